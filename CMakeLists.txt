@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(ranproof VERSION 0.1.0 LANGUAGES C)
+
+option(RANPROOF_WERROR "Treat warnings as errors" OFF)
+option(RANPROOF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RANPROOF_TESTS "Build the unit tests and the tests' own programs" OFF)
+
+include(cmake/flags.cmake)
+include(cmake/folder.cmake)
+find_package(PkgConfig REQUIRED)
+
+# A folder may use only folders that come before it.
+foreach(name base wire supervisor job config http sandbox runner github provider store engine app
+    server cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${name}/CMakeLists.txt)
+    add_subdirectory(src/${name})
+  endif()
+endforeach()
+
+if(RANPROOF_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

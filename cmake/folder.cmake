@@ -1,0 +1,29 @@
+# folder(NAME [USES target...] [EXCEPT file...])
+#
+# Makes the C files of the current folder into the library NAME. Its headers are reached as
+# "NAME/x.h" through an include directory that holds nothing else, so including from a folder that
+# is not in USES does not compile.
+function(folder name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;EXCEPT")
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+  if(arg_EXCEPT)
+    list(REMOVE_ITEM sources ${arg_EXCEPT})
+  endif()
+  set(view ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${name} SYMBOLIC)
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${view})
+  target_link_libraries(${name} PUBLIC ${arg_USES})
+endfunction()
+
+# embed(TARGET SYMBOL FILE)
+#
+# Compiles the text of FILE into TARGET as `const char SYMBOL[]`.
+function(embed target symbol file)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  add_custom_command(OUTPUT ${output} DEPENDS ${file} ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} -DINPUT=${file} -DOUTPUT=${output} -P ${script})
+  target_sources(${target} PRIVATE ${output})
+endfunction()

@@ -1,0 +1,150 @@
+#include "wire/frame.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define FRAME_MARK "ranproof: "
+#define FRAME_BYTES 384
+#define FRAME_GROUP 8
+#define FRAME_MAX_LINE 1024
+#define FRAME_WORDS_SIZE 80
+
+static uint32_t frame_checksum(uint32_t checksum, const unsigned char *data, size_t len)
+{
+	static _Thread_local uint32_t table[256];
+
+	if (!table[1]) {
+		for (uint32_t i = 0; i < 256; i++) {
+			table[i] = i;
+			for (int bit = 0; bit < 8; bit++)
+				table[i] = (table[i] >> 1) ^ (table[i] & 1 ? 0xedb88320 : 0);
+		}
+	}
+	checksum = ~checksum;
+	for (size_t i = 0; i < len; i++)
+		checksum = table[(checksum ^ data[i]) & 0xff] ^ (checksum >> 8);
+	return ~checksum;
+}
+
+static void frame_advance(struct frame_position *at, const unsigned char *data, size_t len)
+{
+	at->frames++;
+	at->bytes += (int64_t)len;
+	at->checksum = frame_checksum(at->checksum, data, len);
+}
+
+/* The words between the mark and the data. A reader checks a frame by writing them again. */
+static char *frame_heading(const struct frame_position *at, char words[FRAME_WORDS_SIZE])
+{
+	snprintf(words, FRAME_WORDS_SIZE, "%" PRId64 " %08" PRIx32 " =", at->frames, at->checksum);
+	return words;
+}
+
+static char *frame_trailer(const struct frame_position *at, char words[FRAME_WORDS_SIZE])
+{
+	snprintf(words, FRAME_WORDS_SIZE, "end %" PRId64 " %" PRId64 " %08" PRIx32, at->frames,
+		 at->bytes, at->checksum);
+	return words;
+}
+
+void frame_encode(struct frame_position *at, const void *data, size_t len, struct buf *out)
+{
+	const unsigned char *next = data;
+
+	for (size_t taken; len > 0; next += taken, len -= taken) {
+		char words[FRAME_WORDS_SIZE], hex[FRAME_MAX_LINE], *end = hex;
+
+		taken = len < FRAME_BYTES ? len : FRAME_BYTES;
+		frame_advance(at, next, taken);
+		for (size_t i = 0; i < taken; i++) {
+			if (i % FRAME_GROUP == 0)
+				*end++ = ' ';
+			*end++ = HEX_DIGITS[next[i] >> 4];
+			*end++ = HEX_DIGITS[next[i] & 15];
+		}
+		*end = '\0';
+		buf_printf(out, FRAME_MARK "%s%s\n", frame_heading(at, words), hex);
+	}
+}
+
+void frame_encode_end(struct frame_position *at, struct buf *out)
+{
+	char words[FRAME_WORDS_SIZE];
+
+	buf_printf(out, FRAME_MARK "%s\n", frame_trailer(at, words));
+}
+
+/*
+ * What follows the mark, or NULL if the line is no frame. The log puts a timestamp before each
+ * line, and a byte order mark before some. Nothing else may come first: lines that quote a
+ * command's output start with other characters, and so cannot pass for frames.
+ */
+static const char *frame_body(const char *line)
+{
+	const char *after_bom = after_prefix(line, "\xef\xbb\xbf");
+	const char *after_time;
+
+	line = after_bom ? after_bom : line;
+	after_time = after_prefix(line + strspn(line, DIGITS "-T:."), "Z ");
+	return after_prefix(after_time ? after_time : line, FRAME_MARK);
+}
+
+static bool frame_decode(struct frame_reader *reader, const char *body, struct buf *out)
+{
+	unsigned char data[FRAME_MAX_LINE];
+	char words[FRAME_WORDS_SIZE];
+	const char *hex = strchr(body, '=');
+	struct frame_position at = reader->at;
+	size_t len = 0;
+
+	if (!hex)
+		return reader->ended = streq(body, frame_trailer(&at, words));
+	for (hex++; *hex; hex += 2) {
+		hex += *hex == ' ';
+		if (hex_value(hex[0]) < 0 || hex_value(hex[1]) < 0)
+			return false;
+		data[len++] = (unsigned char)(hex_value(hex[0]) * 16 + hex_value(hex[1]));
+	}
+	frame_advance(&at, data, len);
+	if (!after_prefix(body, frame_heading(&at, words)))
+		return false;
+	reader->at = at;
+	buf_add(out, data, len);
+	return true;
+}
+
+int frame_read(struct frame_reader *reader, const char *log, size_t len, struct buf *out,
+	       struct error *err)
+{
+	struct buf *line = &reader->line;
+
+	while (len > 0 && !reader->ended) {
+		const char *newline = memchr(log, '\n', len), *body;
+		size_t piece = newline ? (size_t)(newline - log) : len;
+		size_t room = FRAME_MAX_LINE - line->len;
+
+		buf_add(line, log, piece < room ? piece : room);
+		if (!newline)
+			break;
+		if (line->len && line->data[line->len - 1] == '\r')
+			buf_resize(line, line->len - 1);
+		body = frame_body(buf_text(line));
+		if (body && !frame_decode(reader, body, out))
+			return error_set(err, "log_damaged",
+					 "frame %" PRId64 " is changed or missing",
+					 reader->at.frames + 1);
+		buf_resize(line, 0);
+		log += piece + 1;
+		len -= piece + 1;
+	}
+	return 0;
+}
+
+void frame_reader_release(struct frame_reader *reader)
+{
+	buf_release(&reader->line);
+	*reader = (struct frame_reader){ 0 };
+}

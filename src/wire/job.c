@@ -1,0 +1,173 @@
+#include "wire/job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "wire/record.h"
+
+static const struct record_field job_fields[] = {
+	{ "id", RECORD_STRING, offsetof(struct job, id) },
+	{ "timeout-ms", RECORD_NUMBER, offsetof(struct job, timeout_ms) },
+	{ "max-output", RECORD_NUMBER, offsetof(struct job, max_output_bytes) },
+	{ "max-tree", RECORD_NUMBER, offsetof(struct job, max_tree_bytes) },
+	{ "private-host", RECORD_LIST, offsetof(struct job, private_hosts) },
+	{ "commit", RECORD_STRING, offsetof(struct job, commit) },
+	{ "depth", RECORD_NUMBER, offsetof(struct job, depth) },
+	{ "lfs", RECORD_FLAG, offsetof(struct job, lfs) },
+	{ "apt", RECORD_LIST, offsetof(struct job, apt) },
+	{ NULL },
+};
+
+static const struct record_field step_fields[] = {
+	{ "step", RECORD_STRING, offsetof(struct step, name) },
+	{ "tree", RECORD_STRING, offsetof(struct step, tree) },
+	{ "copy-of", RECORD_STRING, offsetof(struct step, copy_of) },
+	{ "setup", RECORD_FLAG, offsetof(struct step, setup) },
+	{ "if", RECORD_LIST, offsetof(struct step, conditions) },
+	{ "dir", RECORD_STRING, offsetof(struct step, dir) },
+	{ "arg", RECORD_LIST, offsetof(struct step, argv) },
+	{ "env", RECORD_LIST, offsetof(struct step, env) },
+	{ "path", RECORD_LIST, offsetof(struct step, path) },
+	{ "stdin", RECORD_BYTES, offsetof(struct step, input) },
+	{ "timeout-ms", RECORD_NUMBER, offsetof(struct step, timeout_ms) },
+	{ "memory", RECORD_NUMBER, offsetof(struct step, memory_bytes) },
+	{ "processes", RECORD_NUMBER, offsetof(struct step, processes) },
+	{ "max-output", RECORD_NUMBER, offsetof(struct step, max_output_bytes) },
+	{ "allow-host", RECORD_LIST, offsetof(struct step, allow_hosts) },
+	{ "collect", RECORD_LIST, offsetof(struct step, collect) },
+	{ NULL },
+};
+
+static const struct record_field step_file_fields[] = {
+	{ "put", RECORD_STRING, offsetof(struct step_file, path) },
+	{ "data", RECORD_BYTES, offsetof(struct step_file, data) },
+	{ NULL },
+};
+
+struct step *job_add_step(struct job *job, const char *name, const char *tree)
+{
+	struct step *step = append(job->steps, job->step_count);
+
+	step->name = xstrdup(name);
+	step->tree = xstrdup(tree);
+	return step;
+}
+
+int job_find_step(const struct job *job, const char *name)
+{
+	for (size_t i = 0; i < job->step_count; i++)
+		if (streq(job->steps[i].name, name))
+			return (int)i;
+	return -1;
+}
+
+void job_encode(const struct job *job, struct buf *out)
+{
+	record_put(out, "ranproof-job", "1");
+	record_put_fields(out, job_fields, job);
+	for (size_t i = 0; i < job->step_count; i++) {
+		const struct step *step = &job->steps[i];
+
+		record_put_fields(out, step_fields, step);
+		for (size_t j = 0; j < step->file_count; j++)
+			record_put_fields(out, step_file_fields, &step->files[j]);
+	}
+	record_put(out, "end", "");
+}
+
+/* A line belongs to the last `step` before it, and `data` to the last `put`. */
+static int store_job_line(const struct record_reader *reader, struct job *job, struct error *err)
+{
+	struct step *step;
+
+	if (streq(reader->key, "step"))
+		job_add_step(job, NULL, NULL);
+	if (job->step_count > JOB_MAX_STEPS)
+		return error_set(err, "bad_job", "more than %d steps", JOB_MAX_STEPS);
+	if (job->step_count == 0)
+		return record_store(reader, job_fields, job, err);
+	step = &job->steps[job->step_count - 1];
+	if (streq(reader->key, "put"))
+		append(step->files, step->file_count);
+	if (step->file_count && (streq(reader->key, "put") || streq(reader->key, "data")))
+		return record_store(reader, step_file_fields, &step->files[step->file_count - 1],
+				    err);
+	return record_store(reader, step_fields, step, err);
+}
+
+static bool is_tree_name(const char *name)
+{
+	return name && strlen(name) <= 64 && made_of(name, ALPHANUMERIC "-_");
+}
+
+static bool names_earlier_step(const struct job *job, int index, const char *condition)
+{
+	const char *name = after_prefix(condition, "ok:");
+	int found = job_find_step(job, name ? name : after_prefix(condition, "failed:"));
+
+	return found >= 0 && found < index;
+}
+
+/* Returns what is wrong with a step, or NULL. */
+static const char *step_defect(const struct job *job, int index)
+{
+	const struct step *step = &job->steps[index];
+
+	if (!step->name[0] || job_find_step(job, step->name) != index)
+		return "an empty or repeated name";
+	if (!is_tree_name(step->tree) ||
+	    (step->copy_of && (!is_tree_name(step->copy_of) || streq(step->copy_of, step->tree))))
+		return "a missing or bad tree name";
+	if (step->argv.len == 0)
+		return "no 'arg'";
+	if (!step->timeout_ms || !step->processes || !step->max_output_bytes)
+		return "no 'timeout-ms', 'processes' or 'max-output'";
+	for (size_t i = 0; i < step->conditions.len; i++)
+		if (!names_earlier_step(job, index, step->conditions.items[i]))
+			return "a condition that names no earlier step";
+	for (size_t i = 0; i < step->env.len; i++)
+		if (step->env.items[i][0] == '=' || !strchr(step->env.items[i], '='))
+			return "an 'env' that is not K=V";
+	return NULL;
+}
+
+int job_decode(const struct buf *text, struct job *job, struct error *err)
+{
+	auto_with(record_reader_release) struct record_reader reader = { 0 };
+	int more;
+
+	*job = (struct job){ 0 };
+	if (record_open(&reader, text, "ranproof-job", err) < 0)
+		return -1;
+	while ((more = record_next(&reader, err)) > 0)
+		if (store_job_line(&reader, job, err) < 0)
+			return -1;
+	if (more < 0)
+		return -1;
+	if (!job->id || !made_of(job->id, ALPHANUMERIC "_") || !job->timeout_ms ||
+	    !job->max_output_bytes || !job->max_tree_bytes || !job->step_count)
+		return error_set(err, "bad_job", "a job needs an id, its three limits and a step");
+	for (size_t i = 0; i < job->step_count; i++) {
+		const char *defect = step_defect(job, (int)i);
+
+		if (defect)
+			return error_set(err, "bad_job", "step %zu has %s", i, defect);
+	}
+	return 0;
+}
+
+void job_release(struct job *job)
+{
+	for (size_t i = 0; i < job->step_count; i++) {
+		struct step *step = &job->steps[i];
+
+		for (size_t j = 0; j < step->file_count; j++)
+			record_release_fields(step_file_fields, &step->files[j]);
+		free(step->files);
+		record_release_fields(step_fields, step);
+	}
+	free(job->steps);
+	record_release_fields(job_fields, job);
+	*job = (struct job){ 0 };
+}

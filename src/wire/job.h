@@ -1,0 +1,81 @@
+/* A job: a flat list of steps over named trees. docs/wire-format.md gives each key's meaning. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/list.h"
+
+#define JOB_MAX_BYTES ((size_t)128 << 20)
+#define JOB_MAX_STEPS 10000
+
+/* The tree that starts with the caller's files. Any other starts empty, or as a copy. */
+#define JOB_MAIN_TREE "main"
+
+/* Places inside every sandbox. */
+#define SANDBOX_WORKSPACE "/workspace"
+#define SANDBOX_HOME "/home/sandbox"
+#define SANDBOX_SOURCE "/source"
+
+struct step_file {
+	char *path; /* relative to the workspace, or absolute; opened inside the sandbox */
+	struct buf data;
+};
+
+struct step {
+	char *name; /* unique in the job */
+	char *tree;
+	char *copy_of; /* first replace the tree with a fresh copy of this one */
+	bool setup; /* ours, not the caller's: it sees SANDBOX_SOURCE, and all else needs it to pass
+		     */
+	struct list
+		conditions; /* "ok:STEP" or "failed:STEP", naming earlier steps; all must hold */
+	char *dir;          /* where to start, relative to the workspace */
+	struct list argv;
+	struct list env;  /* K=V, over the defaults; the last of a name wins */
+	struct list path; /* directories to put first on PATH */
+	struct buf input;
+	int64_t timeout_ms;
+	int64_t memory_bytes; /* 0: what the machine can spare */
+	int64_t processes;
+	int64_t max_output_bytes; /* kept of each stream */
+	struct list allow_hosts;
+	struct list collect; /* glob(3) patterns, relative to `dir`, of files to send back */
+	struct step_file *files;
+	size_t file_count;
+};
+
+struct job {
+	char *id;
+	int64_t timeout_ms;
+	int64_t max_output_bytes; /* kept in all, output and collected files together */
+	int64_t max_tree_bytes;
+	struct list
+		private_hosts; /* named by the operator: these alone may have private addresses */
+
+	/* For whoever provides SANDBOX_SOURCE and the machine, before the supervisor starts. */
+	char *commit;
+	int64_t depth; /* 0: all of history */
+	bool lfs;
+	struct list apt;
+
+	struct step *steps;
+	size_t step_count;
+};
+
+#define auto_job auto_with(job_release)
+
+/* The pointer lasts until the next step is added. */
+struct step *job_add_step(struct job *job, const char *name, const char *tree);
+
+/* The position of the step called `name`, or -1. */
+int job_find_step(const struct job *job, const char *name);
+
+void job_encode(const struct job *job, struct buf *out);
+
+/* Accepts only a whole job that makes sense. Release `job` whether or not this succeeds. */
+int job_decode(const struct buf *text, struct job *job, struct error *err);
+
+void job_release(struct job *job);

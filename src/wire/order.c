@@ -1,0 +1,45 @@
+#include "wire/order.h"
+
+#include <string.h>
+
+#include "wire/record.h"
+
+#define ORDER_MAX_BYTES 65536
+
+static const struct record_field order_fields[] = {
+	{ "provider", RECORD_STRING, offsetof(struct order, provider) },
+	{ "repo-id", RECORD_STRING, offsetof(struct order, repo_id) },
+	{ "repo-url", RECORD_STRING, offsetof(struct order, repo_url) },
+	{ "repo-token", RECORD_STRING, offsetof(struct order, repo_token) },
+	{ NULL },
+};
+
+void order_encode(const struct order *order, struct buf *out)
+{
+	record_put(out, "ranproof-order", "1");
+	record_put_fields(out, order_fields, order);
+	record_put(out, "end", "");
+}
+
+int order_receive(int fd, struct order *order, struct error *err)
+{
+	auto_with(record_reader_release) struct record_reader reader = { 0 };
+	auto_with(buf_wipe) struct buf text = { 0 };
+	int more;
+
+	*order = (struct order){ 0 };
+	if (record_receive(fd, &text, ORDER_MAX_BYTES, err) < 0 ||
+	    record_open(&reader, &text, "ranproof-order", err) < 0)
+		return -1;
+	while ((more = record_next(&reader, err)) > 0)
+		if (record_store(&reader, order_fields, order, err) < 0)
+			return -1;
+	return more;
+}
+
+void order_release(struct order *order)
+{
+	if (order->repo_token)
+		explicit_bzero(order->repo_token, strlen(order->repo_token));
+	record_release_fields(order_fields, order);
+}

@@ -1,0 +1,23 @@
+/* An order: what the service tells the runner just before a job, on the same connection. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+struct order {
+	char *provider;
+
+	/* Where to fetch the job's commit from, if it has one. */
+	char *repo_id; /* names the mirror */
+	char *repo_url;
+	char *repo_token; /* reads that repository; never stored */
+};
+
+#define auto_order auto_with(order_release)
+
+void order_encode(const struct order *order, struct buf *out);
+
+/* Reads an order from a socket, leaving the job behind it. Release `order` in any case. */
+int order_receive(int fd, struct order *order, struct error *err);
+
+void order_release(struct order *order);
