@@ -1,0 +1,14 @@
+/* The `namespace` driver: ranproof-supervisor, confining each step in Linux namespaces. */
+#pragma once
+
+#include "base/error.h"
+#include "sandbox/options.h"
+#include "sandbox/sandbox.h"
+
+/*
+ * Starts the supervisor that is installed beside this program, with an empty environment and away
+ * from the terminal's signals. It builds its first sandbox while it waits for the job. If this
+ * machine cannot make one, that comes as the reason in job-ended, and not as an error here.
+ */
+int namespace_start(const struct sandbox_options *options, struct sandbox *sandbox,
+		    struct error *err);

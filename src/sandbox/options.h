@@ -1,0 +1,17 @@
+/* What the operator, or the CLI's user, chooses about local sandboxes of any kind. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/list.h"
+
+struct sandbox_options {
+	char *state_dir;        /* scratch space and mirrors live here; made if missing */
+	char *dir;              /* what the main tree starts as a copy of; NULL for nothing */
+	struct list toolchains; /* DIR or DIR:AT, to be seen read-only */
+	struct list env;        /* K=V, under each step's own */
+	struct list path;       /* directories for PATH, after each step's own */
+	bool allow_rlimits;     /* without a cgroup, settle for rlimits rather than refuse */
+};
+
+void sandbox_options_release(struct sandbox_options *options);
