@@ -1,0 +1,100 @@
+// The App, its installations and tokens, and what a credential can ask about itself.
+import { grants } from '../access.js';
+import { created, found, noContent, ok, Refusal } from '../reply.js';
+import { appJson, repoJson, userJson } from '../shapes.js';
+
+function getInstallation({ gh, repo }) {
+  const { id, account, permissions, suspended } = found(repo.installation);
+  const since = gh.timestamp(account.createdAt);
+  const times = { created_at: since, updated_at: since };
+  return ok({
+    id,
+    app_id: gh.app.id,
+    app_slug: gh.app.slug,
+    // The description asks for the fields of both a user and an enterprise.
+    account: { ...userJson(gh, account), name: account.login, slug: account.login, ...times },
+    target_id: account.id,
+    target_type: account.type,
+    repository_selection: 'selected',
+    access_tokens_url: `${gh.apiUrl}/app/installations/${id}/access_tokens`,
+    repositories_url: `${gh.apiUrl}/installation/repositories`,
+    html_url: `${gh.url}/settings/installations/${id}`,
+    permissions,
+    events: gh.webhooks.events,
+    single_file_name: null,
+    suspended_at: suspended ? since : null,
+    suspended_by: suspended ? userJson(gh, account) : null,
+    ...times,
+  });
+}
+
+// Returns undefined if the request names no repository.
+function chooseRepos(gh, installation, { repositories = [], repository_ids: ids = [] }) {
+  const reachable = gh.repos.filter((repo) => repo.installation === installation);
+  const chosen = [
+    ...repositories.map((name) => reachable.find((r) => r.isNamed(`${r.owner.login}/${name}`))),
+    ...ids.map((id) => reachable.find((repo) => repo.id === id)),
+  ];
+  if (chosen.includes(undefined)) {
+    const message =
+      'There is at least one repository that does not exist or is not accessible to the ' +
+      'parent installation.';
+    throw new Refusal(422, message);
+  }
+  return chosen.length > 0 ? chosen : undefined;
+}
+
+function choosePermissions(installation, { permissions = {} }) {
+  const wanted = Object.entries(permissions);
+  if (!wanted.every(([name, level]) => grants(installation.permissions, `${name}:${level}`))) {
+    throw new Refusal(422, 'The permissions requested are not granted to this installation.');
+  }
+  return wanted.length > 0 ? permissions : installation.permissions;
+}
+
+function createToken({ gh, params, body }) {
+  const all = [...gh.installations.values()];
+  const installation = found(all.find(({ id }) => id === params.installation_id));
+  if (installation.suspended) throw new Refusal(403, 'This installation has been suspended');
+
+  const repos = chooseRepos(gh, installation, body);
+  const permissions = choosePermissions(installation, body);
+  const credential = gh.credentials.issueInstallation(installation, permissions, repos);
+  return created({
+    token: credential.token,
+    expires_at: gh.timestamp(credential.expiresAt),
+    permissions: credential.permissions,
+    repository_selection: 'selected',
+    repositories: repos?.map(repoJson),
+  });
+}
+
+function revokeToken({ gh, credential }) {
+  gh.credentials.revoke(credential);
+  return noContent();
+}
+
+function getUser({ gh, credential: { user } }) {
+  return ok({
+    ...userJson(gh, user),
+    ...{ name: null, company: null, blog: '', location: null, email: null, hireable: null },
+    ...{ bio: null, public_repos: 0, public_gists: 0, followers: 0, following: 0 },
+    created_at: gh.timestamp(user.createdAt),
+    updated_at: gh.timestamp(user.createdAt),
+  });
+}
+
+function getRateLimit({ gh, credential }) {
+  const core = gh.rateLimits.quotaOf(credential).summary();
+  const search = { limit: 30, used: 0, remaining: 30, reset: core.reset };
+  return ok({ resources: { core, search }, rate: core });
+}
+
+export const appRoutes = {
+  'apps/get-authenticated': { as: 'jwt', answer: ({ gh }) => ok(appJson(gh, gh.app)) },
+  'apps/get-repo-installation': { as: 'jwt', answer: getInstallation },
+  'apps/create-installation-access-token': { as: 'jwt', answer: createToken },
+  'apps/revoke-installation-access-token': { as: 'installation', answer: revokeToken },
+  'users/get-authenticated': { as: 'personal', answer: getUser },
+  'rate-limit/get': { answer: getRateLimit },
+};

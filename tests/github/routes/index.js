@@ -1,0 +1,17 @@
+// Every simulated operation, by its id in GitHub's description. A route has `answer(request)`,
+// the conditions that access.js checks, and perhaps `upgrade(reply)` for the newer API version.
+import { actionsRoutes } from './actions.js';
+import { appRoutes } from './apps.js';
+import { checkRoutes } from './checks.js';
+import { gitRoutes } from './git.js';
+import { pullRoutes } from './pulls.js';
+import { repoRoutes } from './repos.js';
+
+export const routes = {
+  ...actionsRoutes,
+  ...appRoutes,
+  ...checkRoutes,
+  ...gitRoutes,
+  ...pullRoutes,
+  ...repoRoutes,
+};

@@ -1,0 +1,118 @@
+// A repository, its files, commits, rules and collaborators.
+import { posix } from 'node:path';
+
+import { TREE_MODE } from '../git.js';
+import { found, ok, paged, raw, Refusal } from '../reply.js';
+import { rulesFor } from '../rulesets.js';
+import { gitCommitJson, repoJson, userJson } from '../shapes.js';
+import { findCommit, refuseIfEmpty } from './git.js';
+
+const INLINE_LIMIT = 1024 * 1024;
+const TYPES = { [TREE_MODE]: 'dir', 120000: 'symlink' };
+const LEGACY_PERMISSIONS = { maintain: 'write', triage: 'read' };
+
+const accepts = (accept, format) =>
+  new RegExp(`application/vnd\\.github(\\.v3)?\\.${format}\\b`).test(accept);
+
+const typeOf = ({ mode }) => TYPES[mode] ?? 'file';
+
+function entryJson(repo, commit, path, entry) {
+  const encoded = path.split('/').map(encodeURIComponent).join('/');
+  const links = {
+    self: `${repo.apiUrl}/contents/${encoded}?ref=${commit.sha}`,
+    git: `${repo.apiUrl}/git/blobs/${entry.sha}`,
+    html: `${repo.htmlUrl}/blob/${commit.sha}/${encoded}`,
+  };
+  return {
+    type: typeOf(entry),
+    name: posix.basename(path),
+    path,
+    sha: entry.sha,
+    size: repo.git.read('blob', entry.sha)?.length ?? 0,
+    url: links.self,
+    git_url: links.git,
+    html_url: links.html,
+    download_url: null,
+    _links: links,
+  };
+}
+
+// A symbolic link to a file in the repository reads as that file.
+function followLink(repo, commit, path, entry) {
+  if (typeOf(entry) !== 'symlink') return entry;
+  const target = posix.join(posix.dirname(path), `${repo.git.read('blob', entry.sha)}`);
+  const other = repo.git.lookup(commit, target);
+  return other && typeOf(other) === 'file' ? other : entry;
+}
+
+function getContent({ repo, params: { path }, query, accept }) {
+  if (repo.git.refs.size === 0) throw new Refusal(404, 'This repository is empty.');
+  const commit = repo.git.resolve(query.ref ?? repo.defaultBranch);
+  if (!commit) throw new Refusal(404, `No commit found for the ref ${query.ref}`);
+
+  const entry = followLink(repo, commit, path, found(repo.git.lookup(commit, path)));
+  if (typeOf(entry) === 'dir') {
+    const entries = repo.git.readTree(entry.sha);
+    return ok(entries.map((each) => entryJson(repo, commit, posix.join(path, each.name), each)));
+  }
+  const bytes = found(repo.git.read('blob', entry.sha));
+  if (accepts(accept, 'raw')) return raw('application/vnd.github.raw; charset=utf-8', bytes);
+
+  const json = entryJson(repo, commit, path, entry);
+  if (json.type === 'symlink') return ok({ ...json, target: `${bytes}` });
+  if (bytes.length > INLINE_LIMIT) return ok({ ...json, encoding: 'none', content: '' });
+  const content = bytes.toString('base64').replace(/.{1,60}/g, '$&\n');
+  return ok({ ...json, encoding: 'base64', content });
+}
+
+function getCommit({ gh, repo, params, accept }) {
+  refuseIfEmpty(repo);
+  const commit = findCommit(repo, params.ref === 'HEAD' ? repo.defaultBranch : params.ref);
+  if (accepts(accept, 'sha')) return raw('application/vnd.github.sha; charset=utf-8', commit.sha);
+
+  const { sha, node_id, html_url, parents, ...details } = gitCommitJson(repo, commit);
+  const url = `${repo.apiUrl}/commits/${sha}`;
+  const account = ({ user }) => (user ? userJson(gh, user) : null);
+  return ok({
+    sha,
+    node_id,
+    url,
+    html_url,
+    comments_url: `${url}/comments`,
+    commit: { ...details, comment_count: 0 },
+    author: account(commit.author),
+    committer: account(commit.committer),
+    parents,
+  });
+}
+
+function getPermission({ gh, repo, params: { username } }) {
+  const user = gh.users.get(username.toLowerCase());
+  if (!user || (user.type === 'Bot' && gh.settings.botsAreUnknown)) {
+    throw new Refusal(404, `${username} is not a user`);
+  }
+  let role = repo.roleOf(user);
+  if (role === 'none' && !repo.private && user.type !== 'Bot') role = 'read';
+  const roleName = role === 'none' ? '' : role;
+  return ok({
+    permission: LEGACY_PERMISSIONS[role] ?? role,
+    role_name: roleName,
+    user: { ...userJson(gh, user), role_name: roleName },
+  });
+}
+
+function getRules(request) {
+  return paged(request, rulesFor(request.repo, request.params.branch), (rule) => rule);
+}
+
+export const repoRoutes = {
+  'repos/get': { needs: 'metadata:read', answer: ({ repo }) => ok(repoJson(repo)) },
+  'repos/get-content': { needs: 'contents:read', answer: getContent },
+  'repos/get-commit': { needs: 'contents:read', answer: getCommit },
+  'repos/get-branch-rules': { needs: 'metadata:read', answer: getRules },
+  'repos/get-collaborator-permission-level': {
+    needs: 'metadata:read',
+    members: true,
+    answer: getPermission,
+  },
+};
