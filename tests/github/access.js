@@ -18,7 +18,8 @@ export function grants(permissions, needed) {
 // Returns null if the credential cannot see the repository at all.
 export function permissionsOn(credential, repo) {
   if (!credential.covers?.(repo)) return repo.private ? null : PUBLIC;
-  if (credential.kind !== 'personal' || repo.canPush(credential.user)) return credential.permissions;
+  if (credential.kind !== 'personal' || repo.canPush(credential.user))
+    return credential.permissions;
   const readable = Object.keys(credential.permissions).filter((name) => name in PUBLIC);
   return Object.fromEntries(readable.map((name) => [name, 'read']));
 }

@@ -82,7 +82,10 @@ export class Credentials {
   // About 520 characters, varying, with dots and dashes.
   #longToken() {
     const filler = randomBytes(150 + (this.#tokens.size % 16)).toString('base64');
-    const parts = [{ alg: 'ES256', typ: 'JWT' }, { aud: 'authnd', ctx: filler }].map(encodePart);
+    const parts = [
+      { alg: 'ES256', typ: 'JWT' },
+      { aud: 'authnd', ctx: filler },
+    ].map(encodePart);
     return `ghs_${this.#gh.app.id}_${parts.join('.')}.-${randomBytes(120).toString('base64url')}`;
   }
 
@@ -160,7 +163,10 @@ export class Credentials {
   #checkJwt(jwt) {
     const { header, claims, signature } = decodeJwt(jwt) ?? {};
     const signed = Buffer.from(jwt.slice(0, jwt.lastIndexOf('.')));
-    if (header?.alg !== 'RS256' || !verify('sha256', signed, createPublicKey(privateKey), signature)) {
+    if (
+      header?.alg !== 'RS256' ||
+      !verify('sha256', signed, createPublicKey(privateKey), signature)
+    ) {
       throw new Refusal(401, 'A JSON web token could not be decoded');
     }
     const problem = claimsProblem(this.#gh.app, claims, this.#gh.now() / 1000);

@@ -47,12 +47,13 @@ export async function replyOrRefusal(gh, call, produce) {
 
 function send(gh, res, reply, fault) {
   const headers = { date: new Date(gh.now()).toUTCString() };
-  let body = Buffer.from(reply.body ?? '');
+  let body = Buffer.isBuffer(reply.body) ? reply.body : Buffer.from(reply.body ?? '');
   if (reply.json !== undefined) {
     headers['content-type'] = 'application/json; charset=utf-8';
     body = Buffer.from(JSON.stringify(reply.json));
   }
-  if (fault.transform) body = Buffer.from(fault.transform(body));
+  // A transform gets a copy, which it may change in place.
+  if (fault.transform) body = Buffer.from(fault.transform(Buffer.from(body)));
   body = body.subarray(0, fault.cutAt);
 
   res.statusCode = reply.status;

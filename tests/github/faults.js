@@ -3,7 +3,17 @@ import { FATES } from './actions/fates.js';
 import { routes } from './routes/index.js';
 
 const SELECTORS = ['times', 'skip', 'when'];
-const HTTP = ['before', 'after', 'delayMs', 'perform', 'status', 'message', 'headers', 'drop', 'hang'];
+const HTTP = [
+  'before',
+  'after',
+  'delayMs',
+  'perform',
+  'status',
+  'message',
+  'headers',
+  'drop',
+  'hang',
+];
 const BODY = ['transform', 'cutAt', 'dropTail'];
 const REST = [...HTTP, ...BODY, 'rateLimit', 'seconds'];
 

@@ -68,7 +68,7 @@ export class GitStore {
   // Lists one level of a tree as { name, mode, sha }.
   readTree(sha) {
     const entries = [];
-    for (let rest = this.read('tree', sha); rest.length > 0; ) {
+    for (let rest = this.read('tree', sha); rest.length > 0;) {
       const [space, end] = [rest.indexOf(' '), rest.indexOf(0)];
       entries.push({
         mode: rest.toString('latin1', 0, space).padStart(6, '0'),
@@ -162,8 +162,9 @@ export class GitStore {
   // The files that `head` changed since it left `base`.
   diff(base, head) {
     const range = `${base}...${head}`;
-    const fields = this.#git('diff', '-z', '-M', '--raw', '--numstat', '--no-abbrev', range)
-      .split('\0');
+    const fields = this.#git('diff', '-z', '-M', '--raw', '--numstat', '--no-abbrev', range).split(
+      '\0',
+    );
     const changes = [];
     while (fields[0].startsWith(':')) {
       const [, mode, oldSha, newSha, [letter]] = fields.shift().split(' ');

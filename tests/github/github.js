@@ -96,7 +96,12 @@ export class GitHub {
     const account = this.user(login);
     if (!this.installations.has(account)) {
       const permissions = { ...this.app.permissions };
-      this.installations.set(account, { id: this.nextId(), account, permissions, suspended: false });
+      this.installations.set(account, {
+        id: this.nextId(),
+        account,
+        permissions,
+        suspended: false,
+      });
     }
     return this.installations.get(account);
   }

@@ -64,7 +64,10 @@ class Description {
 
   #resolve(node) {
     if (!node?.$ref) return node;
-    return node.$ref.split('/').slice(1).reduce((parent, key) => parent[key], this.#document);
+    return node.$ref
+      .split('/')
+      .slice(1)
+      .reduce((parent, key) => parent[key], this.#document);
   }
 
   #operation(method, path, entry) {

@@ -42,7 +42,14 @@ export class Repository {
   constructor(gh, fullName, options) {
     const { files, directory, parent = null, defaultBranch = 'main', installed = true } = options;
     const [owner, name] = fullName.split('/');
-    Object.assign(this, { gh, name, parent, defaultBranch, id: gh.nextId(), owner: gh.user(owner) });
+    Object.assign(this, {
+      gh,
+      name,
+      parent,
+      defaultBranch,
+      id: gh.nextId(),
+      owner: gh.user(owner),
+    });
     this.private = options.private ?? false;
     this.installation = installed ? gh.installation(owner) : null;
     this.git = new GitStore(join(gh.dir, 'repos', `${this.id}.git`), defaultBranch, parent?.git);
@@ -116,7 +123,9 @@ export class Repository {
   // Maps each path in a commit to its text.
   readFiles(ref) {
     const files = [...this.git.files(this.git.resolve(ref).tree)];
-    return Object.fromEntries(files.map(([path, { sha }]) => [path, `${this.git.read('blob', sha)}`]));
+    return Object.fromEntries(
+      files.map(([path, { sha }]) => [path, `${this.git.read('blob', sha)}`]),
+    );
   }
 
   identity(user) {
@@ -126,7 +135,8 @@ export class Repository {
 
   // `changes` maps paths to content, to { content, mode }, or to null for a deletion.
   writeCommit(parents, changes, message, user) {
-    const files = parents.length > 0 ? this.git.files(this.git.resolve(parents[0]).tree) : new Map();
+    const files =
+      parents.length > 0 ? this.git.files(this.git.resolve(parents[0]).tree) : new Map();
     for (const [path, change] of Object.entries(changes)) {
       if (change === null) {
         files.delete(path);

@@ -38,7 +38,9 @@ export function makeRuleset(id, { include = ['**'], exclude = [], rules }) {
 export function rulesFor(repo, branch) {
   const source = { ruleset_source_type: 'Repository', ruleset_source: repo.fullName };
   return repo.rulesets
-    .filter(({ include, exclude }) => matchesGlobs(include, branch) && !matchesGlobs(exclude, branch))
+    .filter(
+      ({ include, exclude }) => matchesGlobs(include, branch) && !matchesGlobs(exclude, branch),
+    )
     .flatMap(({ id, rules }) => rules.map((rule) => ({ ...rule, ...source, ruleset_id: id })));
 }
 

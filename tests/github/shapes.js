@@ -118,7 +118,14 @@ export function gitCommitJson(repo, commit) {
 }
 
 const PULL_LINKS = [
-  'self', 'html', 'issue', 'comments', 'review_comments', 'review_comment', 'commits', 'statuses',
+  'self',
+  'html',
+  'issue',
+  'comments',
+  'review_comments',
+  'review_comment',
+  'commits',
+  'statuses',
 ];
 
 function branchJson(repo, ref, sha) {
@@ -188,7 +195,11 @@ export function pullJson(pull) {
 
 // Checks and runs know only of pull requests within the repository, never of those from forks.
 export function pullsAtJson(repo, sha) {
-  const side = (ref, at) => ({ ref, sha: at, repo: { id: repo.id, url: repo.apiUrl, name: repo.name } });
+  const side = (ref, at) => ({
+    ref,
+    sha: at,
+    repo: { id: repo.id, url: repo.apiUrl, name: repo.name },
+  });
   return repo.pulls
     .filter((pull) => pull.state === 'open' && pull.headRepo === repo && pull.headSha === sha)
     .map((pull) => ({

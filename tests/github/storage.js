@@ -7,7 +7,8 @@ import { raw } from './reply.js';
 const LINK_LIFETIME_MS = 60_000;
 const KEY = randomBytes(32);
 
-const sign = (path, expiry) => createHmac('sha256', KEY).update(`${path} ${expiry}`).digest('base64');
+const sign = (path, expiry) =>
+  createHmac('sha256', KEY).update(`${path} ${expiry}`).digest('base64');
 
 export function logUrl(gh, job) {
   const path = `/actions-results/${job.id}/job-logs.txt`;

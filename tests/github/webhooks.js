@@ -22,7 +22,13 @@ const NEEDS = {
 
 function post(url, headers, body, signal) {
   return new Promise((resolve, reject) => {
-    const req = request(url, { method: 'POST', headers, signal, agent: false, timeout: TIMEOUT_MS });
+    const req = request(url, {
+      method: 'POST',
+      headers,
+      signal,
+      agent: false,
+      timeout: TIMEOUT_MS,
+    });
     req.on('timeout', () => req.destroy(new Error('timed out')));
     req.on('error', reject);
     req.on('response', (res) => resolve(res.resume().statusCode));
@@ -112,7 +118,13 @@ export class Webhooks {
 
   ping() {
     const config = { content_type: this.contentType, url: this.url, insecure_ssl: '0' };
-    const hook = { type: 'App', id: this.#hookId, app_id: this.#gh.app.id, events: this.events, config };
+    const hook = {
+      type: 'App',
+      id: this.#hookId,
+      app_id: this.#gh.app.id,
+      events: this.events,
+      config,
+    };
     return this.send('ping', buildPayload(this.#gh, 'ping', { hook_id: this.#hookId, hook }));
   }
 

@@ -34,7 +34,9 @@ function commandLine(runner, env) {
     `--actor=${run.actor.login}`,
     `--secret=GITHUB_TOKEN=${runner.credential.token}`,
     ...labels.map((label) => `--platform=${label}=-self-hosted`),
-    ...variables.filter(([name]) => !ACTS_OWN.includes(name)).map((pair) => `--env=${pair.join('=')}`),
+    ...variables
+      .filter(([name]) => !ACTS_OWN.includes(name))
+      .map((pair) => `--env=${pair.join('=')}`),
   ];
 }
 
@@ -51,7 +53,7 @@ function translate(runner, steps, record) {
     step.echo(step.resolve());
   }
   const exit = /^exit status (\d+)$/.exec(record.msg);
-  if (record.raw_output || record.command) {
+  if (record.raw_output || record.raw) {
     log.write('stdout', Buffer.from(record.raw ?? record.msg));
   } else if (record.stepResult && job.stopped !== 'vanished') {
     log.endStep();

@@ -55,7 +55,8 @@ export class Actions {
   read(workflow, commit) {
     const { git, gh } = this.#repo;
     const entry = git.lookup(commit, workflow.path);
-    const file = entry && parseWorkflow(workflow.path, `${git.read('blob', entry.sha)}`, gh.settings);
+    const file =
+      entry && parseWorkflow(workflow.path, `${git.read('blob', entry.sha)}`, gh.settings);
     workflow.name = file?.spec?.name ?? workflow.name;
     return file;
   }
@@ -64,7 +65,9 @@ export class Actions {
   findWorkflow(idOrName) {
     const commit = this.#defaultCommit();
     const known = [...this.#workflowsIn(commit), ...this.runs.map((run) => run.workflow)];
-    const workflow = known.find(({ id, path }) => [id, path, posix.basename(path)].includes(idOrName));
+    const workflow = known.find(({ id, path }) =>
+      [id, path, posix.basename(path)].includes(idOrName),
+    );
     if (workflow) this.read(workflow, commit);
     return workflow;
   }

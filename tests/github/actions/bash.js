@@ -58,7 +58,8 @@ async function runStep(runner, step) {
 
   if (job.stopped === 'vanished') return undefined;
   if (job.stopped !== stoppedBefore) return fail('The operation was canceled.', 'cancelled');
-  if (timedOut) return fail(`The action '${step.name}' has timed out after ${resolved.minutes} minutes.`);
+  if (timedOut)
+    return fail(`The action '${step.name}' has timed out after ${resolved.minutes} minutes.`);
   if (code !== 0) return fail(`Process completed with exit code ${code}.`);
   return step.end(commandsWereValid ? 'success' : 'failure', resolved.mayFail);
 }

@@ -20,7 +20,10 @@ function readInput(name, { required, type, options, default: fallback }, given) 
   if (required && text === '') throw new Refusal(422, `Required input '${name}' not provided`);
   const allowed = type === 'boolean' ? ['true', 'false'] : options;
   if (given !== undefined && allowed && !allowed.map(String).includes(text)) {
-    throw new Refusal(422, `Provided value '${text}' for input '${name}' not in the list of allowed values`);
+    throw new Refusal(
+      422,
+      `Provided value '${text}' for input '${name}' not in the list of allowed values`,
+    );
   }
   return type === 'boolean' ? text === 'true' : text;
 }
@@ -31,13 +34,17 @@ function readInputs(declared, given) {
     throw new Refusal(422, `Unexpected inputs provided: ${JSON.stringify(unexpected)}`);
   }
   return Object.fromEntries(
-    Object.entries(declared).map(([name, input]) => [name, readInput(name, input ?? {}, given[name])]),
+    Object.entries(declared).map(([name, input]) => [
+      name,
+      readInput(name, input ?? {}, given[name]),
+    ]),
   );
 }
 
 export function dispatch(repo, workflow, { ref: name, inputs: given = {} }, actor) {
   checkSize(given);
-  if (!repo.actions.enabled) throw new Refusal(422, 'Actions has been disabled for this repository.');
+  if (!repo.actions.enabled)
+    throw new Refusal(422, 'Actions has been disabled for this repository.');
   if (workflow.state !== 'active') {
     throw new Refusal(422, "Cannot trigger a 'workflow_dispatch' on a disabled workflow");
   }
@@ -55,7 +62,9 @@ export function dispatch(repo, workflow, { ref: name, inputs: given = {} }, acto
 
   const event = 'workflow_dispatch';
   const payload = buildPayload(repo.gh, event, { ref, workflow: workflow.path }, repo, actor);
-  payload.inputs = Object.fromEntries(Object.entries(inputs).map(([key, value]) => [key, `${value}`]));
+  payload.inputs = Object.fromEntries(
+    Object.entries(inputs).map(([key, value]) => [key, `${value}`]),
+  );
   const run = new Run(repo, workflow, file, { event, ref, commit, actor, payload, inputs });
   run.start();
   return run;

@@ -3,15 +3,15 @@
 // GitHub does not publish its patterns; these cover the families that it documents. Each has a
 // hint that is much cheaper to look for than the pattern is to run.
 const PATTERNS = [
-  ['gh', /\bgh[pousr]_[\w.-]{36,}/g],
-  ['github_pat_', /\bgithub_pat_\w{22,}/g],
-  ['eyJ', /\beyJ[\w-]{10,}(\.[\w-]+){0,2}/g],
-  ['Bearer ', /\bBearer [\w.~+/-]{8,}=*/g],
-  ['npm_', /\bnpm_[A-Za-z0-9]{36}\b/g],
-  ['oy2', /\boy2[a-z0-9]{43}\b/g],
-  ['=', /(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{86}==|[A-Za-z0-9+/]{43}=)/g],
-  ['=', /(?<=\b(?:Password|Pwd|AccountKey)=)[^;\s]+/gi],
-  ['://', /(?<=:\/\/[^\s:/@]+:)[^\s/@]+(?=@)/g],
+  [/gh/, /\bgh[pousr]_[\w.-]{36,}/g],
+  [/github_pat_/, /\bgithub_pat_\w{22,}/g],
+  [/eyJ/, /\beyJ[\w-]{10,}(\.[\w-]+){0,2}/g],
+  [/Bearer /, /\bBearer [\w.~+/-]{8,}=*/g],
+  [/npm_/, /\bnpm_[A-Za-z0-9]{36}\b/g],
+  [/oy2/, /\boy2[a-z0-9]{43}\b/g],
+  [/=(?<=[A-Za-z0-9+/]{43}=)/, /(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{86}==|[A-Za-z0-9+/]{43}=)/g],
+  [/=(?<=(word|pwd|key)=)/i, /(?<=\b(?:Password|Pwd|AccountKey)=)[^;\s]+/gi],
+  [/:\/\//, /(?<=:\/\/[^\s:/@]+:)[^\s/@]+(?=@)/g],
 ];
 
 const XML = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&apos;' };
@@ -35,7 +35,7 @@ export class Masks {
   // Takes a regular expression, or a secret, each line of which is masked by itself.
   add(mask) {
     if (mask instanceof RegExp) {
-      this.#patterns.push(['', new RegExp(mask, `${mask.flags.replace('g', '')}g`)]);
+      this.#patterns.push([/^/, new RegExp(mask, `${mask.flags.replace('g', '')}g`)]);
       return;
     }
     const forms = mask.split(/[\r\n]+/).flatMap((line) => encodedForms(line.trim()));
@@ -49,7 +49,7 @@ export class Masks {
         ranges.push([at, at + literal.length]);
       }
     }
-    for (const [, pattern] of this.#patterns.filter(([hint]) => text.includes(hint))) {
+    for (const [, pattern] of this.#patterns.filter(([hint]) => hint.test(text))) {
       for (const match of text.matchAll(pattern)) {
         ranges.push([match.index, match.index + match[0].length]);
       }

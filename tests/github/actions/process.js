@@ -16,7 +16,10 @@ function listProcesses() {
   return pids.flatMap((pid) => {
     try {
       const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
-      const [, parent, , session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ').map(Number);
+      const [, parent, , session] = stat
+        .slice(stat.lastIndexOf(')') + 2)
+        .split(' ')
+        .map(Number);
       return { pid: Number(pid), parent, session };
     } catch {
       return []; // It ended after the directory was read.
@@ -53,7 +56,12 @@ export class Child {
   constructor([program, ...args], { cwd, env, timeoutMs, onOutput }, settings) {
     this.#settings = settings;
     // Its own session is what tells the step's processes from everyone else's.
-    this.#process = spawn(program, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    this.#process = spawn(program, args, {
+      cwd,
+      env,
+      detached: true,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
     for (const stream of ['stdout', 'stderr']) {
       this.#process[stream].on('data', (chunk) => onOutput(stream, chunk));
     }

@@ -4,7 +4,10 @@ import { nodeId, pullsAtJson, repoJson, simpleCommitJson, userJson, withLinks } 
 export function workflowJson(repo, { id, name, path, state }) {
   const created = repo.gh.timestamp(repo.createdAt);
   return withLinks(repo.gh, 'workflow', {
-    ...{ id, name, path, state },
+    id,
+    name,
+    path,
+    state,
     node_id: nodeId('W', id),
     url: `${repo.apiUrl}/actions/workflows/${id}`,
     html_url: `${repo.htmlUrl}/blob/${repo.defaultBranch}/${path}`,

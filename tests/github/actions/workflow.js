@@ -70,7 +70,8 @@ export function parseWorkflow(path, text, { ghes }) {
   const context = new TemplateContext(new TemplateValidationErrors(), loadSchema(!ghes), trace);
   const fileId = context.getFileId(path);
   const reader = new YamlObjectReader(fileId, text);
-  if (reader.errors.length > 0) return { text, errors: reader.errors.map(({ message }) => message) };
+  if (reader.errors.length > 0)
+    return { text, errors: reader.errors.map(({ message }) => message) };
 
   const root = readTemplate(context, WORKFLOW_ROOT, reader, fileId);
   if (context.errors.count === 0) {

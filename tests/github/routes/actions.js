@@ -50,17 +50,21 @@ function listRuns(request, workflow) {
 }
 
 const findWorkflow = ({ repo, params }) => found(repo.actions.findWorkflow(params.workflow_id));
-const findRun = ({ repo, params }) => found(repo.actions.runs.find(({ id }) => id === params.run_id));
-const findAttempt = (request) => found(findRun(request).attempts[request.params.attempt_number - 1]);
+const findRun = ({ repo, params }) =>
+  found(repo.actions.runs.find(({ id }) => id === params.run_id));
+const findAttempt = (request) =>
+  found(findRun(request).attempts[request.params.attempt_number - 1]);
 
 function listJobs(request) {
   const run = findRun(request);
-  const jobs = request.query.filter === 'all' ? run.attempts.flatMap((each) => each.jobs) : run.jobs;
+  const jobs =
+    request.query.filter === 'all' ? run.attempts.flatMap((each) => each.jobs) : run.jobs;
   return paged(request, jobs, jobJson, 'jobs');
 }
 
 function downloadLog({ gh, repo, credential, params }) {
-  if (credential.kind === 'anonymous') throw new Refusal(403, 'Must have admin rights to Repository.');
+  if (credential.kind === 'anonymous')
+    throw new Refusal(403, 'Must have admin rights to Repository.');
   const job = found(repo.actions.findJob(params.job_id));
   found(job.status === 'completed' && job.log);
   return { status: 302, headers: { location: logUrl(gh, job) } };

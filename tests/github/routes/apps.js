@@ -77,8 +77,17 @@ function revokeToken({ gh, credential }) {
 function getUser({ gh, credential: { user } }) {
   return ok({
     ...userJson(gh, user),
-    ...{ name: null, company: null, blog: '', location: null, email: null, hireable: null },
-    ...{ bio: null, public_repos: 0, public_gists: 0, followers: 0, following: 0 },
+    name: null,
+    company: null,
+    blog: '',
+    location: null,
+    email: null,
+    hireable: null,
+    bio: null,
+    public_repos: 0,
+    public_gists: 0,
+    followers: 0,
+    following: 0,
     created_at: gh.timestamp(user.createdAt),
     updated_at: gh.timestamp(user.createdAt),
   });

@@ -14,7 +14,8 @@ const ACTIONS_APP_ID = 15368;
 // The description counts characters; GitHub counts bytes.
 function limitBytes(name, text, limit) {
   const size = Buffer.byteLength(text ?? '');
-  if (size > limit) throw invalid(`${name}: only ${limit} bytes are allowed; ${size} were supplied.`);
+  if (size > limit)
+    throw invalid(`${name}: only ${limit} bytes are allowed; ${size} were supplied.`);
 }
 
 function checkAnnotation(annotation) {
@@ -39,7 +40,8 @@ function checkLimits({ name, status, conclusion, completed_at, output = {}, acti
   }
   limitBytes('summary', summary, MAX_TEXT_BYTES);
   limitBytes('text', text, MAX_TEXT_BYTES);
-  if (actions.length > MAX_ACTIONS) throw invalid(`No more than ${MAX_ACTIONS} actions are allowed`);
+  if (actions.length > MAX_ACTIONS)
+    throw invalid(`No more than ${MAX_ACTIONS} actions are allowed`);
   if (annotations.length > MAX_ANNOTATIONS) {
     throw invalid(`No more than ${MAX_ANNOTATIONS} annotations are allowed`);
   }
@@ -69,7 +71,14 @@ function checkJson(repo, check) {
   const { title, summary, text } = check.output;
   const url = `${repo.apiUrl}/check-runs/${id}`;
   return {
-    ...{ id, name, head_sha, status, conclusion, external_id, details_url, url },
+    id,
+    name,
+    head_sha,
+    status,
+    conclusion,
+    external_id,
+    details_url,
+    url,
     node_id: nodeId('CR', id),
     html_url: `${repo.htmlUrl}/runs/${id}`,
     started_at: check.started_at,
@@ -93,7 +102,8 @@ const findCheck = ({ repo, params }) =>
 function create({ gh, repo, body }) {
   const { name, head_sha } = body;
   checkLimits(body);
-  if (!repo.git.commits.has(head_sha)) throw new Refusal(422, `No commit found for SHA: ${head_sha}`);
+  if (!repo.git.commits.has(head_sha))
+    throw new Refusal(422, `No commit found for SHA: ${head_sha}`);
   const check = repo.addCheck();
   change(gh, check, body);
 
@@ -107,7 +117,8 @@ function create({ gh, repo, body }) {
 function update(request) {
   const { gh, repo, body } = request;
   const check = findCheck(request);
-  if (check.job) throw new Refusal(403, 'Invalid app_id - check run can only be modified by its App');
+  if (check.job)
+    throw new Refusal(403, 'Invalid app_id - check run can only be modified by its App');
   checkLimits(body);
   // A completed run is not reopened by a later status.
   change(gh, check, check.status === 'completed' ? { ...body, status: 'completed' } : body);
@@ -135,7 +146,10 @@ function listForRef(request) {
 function listAnnotations(request) {
   const { annotations, head_sha } = findCheck(request);
   return paged(request, annotations, (annotation) => ({
-    ...{ start_column: null, end_column: null, title: null, raw_details: null },
+    start_column: null,
+    end_column: null,
+    title: null,
+    raw_details: null,
     ...annotation,
     blob_href: `${request.repo.htmlUrl}/blob/${head_sha}/${annotation.path}`,
   }));

@@ -31,7 +31,8 @@ function checkEntry({ path, mode, type, sha, content }) {
     throw invalid('tree.path contains a malformed path component');
   }
   if (mode === undefined) throw invalid('Must supply a valid tree.mode');
-  if (type !== undefined && type !== typeOf(mode)) throw invalid('tree.type does not fit tree.mode');
+  if (type !== undefined && type !== typeOf(mode))
+    throw invalid('tree.type does not fit tree.mode');
   if ((sha === undefined) === (content === undefined)) {
     throw invalid('Must supply either tree.sha or tree.content');
   }
@@ -119,7 +120,11 @@ function listMatchingRefs({ repo, params }) {
 }
 
 function createRef(request) {
-  const { repo, credential, body: { ref, sha } } = request;
+  const {
+    repo,
+    credential,
+    body: { ref, sha },
+  } = request;
   refuseIfEmpty(repo);
   if (!/^refs\/[^/]+\/./.test(ref) || ref.startsWith('refs/pull/') || !repo.git.isRefName(ref)) {
     throw invalid(`${ref} is not a valid ref name.`);

@@ -1,0 +1,100 @@
+import assert from 'node:assert/strict';
+import { text } from 'node:stream/consumers';
+import { test } from 'node:test';
+
+import { verify } from '@octokit/webhooks-methods';
+
+import { pushWorkflow, simulate, workflow } from './fixture.js';
+
+async function receive(gh) {
+  const received = [];
+  gh.webhooks.url = await gh.listen(async (req, res) => {
+    received.push({ headers: req.headers, body: await text(req) });
+    res.writeHead(202).end();
+  });
+  return received;
+}
+
+const raised = (gh) =>
+  gh.webhooks.deliveries.map(({ event, action }) => `${event} ${action ?? ''}`.trim());
+
+for (const contentType of ['json', 'form']) {
+  test(`a ${contentType} delivery is signed as it is sent`, async (t) => {
+    const { gh, repo } = await simulate(t, { webhooks: { contentType } });
+    const received = await receive(gh);
+    const title = '\x1b[31m é 🎉 & +';
+    const pull = repo.openPull({ user: 'outsider', fork: true, title, files: { b: '' } });
+    await gh.webhooks.settled();
+
+    const [{ headers, body }] = received;
+    assert.ok(await verify(gh.webhooks.secret, body, headers['x-hub-signature-256']));
+    assert.ok(body.length > 15_000);
+    assert.doesNotMatch(body, /api\.github\.com/);
+    assert.equal(headers['x-github-event'], 'pull_request');
+
+    const payload = JSON.parse(
+      contentType === 'json' ? body : new URLSearchParams(body).get('payload'),
+    );
+    const { head, title: sent } = payload.pull_request;
+    assert.deepEqual(
+      [sent, head.sha, head.repo.full_name],
+      [title, pull.headSha, 'outsider/project'],
+    );
+    assert.deepEqual(
+      [payload.installation.id, payload.repository.id],
+      [repo.installation.id, repo.id],
+    );
+  });
+}
+
+test("a pull request's life is announced", async (t) => {
+  const { gh, repo } = await simulate(t);
+  const pull = repo.openPull({ user: 'outsider', fork: true, draft: true, files: { b: 'b' } });
+  const after = pull.push({ 'a.txt': null }, { user: 'writer' });
+  pull.markReady();
+  pull.close();
+  pull.reopen();
+  const group = pull.enqueue();
+
+  const actions = ['opened', 'synchronize', 'ready_for_review', 'closed', 'reopened'];
+  assert.deepEqual(raised(gh), [
+    ...actions.map((action) => `pull_request ${action}`),
+    ...['push', 'check_suite requested', 'merge_group checks_requested'],
+  ]);
+  const payloads = gh.webhooks.deliveries.map(({ payload }) => payload);
+  assert.deepEqual([payloads[1].after, payloads[1].sender.login], [after, 'writer']);
+  assert.equal(payloads.at(-1).merge_group.head_sha, group.headSha);
+  assert.deepEqual(repo.readFiles(group.headSha), { b: 'b' });
+});
+
+test("a run's life is announced", async (t) => {
+  const { gh, repo } = await simulate(t);
+  const run = await pushWorkflow(repo, workflow(['true']));
+  assert.deepEqual(raised(gh).slice(2), [
+    ...['workflow_run requested', 'workflow_job queued'],
+    ...['workflow_run in_progress', 'workflow_job in_progress'],
+    ...['workflow_job completed', 'workflow_run completed'],
+  ]);
+  const { id, conclusion } = gh.webhooks.deliveries.at(-1).payload.workflow_run;
+  assert.deepEqual([id, conclusion], [run.id, 'success']);
+});
+
+test('an event needs its permission', async (t) => {
+  const { gh, repo } = await simulate(t, { permissions: { pull_requests: 'read' } });
+  repo.openPull({ files: { b: '' } }).enqueue();
+  assert.deepEqual(raised(gh), ['pull_request opened']);
+});
+
+test('a lost delivery can be sent again under its GUID', async (t) => {
+  const { gh } = await simulate(t);
+  const received = await receive(gh);
+  gh.inject('webhook', { drop: true });
+  const lost = await gh.webhooks.ping().done;
+  gh.webhooks.enabled = false;
+  await gh.webhooks.ping().done;
+  assert.deepEqual([lost.status, received], [null, []]);
+
+  gh.webhooks.enabled = true;
+  assert.equal((await gh.webhooks.redeliver(lost).done).status, 202);
+  assert.equal(received[0].headers['x-github-delivery'], lost.guid);
+});
