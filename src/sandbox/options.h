@@ -9,6 +9,7 @@ struct sandbox_options {
 	char *state_dir;        /* scratch space and mirrors live here; made if missing */
 	char *dir;              /* what the main tree starts as a copy of; NULL for nothing */
 	struct list toolchains; /* DIR or DIR:AT, to be seen read-only */
+	struct list hidden;     /* paths to cover, should they lie in /usr, /opt or a toolchain */
 	struct list env;        /* K=V, under each step's own */
 	struct list path;       /* directories for PATH, after each step's own */
 	bool allow_rlimits;     /* without a cgroup, settle for rlimits rather than refuse */

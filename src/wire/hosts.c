@@ -62,6 +62,8 @@ bool host_pattern_parse(const char *text, struct host *pattern)
 		pattern->name[i] = (char)tolower((unsigned char)name[i]);
 	if (bracketed)
 		return normalize_address(AF_INET6, pattern->name);
+	if (streq(text, "*"))
+		pattern->port = HOST_ANY_PORT;
 	domain = after_prefix(pattern->name, "*.");
 	return streq(pattern->name, "*") || is_domain_name(domain ? domain : pattern->name) ||
 	       normalize_address(AF_INET, pattern->name);

@@ -3,7 +3,7 @@
  *
  *   example.com       that host, on ports 80 and 443
  *   *.example.com     any host under that domain, but not the domain itself
- *   *                 any host
+ *   *                 any host, on any port
  *
  * Any of them may end in `:PORT` for that port alone, or in `:*` for every port. A host is a name,
  * in either case; an IPv4 address; or an IPv6 address in brackets.
