@@ -12,3 +12,7 @@
  */
 int namespace_start(const struct sandbox_options *options, struct sandbox *sandbox,
 		    struct error *err);
+
+/* The same, with more of the supervisor's own flags. `flags` ends with NULL. */
+int namespace_start_with(const struct sandbox_options *options, const char *const *flags,
+			 struct sandbox *sandbox, struct error *err);

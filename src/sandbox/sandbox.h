@@ -6,7 +6,8 @@
 
 #include <sys/types.h>
 
-#include "base/mem.h"
+#include "base/error.h"
+#include "base/list.h"
 
 /* All zeros is no sandbox. */
 struct sandbox {
@@ -20,6 +21,15 @@ struct sandbox {
 };
 
 #define auto_sandbox auto_with(sandbox_release)
+
+/*
+ * For drivers: starts the program `argv` with the socket as its standard input and output, in a
+ * session of its own and with an empty environment.
+ */
+int sandbox_spawn(const struct list *argv, struct sandbox *sandbox, struct error *err);
+
+/* Waits for the process to end by itself, and then releases it. Returns its wait() status. */
+int sandbox_wait(struct sandbox *sandbox);
 
 /*
  * Hangs up, which cancels a job that still runs. Waits only a moment for the process: one that has

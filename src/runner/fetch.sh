@@ -1,0 +1,43 @@
+#!/bin/sh
+# Fetches a commit into the mirror at /source. This runs in a sandbox, with the mirror locked, and
+# reads the token from standard input.
+set -eu
+origin=$1 url=$2 commit=$3 depth=$4 lfs=$5
+
+credential=$({ printf x-access-token: && cat; } | base64 | tr -d '\n')
+export GIT_DIR=/source GIT_TERMINAL_PROMPT=0 GIT_ALLOW_PROTOCOL=http:https GIT_CONFIG_COUNT=0
+
+# Settings go in the environment, so that they are neither stored nor on a command line.
+configure() {
+	export "GIT_CONFIG_KEY_$GIT_CONFIG_COUNT=$1" "GIT_CONFIG_VALUE_$GIT_CONFIG_COUNT=$2"
+	GIT_CONFIG_COUNT=$((GIT_CONFIG_COUNT + 1))
+}
+has() {
+	git rev-parse --quiet --verify "refs/$1/$commit" >/dev/null 2>&1
+}
+
+configure remote.origin.url "$url"
+configure "http.$origin.extraHeader" "Authorization: Basic $credential"
+configure http.lowSpeedLimit 1
+configure http.lowSpeedTime 120
+configure fetch.unpackLimit 1
+configure gc.autoDetach false
+configure maintenance.autoDetach false
+
+if [ -n "$lfs" ] && ! git lfs version >/dev/null 2>&1; then
+	echo "git-lfs is not installed on the runner's machine; install it, or turn 'lfs' off" >&2
+	exit 1
+fi
+
+if ! has ranproof; then
+	# What a fetch that was killed may have left.
+	find /source -type f \( -name '*.lock' -o -name 'tmp_*' \) -delete
+	git init --quiet --bare --template=
+	git fetch --quiet --no-tags --no-write-fetch-head ${depth:+"--depth=$depth"} origin \
+		"$commit:refs/ranproof/$commit"
+fi
+
+if [ -n "$lfs" ] && ! has ranproof-lfs; then
+	git lfs fetch origin "$commit" >/dev/null
+	git update-ref "refs/ranproof-lfs/$commit" "$commit"
+fi

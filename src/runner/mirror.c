@@ -1,0 +1,230 @@
+#include "runner/mirror.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/text.h"
+#include "sandbox/namespace.h"
+#include "wire/event.h"
+#include "wire/hosts.h"
+
+#define COMMIT_DIGITS 40
+#define MAX_REPO_ID 64
+#define LOCK_RETRY_MS 10
+
+#define FETCH_TIMEOUT (30 * MINUTE)
+#define FETCH_PROCESSES 256
+
+/* So that all of git's complaint fits in an error's message. */
+#define FETCH_MAX_OUTPUT 800
+
+extern const char mirror_fetch_script[];
+
+bool mirror_parse_url(const char *url, char **origin, char **host)
+{
+	const char *secure = after_prefix(url, "https://");
+	const char *rest = secure ? secure : after_prefix(url, "http://");
+	size_t len = rest ? strcspn(rest, "/") : 0;
+	auto_free char *authority = xstrndup(rest ? rest : "", len);
+	struct host parsed;
+
+	if (!host_parse(authority, &parsed))
+		return false;
+	*origin = xasprintf("%.*s/", (int)(rest + len - url), url);
+	*host = parsed.port ? xstrdup(authority) : xasprintf("%s:%d", authority, secure ? 443 : 80);
+	return true;
+}
+
+/*
+ * A shallow fetch cuts the history of every other commit that passes through its boundary. That
+ * is harmless only among commits that want no history, so the rest share a mirror that has it all.
+ */
+static bool wants_no_history(const struct job *job)
+{
+	return job->depth == 1;
+}
+
+static char *mirror_path(const char *state_dir, const char *repo_id, const struct job *job)
+{
+	struct buf path = { 0 };
+
+	buf_printf(&path, "%s/mirrors/", state_dir);
+	for (const char *at = repo_id; *at; at++)
+		buf_printf(&path, strchr(ALPHANUMERIC "-_", *at) ? "%c" : "%%%02x",
+			   (unsigned char)*at);
+	buf_puts(&path, wants_no_history(job) ? ".shallow.git" : ".git");
+	return buf_steal(&path);
+}
+
+/* Waits until `fd`, which may be -1, can be read, or for `ms`. Fails if the client has cancelled.
+ */
+static int await_readable(int fd, int ms, int connection, struct error *err)
+{
+	struct pollfd watched[] = { { connection, POLLRDHUP, 0 }, { fd, POLLIN, 0 } };
+
+	poll(watched, COUNT(watched), ms);
+	if (watched[0].revents)
+		return error_set(err, "cancelled", "the job was cancelled");
+	return 0;
+}
+
+/* Makes the mirror's directory, which sandboxes of any uid may read, and returns it locked. */
+static int lock_mirror(const char *path, int connection, struct error *err)
+{
+	auto_free char *parent = xstrndup(path, (size_t)(strrchr(path, '/') - path));
+	auto_close int fd = -1;
+
+	if (make_directories(parent, 0700, err) < 0 || make_directories(path, 0755, err) < 0)
+		return -1;
+	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0)
+		return error_sys(err, "cannot open '%s'", path);
+	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+		if (errno != EWOULDBLOCK)
+			return error_sys(err, "cannot lock '%s'", path);
+		if (await_readable(-1, LOCK_RETRY_MS, connection, err) < 0)
+			return -1;
+	}
+	return steal_fd(&fd);
+}
+
+static int plan_fetch(const struct order *order, const struct job *job, struct buf *text,
+		      struct error *err)
+{
+	auto_free char *origin = NULL, *host = NULL;
+	auto_job struct job fetch = { .id = xstrdup("fetch"),
+				      .timeout_ms = MIN(job->timeout_ms, FETCH_TIMEOUT),
+				      .max_output_bytes = 2 * FETCH_MAX_OUTPUT,
+				      .max_tree_bytes = job->max_tree_bytes };
+	struct step *step = job_add_step(&fetch, "fetch", JOB_MAIN_TREE);
+
+	if (!mirror_parse_url(order->repo_url, &origin, &host))
+		return error_set(err, "bad_job",
+				 "a repository's URL must be http or https, with no user in it");
+	step->setup = true;
+	step->timeout_ms = fetch.timeout_ms;
+	step->processes = FETCH_PROCESSES;
+	step->max_output_bytes = FETCH_MAX_OUTPUT;
+	list_add(&fetch.private_hosts, host);
+	list_add(&step->allow_hosts, host);
+	list_split(&step->argv, "sh -c", " ");
+	list_add(&step->argv, mirror_fetch_script);
+	list_add(&step->argv, "fetch");
+	list_add(&step->argv, origin);
+	list_add(&step->argv, order->repo_url);
+	list_add(&step->argv, job->commit);
+	list_add(&step->argv, wants_no_history(job) ? "1" : "");
+	list_add(&step->argv, job->lfs ? "lfs" : "");
+	buf_puts(&step->input, order->repo_token ? order->repo_token : "");
+	job_encode(&fetch, text);
+	buf_wipe(&step->input);
+	return 0;
+}
+
+struct fetch_report {
+	bool passed;
+	bool ended;
+	struct buf complaint;
+	struct error refusal; /* why there was no sandbox to fetch in, if it has a code */
+};
+
+static void note_fetch_event(struct fetch_report *report, const struct event *event)
+{
+	if (event->kind == EVENT_OUTPUT || event->kind == EVENT_STEP_ENDED)
+		buf_add(&report->complaint, event->data, event->len);
+	if (event->kind == EVENT_STEP_ENDED)
+		report->passed = event->ending == ENDING_EXITED && event->status == 0;
+	if (event->kind == EVENT_JOB_ENDED && event->number == 1)
+		error_fill(&report->refusal, event->code, 0, "%.*s", (int)event->len, event->data);
+	report->ended = event->kind == EVENT_JOB_ENDED;
+}
+
+static int follow_fetch(int fd, int connection, struct fetch_report *report, struct error *err)
+{
+	auto_with(event_reader_release) struct event_reader reader = { 0 };
+
+	while (!report->ended) {
+		char data[4096];
+		struct event event;
+		ssize_t len;
+		int more;
+
+		if (await_readable(fd, -1, connection, err) < 0)
+			return -1;
+		len = read(fd, data, sizeof(data));
+		if (len <= 0)
+			return error_set(err, "fetch_failed",
+					 "the sandbox for the fetch was killed");
+		event_reader_add(&reader, data, (size_t)len);
+		while ((more = event_reader_next(&reader, &event, err)) > 0)
+			note_fetch_event(report, &event);
+		if (more < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int judge_fetch(struct fetch_report *report, const char *commit, struct error *err)
+{
+	struct buf *complaint = &report->complaint;
+
+	if (report->passed)
+		return 0;
+	if (report->refusal.code[0])
+		return error_set(err, report->refusal.code, "%s", report->refusal.message);
+	while (complaint->len && complaint->data[complaint->len - 1] == '\n')
+		buf_resize(complaint, complaint->len - 1);
+	return error_set(err, "fetch_failed", "cannot fetch %s: %s", commit, buf_text(complaint));
+}
+
+static int run_fetch(const struct sandbox_options *options, const char *mirror,
+		     const struct buf *text, int connection, struct fetch_report *report,
+		     struct error *err)
+{
+	auto_sandbox struct sandbox sandbox = { 0 };
+
+	if (namespace_start_with(options, (const char *[]){ "--mirror", mirror, NULL }, &sandbox,
+				 err) < 0 ||
+	    write_all(sandbox.fd, text->data, text->len, err) < 0)
+		return -1;
+	if (follow_fetch(sandbox.fd, connection, report, err) == 0)
+		return 0;
+	/* git must be gone before the lock is. */
+	close_fd(&sandbox.fd);
+	sandbox_wait(&sandbox);
+	return -1;
+}
+
+int mirror_fetch(const struct sandbox_options *options, const struct order *order,
+		 const struct job *job, int connection, char **path, struct error *err)
+{
+	auto_with(buf_wipe) struct buf text = { 0 };
+	struct fetch_report report = { 0 };
+	auto_free char *mirror = NULL;
+	auto_close int lock = -1;
+	bool failed;
+
+	if (strlen(job->commit) != COMMIT_DIGITS || !made_of(job->commit, HEX_DIGITS))
+		return error_set(err, "bad_job", "a commit must be 40 hexadecimal digits");
+	if (!order->repo_id || !order->repo_id[0] || strlen(order->repo_id) > MAX_REPO_ID)
+		return error_set(err, "bad_job", "a repository needs an id of 1 to %d bytes",
+				 MAX_REPO_ID);
+	mirror = mirror_path(options->state_dir, order->repo_id, job);
+	if (plan_fetch(order, job, &text, err) < 0 ||
+	    (lock = lock_mirror(mirror, connection, err)) < 0)
+		return -1;
+	failed = run_fetch(options, mirror, &text, connection, &report, err) < 0 ||
+		 judge_fetch(&report, job->commit, err) < 0;
+	buf_release(&report.complaint);
+	if (failed)
+		return -1;
+	*path = steal(mirror);
+	return 0;
+}

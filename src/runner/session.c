@@ -1,0 +1,128 @@
+#include "runner/session.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "runner/listener.h"
+#include "runner/mirror.h"
+#include "sandbox/namespace.h"
+#include "wire/event.h"
+#include "wire/record.h"
+
+struct session {
+	const struct sandbox_options *options;
+	struct sandbox sandbox;
+	int connection;
+};
+
+/* `source` may be NULL. */
+static int start_supervisor(struct session *session, const char *source, struct error *err)
+{
+	const char *flags[] = { "--handover", source ? "--source" : NULL, source, NULL };
+
+	sandbox_release(&session->sandbox);
+	return namespace_start_with(session->options, flags, &session->sandbox, err);
+}
+
+/* `job_file` holds the job, or is -1 if the job is still to be read from the connection. */
+static int hand_over(struct session *session, int job_file, struct error *err)
+{
+	const int fds[] = { session->connection, job_file };
+
+	if (message_send(session->sandbox.fd, "", 1, fds, job_file < 0 ? 1 : 2, err) < 0)
+		return error_wrap(err, "cannot give the job to a supervisor");
+	return 0;
+}
+
+static int serve_plain(struct session *session, struct error *err)
+{
+	/* The warm supervisor may have died while it waited. */
+	if (session->sandbox.pid && hand_over(session, -1, err) == 0)
+		return 0;
+	return start_supervisor(session, NULL, err) < 0 ? -1 : hand_over(session, -1, err);
+}
+
+/* A warm supervisor is no use for a commit: it built its sandbox without the mirror. */
+static int serve_from_repository(struct session *session, const struct order *order,
+				 struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+	auto_job struct job job = { 0 };
+	auto_free char *mirror = NULL;
+	auto_close int job_file = memfd_create("job", MFD_CLOEXEC);
+
+	if (record_receive(session->connection, &text, JOB_MAX_BYTES, err) < 0 ||
+	    job_decode(&text, &job, err) < 0)
+		return -1;
+	if (job_file < 0 || write_all(job_file, text.data, text.len, err) < 0 ||
+	    lseek(job_file, 0, SEEK_SET) < 0)
+		return error_sys(err, "cannot keep the job in memory");
+	if (job.commit &&
+	    mirror_fetch(session->options, order, &job, session->connection, &mirror, err) < 0)
+		return -1;
+	return start_supervisor(session, mirror, err) < 0 ? -1 : hand_over(session, job_file, err);
+}
+
+/* Fails only if no supervisor has the connection. */
+static int serve_order(struct session *session, struct error *err)
+{
+	auto_order struct order order = { 0 };
+	auto_buf struct buf unwanted = { 0 };
+
+	if (order_receive(session->connection, &order, err) < 0)
+		return error_wrap(err, "cannot read the order");
+	if (streq(order.provider, "namespace"))
+		return order.repo_url ? serve_from_repository(session, &order, err)
+				      : serve_plain(session, err);
+	/* Hanging up on a client that is still writing could lose it the answer. */
+	record_receive(session->connection, &unwanted, JOB_MAX_BYTES, err);
+	return error_set(err, "unknown_provider",
+			 "this runner has no provider called '%s'; it has 'namespace'",
+			 order.provider ? order.provider : "");
+}
+
+static void refuse_job(int connection, const struct error *reason)
+{
+	struct event ended = { .number = 1, .kind = EVENT_JOB_ENDED };
+	auto_buf struct buf text = { 0 };
+	struct error ignored;
+
+	log_warning("a job was not started", "code", reason->code, "reason", reason->message);
+	event_set_reason(&ended, reason);
+	event_encode(&ended, &text);
+	write_all(connection, text.data, text.len, &ignored);
+}
+
+int session_main(const struct runner_settings *settings, int listener, int taken)
+{
+	struct session session = { .options = &settings->sandbox };
+	struct error err, ignored;
+	pid_t self = getpid();
+	int status;
+
+	if (settings->pool && start_supervisor(&session, NULL, &err) < 0)
+		log_error("cannot warm a sandbox", "reason", err.message);
+	session.connection = listener_accept(listener, settings, &err);
+	if (session.connection < 0) {
+		log_error("cannot take a job", "reason", err.message);
+		return 1;
+	}
+	close(listener);
+	write_all(taken, &self, sizeof(self), &ignored);
+	if (serve_order(&session, &err) < 0) {
+		refuse_job(session.connection, &err);
+		sandbox_release(&session.sandbox);
+	}
+	close(session.connection);
+	status = sandbox_wait(&session.sandbox);
+	if (WIFSIGNALED(status))
+		log_error("a supervisor was killed", "signal", strsignal(WTERMSIG(status)));
+	return 0;
+}

@@ -1,0 +1,66 @@
+#include "runner/settings.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define DEFAULT_POOL 2
+#define MAX_POOL 256
+
+static bool store_setting(struct runner_settings *settings, const char *name, const char *value)
+{
+	struct sandbox_options *sandbox = &settings->sandbox;
+
+	if (streq(name, "--listen-fd"))
+		return parse_number(value, INT_MAX, &settings->listen_fd);
+	if (streq(name, "--client-uid"))
+		return parse_number(value, UINT32_MAX - 1, &settings->client_uid);
+	if (streq(name, "--pool"))
+		return parse_number(value, MAX_POOL, &settings->pool);
+	if (streq(name, "--socket"))
+		settings->socket_path = value;
+	else if (streq(name, "--state-dir"))
+		replace_string(&sandbox->state_dir, value);
+	else if (streq(name, "--toolchain"))
+		list_add(&sandbox->toolchains, value);
+	else if (streq(name, "--hide"))
+		list_add(&sandbox->hidden, value);
+	else if (streq(name, "--path"))
+		list_add(&sandbox->path, value);
+	else if (streq(name, "--env") && value[0] != '=' && strchr(value, '='))
+		list_add(&sandbox->env, value);
+	else
+		return false;
+	return true;
+}
+
+int runner_settings_parse(int argc, char **argv, struct runner_settings *settings,
+			  struct error *err)
+{
+	*settings = (struct runner_settings){ .listen_fd = -1,
+					      .client_uid = geteuid(),
+					      .pool = DEFAULT_POOL };
+	for (int i = 1; i < argc; i++) {
+		const char *name = argv[i];
+
+		if (streq(name, "--lifeline"))
+			settings->lifeline = true;
+		else if (streq(name, "--allow-rlimits"))
+			settings->sandbox.allow_rlimits = true;
+		else if (++i == argc || !argv[i][0] || !store_setting(settings, name, argv[i]))
+			return error_set(err, "usage", "'%s' is unknown, or lacks a valid value",
+					 name);
+	}
+	if (!settings->socket_path == (settings->listen_fd < 0))
+		return error_set(err, "usage", "give either --socket or --listen-fd");
+	if (!settings->sandbox.state_dir)
+		return error_set(err, "usage", "--state-dir is required");
+	return 0;
+}
+
+void runner_settings_release(struct runner_settings *settings)
+{
+	sandbox_options_release(&settings->sandbox);
+}

@@ -1,0 +1,53 @@
+/* Memory and process limits, in cgroups of either version beneath the supervisor's own. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum controller {
+	CONTROLLER_MEMORY,
+	CONTROLLER_PIDS,
+	CONTROLLERS
+};
+
+/* Where cgroups may be made. All zeros is nowhere. */
+struct cgroup_base {
+	int version;
+	char *paths[CONTROLLERS];
+};
+
+/* One step's. All zeros is none, which limits nothing and has met no limit. */
+struct cgroup {
+	int version;
+	char *paths[CONTROLLERS];
+	int entries[CONTROLLERS]; /* for cgroup_fork() */
+};
+
+/*
+ * `mounts` is the text of /proc/self/mountinfo. Version 2 limits a cgroup's children only if it
+ * holds no process itself, so there this may move the supervisor, and all that share its cgroup,
+ * into a child called "ranproof-host". Any failure is the error "no_cgroup".
+ */
+int cgroup_base_open(struct cgroup_base *base, const char *mounts, struct error *err);
+
+void cgroup_base_release(struct cgroup_base *base);
+
+/* Release `cgroup`, and remove `name`, whether or not this succeeds. */
+int cgroup_create(struct cgroup *cgroup, const struct cgroup_base *base, const char *name,
+		  struct error *err);
+
+/* Like fork(), into the cgroup. A child that cannot get there exits. */
+int cgroup_fork(const struct cgroup *cgroup);
+
+int cgroup_limit(const struct cgroup *cgroup, int64_t memory_bytes, int64_t processes,
+		 struct error *err);
+
+/* Whether the kernel has killed a process for memory, or refused to make one. */
+bool cgroup_limit_met(const struct cgroup *cgroup, enum controller controller);
+
+void cgroup_release(struct cgroup *cgroup);
+
+/* Waits a little for dying processes. False if the cgroup is still there. */
+bool cgroup_remove(const struct cgroup_base *base, const char *name);

@@ -1,0 +1,53 @@
+/*
+ * The supervisor's tie to whoever started it: the job comes in, events go out, and a cancellation
+ * may come at any time. Writing never blocks, so a slow reader cannot hold up a timeout.
+ */
+#pragma once
+
+#include <poll.h>
+#include <stdbool.h>
+
+#include "supervisor/cilog.h"
+#include "supervisor/flags.h"
+#include "wire/event.h"
+#include "wire/job.h"
+
+#define CHANNEL_MAX_WATCHED 4
+
+struct channel {
+	const struct flags *flags;
+	int signals;
+	int starter;        /* with --handover, the socket that the connection came through */
+	int saved_modes[2]; /* of standard input and output, which others may share */
+	bool job_received;
+	bool cancelled;
+	bool broken; /* nobody is reading, so events are dropped */
+	int64_t count;
+	struct buf pending;
+	size_t written; /* of `pending` */
+	struct cilog log;
+};
+
+/* From here on, SIGINT, SIGTERM and SIGHUP only set `cancelled`. */
+int channel_open(struct channel *channel, const struct flags *flags, struct error *err);
+
+/* Release `job` whether or not this succeeds. */
+int channel_receive(struct channel *channel, struct job *job, struct error *err);
+
+/* Numbers the event and queues it. It leaves with the next wait. */
+void channel_emit(struct channel *channel, struct event event);
+
+/* Whether so much is queued that the caller should stop making more. */
+bool channel_full(const struct channel *channel);
+
+/*
+ * Writes what it can, then waits until one of `watched` is ready, more can be written, the job is
+ * cancelled, or monotonic_ms() reaches `until`.
+ */
+void channel_wait(struct channel *channel, struct pollfd *watched, size_t count, int64_t until);
+
+/* Waits until nothing is queued. False if `until` or a cancellation comes first. */
+bool channel_drain(struct channel *channel, int64_t until);
+
+/* Writes all that is left. False if the reader did not take it all. */
+bool channel_close(struct channel *channel);

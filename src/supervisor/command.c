@@ -1,0 +1,169 @@
+#include "supervisor/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <net/if.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "supervisor/note.h"
+#include "supervisor/proxy.h"
+#include "supervisor/seccomp.h"
+
+#define COMMAND_HOST_NAME "sandbox"
+#define COMMAND_MAX_FDS 65536
+
+/* Too small for a core file; and, unlike 0, it also stops a core from being piped to the host. */
+#define NO_CORE_LIMIT 1
+
+/* As a shell has them. */
+#define EXIT_NOT_FOUND 127
+#define EXIT_NOT_EXECUTABLE 126
+
+static int furnish_namespaces(struct error *err)
+{
+	auto_close int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+
+	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &loopback) < 0 || unshare(CLONE_NEWCGROUP) < 0 ||
+	    sethostname(COMMAND_HOST_NAME, strlen(COMMAND_HOST_NAME)) < 0)
+		return error_set(err, "no_namespaces", "cannot set up the new namespaces: %s",
+				 strerror(errno));
+	return 0;
+}
+
+/* By the system call, because libc will not touch the signals that it keeps for itself. */
+static void reset_signals(void)
+{
+	const uint64_t by_default[4] = { 0 };
+	sigset_t none;
+
+	for (int number = 1; number < NSIG; number++)
+		syscall(SYS_rt_sigaction, number, by_default, NULL, sizeof(uint64_t));
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/* Everything that can be done before the step is known. */
+static int shed_privilege(const struct inside *inside, struct error *err)
+{
+	const int kept[] = { STDIN_FILENO, STDOUT_FILENO, inside->command_notes, inside->brief };
+
+	for (int fd = 0; fd < (int)COUNT(inside->stdio); fd++)
+		if (dup2(inside->stdio[fd], fd) < 0)
+			return error_sys(err, "cannot connect the command's pipes");
+	process_keep_fds(kept, COUNT(kept));
+	setsid();
+	umask(022);
+	reset_signals();
+	if (furnish_namespaces(err) < 0 || process_become(inside->identity, err) < 0 ||
+	    process_disarm(0, err) < 0)
+		return -1;
+	return seccomp_confine(err);
+}
+
+/* A link or a FIFO that an earlier step left at the path is replaced, and not written through. */
+static int put_file(const struct step_file *file, struct error *err)
+{
+	const char *slash = strrchr(file->path, '/');
+	auto_free char *parent = xstrndup(file->path, slash ? (size_t)(slash - file->path) : 0);
+	struct stat status;
+
+	if (parent[0] && make_directories(parent, 0755, err) < 0)
+		return -1;
+	if (lstat(file->path, &status) == 0 &&
+	    (!S_ISREG(status.st_mode) || !(status.st_mode & S_IWUSR)))
+		unlink(file->path);
+	return write_file(file->path, file->data.data, file->data.len, 0644, err);
+}
+
+static int put_files(const struct step *step, struct error *err)
+{
+	if (step->file_count && chdir(SANDBOX_WORKSPACE) < 0)
+		return error_set(err, "put_failed", "cannot enter the workspace: %s",
+				 strerror(errno));
+	for (size_t i = 0; i < step->file_count; i++) {
+		if (put_file(&step->files[i], err) < 0)
+			return error_set(err, "put_failed", "%s", err->message);
+		buf_release(&step->files[i].data);
+	}
+	return 0;
+}
+
+static int lower_limit(int resource, int64_t value)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) < 0)
+		return -1;
+	limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, (rlim_t)value);
+	return setrlimit(resource, &limit);
+}
+
+static int set_rlimits(const struct job *job, bool in_cgroup, struct error *err)
+{
+	if (lower_limit(RLIMIT_CORE, NO_CORE_LIMIT) < 0 ||
+	    lower_limit(RLIMIT_NOFILE, COMMAND_MAX_FDS) < 0 ||
+	    lower_limit(RLIMIT_FSIZE, job->max_tree_bytes) < 0)
+		return error_sys(err, "cannot set resource limits");
+	/* Init counts as a process here. RLIMIT_AS would stop any runtime that reserves a heap. */
+	if (!in_cgroup && (lower_limit(RLIMIT_NPROC, job->steps->processes + 1) < 0 ||
+			   lower_limit(RLIMIT_DATA, job->steps->memory_bytes) < 0))
+		return error_sys(err, "cannot set resource limits");
+	return 0;
+}
+
+/* If the whole machine runs short of memory, the kernel should take it from a command. */
+static int volunteer_for_oom(struct error *err)
+{
+	/* Its files under /proc are a process's own only while it is dumpable, as exec makes it. */
+	prctl(PR_SET_DUMPABLE, 1);
+	return write_file("/proc/self/oom_score_adj", "1000", strlen("1000"), 0, err);
+}
+
+static int prepare_command(const struct inside *inside, struct job *job, struct error *err)
+{
+	auto_close int listener = -1;
+
+	if (shed_privilege(inside, err) < 0)
+		return -1;
+	note_send(inside->command_notes, NOTE_READY, 0, NULL, -1);
+	if (note_expect(inside->command_notes, NOTE_GO, NULL, err) < 0 ||
+	    inside_read_brief(inside, job, err) < 0 || put_files(job->steps, err) < 0 ||
+	    inside_enter_dir(job->steps, err) < 0 ||
+	    (job->steps->allow_hosts.len && (listener = proxy_listen(err)) < 0) ||
+	    volunteer_for_oom(err) < 0 || set_rlimits(job, inside->cgroup->version, err) < 0)
+		return -1;
+	note_send(inside->command_notes, NOTE_READY, 0, NULL, listener);
+	return note_expect(inside->command_notes, NOTE_GO, NULL, err);
+}
+
+void command_main(const struct inside *inside)
+{
+	struct error err;
+	struct job job;
+	char **argv;
+	bool missing;
+
+	if (prepare_command(inside, &job, &err) < 0) {
+		note_send_error(inside->command_notes, &err);
+		_exit(1);
+	}
+	argv = job.steps->argv.items;
+	environ = job.steps->env.items;
+	execvp(argv[0], argv);
+	missing = errno == ENOENT || errno == ENOTDIR;
+	fprintf(stderr, "ranproof: %s: %s\n", argv[0], missing ? "not found" : strerror(errno));
+	_exit(missing ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}

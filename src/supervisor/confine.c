@@ -1,0 +1,241 @@
+#include "supervisor/confine.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "supervisor/init.h"
+#include "supervisor/note.h"
+#include "supervisor/remedy.h"
+#include "supervisor/tree.h"
+
+/* The command makes its own cgroup namespace, once it is in its cgroup. */
+#define JAIL_NAMESPACES (CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS)
+
+static void hide_path(struct confinement *confinement, const char *path)
+{
+	auto_free char *real = realpath(path, NULL);
+
+	if (real)
+		list_add(&confinement->hidden, real);
+}
+
+int confinement_open(struct confinement *confinement, const struct flags *flags, struct error *err)
+{
+	*confinement = (struct confinement){ .flags = flags };
+	if (read_file("/proc/self/mountinfo", &confinement->mounts, (size_t)64 << 20, err) < 0 ||
+	    identity_choose(&confinement->identity, flags->source_writable, err) < 0)
+		return remedy_add(err);
+	if (cgroup_base_open(&confinement->cgroups, buf_text(&confinement->mounts), err) < 0 &&
+	    !flags->allow_rlimits)
+		return remedy_add(err);
+	if (scratch_create(&confinement->scratch, flags->scratch, err) < 0)
+		return -1;
+	scratch_sweep(&confinement->scratch, &confinement->cgroups);
+	hide_path(confinement, flags->scratch);
+	for (size_t i = 0; i < flags->hidden.len; i++)
+		hide_path(confinement, flags->hidden.items[i]);
+	if (flags->source_writable &&
+	    chown(flags->source, confinement->identity.uid, confinement->identity.gid) < 0)
+		return error_sys(err, "cannot give '%s' to the sandbox's user", flags->source);
+	return 0;
+}
+
+void confinement_describe(const struct confinement *confinement, struct buf *out)
+{
+	static const char *const limits[] = { "rlimits", "cgroup-v1", "cgroup-v2" };
+
+	buf_printf(out, "sandbox namespaces\nlimits %s\nseccomp true\nseparate_user %s\n",
+		   limits[confinement->cgroups.version],
+		   confinement->identity.separate ? "true" : "false");
+}
+
+void confinement_close(struct confinement *confinement)
+{
+	scratch_remove(&confinement->scratch, &confinement->cgroups);
+	cgroup_base_release(&confinement->cgroups);
+	list_release(&confinement->hidden);
+	buf_release(&confinement->mounts);
+}
+
+static int share_tree_part(struct shares *shares, const struct confinement *confinement,
+			   const char *tree, const char *part, const char *at, struct error *err)
+{
+	auto_free char *path = xasprintf("%s/%s%s", confinement->scratch.path, tree, part);
+	struct share *share = shares_add(shares, path, at, err);
+
+	if (!share)
+		return -1;
+	share->writable = true;
+	return 0;
+}
+
+/* What a command can write comes last, so that no other mount point is reached through it. */
+static int list_shares(struct shares *shares, const struct confinement *confinement,
+		       const struct jail *jail, struct error *err)
+{
+	const struct flags *flags = confinement->flags;
+	const char *mounts = buf_text(&confinement->mounts);
+	struct share *source;
+
+	if (!shares_add(shares, "/usr", "/usr", err) ||
+	    (access("/opt", F_OK) == 0 && shares_add_toolchain(shares, "/opt", mounts, err) < 0))
+		return -1;
+	for (size_t i = 0; i < flags->toolchains.len; i++)
+		if (shares_add_toolchain(shares, flags->toolchains.items[i], mounts, err) < 0)
+			return -1;
+	if (jail->with_source) {
+		source = shares_add(shares, flags->source, SANDBOX_SOURCE, err);
+		if (!source)
+			return -1;
+		source->writable = flags->source_writable;
+		source->disowned = !flags->source_writable;
+	}
+	if (share_tree_part(shares, confinement, jail->tree, TREE_HOME, SANDBOX_HOME, err) < 0)
+		return -1;
+	return share_tree_part(shares, confinement, jail->tree, TREE_WORKSPACE, SANDBOX_WORKSPACE,
+			       err);
+}
+
+/* The command must own its pipes in order to open them again, as /dev/stdout and the like. */
+static int make_pipe(int *ours, int *theirs, bool we_write, const struct identity *owner,
+		     struct error *err)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_sys(err, "cannot make a pipe");
+	*ours = ends[we_write];
+	*theirs = ends[!we_write];
+	if (fcntl(*ours, F_SETFL, O_NONBLOCK) < 0 || fchown(*ours, owner->uid, owner->gid) < 0)
+		return error_sys(err, "cannot prepare a pipe");
+	return 0;
+}
+
+static int connect_jail(struct jail *jail, struct inside *inside, struct error *err)
+{
+	inside->brief = jail->brief = memfd_create("brief", MFD_CLOEXEC);
+	if (jail->brief < 0)
+		return error_sys(err, "cannot make a file in memory");
+	if (note_pair(&jail->init_notes, &inside->init_notes, err) < 0 ||
+	    note_pair(&jail->command_notes, &inside->command_notes, err) < 0 ||
+	    make_pipe(&jail->input, &inside->stdio[0], true, inside->identity, err) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT(jail->outputs); i++)
+		if (make_pipe(&jail->outputs[i], &inside->stdio[i + 1], false, inside->identity,
+			      err) < 0)
+			return -1;
+	return 0;
+}
+
+static void release_inside(struct inside *inside)
+{
+	shares_release(&inside->shares);
+	close_fd(&inside->init_notes);
+	close_fd(&inside->command_notes);
+	for (size_t i = 0; i < COUNT(inside->stdio); i++)
+		close_fd(&inside->stdio[i]);
+}
+
+static int launch_init(struct jail *jail, const struct confinement *confinement, struct error *err)
+{
+	auto_with(release_inside) struct inside inside = {
+		.identity = &confinement->identity,
+		.hidden = &confinement->hidden,
+		.cgroup = &jail->cgroup,
+		.init_notes = -1,
+		.command_notes = -1,
+		.stdio = { -1, -1, -1 },
+	};
+	struct error retried_inside;
+	pid_t pid;
+
+	if (cgroup_create(&jail->cgroup, &confinement->cgroups, confinement->scratch.name, err) <
+		    0 ||
+	    list_shares(&inside.shares, confinement, jail, err) < 0 ||
+	    connect_jail(jail, &inside, err) < 0)
+		return -1;
+	if (confinement->identity.separate && shares_open(&inside.shares, &retried_inside) == 0)
+		shares_disown(&inside.shares, &confinement->identity);
+	pid = process_spawn(JAIL_NAMESPACES, inside.identity, jail->init_notes, &jail->init, err);
+	if (pid == 0) {
+		close(jail->init_notes);
+		init_main(&inside);
+	}
+	return pid < 0 ? -1 : 0;
+}
+
+int jail_build(struct jail *jail, const struct confinement *confinement, const char *tree,
+	       bool with_source, struct error *err)
+{
+	*jail = (struct jail){ .tree = xstrdup(tree),
+			       .with_source = with_source,
+			       .init = -1,
+			       .init_notes = -1,
+			       .command_notes = -1,
+			       .brief = -1,
+			       .input = -1,
+			       .outputs = { -1, -1 } };
+	if (launch_init(jail, confinement, err) < 0 ||
+	    note_expect(jail->init_notes, NOTE_READY, NULL, err) < 0 ||
+	    note_expect(jail->command_notes, NOTE_READY, NULL, err) < 0) {
+		jail->used = true;
+		return remedy_add(err);
+	}
+	return 0;
+}
+
+int jail_brief(struct jail *jail, const struct job *job, const struct step *step, int *listener,
+	       struct error *err)
+{
+	struct step alone = *step;
+	struct job brief = *job;
+	auto_buf struct buf text = { 0 };
+
+	alone.conditions = (struct list){ 0 };
+	alone.input = (struct buf){ 0 };
+	brief.steps = &alone;
+	brief.step_count = 1;
+	job_encode(&brief, &text);
+	jail->used = true;
+	if (write_all(jail->brief, text.data, text.len, err) < 0)
+		return error_wrap(err, "cannot describe the step to its sandbox");
+	note_send(jail->command_notes, NOTE_GO, 0, NULL, -1);
+	if (note_expect(jail->command_notes, NOTE_READY, listener, err) < 0)
+		return -1;
+	/* Not before now, or reading a large brief would count against the command. */
+	if (cgroup_limit(&jail->cgroup, step->memory_bytes, step->processes, err) < 0)
+		return error_wrap(err, "cannot apply the step's limits, which may be too low");
+	return 0;
+}
+
+void jail_start(const struct jail *jail)
+{
+	note_send(jail->command_notes, NOTE_GO, 0, NULL, -1);
+	note_send(jail->init_notes, NOTE_GO, 0, NULL, -1);
+}
+
+void jail_stop(const struct jail *jail)
+{
+	shutdown(jail->init_notes, SHUT_WR);
+}
+
+void jail_destroy(struct jail *jail, const struct confinement *confinement)
+{
+	int *fds[] = { &jail->init_notes, &jail->command_notes, &jail->brief,
+		       &jail->input,      &jail->outputs[0],    &jail->outputs[1] };
+
+	if (!jail->tree)
+		return;
+	process_end(&jail->init);
+	for (size_t i = 0; i < COUNT(fds); i++)
+		close_fd(fds[i]);
+	cgroup_release(&jail->cgroup);
+	cgroup_remove(&confinement->cgroups, confinement->scratch.name);
+	free(jail->tree);
+	*jail = (struct jail){ 0 };
+}

@@ -1,0 +1,64 @@
+/*
+ * Confinement, as the rest of the supervisor sees it. A jail holds one step: an init process, and
+ * a child of it that becomes the command. It is built before anything is known of the step but its
+ * tree, and is used once.
+ */
+#pragma once
+
+#include "supervisor/cgroup.h"
+#include "supervisor/flags.h"
+#include "supervisor/process.h"
+#include "supervisor/scratch.h"
+#include "wire/job.h"
+
+/* What all of a supervisor's jails have in common. */
+struct confinement {
+	const struct flags *flags;
+	struct identity identity;
+	struct buf mounts;          /* /proc/self/mountinfo */
+	struct list hidden;         /* with no links in them */
+	struct cgroup_base cgroups; /* none, under rlimits */
+	struct scratch scratch;
+};
+
+/* All zeros is none. */
+struct jail {
+	char *tree;
+	bool with_source;
+	bool used;
+	struct cgroup cgroup;
+	int init; /* a pidfd */
+	int init_notes;
+	int command_notes;
+	int brief; /* a file in memory, from which both read the step */
+	int input;
+	int outputs[2];
+};
+
+/* Close `confinement` whether or not this succeeds. An error names its remedy. */
+int confinement_open(struct confinement *confinement, const struct flags *flags, struct error *err);
+
+/* Adds the isolation, as "key value" lines. */
+void confinement_describe(const struct confinement *confinement, struct buf *out);
+
+void confinement_close(struct confinement *confinement);
+
+/* The tree must exist. Destroy `jail` whether or not this succeeds. An error names its remedy. */
+int jail_build(struct jail *jail, const struct confinement *confinement, const char *tree,
+	       bool with_source, struct error *err);
+
+/*
+ * Gets everything ready for `step`, whose environment and memory must be final. If it allows hosts,
+ * *listener becomes the socket on which the command will look for a proxy.
+ */
+int jail_brief(struct jail *jail, const struct job *job, const struct step *step, int *listener,
+	       struct error *err);
+
+/* Lets the command run. Init then sends NOTE_EXITED, any NOTE_FILE, and NOTE_DONE or NOTE_FAILED.
+ */
+void jail_start(const struct jail *jail);
+
+/* Has init kill every other process. */
+void jail_stop(const struct jail *jail);
+
+void jail_destroy(struct jail *jail, const struct confinement *confinement);

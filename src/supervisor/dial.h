@@ -1,0 +1,18 @@
+/* The egress rules, and the one place where a connection leaves on a command's behalf. */
+#pragma once
+
+#include "base/error.h"
+#include "base/list.h"
+#include "wire/hosts.h"
+
+struct egress {
+	const struct list *allowed; /* the step's patterns */
+	const struct list
+		*private_hosts; /* the operator's names; patterns among them match nothing */
+};
+
+/*
+ * Returns a connected socket. The name is looked up once, and only if it is allowed; the addresses
+ * that were checked are the ones dialled. The error is "denied", "unresolved" or "unreachable".
+ */
+int dial_host(const struct egress *egress, const struct host *host, struct error *err);

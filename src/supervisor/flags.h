@@ -1,0 +1,28 @@
+/* The supervisor's command line. docs/sandbox.md describes each flag. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/list.h"
+
+/* The strings are borrowed from argv. */
+struct flags {
+	const char *scratch;
+	const char *dir;
+	const char *source;
+	bool source_writable; /* --mirror */
+	struct list toolchains;
+	struct list hidden;
+	struct list env;
+	struct list path;
+	bool allow_rlimits;
+	bool lifeline;
+	bool handover;
+	bool log;
+};
+
+/* Release `flags` whether or not this succeeds. */
+int flags_parse(int argc, char **argv, struct flags *flags, struct error *err);
+
+void flags_release(struct flags *flags);

@@ -1,0 +1,168 @@
+#include "supervisor/init.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "supervisor/collect.h"
+#include "supervisor/command.h"
+#include "supervisor/note.h"
+#include "supervisor/rootfs.h"
+#include "supervisor/seccomp.h"
+#include "supervisor/walk.h"
+
+/* The tree is measured this often, unless that would take more than a tenth of the time. */
+#define MEASURE_INTERVAL 250
+#define MEASURE_REST_FACTOR 9
+
+/*
+ * To measure what a command has made unreadable. It covers only the files of the sandbox's own
+ * user. Having it also stops the command from tracing init or changing its priority.
+ */
+#define INIT_CAPABILITIES (1U << CAP_DAC_READ_SEARCH)
+
+/* Shared with the signal handler. */
+static int watched_notes;
+static pid_t watched_command;
+static volatile sig_atomic_t command_ended;
+
+static void end_all_processes(void)
+{
+	do
+		kill(-1, SIGKILL);
+	while (waitpid(-1, NULL, __WALL) > 0);
+}
+
+/*
+ * A handler, so that measuring a large tree delays nothing. The command can send these signals too,
+ * so they only prompt a look at what is really so.
+ */
+static void attend(int number)
+{
+	struct pollfd stop = { .fd = watched_notes, .events = POLLIN };
+	int saved = errno, status;
+	pid_t pid;
+
+	(void)number;
+	if (poll(&stop, 1, 0) > 0)
+		kill(-1, SIGKILL);
+	while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+		/* A command that asks to be traced is reported when it stops, too. */
+		if (pid != watched_command || WIFSTOPPED(status))
+			continue;
+		end_all_processes();
+		note_send(watched_notes, NOTE_EXITED, status, NULL, -1);
+		command_ended = true;
+	}
+	errno = saved;
+}
+
+static int check_tree(int64_t max, struct error *err)
+{
+	int64_t budget = max;
+
+	if (walk_fits(AT_FDCWD, SANDBOX_WORKSPACE, &budget) &&
+	    walk_fits(AT_FDCWD, SANDBOX_HOME, &budget))
+		return 0;
+	return error_set(
+		err, "tree_too_large",
+		"the workspace and home directory grew past %" PRId64
+		" bytes or %d levels; write less, or raise the limit on a workspace's size",
+		max, WALK_MAX_DEPTH);
+}
+
+/* Returns once the command has ended. Fails if that is because its tree grew too large. */
+static int watch_command(int64_t max_tree, struct error *err)
+{
+	struct sigaction action = { .sa_handler = attend, .sa_flags = SA_RESTART | SA_NOCLDSTOP };
+	int64_t due = monotonic_ms() + MEASURE_INTERVAL;
+	sigset_t all, none;
+	int result = 0;
+
+	sigfillset(&all);
+	sigemptyset(&none);
+	action.sa_mask = all;
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	sigaction(SIGCHLD, &action, NULL);
+	sigaction(SIGIO, &action, NULL);
+	fcntl(watched_notes, F_SETOWN, getpid());
+	fcntl(watched_notes, F_SETFL, O_ASYNC);
+	attend(0);
+	while (!command_ended) {
+		int64_t now = monotonic_ms(), wait = due - now;
+
+		if (wait > 0) {
+			ppoll(NULL, 0, &(struct timespec){ wait / SECOND, wait % SECOND * 1000000 },
+			      &none);
+			continue;
+		}
+		sigprocmask(SIG_SETMASK, &none, NULL);
+		if (result == 0 && (result = check_tree(max_tree, err)) < 0)
+			kill(-1, SIGKILL);
+		sigprocmask(SIG_SETMASK, &all, NULL);
+		due = monotonic_ms();
+		due += MAX(MEASURE_INTERVAL, (due - now) * MEASURE_REST_FACTOR);
+	}
+	return result;
+}
+
+/* The command's process starts first, so that the two get ready side by side. */
+static int set_up_jail(struct inside *inside, struct error *err)
+{
+	const int kept[] = { inside->init_notes, inside->brief };
+
+	if (note_expect(inside->init_notes, NOTE_GO, NULL, err) < 0)
+		return -1;
+	setsid();
+	watched_notes = inside->init_notes;
+	watched_command = cgroup_fork(inside->cgroup);
+	if (watched_command == 0)
+		command_main(inside);
+	if (watched_command < 0)
+		return error_sys(err, "cannot start a process in the step's cgroup");
+	if (shares_open(&inside->shares, err) < 0 || process_become(inside->identity, err) < 0 ||
+	    rootfs_enter(&inside->shares, inside->hidden, err) < 0)
+		return -1;
+	process_keep_fds(kept, COUNT(kept));
+	return process_disarm(INIT_CAPABILITIES, err) < 0 ? -1 : seccomp_confine(err);
+}
+
+static int serve_jail(struct inside *inside, struct error *err)
+{
+	auto_job struct job job = { 0 };
+	struct error incomplete;
+	int watched, collected = 0;
+
+	if (set_up_jail(inside, err) < 0)
+		return -1;
+	note_send(inside->init_notes, NOTE_READY, 0, NULL, -1);
+	if (note_expect(inside->init_notes, NOTE_GO, NULL, err) < 0 ||
+	    inside_read_brief(inside, &job, err) < 0)
+		return -1;
+	watched = watch_command(job.max_tree_bytes, err);
+	if (job.steps->collect.len && inside_enter_dir(job.steps, &incomplete) == 0)
+		collected = collect_files(&job.steps->collect, inside->init_notes, &incomplete);
+	if (watched < 0 || check_tree(job.max_tree_bytes, err) < 0)
+		return -1;
+	if (collected < 0)
+		*err = incomplete;
+	return collected;
+}
+
+void init_main(struct inside *inside)
+{
+	struct error err;
+
+	if (serve_jail(inside, &err) < 0)
+		note_send_error(inside->init_notes, &err);
+	else
+		note_send(inside->init_notes, NOTE_DONE, 0, NULL, -1);
+	_exit(0);
+}

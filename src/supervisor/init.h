@@ -1,0 +1,10 @@
+/*
+ * Process 1 of a jail. It builds the file system, reaps, ends every process when the command ends,
+ * and then opens the files to collect. It stays outside the cgroup, so that no limit of the
+ * command's can kill it.
+ */
+#pragma once
+
+#include "supervisor/inside.h"
+
+_Noreturn void init_main(struct inside *inside);

@@ -1,0 +1,24 @@
+/* What the two processes of ours in a jail, init and the command, have in common. */
+#pragma once
+
+#include "supervisor/cgroup.h"
+#include "supervisor/share.h"
+#include "wire/job.h"
+
+/* What they inherit from the supervisor. */
+struct inside {
+	const struct identity *identity;
+	const struct list *hidden;
+	const struct cgroup *cgroup;
+	struct shares shares;
+	int init_notes;
+	int command_notes;
+	int brief;
+	int stdio[3];
+};
+
+/* Reads the job of one step that jail_brief() wrote. Release `job` in any case. */
+int inside_read_brief(const struct inside *inside, struct job *job, struct error *err);
+
+/* Changes to the directory that the step starts in. */
+int inside_enter_dir(const struct step *step, struct error *err);

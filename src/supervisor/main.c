@@ -1,0 +1,33 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "supervisor/process.h"
+#include "supervisor/supervise.h"
+
+static const char usage[] =
+	"usage: ranproof-supervisor --confine namespaces --scratch DIR [--dir PATH]\n"
+	"         [--source PATH | --mirror PATH] [--toolchain DIR[:AT]]... [--hide PATH]...\n"
+	"         [--env K=V]... [--path DIR]... [--allow-rlimits] [--lifeline] [--handover]\n"
+	"         [--log] < JOB\n";
+
+int main(int argc, char **argv)
+{
+	const int kept[] = { STDIN_FILENO, STDOUT_FILENO };
+	auto_with(flags_release) struct flags flags = { 0 };
+	struct error err;
+
+	if (flags_parse(argc, argv, &flags, &err) < 0) {
+		fprintf(stderr, "ranproof-supervisor: %s\n%s", err.message, usage);
+		return 2;
+	}
+	/* Nothing of ours may be taken for a standard stream, nor anything inherited be kept open.
+	 */
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+			return 1;
+	process_keep_fds(kept, COUNT(kept));
+	signal(SIGCHLD, SIG_DFL);
+	return supervise(&flags);
+}

@@ -1,0 +1,65 @@
+#include "supervisor/note.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+
+#include "base/message.h"
+
+#define NOTE_HEADER offsetof(struct note, text)
+
+int note_pair(int *ours, int *theirs, struct error *err)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_sys(err, "cannot make a pair of sockets");
+	*ours = ends[0];
+	*theirs = ends[1];
+	return 0;
+}
+
+static void post_note(int socket, struct note *note, const char *text, int fd)
+{
+	size_t len = MIN(strlen(text), sizeof(note->text) - 1);
+	struct error ignored;
+
+	memcpy(note->text, text, len);
+	message_send(socket, note, NOTE_HEADER + len, &fd, fd >= 0, &ignored);
+}
+
+void note_send(int socket, enum note_kind kind, int status, const char *text, int fd)
+{
+	post_note(socket, &(struct note){ .kind = kind, .status = status }, text ? text : "", fd);
+}
+
+void note_send_error(int socket, const struct error *err)
+{
+	struct note note = { .kind = NOTE_FAILED };
+
+	memcpy(note.code, err->code, sizeof(note.code));
+	post_note(socket, &note, err->message, -1);
+}
+
+enum note_kind note_receive(int socket, struct note *note, int *fd)
+{
+	struct error ignored;
+
+	*note = (struct note){ 0 };
+	if (message_receive(socket, note, sizeof(*note) - 1, fd, fd != NULL, &ignored) <
+	    (ssize_t)NOTE_HEADER)
+		note->kind = NOTE_HANGUP;
+	note->code[sizeof(note->code) - 1] = '\0';
+	return note->kind;
+}
+
+int note_expect(int socket, enum note_kind kind, int *fd, struct error *err)
+{
+	struct note note;
+
+	if (note_receive(socket, &note, fd) == kind)
+		return 0;
+	if (note.kind == NOTE_FAILED)
+		return error_set(err, note.code, "%s", note.text);
+	return error_set(err, "sandbox_died", "the sandbox was killed while it was being set up");
+}

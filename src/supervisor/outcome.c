@@ -1,0 +1,71 @@
+#include "supervisor/outcome.h"
+
+#include <inttypes.h>
+#include <sys/wait.h>
+
+static void blame_processes(struct outcome *outcome, const struct step *step)
+{
+	error_fill(&outcome->reason, "too_many_processes", 0,
+		   "the command asked for more than %" PRId64
+		   " processes and threads at once; raise the limit, or run fewer",
+		   step->processes);
+}
+
+static void decide_timeout(struct outcome *outcome, const struct evidence *evidence,
+			   const struct step *step)
+{
+	outcome->ending = ENDING_TIMED_OUT;
+	if (evidence->stop == STOP_JOB_TIME)
+		error_fill(&outcome->reason, "job_timed_out", 0,
+			   "the job ran out of time during this step; run less in one job");
+	else if (evidence->fork_refused)
+		blame_processes(outcome, step);
+	else
+		error_fill(&outcome->reason, "timed_out", 0,
+			   "the command was still running after %" PRId64
+			   " ms; raise the timeout if it needs longer",
+			   step->timeout_ms);
+}
+
+/* A refused fork is an error that the program sees. If it then exits 0, it has coped. */
+static void decide_exit(struct outcome *outcome, const struct evidence *evidence,
+			const struct step *step)
+{
+	int status = evidence->wait_status;
+
+	if (evidence->fork_refused)
+		blame_processes(outcome, step);
+	if (evidence->fork_refused && status != 0) {
+		outcome->ending = ENDING_TOO_MANY_PROCESSES;
+		return;
+	}
+	outcome->ending = WIFEXITED(status) ? ENDING_EXITED : ENDING_SIGNALED;
+	outcome->status = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+	if (evidence->trouble.code[0])
+		outcome->reason = evidence->trouble;
+}
+
+void outcome_decide(struct outcome *outcome, const struct evidence *evidence,
+		    const struct step *step)
+{
+	*outcome = (struct outcome){ .ending = ENDING_LOST, .ms = outcome->ms };
+	if (evidence->stop == STOP_CANCELLED) {
+		outcome->ending = ENDING_CANCELLED;
+	} else if (evidence->oom_killed) {
+		/* Whatever the status: nothing may have noticed that a process went missing. */
+		outcome->ending = ENDING_OUT_OF_MEMORY;
+		error_fill(
+			&outcome->reason, "out_of_memory", 0,
+			"the kernel killed a process for want of memory, under a limit of %" PRId64
+			" bytes; raise the limit, or use less",
+			step->memory_bytes);
+	} else if (evidence->stop == STOP_STEP_TIME || evidence->stop == STOP_JOB_TIME) {
+		decide_timeout(outcome, evidence, step);
+	} else if (evidence->exited) {
+		decide_exit(outcome, evidence, step);
+	} else {
+		error_fill(
+			&outcome->reason, "sandbox_died", 0,
+			"the sandbox was killed from outside while the command ran; run it again");
+	}
+}

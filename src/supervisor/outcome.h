@@ -1,0 +1,34 @@
+/* How a step ended, decided from the evidence. A pure function. */
+#pragma once
+
+#include "wire/event.h"
+#include "wire/job.h"
+
+/* Why the supervisor stopped a command. */
+enum stop {
+	STOP_NONE,
+	STOP_CANCELLED,
+	STOP_STEP_TIME,
+	STOP_JOB_TIME,
+	STOP_MEMORY,
+};
+
+struct evidence {
+	enum stop stop;
+	bool exited; /* init saw the command end */
+	int wait_status;
+	bool oom_killed;
+	bool fork_refused;
+	struct error trouble; /* what init complained of, if it has a code */
+};
+
+struct outcome {
+	enum ending ending;
+	int status;
+	int64_t ms;
+	struct error reason; /* if it has a code */
+};
+
+/* Leaves `ms` alone. The step's memory must be final. */
+void outcome_decide(struct outcome *outcome, const struct evidence *evidence,
+		    const struct step *step);

@@ -1,0 +1,44 @@
+/*
+ * Decides what is kept of one step's output, and turns that into events. The head of each stream
+ * goes out as it comes. What follows is held in a ring, and goes out at the end, after a gap if the
+ * ring overflowed.
+ */
+#pragma once
+
+#include "supervisor/channel.h"
+
+struct output_stream {
+	int64_t sent;       /* of the head, `batch` included */
+	struct buf batch;   /* of the head, waiting to share an event with more */
+	struct buf ring;    /* grows to `ring_size`, and then wraps */
+	int64_t ring_size;  /* 0 until the head is over */
+	int64_t after_head; /* how many bytes have gone into the ring */
+};
+
+struct output {
+	struct channel *channel;
+	int step;
+	int64_t max, head, tail; /* of each stream */
+	int64_t allowance;       /* what the job still lets this step send */
+	int64_t held_back;       /* the part of that which only tails may use */
+	int64_t events;
+	int64_t due;        /* when the batches must go; INT64_MAX if they are empty */
+	enum stream oldest; /* whose batch began first */
+	enum stream latest; /* which was written to last */
+	struct output_stream streams[2];
+};
+
+/* What step `index` may send, of the `left` bytes that the job has: later steps keep a little. */
+int64_t output_allowance(const struct job *job, size_t index, int64_t left);
+
+void output_open(struct output *output, struct channel *channel, int step, int64_t max,
+		 int64_t allowance);
+
+/* Takes at most EVENT_MAX_DATA / 2 bytes. */
+void output_add(struct output *output, enum stream stream, const char *data, size_t len);
+
+/* Sends the batches. Call it when monotonic_ms() reaches `due`. */
+void output_flush(struct output *output);
+
+/* Sends all that is left, and frees it. `allowance` then says what was not used. */
+void output_close(struct output *output);

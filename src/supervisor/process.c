@@ -1,0 +1,207 @@
+#include "supervisor/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/capability.h>
+#include <linux/sched.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "supervisor/note.h"
+
+/* systemd leaves the ids from here on unallocated. There is room for one for each process id. */
+#define FIRST_SPARE_ID 0x70000000U
+#define NOBODY_ID 65534U
+
+/* idtype_t lacks P_PIDFD before glibc 2.36. */
+#define WAIT_BY_PIDFD ((idtype_t)3)
+
+static int write_proc(pid_t pid, const char *name, const char *text, struct error *err)
+{
+	auto_free char *path =
+		pid ? xasprintf("/proc/%d/%s", pid, name) : xasprintf("/proc/self/%s", name);
+
+	return write_file(path, text, strlen(text), 0, err);
+}
+
+/* A `pid` of 0 is this process. */
+static int map_ids(pid_t pid, uid_t uid, gid_t gid, const struct identity *outside,
+		   struct error *err)
+{
+	auto_free char *uids = xasprintf("%u %u 1", uid, outside->uid);
+	auto_free char *gids = xasprintf("%u %u 1", gid, outside->gid);
+
+	if ((!outside->separate && write_proc(pid, "setgroups", "deny", err) < 0) ||
+	    write_proc(pid, "uid_map", uids, err) < 0 || write_proc(pid, "gid_map", gids, err) < 0)
+		return error_set(err, "no_namespaces", "cannot map ids: %s", err->message);
+	return 0;
+}
+
+/* In a container, root may have only some ids to give out. */
+static bool id_exists(const char *map_path, uint32_t id)
+{
+	auto_buf struct buf map = { 0 };
+	struct error ignored;
+
+	if (read_file(map_path, &map, 65536, &ignored) < 0)
+		return false;
+	for (char *at = map.data; at && *at; at += strspn(at, "\n")) {
+		unsigned long long range[3];
+
+		for (size_t i = 0; i < COUNT(range); i++)
+			range[i] = strtoull(at, &at, 10);
+		if (range[2] == 0)
+			break;
+		if (id >= range[0] && id - range[0] < range[2])
+			return true;
+	}
+	return false;
+}
+
+int identity_choose(struct identity *identity, bool lasting, struct error *err)
+{
+	const uint32_t choices[] = { FIRST_SPARE_ID + (lasting ? 0 : (uint32_t)getpid()),
+				     NOBODY_ID };
+
+	if (geteuid() != 0) {
+		*identity = (struct identity){ geteuid(), getegid(), false };
+		if (unshare(CLONE_NEWUSER) < 0)
+			return error_set(err, "no_namespaces", "cannot create a user namespace: %s",
+					 strerror(errno));
+		return map_ids(0, identity->uid, identity->gid, identity, err);
+	}
+	for (size_t i = 0; i < COUNT(choices); i++) {
+		*identity = (struct identity){ choices[i], choices[i], true };
+		if (id_exists("/proc/self/uid_map", choices[i]) &&
+		    id_exists("/proc/self/gid_map", choices[i]))
+			return 0;
+	}
+	return error_set(err, "no_sandbox_user",
+			 "root has no other uid to give the sandbox here; run as an ordinary user");
+}
+
+static pid_t clone_process(uint64_t flags, int *pidfd, int cgroup)
+{
+	struct clone_args args = {
+		.flags = flags | (pidfd ? CLONE_PIDFD : 0) | (cgroup >= 0 ? CLONE_INTO_CGROUP : 0),
+		.pidfd = (uintptr_t)pidfd,
+		.exit_signal = SIGCHLD,
+		.cgroup = cgroup >= 0 ? (uint64_t)cgroup : 0,
+	};
+
+	return (pid_t)syscall(SYS_clone3, &args, sizeof(args));
+}
+
+pid_t process_fork_into(int cgroup)
+{
+	return clone_process(0, NULL, cgroup);
+}
+
+pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int notes, int *pidfd,
+		    struct error *err)
+{
+	pid_t pid = clone_process(CLONE_NEWUSER | namespaces, pidfd, -1);
+
+	if (pid < 0)
+		return error_set(err,
+				 errno == EAGAIN || errno == ENOMEM ? "system" : "no_namespaces",
+				 "cannot create namespaces: %s", strerror(errno));
+	if (pid == 0)
+		return 0;
+	if (map_ids(pid, SANDBOX_ID, SANDBOX_ID, identity, err) < 0) {
+		process_end(pidfd);
+		return -1;
+	}
+	note_send(notes, NOTE_GO, 0, NULL, -1);
+	return pid;
+}
+
+int process_idmap(uid_t uid, gid_t gid, const struct identity *identity, struct error *err)
+{
+	auto_with(process_end) int holder = -1;
+	auto_free char *path = NULL;
+	pid_t parent = getpid(), pid = clone_process(CLONE_NEWUSER, &holder, -1);
+	int fd;
+
+	if (pid == 0) {
+		if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent)
+			pause();
+		_exit(0);
+	}
+	if (pid < 0)
+		return error_sys(err, "cannot create a user namespace");
+	if (map_ids(pid, uid, gid, identity, err) < 0)
+		return -1;
+	path = xasprintf("/proc/%d/ns/user", pid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd < 0 ? error_sys(err, "cannot open '%s'", path) : fd;
+}
+
+/* Capabilities survive this, because the namespace has no uid 0 to change from. */
+int process_become(const struct identity *identity, struct error *err)
+{
+	if ((identity->separate && setgroups(0, NULL) < 0) ||
+	    setresgid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0 ||
+	    setresuid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0)
+		return error_set(err, "no_namespaces", "cannot change user: %s", strerror(errno));
+	/* Changing ids resets both. The socket to the parent covers its dying before now. */
+	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+		return error_sys(err, "cannot protect the sandbox's own processes");
+	return 0;
+}
+
+/* A new user namespace starts with empty inheritable and ambient sets. */
+int process_disarm(uint32_t kept, struct error *err)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[2] = { { .effective = kept, .permitted = kept } };
+	unsigned long capability = 0;
+
+	while (prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0)
+		capability++;
+	if (errno != EINVAL || syscall(SYS_capset, &header, sets) < 0 ||
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return error_sys(err, "cannot give up privileges");
+	return 0;
+}
+
+void process_keep_fds(const int *fds, size_t count)
+{
+	for (unsigned from = 0, next; from != ~0U; from = next + (next != ~0U)) {
+		next = from <= STDERR_FILENO ? STDERR_FILENO : ~0U;
+		for (size_t i = 0; i < count; i++)
+			if ((unsigned)fds[i] >= from && (unsigned)fds[i] < next)
+				next = (unsigned)fds[i];
+		/* Going on with a descriptor that should be closed could give it to a command. */
+		if (next > from && syscall(SYS_close_range, from, next - 1, 0) < 0) {
+			perror("ranproof-supervisor: Linux 5.14 or later is needed: close_range");
+			_exit(1);
+		}
+	}
+}
+
+void process_signal(int pidfd, int number)
+{
+	syscall(SYS_pidfd_send_signal, pidfd, number, NULL, 0);
+}
+
+void process_end(int *pidfd)
+{
+	siginfo_t ignored;
+
+	if (*pidfd < 0)
+		return;
+	process_signal(*pidfd, SIGKILL);
+	while (waitid(WAIT_BY_PIDFD, (id_t)*pidfd, &ignored, WEXITED) < 0 && errno == EINTR)
+		continue;
+	close_fd(pidfd);
+}

@@ -1,0 +1,53 @@
+/* Children in user namespaces of their own, and who they are there. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* The uid and gid that a command sees. */
+#define SANDBOX_ID 1000
+
+/* What SANDBOX_ID stands for outside. Never root. */
+struct identity {
+	uid_t uid;
+	gid_t gid;
+	bool separate; /* from the supervisor's own, which only root can arrange */
+};
+
+/*
+ * Root picks ids that no account has: its own for each supervisor, or, if `lasting`, the ones that
+ * own files which outlive it. Anyone else keeps theirs, and moves into a user namespace, where no
+ * mode that a command sets can stop them from copying or deleting a file.
+ */
+int identity_choose(struct identity *identity, bool lasting, struct error *err);
+
+/*
+ * Like fork(), into a new user namespace and the other `namespaces`. The parent gets a pidfd. The
+ * child has every capability there, and waits for NOTE_GO on `notes`, then calls process_become().
+ */
+pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int notes, int *pidfd,
+		    struct error *err);
+
+/* Like fork(). The child starts in the version 2 cgroup that `cgroup` refers to, unless it is -1.
+ */
+pid_t process_fork_into(int cgroup);
+
+/* A user namespace that shows files of `uid` and `gid` as the identity's, for an idmapped mount. */
+int process_idmap(uid_t uid, gid_t gid, const struct identity *identity, struct error *err);
+
+/* Takes on SANDBOX_ID, for good, and stops others of that id from looking into this process. */
+int process_become(const struct identity *identity, struct error *err);
+
+/* Gives up every capability but those in the mask `kept`, which no program inherits. */
+int process_disarm(uint32_t kept, struct error *err);
+
+/* Closes every descriptor but standard error and these. Some may be -1. */
+void process_keep_fds(const int *fds, size_t count);
+
+/* Kills and reaps the child, and closes *pidfd. Does nothing if that is -1. */
+void process_end(int *pidfd);
+
+void process_signal(int pidfd, int number);

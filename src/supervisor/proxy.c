@@ -1,0 +1,127 @@
+#include "supervisor/proxy.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "supervisor/note.h"
+#include "supervisor/relay.h"
+#include "supervisor/seccomp.h"
+
+/* More wait their turn. */
+#define PROXY_MAX_CONNECTIONS 256
+
+/* Reported of each kind, for each step. */
+#define PROXY_MAX_HOSTS 256
+
+/* More than the socket can hold, yet few enough that a flood cannot keep the supervisor here. */
+#define PROXY_NOTES_AT_ONCE 1024
+
+int proxy_listen(struct error *err)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_port = htons(PROXY_PORT),
+				       .sin_addr = { inet_addr(PROXY_ADDRESS) } };
+	auto_close int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    listen(fd, SOMAXCONN) < 0)
+		return error_sys(err, "cannot listen for the proxy");
+	return steal_fd(&fd);
+}
+
+static _Noreturn void accept_clients(int listener, const struct egress *egress, int notes)
+{
+	for (int busy = 0;;) {
+		auto_close int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+		pid_t pid = client < 0 ? -1 : fork();
+
+		if (pid == 0) {
+			close(listener);
+			relay_serve(client, egress, notes);
+			_exit(0);
+		}
+		close_fd(&client);
+		busy += pid > 0;
+		while (waitpid(-1, NULL, busy < PROXY_MAX_CONNECTIONS ? WNOHANG : 0) > 0)
+			busy--;
+	}
+}
+
+static _Noreturn void proxy_main(int listener, const struct egress *egress,
+				 const struct identity *identity, int notes)
+{
+	const int kept[] = { STDIN_FILENO, STDOUT_FILENO, listener, notes };
+	int null = open("/dev/null", O_RDWR);
+	struct error err;
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (dup2(null, fd) < 0)
+			_exit(1);
+	process_keep_fds(kept, COUNT(kept));
+	if (note_expect(notes, NOTE_GO, NULL, &err) < 0 || process_become(identity, &err) < 0 ||
+	    process_disarm(0, &err) < 0 || seccomp_confine(&err) < 0) {
+		note_send_error(notes, &err);
+		_exit(1);
+	}
+	note_send(notes, NOTE_READY, 0, NULL, -1);
+	/* The supervisor may have died before that could kill us. */
+	if (poll(&(struct pollfd){ .fd = notes }, 1, 0) != 0)
+		_exit(1);
+	accept_clients(listener, egress, notes);
+}
+
+int proxy_start(struct proxy *proxy, int listener, const struct egress *egress,
+		const struct identity *identity, struct error *err)
+{
+	auto_close int theirs = -1;
+	pid_t pid;
+
+	if (note_pair(&proxy->notes, &theirs, err) < 0)
+		return -1;
+	/* As the first process of a namespace, it takes all its children with it. */
+	pid = process_spawn(CLONE_NEWPID, identity, proxy->notes, &proxy->process, err);
+	if (pid == 0)
+		proxy_main(listener, egress, identity, theirs);
+	close_fd(&theirs);
+	if (pid < 0 || note_expect(proxy->notes, NOTE_READY, NULL, err) < 0)
+		return error_wrap(err, "cannot start the proxy");
+	return 0;
+}
+
+void proxy_report(struct proxy *proxy, struct channel *channel, int step)
+{
+	struct pollfd notes = { .fd = proxy->notes, .events = POLLIN };
+	struct note note;
+
+	for (int i = 0; i < PROXY_NOTES_AT_ONCE && notes.fd >= 0 && poll(&notes, 1, 0) > 0; i++) {
+		bool denied = note_receive(notes.fd, &note, NULL) == NOTE_DENIED;
+		struct list *seen = denied ? &proxy->denied : &proxy->contacted;
+
+		if (note.kind == NOTE_HANGUP) {
+			close_fd(&proxy->notes);
+			return;
+		}
+		if (seen->len == PROXY_MAX_HOSTS || list_has(seen, note.text))
+			continue;
+		list_add(seen, note.text);
+		channel_emit(channel, (struct event){ .kind = denied ? EVENT_HOST_DENIED
+								     : EVENT_HOST_CONTACTED,
+						      .step = step,
+						      .data = note.text,
+						      .len = strlen(note.text) });
+	}
+}
+
+void proxy_release(struct proxy *proxy)
+{
+	process_end(&proxy->process);
+	close_fd(&proxy->notes);
+	list_release(&proxy->contacted);
+	list_release(&proxy->denied);
+}

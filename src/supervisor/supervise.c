@@ -1,0 +1,240 @@
+#include "supervisor/supervise.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/text.h"
+#include "supervisor/environment.h"
+#include "supervisor/tree.h"
+#include "supervisor/watch.h"
+#include "wire/hosts.h"
+
+/* What a step's ending means to the conditions of later ones. */
+enum standing {
+	DID_NOT_RUN,
+	PASSED,
+	FAILED
+};
+
+struct supervisor {
+	const struct flags *flags;
+	struct channel channel;
+	struct confinement confinement;
+	struct trees trees;
+	struct jail jail;
+	struct job job;
+	int64_t deadline;
+	int64_t output_left;
+	enum standing *standings;
+	size_t passed;
+	const char *failed_setup;
+	struct error cut_short; /* why the job ended early, if it has a code */
+};
+
+/* Builds the jail that a job's first step nearly always wants, and so proves that one can be. */
+static int warm_up(struct supervisor *self, struct error *err)
+{
+	if (confinement_open(&self->confinement, self->flags, err) < 0)
+		return -1;
+	self->trees = (struct trees){ .scratch = &self->confinement.scratch,
+				      .owner = &self->confinement.identity,
+				      .seed = self->flags->dir };
+	if (tree_make(&self->trees, JOB_MAIN_TREE, err) < 0)
+		return -1;
+	return jail_build(&self->jail, &self->confinement, JOB_MAIN_TREE, self->flags->source, err);
+}
+
+static int check_job(const struct supervisor *self, struct error *err)
+{
+	if (self->job.commit && !self->flags->source)
+		return error_set(err, "bad_job",
+				 "the job has a commit, but no repository was given");
+	for (size_t i = 0; i < self->job.step_count; i++) {
+		const struct list *hosts = &self->job.steps[i].allow_hosts;
+
+		for (size_t j = 0; j < hosts->len; j++)
+			if (!host_pattern_valid(hosts->items[j]))
+				return error_set(err, "bad_job", "'%s' is not a host pattern",
+						 hosts->items[j]);
+	}
+	return 0;
+}
+
+static int check_conditions(const struct supervisor *self, const struct step *step,
+			    struct error *err)
+{
+	if (self->failed_setup)
+		return error_set(err, "skipped", "skipped, because '%s' did not pass",
+				 self->failed_setup);
+	for (size_t i = 0; i < step->conditions.len; i++) {
+		const char *condition = step->conditions.items[i];
+		const char *name = strchr(condition, ':') + 1;
+		enum standing wanted = after_prefix(condition, "ok:") ? PASSED : FAILED;
+
+		if (self->standings[job_find_step(&self->job, name)] != wanted)
+			return error_set(err, "skipped", "skipped, because '%s' did not %s", name,
+					 wanted == PASSED ? "pass" : "fail");
+	}
+	return 0;
+}
+
+static int check_time(const struct supervisor *self, struct error *err)
+{
+	if (self->channel.cancelled)
+		return error_set(err, "cancelled", "the job was cancelled");
+	if (monotonic_ms() >= self->deadline)
+		return error_set(err, "job_timed_out",
+				 "the job ran out of time; run less in one job");
+	return 0;
+}
+
+static int provide_jail(struct supervisor *self, const struct step *step, struct error *err)
+{
+	bool with_source = step->setup && self->flags->source;
+	struct jail *jail = &self->jail;
+	struct copy terms = { .owner = self->trees.owner,
+			      .channel = &self->channel,
+			      .deadline = self->deadline,
+			      .budget = self->job.max_tree_bytes };
+
+	if (jail->used || step->copy_of || !streq(jail->tree, step->tree) ||
+	    jail->with_source != with_source)
+		jail_destroy(jail, &self->confinement);
+	if (tree_prepare(&self->trees, step, terms, err) < 0)
+		return -1;
+	return jail->tree ? 0 : jail_build(jail, &self->confinement, step->tree, with_source, err);
+}
+
+/* Leaves an eighth for the kernel, and for whoever has to report what happened. */
+static int64_t spare_memory(void)
+{
+	struct sysinfo machine;
+
+	sysinfo(&machine);
+	return (int64_t)machine.totalram * machine.mem_unit / 8 * 7;
+}
+
+/* Fails if the step did not start. */
+static int run_step(struct supervisor *self, size_t index, struct outcome *outcome,
+		    struct error *err)
+{
+	struct step step = self->job.steps[index];
+	int64_t allowance = output_allowance(&self->job, index, self->output_left);
+	auto_with(proxy_release) struct proxy proxy = { .process = -1, .notes = -1 };
+	auto_list struct list env = { 0 };
+	auto_close int listener = -1;
+	struct output output;
+	struct watch watch = { &step, &self->jail, &proxy, &output, self->deadline };
+
+	environment_build(&env, self->flags, &self->job, &step);
+	step.env = env;
+	step.memory_bytes = step.memory_bytes ? step.memory_bytes : spare_memory();
+	if (provide_jail(self, &step, err) < 0 ||
+	    jail_brief(&self->jail, &self->job, &step, &listener, err) < 0)
+		return -1;
+	if (listener >= 0 &&
+	    proxy_start(&proxy, listener,
+			&(struct egress){ &step.allow_hosts, &self->job.private_hosts },
+			&self->confinement.identity, err) < 0)
+		return -1;
+	output_open(&output, &self->channel, (int)index, step.max_output_bytes, allowance);
+	if (watch_step(&watch, err) < 0)
+		return -1;
+	self->output_left -= allowance - output.allowance;
+	outcome->ms = watch.ms;
+	outcome_decide(outcome, &watch.evidence, &step);
+	if (error_is(&watch.evidence.trouble, "tree_too_large"))
+		tree_ruin(&self->trees, step.tree);
+	return 0;
+}
+
+static void record_standing(struct supervisor *self, size_t index, const struct outcome *outcome)
+{
+	const struct step *step = &self->job.steps[index];
+	bool passed = outcome->ending == ENDING_EXITED && outcome->status == 0;
+	bool ran = outcome->ending != ENDING_NOT_STARTED && outcome->ending != ENDING_LOST;
+
+	self->standings[index] = passed ? PASSED : ran ? FAILED : DID_NOT_RUN;
+	self->passed += passed;
+	if (step->setup && !passed && !error_is(&outcome->reason, "skipped"))
+		self->failed_setup = step->name;
+	if (outcome->ending == ENDING_CANCELLED || error_is(&outcome->reason, "job_timed_out"))
+		check_time(self, &self->cut_short);
+}
+
+static void take_step(struct supervisor *self, size_t index)
+{
+	struct outcome outcome = { .ending = ENDING_NOT_STARTED };
+	struct error *reason = &outcome.reason;
+	struct event ended = { .kind = EVENT_STEP_ENDED, .step = (int)index };
+
+	if ((check_time(self, reason) < 0 ||
+	     check_conditions(self, &self->job.steps[index], reason) < 0 ||
+	     run_step(self, index, &outcome, reason) < 0) &&
+	    error_is(reason, "cancelled"))
+		outcome = (struct outcome){ .ending = ENDING_CANCELLED };
+	ended.ending = outcome.ending;
+	ended.status = outcome.status;
+	ended.ms = outcome.ms;
+	event_set_reason(&ended, reason);
+	channel_emit(&self->channel, ended);
+	record_standing(self, index, &outcome);
+}
+
+static void run_job(struct supervisor *self)
+{
+	auto_buf struct buf isolation = { 0 };
+
+	self->deadline = monotonic_ms() + self->job.timeout_ms;
+	self->output_left = self->job.max_output_bytes;
+	self->standings = xcalloc(self->job.step_count, sizeof(*self->standings));
+	confinement_describe(&self->confinement, &isolation);
+	channel_emit(&self->channel, (struct event){ .kind = EVENT_JOB_STARTED,
+						     .data = isolation.data,
+						     .len = isolation.len });
+	for (size_t i = 0; i < self->job.step_count; i++) {
+		take_step(self, i);
+		/* After the last step, nothing is cleared away until job-ended has gone. */
+		if (i + 1 == self->job.step_count || self->cut_short.code[0])
+			continue;
+		channel_wait(&self->channel, NULL, 0, 0);
+		jail_destroy(&self->jail, &self->confinement);
+		tree_drop_spent(&self->trees, &self->job, i);
+	}
+}
+
+int supervise(const struct flags *flags)
+{
+	struct supervisor self = { .flags = flags };
+	struct event ended = { .kind = EVENT_JOB_ENDED };
+	struct error err, refusal;
+	bool warm, all_passed, delivered;
+
+	if (channel_open(&self.channel, flags, &err) < 0) {
+		fprintf(stderr, "ranproof-supervisor: %s\n", err.message);
+		return 1;
+	}
+	/* Even a refusal waits for the job, so that whoever is sending it is not cut off. */
+	warm = warm_up(&self, &refusal) == 0;
+	if (channel_receive(&self.channel, &self.job, &err) < 0 || check_job(&self, &err) < 0)
+		self.cut_short = err;
+	else if (!warm)
+		self.cut_short = refusal;
+	else
+		run_job(&self);
+	event_set_reason(&ended, &self.cut_short);
+	channel_emit(&self.channel, ended);
+	delivered = channel_close(&self.channel);
+	all_passed = self.passed && self.passed == self.job.step_count;
+
+	jail_destroy(&self.jail, &self.confinement);
+	confinement_close(&self.confinement);
+	list_release(&self.trees.ruined);
+	job_release(&self.job);
+	free(self.standings);
+	return delivered && (all_passed || !flags->log) ? 0 : 1;
+}

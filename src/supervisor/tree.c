@@ -1,0 +1,153 @@
+#include "supervisor/tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/text.h"
+#include "supervisor/walk.h"
+
+static const char *const tree_parts[] = { TREE_WORKSPACE, TREE_HOME };
+
+int tree_make(const struct trees *trees, const char *name, struct error *err)
+{
+	for (size_t i = 0; i < COUNT(tree_parts); i++) {
+		auto_free char *part = xasprintf("%s%s", name, tree_parts[i]);
+		int made = mkdirat(trees->scratch->fd, part, 0755);
+
+		if (made == 0)
+			made = fchownat(trees->scratch->fd, part, trees->owner->uid,
+					trees->owner->gid, AT_SYMLINK_NOFOLLOW);
+		if (made < 0 && errno != EEXIST)
+			return error_sys(err, "cannot make '%s' in '%s'", part,
+					 trees->scratch->path);
+	}
+	return 0;
+}
+
+static bool tree_remove(const struct trees *trees, const char *name)
+{
+	bool removed = true;
+
+	for (size_t i = 0; i < COUNT(tree_parts); i++) {
+		auto_free char *part = xasprintf("%s%s", name, tree_parts[i]);
+
+		removed &= walk_remove(trees->scratch->fd, part);
+	}
+	return removed;
+}
+
+void tree_ruin(struct trees *trees, const char *name)
+{
+	tree_remove(trees, name);
+	if (!list_has(&trees->ruined, name))
+		list_add(&trees->ruined, name);
+}
+
+static void forget_ruin(struct trees *trees, const char *name)
+{
+	struct list others = { 0 };
+
+	for (size_t i = 0; i < trees->ruined.len; i++)
+		if (!streq(trees->ruined.items[i], name))
+			list_add(&others, trees->ruined.items[i]);
+	list_release(&trees->ruined);
+	trees->ruined = others;
+}
+
+static int fill_part(const struct trees *trees, struct copy *terms, int from, const char *from_name,
+		     const char *part, struct error *err)
+{
+	auto_close int to = openat(trees->scratch->fd, part, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	mode_t saved;
+	int result;
+
+	if (to < 0 || stat(trees->scratch->parent, &terms->left_out) < 0)
+		return error_sys(err, "cannot open '%s'", part);
+	saved = umask(0);
+	result = copy_directory(terms, from, from_name, to, err);
+	umask(saved);
+	return result;
+}
+
+static int sow_main_tree(struct trees *trees, struct copy terms, struct error *err)
+{
+	const char *seed = steal(trees->seed);
+	auto_close int from = open(seed, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	auto_free char *real = realpath(seed, NULL);
+
+	if (from < 0)
+		return error_sys(err, "cannot open '%s'", seed);
+	if (streq(real, trees->scratch->parent))
+		return error_set(err, "bad_dir", "'%s' is the scratch directory itself", seed);
+	if (fill_part(trees, &terms, from, ".", JOB_MAIN_TREE TREE_WORKSPACE, err) < 0)
+		return error_wrap(err, "cannot copy '%s'", seed);
+	return 0;
+}
+
+/* Makes sure that the tree exists, with what it should have in it. */
+static int tree_require(struct trees *trees, const char *name, struct copy terms, struct error *err)
+{
+	if (list_has(&trees->ruined, name))
+		return error_set(err, "tree_lost", "an earlier step left the tree '%s' unusable",
+				 name);
+	if (tree_make(trees, name, err) < 0 ||
+	    (trees->seed && streq(name, JOB_MAIN_TREE) && sow_main_tree(trees, terms, err) < 0)) {
+		tree_ruin(trees, name);
+		return -1;
+	}
+	return 0;
+}
+
+static int tree_replace(struct trees *trees, const struct step *step, struct copy terms,
+			struct error *err)
+{
+	if (streq(step->tree, JOB_MAIN_TREE))
+		trees->seed = NULL;
+	if (tree_require(trees, step->copy_of, terms, err) < 0)
+		return -1;
+	if (!tree_remove(trees, step->tree))
+		return error_sys(err, "cannot remove the tree '%s'", step->tree);
+	if (tree_make(trees, step->tree, err) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT(tree_parts); i++) {
+		auto_free char *from = xasprintf("%s%s", step->copy_of, tree_parts[i]);
+		auto_free char *to = xasprintf("%s%s", step->tree, tree_parts[i]);
+
+		if (fill_part(trees, &terms, trees->scratch->fd, from, to, err) < 0)
+			return error_wrap(err, "cannot copy the tree '%s'", step->copy_of);
+	}
+	return 0;
+}
+
+int tree_prepare(struct trees *trees, const struct step *step, struct copy terms, struct error *err)
+{
+	if (!step->copy_of)
+		return tree_require(trees, step->tree, terms, err);
+	if (tree_replace(trees, step, terms, err) < 0) {
+		tree_ruin(trees, step->tree);
+		return -1;
+	}
+	forget_ruin(trees, step->tree);
+	return 0;
+}
+
+static bool used_after(const struct job *job, size_t index, const char *name)
+{
+	while (++index < job->step_count)
+		if (streq(job->steps[index].tree, name) || streq(job->steps[index].copy_of, name))
+			return true;
+	return false;
+}
+
+void tree_drop_spent(const struct trees *trees, const struct job *job, size_t index)
+{
+	const struct step *step = &job->steps[index];
+
+	if (!used_after(job, index, step->tree))
+		tree_remove(trees, step->tree);
+	if (step->copy_of && !used_after(job, index, step->copy_of))
+		tree_remove(trees, step->copy_of);
+}

@@ -1,0 +1,29 @@
+/* A job's trees: each a workspace and a home directory, which last from step to step. */
+#pragma once
+
+#include "supervisor/copy.h"
+#include "supervisor/scratch.h"
+
+/* A tree's two directories are called by its name and these. */
+#define TREE_WORKSPACE ".workspace"
+#define TREE_HOME ".home"
+
+struct trees {
+	const struct scratch *scratch;
+	const struct identity *owner;
+	const char *seed;   /* what the main tree has yet to be filled from, or NULL */
+	struct list ruined; /* trees that lack what earlier steps should have left in them */
+};
+
+/* Makes the tree, empty, if it does not exist. */
+int tree_make(const struct trees *trees, const char *name, struct error *err);
+
+/* Gets the step's tree ready for it. Copies are made on the terms in `terms`. */
+int tree_prepare(struct trees *trees, const struct step *step, struct copy terms,
+		 struct error *err);
+
+/* Removes the tree, and refuses it to later steps until one replaces it with a copy. */
+void tree_ruin(struct trees *trees, const char *name);
+
+/* Removes the trees of step `index` that no later step uses. */
+void tree_drop_spent(const struct trees *trees, const struct job *job, size_t index);

@@ -1,0 +1,239 @@
+#include "supervisor/watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "supervisor/note.h"
+
+#define WATCH_CHUNK ((size_t)256 << 10)
+#define WATCH_MAX_FILE ((off_t)32 << 20)
+
+/* A command that lost a worker to the kernel may wait for it for ever. */
+#define WATCH_MEMORY_INTERVAL SECOND
+
+/* How long init gets to end the processes, and then to find each file and measure the tree. */
+#define WATCH_PATIENCE (30 * SECOND)
+
+static char watch_buffer[WATCH_CHUNK];
+
+/*
+ * Edge-triggered, because epoll then lists the pipes in the order in which they were first written
+ * to, which is all that can be known of the order between them.
+ */
+static int arm_pipe(const struct watch *watch, int operation, enum stream stream)
+{
+	struct epoll_event interest = { .events = EPOLLIN | EPOLLET, .data.u32 = stream };
+
+	return epoll_ctl(watch->pipes, operation, watch->jail->outputs[stream], &interest);
+}
+
+/* True if the pipe may hold more. */
+static bool read_pipe(struct watch *watch, enum stream stream)
+{
+	int fd = watch->jail->outputs[stream];
+	ssize_t len = read(fd, watch_buffer, sizeof(watch_buffer));
+
+	if (len <= 0)
+		return false;
+	output_add(watch->output, stream, watch_buffer, (size_t)len);
+	return true;
+}
+
+static void read_pipes(struct watch *watch)
+{
+	struct epoll_event ready[2];
+	int count = epoll_wait(watch->pipes, ready, COUNT(ready), 0);
+
+	/* Arming a pipe again lists it once more if the read did not empty it. */
+	for (int i = 0; i < count; i++)
+		if (read_pipe(watch, ready[i].data.u32))
+			arm_pipe(watch, EPOLL_CTL_MOD, ready[i].data.u32);
+}
+
+static void feed_input(struct watch *watch)
+{
+	const struct buf *input = &watch->step->input;
+	ssize_t len =
+		write(watch->jail->input, buf_text(input) + watch->fed, input->len - watch->fed);
+
+	watch->fed += len > 0 ? (size_t)len : 0;
+	if (watch->fed == input->len || (len < 0 && errno != EAGAIN))
+		close_fd(&watch->jail->input);
+}
+
+static enum stop reason_to_stop(struct watch *watch, int64_t now)
+{
+	if (watch->output->channel->cancelled)
+		return STOP_CANCELLED;
+	if (now >= watch->ends)
+		return watch->ends == watch->job_deadline ? STOP_JOB_TIME : STOP_STEP_TIME;
+	if (now < watch->checks)
+		return STOP_NONE;
+	watch->checks = now + WATCH_MEMORY_INTERVAL;
+	return cgroup_limit_met(&watch->jail->cgroup, CONTROLLER_MEMORY) ? STOP_MEMORY : STOP_NONE;
+}
+
+/* False once there is no use in waiting for init. */
+static bool enforce_limits(struct watch *watch)
+{
+	int64_t now = monotonic_ms();
+
+	if (watch->evidence.stop)
+		return now < watch->ends;
+	watch->evidence.stop = reason_to_stop(watch, now);
+	if (watch->evidence.stop) {
+		jail_stop(watch->jail);
+		watch->ends = watch->checks = now + WATCH_PATIENCE;
+	}
+	return true;
+}
+
+static void await_exit(struct watch *watch)
+{
+	struct channel *channel = watch->output->channel;
+	enum {
+		INIT,
+		PIPES,
+		INPUT,
+		PROXY
+	};
+	struct note note;
+
+	while (enforce_limits(watch)) {
+		struct pollfd watched[] = {
+			[INIT] = { watch->jail->init_notes, POLLIN, 0 },
+			[PIPES] = { channel_full(channel) ? -1 : watch->pipes, POLLIN, 0 },
+			[INPUT] = { watch->jail->input, POLLOUT, 0 },
+			[PROXY] = { watch->proxy->notes, POLLIN, 0 },
+		};
+
+		channel_wait(channel, watched, COUNT(watched),
+			     MIN(MIN(watch->ends, watch->checks), watch->output->due));
+		if (watched[PIPES].revents)
+			read_pipes(watch);
+		if (watched[INPUT].revents)
+			feed_input(watch);
+		if (watched[PROXY].revents)
+			proxy_report(watch->proxy, channel, watch->output->step);
+		if (monotonic_ms() >= watch->output->due)
+			output_flush(watch->output);
+		if (watched[INIT].revents) {
+			watch->evidence.exited =
+				note_receive(watch->jail->init_notes, &note, NULL) == NOTE_EXITED;
+			watch->evidence.wait_status = note.status;
+			return;
+		}
+	}
+}
+
+/* The file was opened inside the jail, where nothing is left that could change it. */
+static void send_file(struct watch *watch, const char *path, int fd)
+{
+	struct output *output = watch->output;
+	struct event event = { .kind = EVENT_FILE, .step = output->step };
+	struct stat status;
+	ssize_t len;
+
+	if (fstat(fd, &status) < 0)
+		return;
+	event.bytes = status.st_size;
+	event.data = path;
+	event.len = strlen(path);
+	channel_emit(output->channel, event);
+	if (status.st_size > MIN(WATCH_MAX_FILE, output->allowance))
+		return;
+	output->allowance -= status.st_size;
+	event = (struct event){ .kind = EVENT_FILE_DATA,
+				.step = output->step,
+				.data = watch_buffer };
+	for (off_t left = status.st_size; left > 0; left -= len) {
+		len = read(fd, watch_buffer, MIN((size_t)left, sizeof(watch_buffer)));
+		if (len <= 0)
+			return;
+		event.len = (size_t)len;
+		channel_emit(output->channel, event);
+		if (channel_full(output->channel))
+			channel_drain(output->channel, INT64_MAX);
+	}
+}
+
+/* Not through the channel, so that a quick step's last events leave in one write. */
+static enum note_kind next_from_init(const struct watch *watch, struct note *note, int *fd)
+{
+	struct pollfd init = { .fd = watch->jail->init_notes, .events = POLLIN };
+
+	if (poll(&init, 1, (int)WATCH_PATIENCE) <= 0)
+		return NOTE_HANGUP;
+	return note_receive(init.fd, note, fd);
+}
+
+static void await_files(struct watch *watch)
+{
+	enum note_kind kind;
+	struct note note;
+
+	do {
+		auto_close int fd = -1;
+
+		kind = next_from_init(watch, &note, &fd);
+		if (kind == NOTE_FILE)
+			send_file(watch, note.text, fd);
+	} while (kind == NOTE_FILE);
+	if (kind == NOTE_FAILED)
+		error_fill(&watch->evidence.trouble, note.code, 0, "%s", note.text);
+	else if (kind != NOTE_DONE)
+		error_fill(&watch->evidence.trouble, "collect_incomplete", 0,
+			   "the sandbox did not finish looking through its files");
+}
+
+static void gather_remains(struct watch *watch)
+{
+	/* Either way no process is left to write, so the pipes come to an end. */
+	if (!watch->evidence.exited)
+		process_end(&watch->jail->init);
+	read_pipes(watch);
+	for (enum stream stream = STREAM_STDOUT; stream <= STREAM_STDERR; stream++)
+		while (read_pipe(watch, stream))
+			continue;
+	output_close(watch->output);
+	proxy_report(watch->proxy, watch->output->channel, watch->output->step);
+	watch->evidence.oom_killed = cgroup_limit_met(&watch->jail->cgroup, CONTROLLER_MEMORY);
+	watch->evidence.fork_refused = cgroup_limit_met(&watch->jail->cgroup, CONTROLLER_PIDS);
+	if (watch->evidence.exited)
+		await_files(watch);
+}
+
+int watch_step(struct watch *watch, struct error *err)
+{
+	struct channel *channel = watch->output->channel;
+	auto_close int pipes = watch->pipes = epoll_create1(EPOLL_CLOEXEC);
+	int64_t started;
+
+	if (pipes < 0 || arm_pipe(watch, EPOLL_CTL_ADD, STREAM_STDOUT) < 0 ||
+	    arm_pipe(watch, EPOLL_CTL_ADD, STREAM_STDERR) < 0)
+		return error_sys(err, "cannot watch the command's output");
+	feed_input(watch);
+
+	/* If the command runs at all, the reader has been told. */
+	channel_emit(channel,
+		     (struct event){ .kind = EVENT_STEP_STARTED, .step = watch->output->step });
+	if (!channel_drain(channel, watch->job_deadline)) {
+		watch->evidence.stop = channel->cancelled ? STOP_CANCELLED : STOP_JOB_TIME;
+		return 0;
+	}
+	started = monotonic_ms();
+	watch->ends = MIN(started + watch->step->timeout_ms, watch->job_deadline);
+	watch->checks = started + WATCH_MEMORY_INTERVAL;
+	jail_start(watch->jail);
+	await_exit(watch);
+	watch->ms = monotonic_ms() - started;
+	gather_remains(watch);
+	return 0;
+}

@@ -1,0 +1,30 @@
+/* One step, from the release of its command to the last of its files. */
+#pragma once
+
+#include "supervisor/confine.h"
+#include "supervisor/outcome.h"
+#include "supervisor/output.h"
+#include "supervisor/proxy.h"
+
+/* The caller fills in the first group. */
+struct watch {
+	const struct step *step;
+	struct jail *jail; /* briefed */
+	struct proxy *proxy;
+	struct output *output; /* open; its channel and step are those of all events */
+	int64_t job_deadline;
+
+	struct evidence evidence;
+	int64_t ms;
+
+	int pipes;      /* an epoll instance */
+	size_t fed;     /* of the step's input */
+	int64_t ends;   /* when the step's time, or after that our patience, runs out */
+	int64_t checks; /* when next to look for a process killed for memory */
+};
+
+/*
+ * Sends step-started, runs the command, and sends all of its events but step-ended. Fails only
+ * before it has sent anything.
+ */
+int watch_step(struct watch *watch, struct error *err);
