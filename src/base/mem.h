@@ -9,6 +9,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdlib.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(format_at, args_at) __attribute__((format(printf, format_at, args_at)))

@@ -1,0 +1,14 @@
+/* Base64, for the programs that link no crypto library as well as the one that does. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buf.h"
+
+void base64_encode(struct buf *out, const void *data, size_t len);
+
+/* The alphabet for URLs, without padding. */
+void base64url_encode(struct buf *out, const void *data, size_t len);
+
+/* Takes the standard alphabet, passing over line breaks. */
+bool base64_decode(struct buf *out, const char *text);
