@@ -1,0 +1,257 @@
+#include "config/config.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "config/repository.h"
+
+#define KIB ((int64_t)1 << 10)
+#define MIB ((int64_t)1 << 20)
+#define GIB ((int64_t)1 << 30)
+
+static const struct limits default_limits = {
+	.step_timeout = 30 * MINUTE,
+	.job_timeout = 2 * HOUR,
+	.queue_timeout = DAY,
+	.processes = 4096,
+	.stream_output = 8 * MIB,
+	.job_output = 64 * MIB,
+	.workspace_size = 10 * GIB,
+	.webhook_size = 25 * MIB,
+	.request_size = 16 * MIB,
+	.yaml_size = 256 * KIB,
+	.queued_runs = 10000,
+	.actions_jobs = 10,
+	.writes_per_minute = 60,
+	.writes_per_hour = 450,
+	.local_jobs = 8,
+	.retention = 30 * DAY,
+};
+
+static bool is_url(const char *text)
+{
+	const char *rest = after_prefix(text, "https://");
+
+	rest = rest ? rest : after_prefix(text, "http://");
+	return rest && rest[0] != '/' && made_of(rest, ALPHANUMERIC "-._~:/[]%");
+}
+
+static bool is_word(const char *text)
+{
+	return made_of(text, ALPHANUMERIC "-_.");
+}
+
+static bool is_mode(const char *text)
+{
+	return streq(text, "auto") || streq(text, "commit") || streq(text, "dispatch");
+}
+
+static bool is_level(const char *text)
+{
+	return log_level_by_name(text) >= 0;
+}
+
+static bool is_absolute(const char *text)
+{
+	return text[0] == '/';
+}
+
+static const struct form url_form = { is_url, "a URL that starts with https:// or http://" };
+static const struct form word_form = { is_word, "made of letters, digits and - _ ." };
+static const struct form mode_form = { is_mode, "auto, commit or dispatch" };
+static const struct form level_form = { is_level, "debug, info, warning, error or none" };
+static const struct form absolute_form = { is_absolute, "an absolute path" };
+
+#define MEMBER(type, name) offsetof(struct type, name)
+
+static const struct setting github_settings[] = {
+	{ "app_id", SETTING_TEXT, MEMBER(github_config, app_id), &word_form },
+	{ "private_key_file", SETTING_PATH, MEMBER(github_config, private_key_file) },
+	{ "webhook_secret_file", SETTING_PATH, MEMBER(github_config, webhook_secret_file) },
+	{ "api_url", SETTING_TEXT, MEMBER(github_config, api_url), &url_form },
+	{ NULL },
+};
+
+static const struct setting actions_settings[] = {
+	{ "mode", SETTING_TEXT, MEMBER(actions_config, mode), &mode_form },
+	{ "runs_on", SETTING_TEXT, MEMBER(actions_config, runs_on), &word_form },
+	{ "allow_self_hosted", SETTING_FLAG, MEMBER(actions_config, allow_self_hosted) },
+	{ "poll_interval", SETTING_DURATION, MEMBER(actions_config, poll_interval) },
+	{ "start_timeout", SETTING_DURATION, MEMBER(actions_config, start_timeout) },
+	{ "log_timeout", SETTING_DURATION, MEMBER(actions_config, log_timeout) },
+	{ NULL },
+};
+
+static const struct setting sandbox_settings[] = {
+	{ "toolchains", SETTING_LIST, MEMBER(sandbox_config, toolchains), &absolute_form },
+	{ "path", SETTING_LIST, MEMBER(sandbox_config, path), &absolute_form },
+	{ "env", SETTING_PAIRS, MEMBER(sandbox_config, env), &assignment_form },
+	{ "tool_cache", SETTING_TEXT, MEMBER(sandbox_config, tool_cache), &absolute_form },
+	{ "allow_rlimits", SETTING_FLAG, MEMBER(sandbox_config, allow_rlimits) },
+	{ "pool", SETTING_COUNT, MEMBER(sandbox_config, pool) },
+	{ "runner_socket", SETTING_PATH, MEMBER(sandbox_config, runner_socket) },
+	{ NULL },
+};
+
+#define LIMIT(name, type)                                                                          \
+	{                                                                                          \
+#name, SETTING_##type, MEMBER(limits, name)                                        \
+	}
+
+static const struct setting limit_settings[] = {
+	LIMIT(step_timeout, DURATION),  LIMIT(job_timeout, DURATION),
+	LIMIT(queue_timeout, DURATION), LIMIT(memory, SIZE),
+	LIMIT(processes, NUMBER),       LIMIT(stream_output, SIZE),
+	LIMIT(job_output, SIZE),        LIMIT(workspace_size, SIZE),
+	LIMIT(webhook_size, SIZE),      LIMIT(request_size, SIZE),
+	LIMIT(yaml_size, SIZE),         LIMIT(queued_runs, NUMBER),
+	LIMIT(actions_jobs, NUMBER),    LIMIT(writes_per_minute, NUMBER),
+	LIMIT(writes_per_hour, NUMBER), LIMIT(local_jobs, NUMBER),
+	LIMIT(retention, DURATION),     { NULL },
+};
+
+static const struct setting settings[] = {
+	{ "listen", SETTING_TEXT, MEMBER(config, listen) },
+	{ "data_dir", SETTING_PATH, MEMBER(config, data_dir) },
+	{ "public_url", SETTING_TEXT, MEMBER(config, public_url), &url_form },
+	{ "log_level", SETTING_TEXT, MEMBER(config, log_level), &level_form },
+	{ "workers", SETTING_NUMBER, MEMBER(config, workers) },
+	{ "shutdown_timeout", SETTING_DURATION, MEMBER(config, shutdown_timeout) },
+	{ "github", SETTING_GROUP, MEMBER(config, github), .members = github_settings },
+	{ "actions", SETTING_GROUP, MEMBER(config, actions), .members = actions_settings },
+	{ "sandbox", SETTING_GROUP, MEMBER(config, sandbox), .members = sandbox_settings },
+	{ "limits", SETTING_GROUP, MEMBER(config, policy.limits), .members = limit_settings },
+	{ "egress", SETTING_LIST, MEMBER(config, policy.egress), &host_form },
+	{ "tasks", SETTING_CUSTOM, MEMBER(config, project), .read = project_read_tasks },
+	{ NULL },
+};
+
+char *config_user_dir(const char *variable, const char *fallback)
+{
+	const char *base = getenv(variable), *home = getenv("HOME");
+
+	if (base && base[0] == '/')
+		return xasprintf("%s/ranproof", base);
+	return home && home[0] == '/' ? xasprintf("%s/%s/ranproof", home, fallback) : NULL;
+}
+
+static void set_defaults(struct config *config)
+{
+	*config = (struct config){
+		.listen = xstrdup("127.0.0.1:8080"),
+		.data_dir = geteuid() ? config_user_dir("XDG_STATE_HOME", ".local/state") : NULL,
+		.log_level = xstrdup("info"),
+		.workers = 8,
+		.shutdown_timeout = 20 * SECOND,
+		.github.api_url = xstrdup("https://api.github.com"),
+		.actions.mode = xstrdup("auto"),
+		.actions.runs_on = xstrdup("ubuntu-24.04"),
+		.actions.poll_interval = SECOND,
+		.actions.start_timeout = 3 * MINUTE,
+		.actions.log_timeout = MINUTE,
+		.sandbox.pool = 2,
+		.policy.limits = default_limits,
+	};
+	if (!config->data_dir)
+		config->data_dir = xstrdup("/var/lib/ranproof");
+	list_add(&config->policy.egress, "*");
+}
+
+/* NULL if there is none. */
+static char *find_file(void)
+{
+	auto_free char *dir = config_user_dir("XDG_CONFIG_HOME", ".config");
+	const char *dirs[] = { dir, "/etc/ranproof" }, *named = getenv("RANPROOF_CONFIG");
+
+	if (named && named[0])
+		return xstrdup(named);
+	for (size_t i = 0; i < 2 * COUNT(dirs); i++) {
+		auto_free char *path =
+			dirs[i / 2] ? xasprintf("%s/config.%s", dirs[i / 2], i % 2 ? "yaml" : "yml")
+				    : NULL;
+
+		if (path && access(path, R_OK) == 0)
+			return steal(path);
+	}
+	return NULL;
+}
+
+static int read_config(const char *path, struct config *config, struct error *err)
+{
+	auto_document struct document document = { 0 };
+	auto_buf struct buf text = { 0 };
+
+	if (read_file(path, &text, (size_t)default_limits.yaml_size, err) < 0)
+		return error_wrap(err, "cannot read the configuration");
+	if (document_load(&document, path, &text, err) < 0)
+		return -1;
+	return schema_read(&document, document_root(&document), "", settings, config, err);
+}
+
+static void trim_slashes(char *url)
+{
+	for (size_t len = url ? strlen(url) : 0; len && url[len - 1] == '/'; len--)
+		url[len - 1] = '\0';
+}
+
+static void hide(struct config *config, const char *path)
+{
+	auto_free char *real = path ? realpath(path, NULL) : NULL;
+
+	if (real)
+		list_add(&config->sandbox.hidden, real);
+	else if (path && path[0] == '/')
+		list_add(&config->sandbox.hidden, path); /* it may be made later */
+}
+
+int config_load(const char *file, struct config *config, struct error *err)
+{
+	auto_free char *path = file ? xstrdup(file) : find_file();
+	struct sandbox_config *sandbox = &config->sandbox;
+
+	set_defaults(config);
+	if ((path && read_config(path, config, err) < 0) ||
+	    schema_read_environment("RANPROOF", settings, config, err) < 0)
+		return -1;
+	if (!config->github.app_id != !config->github.private_key_file)
+		return error_set(
+			err, "invalid_config",
+			"'github.app_id' and 'github.private_key_file' go together; set both");
+	trim_slashes(config->public_url);
+	trim_slashes(config->github.api_url);
+	hide(config, path);
+	hide(config, config->data_dir);
+	hide(config, config->github.private_key_file);
+	hide(config, config->github.webhook_secret_file);
+	if (sandbox->tool_cache) {
+		list_add(&sandbox->toolchains, sandbox->tool_cache);
+		list_addf(&sandbox->env, "RUNNER_TOOL_CACHE=%s", sandbox->tool_cache);
+	}
+	return 0;
+}
+
+int config_read_secret(const char *setting, const char *path, struct buf *secret, struct error *err)
+{
+	if (read_file(path, secret, 64 * KIB, err) < 0)
+		return error_wrap(err, "cannot read %s", setting);
+	if (after_prefix(buf_text(secret), UTF8_BOM))
+		buf_consume(secret, strlen(UTF8_BOM));
+	while (secret->len && strchr("\r\n", secret->data[secret->len - 1]))
+		buf_resize(secret, secret->len - 1);
+	if (secret->len == 0)
+		return error_set(err, "invalid_config", "%s ('%s') is empty", setting, path);
+	return 0;
+}
+
+void config_release(struct config *config)
+{
+	schema_release(settings, config);
+	list_release(&config->sandbox.hidden);
+	project_release(&config->project);
+	*config = (struct config){ 0 };
+}

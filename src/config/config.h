@@ -1,0 +1,56 @@
+/* The operator's configuration. docs/configuration.md describes each setting. */
+#pragma once
+
+#include "base/buf.h"
+#include "job/policy.h"
+#include "job/project.h"
+
+struct github_config {
+	char *app_id; /* or the App's client ID */
+	char *private_key_file, *webhook_secret_file;
+	char *api_url;
+};
+
+struct actions_config {
+	char *mode; /* "auto", "commit" or "dispatch" */
+	char *runs_on;
+	bool allow_self_hosted;
+	int64_t poll_interval, start_timeout, log_timeout;
+};
+
+struct sandbox_config {
+	struct list toolchains, env, path;
+	char *tool_cache;
+	bool allow_rlimits;
+	int64_t pool;
+	char *runner_socket;
+	struct list
+		hidden; /* not a setting: our own files, in case they lie among the toolchains */
+};
+
+struct config {
+	char *listen, *data_dir, *public_url, *log_level;
+	int64_t workers, shutdown_timeout;
+	struct github_config github;
+	struct actions_config actions;
+	struct sandbox_config sandbox;
+	struct policy policy;
+	struct project project; /* the operator's own tasks */
+};
+
+#define auto_config auto_with(config_release)
+
+/*
+ * Takes the defaults, then `file`, then the environment. If `file` is NULL it tries
+ * RANPROOF_CONFIG and the usual places. Release `config` in any case.
+ */
+int config_load(const char *file, struct config *config, struct error *err);
+
+/* Reads a secret, less any byte order mark and line end that an editor added. */
+int config_read_secret(const char *setting, const char *path, struct buf *secret,
+		       struct error *err);
+
+/* ranproof's folder under the XDG directory `variable`, or else under ~/`fallback`; or NULL. */
+char *config_user_dir(const char *variable, const char *fallback);
+
+void config_release(struct config *config);

@@ -1,0 +1,201 @@
+#include "config/repository.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "base/text.h"
+#include "job/names.h"
+#include "wire/hosts.h"
+
+const char *const project_files[2] = { ".github/ranproof.yml", ".github/ranproof.yaml" };
+
+static bool is_tool(const char *text)
+{
+	size_t name = strspn(text, LOWERCASE DIGITS "-");
+
+	return name && text[0] != '-' && text[name] == '=' && strspn(text + name + 1, DIGITS) &&
+	       made_of(text + name + 1, ALPHANUMERIC ".+-");
+}
+
+/* These are given to apt-get, as root. A last "-" would ask it to remove the package. */
+static bool is_package(const char *text)
+{
+	return strspn(text, LOWERCASE DIGITS) && made_of(text, LOWERCASE DIGITS "+-.") &&
+	       !ends_with(text, "-");
+}
+
+static bool is_path_filter(const char *text)
+{
+	return is_relative_path(text + (text[0] == '!'));
+}
+
+static bool is_bot(const char *text)
+{
+	size_t name = strspn(text, ALPHANUMERIC "-");
+
+	return name && streq(text + name, "[bot]");
+}
+
+const struct form host_form = { host_pattern_valid, "HOST, HOST:PORT, *.DOMAIN or *" };
+const struct form assignment_form = { is_assignment, "a variable's name with a value" };
+static const struct form tool_form = { is_tool, "a tool with a version, such as node: 24" };
+static const struct form package_form = { is_package, "the name of a package" };
+static const struct form name_form = { is_task_name, "a task's name" };
+static const struct form path_form = { is_relative_path, "a path inside the repository" };
+static const struct form filter_form = { is_path_filter, "a pattern inside the repository" };
+static const struct form bot_form = { is_bot, "an App's login, such as \"reviewer[bot]\"" };
+
+static const struct setting task_settings[] = {
+	{ "run", SETTING_TEXT, offsetof(struct task, run) },
+	{ "needs", SETTING_LIST, offsetof(struct task, needs), &name_form },
+	{ "dir", SETTING_TEXT, offsetof(struct task, dir), &path_form },
+	{ "env", SETTING_PAIRS, offsetof(struct task, env), &assignment_form },
+	{ "timeout", SETTING_DURATION, offsetof(struct task, timeout_ms) },
+	{ "memory", SETTING_SIZE, offsetof(struct task, memory_bytes) },
+	{ "allow_hosts", SETTING_LIST, offsetof(struct task, allow_hosts), &host_form },
+	{ "paths", SETTING_LIST, offsetof(struct task, paths), &filter_form },
+	{ "report", SETTING_LIST, offsetof(struct task, reports), &path_form },
+	{ "port", SETTING_NUMBER, offsetof(struct task, port) },
+	{ NULL },
+};
+
+static int read_task(struct document *document, yaml_node_t *key, yaml_node_t *value, void *context,
+		     struct error *err)
+{
+	struct project *project = context;
+	struct task *task = append(project->tasks, project->task_count);
+	auto_free char *path = xasprintf("tasks.%s", node_text(key));
+
+	task->name = xstrdup(node_text(key));
+	task->line = node_line(key);
+	if (!is_task_name(task->name))
+		return document_error(
+			document, key, err,
+			"'%.64s' is not a task's name; use up to 64 letters, digits and - _ . :",
+			task->name);
+	if (node_text(value) && !node_is_null(value))
+		task->run = xstrdup(node_text(value));
+	else if (schema_read(document, value, path, task_settings, task, err) < 0)
+		return -1;
+	if (!task->run || !task->run[strspn(task->run, " \t\r\n")])
+		return document_error(document, key, err, "'%s' has no command; give it a 'run'",
+				      path);
+	if (task->memory_bytes && task->memory_bytes < 1 << 20)
+		return document_error(document, key, err,
+				      "'%s.memory' is under 1 MiB; add a unit, as in 512M", path);
+	if (task->port > 65535)
+		return document_error(document, key, err, "'%s.port' is above 65535", path);
+	return 0;
+}
+
+static int check_needs(const struct project *project, const struct task *task, struct error *err)
+{
+	for (size_t i = 0; i < task->needs.len; i++)
+		if (project_check_task(project, task->needs.items[i], err) < 0)
+			return error_wrap(err, "'tasks.%s.needs'", task->name);
+	return 0;
+}
+
+int project_read_tasks(struct document *document, yaml_node_t *node, void *member,
+		       struct error *err)
+{
+	struct project *project = member;
+	auto_list struct list order = { 0 };
+	const struct task *faulty = NULL;
+
+	if (schema_each(document, node, "tasks", read_task, project, err) < 0)
+		return -1;
+	for (size_t i = 0; !faulty && i < project->task_count; i++)
+		if (check_needs(project, &project->tasks[i], err) < 0)
+			faulty = &project->tasks[i];
+	for (size_t i = 0; !faulty && i < project->task_count; i++)
+		if (project_order(project, project->tasks[i].name, &order, err) < 0)
+			faulty = &project->tasks[i];
+	if (!faulty)
+		return 0;
+	document_locate(document, faulty->line, err);
+	return -1;
+}
+
+static const struct setting checkout_settings[] = {
+	{ "depth", SETTING_COUNT, offsetof(struct project, depth) },
+	{ "submodules", SETTING_FLAG, offsetof(struct project, submodules) },
+	{ "lfs", SETTING_FLAG, offsetof(struct project, lfs) },
+	{ NULL },
+};
+
+static const struct setting project_settings[] = {
+	{ "tools", SETTING_PAIRS, offsetof(struct project, tools), &tool_form },
+	{ "apt", SETTING_LIST, offsetof(struct project, apt), &package_form },
+	{ "checkout", SETTING_GROUP, .members = checkout_settings },
+	{ "tasks", SETTING_CUSTOM, .read = project_read_tasks },
+	{ "pull_request", SETTING_LIST, offsetof(struct project, pull_request), &name_form },
+	{ "verify_suggestions", SETTING_FLAG, offsetof(struct project, verify_suggestions) },
+	{ "trusted_bots", SETTING_LIST, offsetof(struct project, trusted_bots), &bot_form },
+	{ NULL },
+};
+
+/* This needs all the tasks, which may come later in the file, so it is a second pass. */
+static int check_pull_request(struct document *document, yaml_node_t *key, yaml_node_t *value,
+			      void *context, struct error *err)
+{
+	const struct project *project = context;
+
+	for (size_t i = 0; streq(node_text(key), "pull_request") && i < project->pull_request.len;
+	     i++)
+		if (project_check_task(project, project->pull_request.items[i], err) < 0)
+			return document_error(document, value, err, "'pull_request': %s",
+					      err->message);
+	return 0;
+}
+
+int project_parse(const char *name, const struct buf *text, struct project *project,
+		  struct error *err)
+{
+	auto_document struct document document = { 0 };
+
+	*project = (struct project){ .depth = 1, .verify_suggestions = true };
+	if (document_load(&document, name, text, err) < 0 ||
+	    schema_read(&document, document_root(&document), "", project_settings, project, err) <
+		    0)
+		return -1;
+	if (project->depth == 0)
+		project->depth = PROJECT_ALL_HISTORY;
+	return schema_each(&document, document_root(&document), "", check_pull_request, project,
+			   err);
+}
+
+/* The directory may be a stranger's, and a link in it could quote any file of ours in an error. */
+static int read_inside(const char *dir, const char *path, struct buf *text, size_t max,
+		       struct error *err)
+{
+	auto_free char *root = realpath(dir, NULL), *file = realpath(path, NULL);
+	const char *rest = root && file ? after_prefix(file, root) : NULL;
+	struct stat status;
+
+	if (!file)
+		return error_set(err, "no_such_file", "'%s' does not exist", path);
+	if (!rest || rest[0] != '/' || stat(file, &status) < 0 || !S_ISREG(status.st_mode))
+		return error_set(err, "invalid_config", "'%s' is not a regular file inside '%s'",
+				 path, dir);
+	return read_file(path, text, max, err);
+}
+
+int project_load(const char *dir, int64_t max_bytes, struct project *project, struct error *err)
+{
+	*project = (struct project){ 0 };
+	for (size_t i = 0; i < COUNT(project_files); i++) {
+		auto_free char *path = streq(dir, ".") ? xstrdup(project_files[i])
+						       : xasprintf("%s/%s", dir, project_files[i]);
+		auto_buf struct buf text = { 0 };
+
+		if (read_inside(dir, path, &text, (size_t)max_bytes, err) == 0)
+			return project_parse(path, &text, project, err);
+		if (!error_is(err, "no_such_file"))
+			return -1;
+	}
+	return 0;
+}

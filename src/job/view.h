@@ -1,0 +1,30 @@
+/* Runs and events as callers see them. docs/api.md describes each field. */
+#pragma once
+
+#include "job/json.h"
+#include "job/project.h"
+#include "job/result.h"
+
+/* What is known of a run apart from its events. Any string but the first three may be NULL. */
+struct run_facts {
+	const char *id, *state, *provider;
+	const char *repo, *commit, *html_url;
+	const char *metadata; /* JSON */
+	int64_t created_ms, finished_ms;
+	bool live_output;
+};
+
+/* The fields that come from events: the ending, the output, the steps and the isolation. */
+json_t *view_result(const struct result *result);
+
+/* The few fields of view_result() that a list of runs shows. */
+json_t *view_summary(const json_t *result);
+
+/* The whole run, from either of the above. */
+json_t *view_run(const struct run_facts *facts, json_t *result);
+
+/* NULL for an event that callers do not see. */
+json_t *view_event(const struct job *job, const struct event *event);
+
+/* The tasks that can be run. */
+json_t *view_project(const struct project *project);
