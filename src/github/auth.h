@@ -1,0 +1,27 @@
+/* Credentials: the App's own, and installation tokens narrowed to one repository. */
+#pragma once
+
+#include "github/call.h"
+
+enum access {
+	ACCESS_FULL,      /* whatever the installation grants */
+	ACCESS_READ_CODE, /* for a fetch; the only kind that leaves this process */
+};
+
+/* Calls a route that takes the App's own credential. `path` follows the API's base. */
+int auth_call_as_app(struct github *github, const char *method, const char *path,
+		     const json_t *body, json_t **reply, struct error *err);
+
+/* A token with at least a few minutes left, which the caller frees. */
+int auth_token(const struct repo *repo, enum access access, char **token, struct error *err);
+
+/* Fails with "missing_permission" unless the App has each of `wanted`, such as "checks:write". */
+int auth_require(const struct repo *repo, const char *wanted, struct error *err);
+
+/*
+ * Reports that GitHub refused `token`. Returns how long to wait before trying again, or 0 if that
+ * is no use.
+ */
+int64_t auth_refused(struct github *github, const char *token);
+
+void auth_forget_all(struct github *github);

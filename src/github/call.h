@@ -1,0 +1,31 @@
+/*
+ * One REST call, with a given credential: headers, redirects, ETags, rate limits, and what each
+ * refusal means. Worth a retry, which the error says:
+ *
+ *   github_rate_limited, github_unreachable   GitHub did nothing
+ *   github_unavailable                        a write may have happened all the same
+ *
+ * Final: github_unauthorized, missing_permission, github_not_found, github_refused.
+ */
+#pragma once
+
+#include "github/github.h"
+#include "job/json.h"
+
+struct call {
+	const char *method, *url;
+	const char *token;
+	int64_t installation; /* whose quota it spends; 0 for the App's own, or a person's */
+	const json_t *body;   /* may be NULL */
+	const char *accept;   /* NULL for JSON */
+	bool once;            /* see struct http_request */
+	http_sink *sink;
+	void *context;
+};
+
+/* Succeeds only with a 2xx. */
+int call_github(struct github *github, const struct call *call, struct http_reply *reply,
+		struct error *err);
+
+/* The reply's JSON; an empty reply gives an empty object. */
+int call_reply_json(const struct http_reply *reply, json_t **json, struct error *err);

@@ -1,0 +1,132 @@
+#include "github/quota.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "base/units.h"
+
+struct allowance {
+	int64_t installation;
+	int64_t blocked_until;
+	int strikes;     /* limits met in a row that did not say how long to wait */
+	int64_t *writes; /* when each of the last hour's was made, oldest first */
+	size_t write_count;
+};
+
+void quota_init(struct quota *quota, const struct limits *limits)
+{
+	*quota = (struct quota){ PTHREAD_MUTEX_INITIALIZER, limits->writes_per_minute,
+				 limits->writes_per_hour };
+}
+
+static struct allowance *allowance_of(struct quota *quota, int64_t installation)
+{
+	struct allowance *allowance;
+
+	for (size_t i = 0; i < quota->count; i++)
+		if (quota->allowances[i].installation == installation)
+			return &quota->allowances[i];
+	allowance = append(quota->allowances, quota->count);
+	allowance->installation = installation;
+	return allowance;
+}
+
+/* When the next write may be made, if at most `most` fit in any `window`. */
+static int64_t next_write(const struct allowance *allowance, int64_t most, int64_t window)
+{
+	size_t count = allowance->write_count;
+
+	return count < (size_t)most ? 0 : allowance->writes[count - (size_t)most] + window;
+}
+
+static void count_write(struct allowance *allowance, int64_t now)
+{
+	size_t old = 0;
+
+	while (old < allowance->write_count && allowance->writes[old] <= now - HOUR)
+		old++;
+	allowance->write_count -= old;
+	if (old)
+		memmove(allowance->writes, allowance->writes + old,
+			allowance->write_count * sizeof(int64_t));
+	*append(allowance->writes, allowance->write_count) = now;
+}
+
+static int wait_for(const char *limit, int64_t ms, struct error *err)
+{
+	return error_retry(err, "github_rate_limited", ms, "%s is used up for the next %s", limit,
+			   duration_text(ms).text);
+}
+
+int quota_take(struct quota *quota, int64_t installation, bool write, int64_t now,
+	       struct error *err)
+{
+	LOCK(&quota->lock);
+	struct allowance *allowance = allowance_of(quota, installation);
+	int64_t by_minute = next_write(allowance, quota->writes_per_minute, MINUTE);
+	int64_t by_hour = next_write(allowance, quota->writes_per_hour, HOUR);
+
+	if (allowance->blocked_until > now)
+		return wait_for("GitHub's rate limit", allowance->blocked_until - now, err);
+	if (write && by_hour > now)
+		return wait_for("limits.writes_per_hour", by_hour - now, err);
+	if (write && by_minute > now)
+		return wait_for("limits.writes_per_minute", by_minute - now, err);
+	if (write)
+		count_write(allowance, now);
+	return 0;
+}
+
+static int64_t number_header(const struct http_reply *reply, const char *name)
+{
+	const char *text = http_header(reply, name);
+	int64_t number;
+
+	return text && parse_number(text, (int64_t)1 << 40, &number) ? number : -1;
+}
+
+/* The reset time is by GitHub's clock, so it is measured from the reply's own date. */
+static int64_t until_reset(const struct http_reply *reply, int64_t now)
+{
+	const char *date = http_header(reply, "date");
+	struct tm parts = { 0 };
+
+	if (date && strptime(date, "%a, %d %b %Y %H:%M:%S", &parts))
+		now = timegm(&parts) * SECOND;
+	return number_header(reply, "x-ratelimit-reset") * SECOND - now;
+}
+
+int quota_note(struct quota *quota, int64_t installation, const struct http_reply *reply,
+	       int64_t now, struct error *err)
+{
+	LOCK(&quota->lock);
+	struct allowance *allowance = allowance_of(quota, installation);
+	int64_t wait = number_header(reply, "retry-after") * SECOND;
+	bool spent = number_header(reply, "x-ratelimit-remaining") == 0;
+	bool limited = reply->status == 429 ||
+		       (reply->status == 403 &&
+			(wait >= 0 || spent || strcasestr(buf_text(&reply->body), "rate limit")));
+
+	if (!limited) {
+		allowance->strikes = 0;
+		return 0;
+	}
+	if (wait < 0 && spent)
+		wait = until_reset(reply, now);
+	else if (wait < 0)
+		wait = MINUTE << (allowance->strikes < 6 ? allowance->strikes++ : 6);
+	wait = wait < SECOND ? SECOND : wait > HOUR ? HOUR : wait;
+	allowance->blocked_until = now + wait;
+	return wait_for("GitHub's rate limit", wait, err);
+}
+
+void quota_release(struct quota *quota)
+{
+	for (size_t i = 0; i < quota->count; i++)
+		free(quota->allowances[i].writes);
+	free(quota->allowances);
+	*quota = (struct quota){ 0 };
+}

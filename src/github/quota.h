@@ -1,0 +1,27 @@
+/* Keeps each installation inside GitHub's rate limits and our own. Nothing here sleeps. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "http/client.h"
+#include "job/policy.h"
+
+struct quota {
+	pthread_mutex_t lock;
+	int64_t writes_per_minute, writes_per_hour;
+	struct allowance *allowances;
+	size_t count;
+};
+
+void quota_init(struct quota *quota, const struct limits *limits);
+
+/* Counts a call, or fails with "github_rate_limited" and how long to wait. */
+int quota_take(struct quota *quota, int64_t installation, bool write, int64_t now,
+	       struct error *err);
+
+/* Learns from a reply, and fails in the same way if the reply is a rate limit. */
+int quota_note(struct quota *quota, int64_t installation, const struct http_reply *reply,
+	       int64_t now, struct error *err);
+
+void quota_release(struct quota *quota);

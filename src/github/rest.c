@@ -1,0 +1,124 @@
+#include "github/rest.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "github/auth.h"
+#include "http/url.h"
+
+static char *url_of(const struct repo *repo, const char *path)
+{
+	return xasprintf("%s/repos/%s%s", repo->github->api_url, repo->name, path);
+}
+
+static int call_url(const struct repo *repo, struct call call, struct http_reply *reply,
+		    struct error *err)
+{
+	auto_free char *token = NULL;
+
+	if (auth_token(repo, ACCESS_FULL, &token, err) < 0)
+		return -1;
+	call.token = token;
+	call.installation = repo->installation;
+	if (call_github(repo->github, &call, reply, err) == 0)
+		return 0;
+	if (error_is(err, "github_unauthorized") &&
+	    !(err->retry_ms = auth_refused(repo->github, token)))
+		return error_set(err, "github_unauthorized",
+				 "%s; check the token in GH_TOKEN or GITHUB_TOKEN", err->message);
+	return -1;
+}
+
+static int call_path(const struct repo *repo, const char *path, struct call call,
+		     struct http_reply *reply, struct error *err)
+{
+	auto_free char *url = url_of(repo, path);
+
+	call.url = url;
+	return call_url(repo, call, reply, err);
+}
+
+static int call_json(const struct repo *repo, const char *path, struct call call, json_t **json,
+		     struct error *err)
+{
+	auto_reply struct http_reply reply = { 0 };
+
+	if (call_path(repo, path, call, &reply, err) < 0)
+		return -1;
+	return json ? call_reply_json(&reply, json, err) : 0;
+}
+
+int rest_get(const struct repo *repo, const char *path, json_t **reply, struct error *err)
+{
+	return call_json(repo, path, (struct call){ "GET" }, reply, err);
+}
+
+int rest_get_as(const struct repo *repo, const char *path, const char *accept, struct buf *body,
+		struct error *err)
+{
+	auto_reply struct http_reply reply = { 0 };
+
+	if (call_path(repo, path, (struct call){ "GET", .accept = accept }, &reply, err) < 0)
+		return -1;
+	buf_add(body, reply.body.data, reply.body.len);
+	return 0;
+}
+
+/* The URL in a Link header's `<…>; rel="next"`, or NULL. */
+static char *next_page(const char *link)
+{
+	const char *end = link ? strstr(link, ">; rel=\"next\"") : NULL;
+	const char *start = end ? memrchr(link, '<', (size_t)(end - link)) : NULL;
+
+	return start ? xstrndup(start + 1, (size_t)(end - start - 1)) : NULL;
+}
+
+int rest_list(const struct repo *repo, const char *path, const char *key, size_t most,
+	      json_t **items, struct error *err)
+{
+	auto_free char *first = xasprintf("%s%cper_page=100", path, strchr(path, '?') ? '&' : '?');
+	auto_free char *url = url_of(repo, first);
+	auto_json json_t *all = json_array();
+
+	while (url && json_array_size(all) < most) {
+		auto_reply struct http_reply reply = { 0 };
+		auto_json json_t *page = NULL;
+		json_t *more;
+
+		if (call_url(repo, (struct call){ "GET", url }, &reply, err) < 0 ||
+		    call_reply_json(&reply, &page, err) < 0)
+			return -1;
+		more = key ? json_at(page, key) : page;
+		if (json_array_extend(all, more) < 0)
+			return error_retry(err, "github_unavailable", 1,
+					   "GitHub sent no list for %s", path);
+		free(url);
+		url = json_array_size(more) ? next_page(http_header(&reply, "link")) : NULL;
+	}
+	*items = steal(all);
+	return 0;
+}
+
+int rest_download(const struct repo *repo, const char *path, http_sink *sink, void *context,
+		  struct error *err)
+{
+	return call_json(repo, path, (struct call){ "GET", .sink = sink, .context = context }, NULL,
+			 err);
+}
+
+int rest_send(const struct repo *repo, const char *method, const char *path, json_t *body,
+	      json_t **reply, struct error *err)
+{
+	auto_json json_t *sent = body || streq(method, "DELETE") ? body : json_object();
+
+	return call_json(repo, path, (struct call){ method, .body = sent }, reply, err);
+}
+
+int rest_post_once(const struct repo *repo, const char *path, json_t *body, json_t **reply,
+		   struct error *err)
+{
+	auto_json json_t *sent = body;
+
+	return call_json(repo, path, (struct call){ "POST", .body = sent, .once = true }, reply,
+			 err);
+}

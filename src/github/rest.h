@@ -1,0 +1,28 @@
+/*
+ * REST calls about one repository. `path` follows /repos/OWNER/NAME and is already encoded. The
+ * errors are those of github/call.h.
+ */
+#pragma once
+
+#include "github/call.h"
+
+int rest_get(const struct repo *repo, const char *path, json_t **reply, struct error *err);
+
+/* Reads in another media type than JSON. */
+int rest_get_as(const struct repo *repo, const char *path, const char *accept, struct buf *body,
+		struct error *err);
+
+/* Follows pages until `most` items. They are the member `key` of each, or the page itself. */
+int rest_list(const struct repo *repo, const char *path, const char *key, size_t most,
+	      json_t **items, struct error *err);
+
+int rest_download(const struct repo *repo, const char *path, http_sink *sink, void *context,
+		  struct error *err);
+
+/* For a write that does no harm if repeated. Takes over `body`. `body` and `reply` may be NULL. */
+int rest_send(const struct repo *repo, const char *method, const char *path, json_t *body,
+	      json_t **reply, struct error *err);
+
+/* The same, for a POST that must not reach GitHub twice. */
+int rest_post_once(const struct repo *repo, const char *path, json_t *body, json_t **reply,
+		   struct error *err);

@@ -1,0 +1,42 @@
+#include "github/signature.h"
+
+#include <openssl/crypto.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define HEX_LENGTH ((size_t)2 * SHA256_DIGEST_LENGTH)
+
+static char *digest_text(const unsigned char *digest)
+{
+	char *text = xcalloc(HEX_LENGTH + 1, 1);
+
+	for (size_t i = 0; i < HEX_LENGTH; i++)
+		text[i] = HEX_DIGITS[i % 2 ? digest[i / 2] & 15 : digest[i / 2] >> 4];
+	return text;
+}
+
+char *sha256_hex(const void *data, size_t len)
+{
+	unsigned char digest[SHA256_DIGEST_LENGTH];
+
+	if (!SHA256(data, len, digest))
+		abort();
+	return digest_text(digest);
+}
+
+bool signature_valid(const struct buf *secret, const struct buf *body, const char *header)
+{
+	const char *claimed = header ? after_prefix(header, "sha256=") : NULL;
+	unsigned char digest[SHA256_DIGEST_LENGTH];
+	auto_free char *expected = NULL;
+
+	if (!claimed || strlen(claimed) != HEX_LENGTH || secret->len == 0 ||
+	    !HMAC(EVP_sha256(), secret->data, (int)secret->len,
+		  (const unsigned char *)buf_text(body), body->len, digest, NULL))
+		return false;
+	expected = digest_text(digest);
+	return CRYPTO_memcmp(expected, claimed, HEX_LENGTH) == 0;
+}
