@@ -1,0 +1,7 @@
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET GLOBAL zlib)
+folder(provider USES github PkgConfig::zlib)
+foreach(part commit dispatch jobs)
+  embed(provider workflow_${part} ${PROJECT_SOURCE_DIR}/workflows/${part}.yml)
+endforeach()
+embed(provider supervisor_source ${PROJECT_BINARY_DIR}/supervisor.c)
+add_dependencies(provider supervisor-source)

@@ -1,0 +1,67 @@
+#include "provider/intake.h"
+
+/* Room for the events' own lines, and for the tail that each step keeps past the job's limit. */
+#define ALLOWANCE ((int64_t)128 << 20)
+
+void intake_init(struct intake *intake, const struct provider_host *host, const struct job *job,
+		 int64_t stored)
+{
+	*intake = (struct intake){ host, .budget = job->max_output_bytes + ALLOWANCE,
+				   .stored = stored };
+	result_init(&intake->result, job);
+}
+
+int intake_add(struct intake *intake, const void *data, size_t len, struct error *err)
+{
+	struct result *result = &intake->result;
+	struct event event;
+	int found = 0;
+
+	if ((intake->budget -= (int64_t)len) < 0)
+		return error_set(err, "bad_events",
+				 "far more came back than the job's limit on output");
+	event_reader_add(&intake->reader, data, len);
+	while (!result->ended && (found = event_reader_next(&intake->reader, &event, err)) > 0) {
+		if (result_add(result, &event, err) < 0)
+			return -1;
+		if (event.number <= intake->stored)
+			continue;
+		if (result->current < result->job->step_count) {
+			event_encode(&event, &intake->batch);
+			intake->batch_last = event.number;
+		} else {
+			event_encode(&event, &intake->ending);
+		}
+	}
+	return found < 0 ? -1 : 0;
+}
+
+int intake_store(struct intake *intake, struct error *err)
+{
+	const struct provider_host *host = intake->host;
+
+	if (intake->batch.len == 0)
+		return 0;
+	if (host->store_events(host->context, intake->result.job->id, &intake->batch,
+			       intake->batch_last, err) < 0)
+		return -1;
+	intake->stored = intake->batch_last;
+	buf_resize(&intake->batch, 0);
+	return 0;
+}
+
+int intake_store_ending(struct intake *intake, struct error *err)
+{
+	buf_add(&intake->batch, intake->ending.data, intake->ending.len);
+	buf_resize(&intake->ending, 0);
+	intake->batch_last = intake->result.events;
+	return intake_store(intake, err);
+}
+
+void intake_release(struct intake *intake)
+{
+	event_reader_release(&intake->reader);
+	result_release(&intake->result);
+	buf_release(&intake->batch);
+	buf_release(&intake->ending);
+}

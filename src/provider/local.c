@@ -1,0 +1,266 @@
+#include "provider/local.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/unix.h"
+#include "github/auth.h"
+#include "provider/intake.h"
+#include "wire/order.h"
+
+#define FETCH_ALLOWANCE HOUR
+#define CANCEL_ALLOWANCE (30 * SECOND)
+
+/* A running job, and the thread that stores its events. */
+struct relay {
+	struct relay *next;
+	struct local *local;
+	pthread_t thread;
+	int fd;
+	struct job job;
+	struct buf outgoing;
+
+	/* Guarded by the provider's lock. */
+	int64_t deadline;
+	bool cancelled, finished;
+	struct error fault; /* why the events stopped early */
+};
+
+struct local {
+	struct provider provider;
+	const struct provider_host *host;
+	char *socket_path;
+
+	pthread_mutex_t lock;
+	pthread_cond_t collected;
+	struct relay *relays;
+	bool draining;
+};
+
+static int copy_events(struct relay *relay, struct intake *intake, struct error *err)
+{
+	char chunk[65536];
+
+	while (!intake->result.ended) {
+		ssize_t got = read(relay->fd, chunk, sizeof(chunk));
+
+		if (got < 0 && errno == EINTR)
+			continue;
+		if (got <= 0)
+			return error_set(
+				err, "runner_lost",
+				"the sandbox went away before the job ended, so its outcome is unknown; run it again if that is safe");
+		if (intake_add(intake, chunk, (size_t)got, err) < 0)
+			return -1;
+		if (!intake->result.ended && intake_store(intake, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void mark_finished(struct relay *relay, const struct error *fault)
+{
+	LOCK(&relay->local->lock);
+
+	relay->finished = true;
+	if (!relay->fault.code[0])
+		relay->fault = *fault;
+}
+
+static void *run_relay(void *context)
+{
+	struct relay *relay = context;
+	const struct provider_host *host = relay->local->host;
+	auto_intake struct intake intake = { 0 };
+	struct error fault = { 0 }, ignored;
+
+	intake_init(&intake, host, &relay->job, 0);
+	/* A runner that stops reading early has usually sent its reason. */
+	write_all(relay->fd, relay->outgoing.data, relay->outgoing.len, &ignored);
+	buf_wipe(&relay->outgoing);
+	copy_events(relay, &intake, &fault);
+	intake_store_ending(&intake, &fault);
+	mark_finished(relay, &fault);
+	host->wake(host->context, relay->job.id);
+	return NULL;
+}
+
+static void relay_release(struct relay **relay)
+{
+	if (!*relay)
+		return;
+	close_fd(&(*relay)->fd);
+	job_release(&(*relay)->job);
+	buf_wipe(&(*relay)->outgoing);
+	free_pointer(relay);
+}
+
+static int write_order(const struct local *local, const struct attempt *attempt, struct buf *out,
+		       struct error *err)
+{
+	auto_order struct order order = { xstrdup(local->provider.name) };
+
+	if (attempt->repo) {
+		order.repo_id = xstrdup(number_text(attempt->repo->id).text);
+		order.repo_url = xstrdup(attempt->repo->clone_url);
+		if (auth_token(attempt->repo, ACCESS_READ_CODE, &order.repo_token, err) < 0)
+			return -1;
+	}
+	order_encode(&order, out);
+	buf_add(out, attempt->job_text->data, attempt->job_text->len);
+	return 0;
+}
+
+static int launch(struct local *local, struct relay **relay, struct error *err)
+{
+	LOCK(&local->lock);
+
+	if ((errno = pthread_create(&(*relay)->thread, NULL, run_relay, *relay)) != 0)
+		return error_sys(err, "cannot start a thread");
+	(*relay)->next = local->relays;
+	local->relays = steal(*relay);
+	return 0;
+}
+
+static int start(struct local *local, struct attempt *attempt, struct error *err)
+{
+	auto_with(relay_release) struct relay *relay = xcalloc(1, sizeof(*relay));
+
+	attempt->wait_ms = attempt->job->timeout_ms + FETCH_ALLOWANCE;
+	*relay = (struct relay){ .local = local,
+				 .fd = -1,
+				 .deadline = monotonic_ms() + attempt->wait_ms };
+	if (job_decode(attempt->job_text, &relay->job, err) < 0 ||
+	    write_order(local, attempt, &relay->outgoing, err) < 0)
+		return -1;
+	if (unix_connect(local->socket_path, &relay->fd, err) < 0)
+		return error_retry(err, "runner_unavailable", 1,
+				   "%s; check that `ranproof runner` is running", err->message);
+	attempt->begun = attempt->running = true;
+	if (attempt->save(attempt, err) < 0 || launch(local, &relay, err) < 0) {
+		attempt->begun = attempt->running = false;
+		return -1;
+	}
+	return 0;
+}
+
+/* The caller holds the lock. */
+static void hang_up(struct relay *relay, const char *code, const char *message)
+{
+	if (!relay->finished)
+		error_fill(&relay->fault, code, 0, "%s", message);
+	shutdown(relay->fd, SHUT_RDWR);
+}
+
+/* Returns the run's relay if it has finished, and is now the caller's to join. */
+static struct relay *check_on(struct local *local, struct attempt *attempt)
+{
+	LOCK(&local->lock);
+	struct relay **link = &local->relays, *relay;
+	int64_t now = monotonic_ms();
+
+	while (*link && !streq((*link)->job.id, attempt->job->id))
+		link = &(*link)->next;
+	if (!(relay = *link)) {
+		(void)attempt_end(
+			attempt, ENDING_LOST, "service_restarted",
+			"the service stopped while the job ran, so its outcome is unknown; run it again if that is safe");
+		return NULL;
+	}
+	if (relay->finished) {
+		*link = relay->next;
+		pthread_cond_broadcast(&local->collected);
+		return relay;
+	}
+	if (attempt->cancelled && !relay->cancelled) {
+		relay->cancelled = true;
+		relay->deadline = now + CANCEL_ALLOWANCE;
+		shutdown(relay->fd, SHUT_WR);
+	}
+	if (now >= relay->deadline)
+		hang_up(relay, "runner_lost", "the runner stopped answering; see its log");
+	attempt->wait_ms = now < relay->deadline ? relay->deadline - now : SECOND;
+	return NULL;
+}
+
+static bool is_draining(struct local *local)
+{
+	LOCK(&local->lock);
+
+	return local->draining;
+}
+
+static int local_advance(struct provider *self, struct attempt *attempt, struct error *err)
+{
+	struct local *local = (struct local *)self;
+	auto_with(relay_release) struct relay *relay = NULL;
+
+	if (!attempt->begun) {
+		attempt->wait_ms = MINUTE;
+		return is_draining(local) ? 0 : start(local, attempt, err);
+	}
+	if (!(relay = check_on(local, attempt)))
+		return 0;
+	pthread_join(relay->thread, NULL);
+	return attempt_end(attempt, relay->cancelled ? ENDING_CANCELLED : ENDING_LOST,
+			   relay->fault.code, "%s", relay->fault.message);
+}
+
+static void local_drain(struct provider *self, int64_t deadline)
+{
+	struct local *local = (struct local *)self;
+	LOCK(&local->lock);
+
+	local->draining = true;
+	while (local->relays && monotonic_ms() < deadline)
+		wait_until(&local->collected, &local->lock, deadline);
+	for (struct relay *relay = local->relays; relay; relay = relay->next)
+		hang_up(relay, "service_stopped",
+			"the service was stopped while the job ran; run it again if that is safe");
+	deadline = monotonic_ms() + 2 * SECOND;
+	while (local->relays && monotonic_ms() < deadline)
+		wait_until(&local->collected, &local->lock, deadline);
+}
+
+static void local_destroy(struct provider *self)
+{
+	struct local *local = (struct local *)self;
+
+	while (local->relays) {
+		auto_with(relay_release) struct relay *relay = local->relays;
+
+		local->relays = relay->next;
+		shutdown(relay->fd, SHUT_RDWR);
+		pthread_join(relay->thread, NULL);
+	}
+	free(local->socket_path);
+	free(local);
+}
+
+struct provider *local_provider_new(const char *name, const char *socket_path,
+				    const struct config *config, const struct provider_host *host)
+{
+	struct local *local = xcalloc(1, sizeof(*local));
+
+	local->provider = (struct provider){
+		.name = name,
+		.live_output = true,
+		.tool_cache = config->sandbox.tool_cache != NULL,
+		.capacity = config->policy.limits.local_jobs,
+		.advance = local_advance,
+		.drain = local_drain,
+		.destroy = local_destroy,
+	};
+	local->host = host;
+	local->socket_path = xstrdup(socket_path);
+	pthread_mutex_init(&local->lock, NULL);
+	pthread_cond_init(&local->collected, NULL);
+	return &local->provider;
+}

@@ -1,0 +1,70 @@
+/* A provider carries a job to a sandbox and its events back. It decides nothing about results. */
+#pragma once
+
+#include "github/github.h"
+#include "job/json.h"
+#include "wire/event.h"
+#include "wire/job.h"
+
+/* How a provider reaches the store. Both functions may be called from any thread. */
+struct provider_host {
+	void *context;
+
+	/* Appends encoded events to a run's. `last` is the number of the last of them. */
+	int (*store_events)(void *context, const char *id, const struct buf *events, int64_t last,
+			    struct error *err);
+
+	/* Has the run advanced soon, whatever wait was asked for. */
+	void (*wake)(void *context, const char *id);
+};
+
+/* One run, during one call of advance() or clean(). */
+struct attempt {
+	const struct job *job;
+	const struct buf *job_text;
+	const struct repo *repo; /* NULL if the run has no source */
+	int64_t stored_events;
+	int64_t queue_deadline;
+	bool cancelled;
+
+	/* The provider's to change. Stored after each call, and durably by save(). */
+	json_t *state;
+	bool begun; /* the job may have started; set this and save() before that can be true */
+	bool running;
+	char *html_url;
+	int (*save)(struct attempt *attempt, struct error *err);
+
+	/* The answer: how long to wait, or else that it is over. See attempt_end(). */
+	int64_t wait_ms;
+	bool over;
+	enum ending ending;
+	struct error reason;
+};
+
+/* Says that no more events will come. Steps that they left open get this ending. Worth 0. */
+#define attempt_end(attempt, how, code, ...)                                                       \
+	(error_fill(&(attempt)->reason, code, 0, __VA_ARGS__), (attempt)->ending = (how),          \
+	 (attempt)->over = true, 0)
+
+struct provider {
+	const char *name;
+	bool live_output;
+	bool tool_cache;
+	int64_t capacity; /* how many jobs may run at once */
+	bool per_account; /* whether each GitHub account has that capacity to itself */
+
+	/*
+	 * Takes the run a step further, without sleeping. After an error that is worth a retry it
+	 * is called again; any other makes the run lost, or not started if it had not begun.
+	 */
+	int (*advance)(struct provider *self, struct attempt *attempt, struct error *err);
+
+	/* Optional. Removes what the run left, once its result is stored. May be called again. */
+	int (*clean)(struct provider *self, struct attempt *attempt, struct error *err);
+
+	/* Optional. Starts no more jobs, and waits until `deadline` for any that a restart would
+	 * lose. */
+	void (*drain)(struct provider *self, int64_t deadline);
+
+	void (*destroy)(struct provider *self);
+};

@@ -1,0 +1,89 @@
+permissions:
+  contents: read
+cache-mode: none
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  ranproof:
+    name: ranproof
+    runs-on: @RUNS_ON@
+    timeout-minutes: @MINUTES@
+    steps:
+      # Anyone can give a machine of their own the label of a hosted one.
+      - name: Check the runner
+        env:
+          ALLOW_SELF_HOSTED: "@ALLOW_SELF_HOSTED@"
+        run: |
+          if [ "$RUNNER_ENVIRONMENT" != github-hosted ] && [ "$ALLOW_SELF_HOSTED" != true ]; then
+            echo "::error::This is not a GitHub-hosted runner."
+            exit 1
+          fi
+          if [ "$GITHUB_RUN_ATTEMPT" != 1 ]; then
+            echo "::error::A job runs only once. Ask ranproof for another."
+            exit 1
+          fi
+
+      # The only step that has the token. It stores no credential and checks nothing out.
+      - name: Fetch
+        env:
+          TOKEN: ${{ github.token }}
+        run: |
+          cd "$RUNNER_TEMP"
+          url=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git
+          basic=$(printf 'x-access-token:%s' "$TOKEN" | base64 -w 0)
+          export GIT_TERMINAL_PROMPT=0 GIT_CONFIG_COUNT=1
+          export GIT_CONFIG_KEY_0=http.$GITHUB_SERVER_URL/.extraheader
+          export GIT_CONFIG_VALUE_0="Authorization: Basic $basic"
+          git init -q --bare own.git
+          git init -q --bare source.git
+
+          if [ "$GITHUB_EVENT_NAME" = push ]; then
+            # By name, so that deleting the branch withdraws a job that has not begun.
+            git -C own.git fetch -q --no-tags --depth 1 "$url" "$GITHUB_REF"
+            git -C own.git show "$GITHUB_SHA:.github/ranproof/job" >job
+          else
+            git -C own.git fetch -q --no-tags --depth 1 "$url" "$GITHUB_SHA"
+            base64 -d <<<"${JOB:?}" | gzip -d >job
+          fi
+          git -C own.git show "$GITHUB_SHA:.github/ranproof/supervisor.c" >supervisor.c
+
+          commit=$(sed -En 's/^commit ([0-9a-f]{40})$/\1/p' job)
+          depth=$(sed -En 's/^depth ([0-9]+)$/\1/p' job)
+          git -C source.git fetch -q --no-tags ${depth:+--depth "$depth"} "$url" \
+            "${commit:?}:refs/ranproof/$commit"
+          if grep -qx lfs job; then
+            # Its messages quote file names, which are not to be trusted in this log.
+            git -C source.git remote add origin "$url"
+            git -C source.git lfs fetch origin "$commit" >/dev/null 2>&1
+          fi
+
+      - name: Install packages
+        run: |
+          mapfile -t packages < <(sed -En 's/^apt ([a-z0-9][a-z0-9+.-]*)$/\1/p' "$RUNNER_TEMP/job")
+          if [ "${#packages[@]}" -gt 0 ]; then
+            sudo apt-get update -qq
+            sudo env DEBIAN_FRONTEND=noninteractive \
+              apt-get install -y -qq --no-install-recommends "${packages[@]}"
+          fi
+
+      - name: Compile the supervisor
+        run: gcc -pipe -o "$RUNNER_TEMP/supervisor" "$RUNNER_TEMP/supervisor.c"
+
+      # Root only builds the sandboxes. Commands run in them as another user, who sees nothing of
+      # the runner but its toolchains. No step may follow this one.
+      - name: Run
+        run: |
+          cd "$RUNNER_TEMP"
+          tools=(--env "RUNNER_TOOL_CACHE=$RUNNER_TOOL_CACHE")
+          if [ -d "$RUNNER_TOOL_CACHE" ]; then
+            tools+=(--toolchain "$RUNNER_TOOL_CACHE")
+          fi
+          if [ -d /etc/skel/.rustup ]; then
+            tools+=(--toolchain /etc/skel/.rustup --env RUSTUP_HOME=/etc/skel/.rustup)
+            tools+=(--toolchain /etc/skel/.cargo/bin --path /etc/skel/.cargo/bin)
+          fi
+          exec sudo ./supervisor --confine namespaces --log --allow-rlimits \
+            --scratch "$PWD/scratch" --source "$PWD/source.git" "${tools[@]}" <job
