@@ -1,0 +1,29 @@
+/* The GitHub App: deliveries become runs, and runs become check runs. */
+#pragma once
+
+#include "engine/engine.h"
+
+#define APP_OWNER "app" /* owns the runs that the App starts */
+
+struct app {
+	struct engine *engine;
+	struct buf secret; /* empty if webhooks are off */
+};
+
+/* What came in a request to the webhook route. Any header may be NULL. */
+struct delivery {
+	const char *event, *guid, *signature, *content_type;
+	const struct buf *body;
+};
+
+/* Reads the webhook secret and registers the App's work. Call before engine_start(). */
+int app_init(struct app *app, struct engine *engine, struct error *err);
+
+/*
+ * Checks a delivery, and durably stores what it asks for. *outcome becomes "accepted",
+ * "duplicate" or "ignored". Makes no network call.
+ */
+int app_receive(struct app *app, const struct delivery *delivery, const char **outcome,
+		struct error *err);
+
+void app_release(struct app *app);

@@ -1,0 +1,1 @@
+folder(engine USES provider store)

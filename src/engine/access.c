@@ -1,0 +1,108 @@
+#include "engine/access.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/id.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "github/signature.h"
+#include "job/names.h"
+
+#define SCOPES "tasks exec exec:ask approve admin"
+
+static int check_scope(const char *scope, struct error *err)
+{
+	auto_list struct list known = { 0 };
+	auto_free char *hint = NULL;
+
+	list_split(&known, SCOPES, " ");
+	if (list_has(&known, scope))
+		return 0;
+	hint = spelling_hint(scope, &known);
+	return error_set(err, "invalid_request", "unknown scope '%s'; %s", scope, hint);
+}
+
+static bool is_repo_pattern(const char *text)
+{
+	auto_free char *example =
+		ends_with(text, "/*") ? xasprintf("%.*sx", (int)strlen(text) - 1, text) : NULL;
+
+	return is_repo_name(example ? example : text);
+}
+
+int access_create_token(struct db *db, struct token *token, char **secret, struct error *err)
+{
+	auto_free char *random = random_hex(32), *made = xasprintf("rp_%s", random);
+	/* 256 random bits need no salt and no slow hash. */
+	auto_free char *digest = sha256_hex(made, strlen(made));
+
+	for (size_t i = 0; i < token->scopes.len; i++)
+		if (check_scope(token->scopes.items[i], err) < 0)
+			return -1;
+	for (size_t i = 0; i < token->repos.len; i++)
+		if (!is_repo_pattern(token->repos.items[i]))
+			return error_set(err, "invalid_request",
+					 "'%s' is not OWNER/NAME or OWNER/*",
+					 token->repos.items[i]);
+	token->id = id_new("tok_");
+	if (token_insert(db, token, digest, err) < 0)
+		return -1;
+	*secret = steal(made);
+	return 0;
+}
+
+int access_authenticate(struct db *db, const char *secret, struct token *token, struct error *err)
+{
+	auto_free char *digest = sha256_hex(secret, strlen(secret));
+	int found = token_load(db, digest, token, err);
+
+	if (found == 0)
+		return error_set(err, "unauthorized",
+				 "the token is not known; make one with `ranproof token create`");
+	return found < 0 ? -1 : 0;
+}
+
+bool access_is_admin(const struct token *token)
+{
+	return list_has(&token->scopes, "admin");
+}
+
+int access_check_repo(const struct token *token, const char *repo, struct error *err)
+{
+	if (access_is_admin(token) && token->repos.len == 0)
+		return 0;
+	for (size_t i = 0; i < token->repos.len; i++) {
+		const char *pattern = token->repos.items[i];
+
+		if (strncasecmp(pattern, repo,
+				ends_with(pattern, "/*") ? strlen(pattern) - 1 : SIZE_MAX) == 0)
+			return 0;
+	}
+	return error_set(err, "forbidden", "the token does not name '%s'; make one with --repo %s",
+			 repo, repo);
+}
+
+int access_check_request(const struct token *token, const struct request *request,
+			 struct error *err)
+{
+	const char *field = request_beyond_tasks(request);
+	bool exec = access_is_admin(token) || list_has(&token->scopes, "exec");
+
+	if (!exec && !list_has(&token->scopes, "tasks") && !list_has(&token->scopes, "exec:ask"))
+		return error_set(err, "forbidden",
+				 "starting a run takes the scope 'tasks' or 'exec'");
+	if (!exec && field)
+		return error_set(err, "forbidden", "'%s' takes the scope 'exec'", field);
+	return request->repo ? access_check_repo(token, request->repo, err) : 0;
+}
+
+bool access_sees_run(const struct token *token, const struct run *run)
+{
+	struct error ignored;
+
+	if (access_is_admin(token))
+		return !run->repo_name || access_check_repo(token, run->repo_name, &ignored) == 0;
+	return streq(run->owner, token->id);
+}

@@ -1,0 +1,22 @@
+/* API tokens, and what each may do. */
+#pragma once
+
+#include "job/request.h"
+#include "store/runs.h"
+#include "store/tokens.h"
+
+/* Checks and stores `token`, gives it an id, and returns its secret, which the caller frees. */
+int access_create_token(struct db *db, struct token *token, char **secret, struct error *err);
+
+/* Fails with "unauthorized". */
+int access_authenticate(struct db *db, const char *secret, struct token *token, struct error *err);
+
+bool access_is_admin(const struct token *token);
+
+/* Both fail with "forbidden". */
+int access_check_repo(const struct token *token, const char *repo, struct error *err);
+int access_check_request(const struct token *token, const struct request *request,
+			 struct error *err);
+
+/* To any other token, a run does not exist. */
+bool access_sees_run(const struct token *token, const struct run *run);

@@ -1,0 +1,184 @@
+#include "engine/admit.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "github/repo.h"
+#include "github/signature.h"
+#include "job/plan.h"
+
+static int check_github(const struct engine *engine, struct error *err)
+{
+	if (engine->github)
+		return 0;
+	return error_set(
+		err, "not_configured",
+		"a repository needs a GitHub App; set github.app_id and github.private_key_file");
+}
+
+int admit_open_repo(const struct engine *engine, const char *name, struct repo *repo,
+		    struct project *project, struct error *err)
+{
+	*repo = (struct repo){ engine->github, .name = xstrdup(name) };
+	if (check_github(engine, err) < 0 || repo_open(repo, err) < 0)
+		return -1;
+	return repo_project(repo, NULL, engine->config->policy.limits.yaml_size, project, err) < 0
+		       ? -1
+		       : 0;
+}
+
+/* `repo` is NULL for a run without a source. Otherwise the run's commit must be set. */
+static int plan_run(const struct engine *engine, struct run *run, const struct request *request,
+		    const struct repo *repo, const struct project *project, struct buf *job_text,
+		    struct error *err)
+{
+	struct plan plan = { run->id,     request,
+			     project,     &engine->config->policy,
+			     run->commit, repo ? repo->clone_url : NULL };
+	auto_job struct job job = { 0 };
+	struct provider *provider;
+
+	if (engine_provider(engine, run->provider, &provider, err) < 0)
+		return -1;
+	plan.tool_cache = provider->tool_cache;
+	if (plan_job(&plan, &job, err) < 0)
+		return -1;
+	job_encode(&job, job_text);
+	run->repo = repo ? repo_save(repo) : NULL;
+	return 0;
+}
+
+int admit_run(const struct engine *engine, struct run *run, struct buf *job_text, struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+	auto_json json_t *json = NULL;
+	auto_request struct request request = { 0 };
+	auto_repo struct repo repo = { 0 };
+	auto_project struct project project = { 0 };
+
+	if (run_get_text(engine->db, run->id, "request", &text, err) < 0 ||
+	    json_parse(buf_text(&text), text.len, &json, err) < 0 ||
+	    request_from_json(json, &request, err) < 0 ||
+	    admit_open_repo(engine, request.repo, &repo, &project, err) < 0 ||
+	    repo_resolve(&repo, request.ref, &run->commit, err) < 0)
+		return -1;
+	return plan_run(engine, run, &request, &repo, &project, job_text, err);
+}
+
+/* An installation is one account, which a repository's name tells us without a call. */
+static char *lane_of(const struct provider *provider, const char *repo)
+{
+	char *lane;
+
+	if (!provider->per_account)
+		return xstrdup(provider->name);
+	lane = xasprintf("%s %.*s", provider->name, (int)strcspn(repo, "/"), repo);
+	for (char *letter = lane; *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
+	return lane;
+}
+
+/* The same text for the same request, however its JSON was laid out. */
+static void write_request(const struct request *request, struct buf *text)
+{
+	auto_json json_t *json = request_to_json(request);
+	auto_free char *compact = json_text(json);
+
+	buf_puts(text, compact);
+}
+
+/* Makes the run, and its job if that takes no call to GitHub. */
+static int prepare(const struct engine *engine, const struct submission *submission,
+		   struct run *run, struct buf *job_text, struct error *err)
+{
+	const struct request *request = submission->request;
+	struct provider *provider;
+
+	if (request_check(request, &engine->config->policy.limits, err) < 0 ||
+	    (request->repo && check_github(engine, err) < 0) ||
+	    engine_provider(engine, request_provider(request), &provider, err) < 0)
+		return -1;
+	*run = (struct run){
+		.id = xstrdup(submission->id),
+		.owner = xstrdup(submission->owner),
+		.state = xstrdup("queued"),
+		.provider = xstrdup(provider->name),
+		.repo_name = xstrdup(request->repo),
+		.commit = submission->repo ? xstrdup(request->ref) : NULL,
+		.metadata = request->metadata ? json_text(request->metadata) : NULL,
+		.lane = lane_of(provider, request->repo),
+		.idempotency_key = xstrdup(submission->idempotency_key),
+		.created_ms = now_ms(),
+	};
+	if (submission->repo)
+		return plan_run(engine, run, request, submission->repo, submission->project,
+				job_text, err);
+	return request->repo ? 0
+			     : plan_run(engine, run, request, NULL, &engine->config->project,
+					job_text, err);
+}
+
+/* If the key has been used, puts that run in place of `run` and returns 1. */
+static int find_earlier(struct db *db, struct run *run, struct error *err)
+{
+	auto_run struct run earlier = { 0 };
+	int found = run_load_by_key(db, run->owner, run->idempotency_key, &earlier, err);
+
+	if (found <= 0)
+		return found;
+	if (!streq(earlier.request_digest, run->request_digest))
+		return error_set(
+			err, "idempotency_conflict",
+			"that Idempotency-Key was used for another request; choose a new one");
+	run_release(run);
+	*run = earlier;
+	earlier = (struct run){ 0 };
+	return 1;
+}
+
+static int check_backlog(const struct engine *engine, const struct run *run, struct error *err)
+{
+	int64_t most = engine->config->policy.limits.queued_runs, queued;
+
+	if (lane_backlog(engine->db, run->lane, &queued, err) < 0)
+		return -1;
+	if (queued >= most)
+		return error_set(err, "queue_full",
+				 "%" PRId64
+				 " runs are queued already (limits.queued_runs); try again later",
+				 queued);
+	return 0;
+}
+
+int engine_submit(struct engine *engine, const struct submission *submission, struct run *run,
+		  struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	auto_buf struct buf job = { 0 }, request = { 0 };
+	struct db *db = engine->db;
+	int found;
+
+	if (prepare(engine, submission, run, &job, err) < 0)
+		return -1;
+	write_request(submission->request, &request);
+	if (run->idempotency_key)
+		run->request_digest = sha256_hex(request.data, request.len);
+	if (transaction_begin(&transaction, db, DURABLE, err) < 0)
+		return -1;
+	if (run->idempotency_key && (found = find_earlier(db, run, err)) != 0)
+		return found < 0 ? -1 : 0;
+	if (check_backlog(engine, run, err) < 0 || run_insert(db, run, err) < 0 ||
+	    run_put_text(db, run->id, "request", &request, err) < 0 ||
+	    (job.len && run_put_text(db, run->id, "job", &job, err) < 0) ||
+	    work_add(db, RUN_WORK, run->id, NULL, now_ms(), err) < 0 ||
+	    transaction_commit(&transaction, err) < 0)
+		return -1;
+	pool_kick(engine->pool);
+	log_info("run accepted", "run", run->id, "owner", run->owner, "provider", run->provider,
+		 "repo", run->repo_name);
+	return 0;
+}

@@ -1,0 +1,253 @@
+#include "engine/advance.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "engine/admit.h"
+#include "engine/report.h"
+#include "github/repo.h"
+#include "job/view.h"
+#include "store/events.h"
+
+/* A job that may be running is worth more retries than one that can simply be refused. */
+#define BEGUN_PATIENCE 5
+
+struct turn {
+	struct attempt attempt; /* first, so that save() can find the rest */
+	struct engine *engine;
+	const struct work *work;
+	struct provider *provider;
+	struct run run;
+	struct buf job_text;
+	struct job job;
+	struct repo repo;
+};
+
+static void turn_release(struct turn *turn)
+{
+	json_decref(turn->attempt.state);
+	free(turn->attempt.html_url);
+	run_release(&turn->run);
+	buf_release(&turn->job_text);
+	job_release(&turn->job);
+	repo_release(&turn->repo);
+}
+
+static int begin(struct turn *turn, struct transaction *transaction, enum durability durability,
+		 struct error *err)
+{
+	if (transaction_begin(transaction, turn->engine->db, durability, err) < 0)
+		return -1;
+	return work_hold(turn->engine->db, turn->work, err);
+}
+
+/* Copies what the provider changed into the run. Returns false if that is nothing. */
+static bool take_changes(struct turn *turn)
+{
+	const struct attempt *attempt = &turn->attempt;
+	struct run *run = &turn->run;
+	auto_free char *state = json_text(attempt->state);
+	const char *phase = attempt->running ? "running" : "queued";
+	bool same = streq(state, run->provider_state ? run->provider_state : "{}") &&
+		    run->begun == attempt->begun && streq(run->state, phase) &&
+		    !run->html_url == !attempt->html_url;
+
+	replace_string(&run->provider_state, state);
+	replace_string(&run->state, phase);
+	replace_string(&run->html_url, attempt->html_url);
+	run->begun = attempt->begun;
+	return !same;
+}
+
+static int store_changes(struct turn *turn, enum durability durability, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+
+	if (!take_changes(turn))
+		return 0;
+	if (begin(turn, &transaction, durability, err) < 0 ||
+	    run_update(turn->engine->db, &turn->run, err) < 0 ||
+	    transaction_commit(&transaction, err) < 0)
+		return -1;
+	engine_announce(turn->engine, turn->run.id, false);
+	return 0;
+}
+
+static int save(struct attempt *attempt, struct error *err)
+{
+	return store_changes((struct turn *)attempt, DURABLE, err);
+}
+
+static int open_job(struct turn *turn, struct error *err)
+{
+	if (turn->run.repo) {
+		repo_restore(turn->engine->github, turn->run.repo, &turn->repo);
+		turn->attempt.repo = &turn->repo;
+	}
+	return job_decode(&turn->job_text, &turn->job, err);
+}
+
+/* Returns 1, or 0 if the run no longer exists. */
+static int load(struct turn *turn, struct error *err)
+{
+	struct db *db = turn->engine->db;
+	const struct run *run = &turn->run;
+	int found = run_load(db, turn->work->subject, &turn->run, err);
+
+	if (found <= 0)
+		return found;
+	turn->attempt = (struct attempt){
+		.job = &turn->job,
+		.job_text = &turn->job_text,
+		.queue_deadline =
+			run->created_ms + turn->engine->config->policy.limits.queue_timeout,
+		.cancelled = run->cancelled,
+		.state = json_restore(run->provider_state),
+		.begun = run->begun,
+		.running = streq(run->state, "running"),
+		.html_url = xstrdup(run->html_url),
+		.save = save,
+	};
+	if ((found = run_get_text(db, run->id, "job", &turn->job_text, err)) < 0 ||
+	    (found && open_job(turn, err) < 0))
+		return -1;
+	return events_count(db, run->id, &turn->attempt.stored_events, err) < 0 ? -1 : 1;
+}
+
+static int admit(struct turn *turn, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	struct db *db = turn->engine->db;
+
+	if (admit_run(turn->engine, &turn->run, &turn->job_text, err) < 0 ||
+	    begin(turn, &transaction, LAZY, err) < 0 ||
+	    run_put_text(db, turn->run.id, "job", &turn->job_text, err) < 0 ||
+	    run_update(db, &turn->run, err) < 0 || transaction_commit(&transaction, err) < 0)
+		return -1;
+	return open_job(turn, err);
+}
+
+static int enter_lane(struct turn *turn, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+
+	if (begin(turn, &transaction, LAZY, err) < 0 ||
+	    lane_enter(turn->engine->db, &turn->run, turn->provider->capacity, err) < 0)
+		return -1;
+	return transaction_commit(&transaction, err);
+}
+
+static int carry(struct turn *turn, struct error *err)
+{
+	struct attempt *attempt = &turn->attempt;
+	int64_t left = attempt->queue_deadline - now_ms();
+
+	if (attempt->cancelled && !attempt->begun)
+		return attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled");
+	if (left <= 0 && !attempt->begun)
+		return attempt_end(
+			attempt, ENDING_NOT_STARTED, "queue_timeout",
+			"the run waited for %s without starting (limits.queue_timeout); run it again, or let more run at once",
+			duration_text(turn->engine->config->policy.limits.queue_timeout).text);
+	if (engine_provider(turn->engine, turn->run.provider, &turn->provider, err) < 0)
+		return -1;
+	if (turn->run.repo_name && !turn->engine->github)
+		return error_set(err, "not_configured", "the service no longer has a GitHub App");
+	if (turn->job_text.len == 0 && admit(turn, err) < 0)
+		return -1;
+	if (turn->run.slot != SLOT_HELD && enter_lane(turn, err) < 0)
+		return -1;
+	attempt->wait_ms = left;
+	return turn->run.slot == SLOT_HELD ? turn->provider->advance(turn->provider, attempt, err)
+					   : 0;
+}
+
+/* Ends the attempt with `fault`, unless that is worth a retry and there have been few enough. */
+static void consider(struct turn *turn, const struct error *fault)
+{
+	struct attempt *attempt = &turn->attempt;
+	int64_t patience = turn->engine->patience * (attempt->begun ? BEGUN_PATIENCE : 1);
+	bool passing = error_is(fault, "github_rate_limited") || error_is(fault, "store_failed") ||
+		       error_is(fault, "lease_lost");
+
+	if (!passing && (!fault->retry_ms || turn->work->failures >= patience))
+		(void)attempt_end(attempt, attempt->begun ? ENDING_LOST : ENDING_NOT_STARTED,
+				  fault->code, "%s", fault->message);
+}
+
+static int store_result(struct turn *turn, const json_t *view, const struct buf *closing,
+			int64_t last, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	auto_json json_t *summary = view_summary(view);
+	auto_free char *text = json_text(view), *lane = steal(turn->run.lane);
+	struct db *db = turn->engine->db;
+	struct run *run = &turn->run;
+
+	take_changes(turn);
+	replace_string(&run->state, "done");
+	run->summary = json_text(summary);
+	run->finished_ms = now_ms();
+	if (begin(turn, &transaction, DURABLE, err) < 0 ||
+	    (closing->len && events_append(db, run->id, closing, last, err) < 0) ||
+	    run_put_text(db, run->id, "result", &(struct buf){ text, strlen(text) }, err) < 0 ||
+	    run_update(db, run, err) < 0 ||
+	    lane_fill(db, lane, turn->provider ? turn->provider->capacity : 1, err) < 0 ||
+	    work_wake(db, run->id, err) < 0)
+		return -1;
+	return transaction_commit(&transaction, err);
+}
+
+static int finish(struct turn *turn, struct error *err)
+{
+	auto_result struct result result = { 0 };
+	auto_buf struct buf closing = { 0 };
+	auto_json json_t *view = NULL;
+
+	if (report_result(turn->engine->db, turn->run.id, &turn->job, &result, err) < 0)
+		return -1;
+	result_close(&result, turn->attempt.ending, &turn->attempt.reason, &closing);
+	view = view_result(&result);
+	if (store_result(turn, view, &closing, result.events, err) < 0)
+		return -1;
+	engine_announce(turn->engine, turn->run.id, true);
+	pool_kick(turn->engine->pool);
+	log_info("run done", "run", turn->run.id, "ending", json_text_at(view, "ending"), "reason",
+		 json_text_at(view, "reason.code"));
+	return 0;
+}
+
+static int clean(struct turn *turn, struct error *err)
+{
+	if (!turn->attempt.begun)
+		return 0;
+	if (engine_provider(turn->engine, turn->run.provider, &turn->provider, err) < 0)
+		return -1;
+	return turn->provider->clean ? turn->provider->clean(turn->provider, &turn->attempt, err)
+				     : 0;
+}
+
+int advance_run(void *engine, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	auto_with(turn_release) struct turn turn = { .engine = engine, .work = work };
+	int status = load(&turn, err);
+	struct error fault;
+
+	if (status <= 0)
+		return status;
+	if (run_is_done(&turn.run))
+		return clean(&turn, err);
+	if ((status = carry(&turn, &fault)) < 0)
+		consider(&turn, &fault);
+	*wait_ms = turn.attempt.over ? 0 : turn.attempt.wait_ms;
+	if (turn.attempt.over)
+		return finish(&turn, err);
+	if (store_changes(&turn, LAZY, err) < 0)
+		return -1;
+	if (status < 0)
+		*err = fault;
+	return status;
+}

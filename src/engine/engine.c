@@ -1,0 +1,135 @@
+#include "engine/engine.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "engine/advance.h"
+#include "provider/actions.h"
+#include "provider/local.h"
+#include "store/events.h"
+#include "store/store.h"
+
+#define EXPIRY_WORK "expiry"
+
+void engine_announce(const struct engine *engine, const char *id, bool done)
+{
+	if (engine->observer)
+		engine->observer(engine->observer_context, id, done);
+}
+
+int engine_wake(struct engine *engine, const char *subject, struct error *err)
+{
+	if (work_wake(engine->db, subject, err) < 0)
+		return -1;
+	pool_kick(engine->pool);
+	return 0;
+}
+
+static int store_events(void *context, const char *id, const struct buf *events, int64_t last,
+			struct error *err)
+{
+	const struct engine *engine = context;
+
+	if (events_append(engine->db, id, events, last, err) < 0)
+		return -1;
+	engine_announce(engine, id, false);
+	return 0;
+}
+
+static void wake_run(void *engine, const char *id)
+{
+	struct error err;
+
+	if (engine_wake(engine, id, &err) < 0)
+		log_error(err.message, "run", id);
+}
+
+static int expire(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	const struct engine *engine = context;
+	int more =
+		store_expire(engine->db, now_ms() - engine->config->policy.limits.retention, err);
+
+	(void)work;
+	*wait_ms = more ? 10 : HOUR;
+	return more < 0 ? -1 : 0;
+}
+
+struct engine *engine_new(const struct config *config, struct db *db, struct github *github,
+			  const char *runner_socket)
+{
+	struct engine *engine = xcalloc(1, sizeof(*engine));
+
+	*engine = (struct engine){
+		config, db, github, pool_new(db), { engine, store_events, wake_run }, .patience = 12
+	};
+	if (github)
+		*append(engine->providers, engine->provider_count) =
+			actions_provider_new(config, &engine->host);
+	if (runner_socket)
+		*append(engine->providers, engine->provider_count) =
+			local_provider_new("namespace", runner_socket, config, &engine->host);
+	pool_handle(engine->pool, RUN_WORK, advance_run, engine);
+	pool_handle(engine->pool, EXPIRY_WORK, expire, engine);
+	return engine;
+}
+
+int engine_start(struct engine *engine, struct error *err)
+{
+	if (work_add(engine->db, EXPIRY_WORK, "store", NULL, now_ms(), err) < 0 ||
+	    work_recover(engine->db, err) < 0)
+		return -1;
+	return pool_start(engine->pool, engine->config->workers, err);
+}
+
+int engine_provider(const struct engine *engine, const char *name, struct provider **provider,
+		    struct error *err)
+{
+	auto_list struct list known = { 0 };
+	auto_free char *hint = NULL;
+
+	for (size_t i = 0; i < engine->provider_count; i++) {
+		*provider = engine->providers[i];
+		if (streq((*provider)->name, name))
+			return 0;
+		list_add(&known, (*provider)->name);
+	}
+	*provider = NULL;
+	hint = spelling_hint(name, &known);
+	return error_set(err, "unknown_provider", "there is no provider '%.64s' here; %s", name,
+			 hint);
+}
+
+int engine_cancel(struct engine *engine, const char *id, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	int marked;
+
+	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
+	    (marked = run_mark_cancelled(engine->db, id, err)) < 0 ||
+	    (marked && engine_wake(engine, id, err) < 0))
+		return -1;
+	return transaction_commit(&transaction, err);
+}
+
+void engine_stop(struct engine *engine, int64_t deadline)
+{
+	for (size_t i = 0; i < engine->provider_count; i++)
+		if (engine->providers[i]->drain)
+			engine->providers[i]->drain(engine->providers[i], deadline);
+	http_abort_all();
+	pool_stop(engine->pool);
+}
+
+void engine_free(struct engine *engine)
+{
+	if (!engine)
+		return;
+	pool_stop(engine->pool);
+	for (size_t i = 0; i < engine->provider_count; i++)
+		engine->providers[i]->destroy(engine->providers[i]);
+	free(engine->providers);
+	pool_free(engine->pool);
+	free(engine);
+}

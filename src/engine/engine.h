@@ -1,0 +1,63 @@
+/* The engine takes runs from a request to a stored result, whatever happens to the process. */
+#pragma once
+
+#include "engine/pool.h"
+#include "job/request.h"
+#include "provider/provider.h"
+#include "store/runs.h"
+
+#define RUN_WORK "run"
+
+struct engine {
+	const struct config *config;
+	struct db *db;
+	struct github *github; /* NULL if there is none */
+	struct pool *pool;
+	struct provider_host host;
+	struct provider **providers;
+	size_t provider_count;
+
+	/* May be changed until engine_start(). */
+	int64_t patience; /* how many failures in a row end a run that has not begun */
+	void (*observer)(void *context, const char *id,
+			 bool done); /* told of changes, from any thread */
+	void *observer_context;
+};
+
+struct submission {
+	const char *id; /* from id_new("run_") */
+	const char *owner;
+	const struct request *request;
+	const char *idempotency_key; /* may be NULL */
+
+	/* Optional, for a caller that has looked these up. The request's `ref` is then a commit. */
+	const struct repo *repo;
+	const struct project *project;
+};
+
+/* Borrows all its arguments. `github` may be NULL, and so may `runner_socket`. */
+struct engine *engine_new(const struct config *config, struct db *db, struct github *github,
+			  const char *runner_socket);
+
+int engine_start(struct engine *engine, struct error *err);
+
+/* Stores a new run, or finds the one that the idempotency key made before, and loads it. */
+int engine_submit(struct engine *engine, const struct submission *submission, struct run *run,
+		  struct error *err);
+
+/* Asks a run to end. Does nothing to one that is done. */
+int engine_cancel(struct engine *engine, const char *id, struct error *err);
+
+/* Has the work about `subject` looked at now. */
+int engine_wake(struct engine *engine, const char *subject, struct error *err);
+
+/* Fails with "unknown_provider". */
+int engine_provider(const struct engine *engine, const char *name, struct provider **provider,
+		    struct error *err);
+
+void engine_announce(const struct engine *engine, const char *id, bool done);
+
+/* Gives jobs that a restart would lose until `deadline` (monotonic) to end, then stops all work. */
+void engine_stop(struct engine *engine, int64_t deadline);
+
+void engine_free(struct engine *engine);

@@ -1,0 +1,190 @@
+#include "engine/pool.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#define FIRST_BACKOFF 200
+#define LONGEST_BACKOFF MINUTE
+#define MAX_FAILURES 1500
+
+struct handler {
+	const char *kind;
+	work_handler *function;
+	void *context;
+};
+
+struct pool {
+	struct db *db;
+	struct handler *handlers;
+	size_t handler_count;
+	pthread_t *threads;
+	size_t thread_count;
+
+	pthread_mutex_t lock;
+	pthread_cond_t kicked;
+	uint64_t kicks;
+	bool stopping;
+};
+
+struct pool *pool_new(struct db *db)
+{
+	struct pool *pool = xcalloc(1, sizeof(*pool));
+
+	pool->db = db;
+	pthread_mutex_init(&pool->lock, NULL);
+	pthread_cond_init(&pool->kicked, NULL);
+	return pool;
+}
+
+void pool_handle(struct pool *pool, const char *kind, work_handler *handler, void *context)
+{
+	*append(pool->handlers, pool->handler_count) = (struct handler){ kind, handler, context };
+}
+
+void pool_kick(struct pool *pool)
+{
+	LOCK(&pool->lock);
+
+	pool->kicks++;
+	pthread_cond_signal(&pool->kicked);
+}
+
+/* Reads the count of kicks so far. False once the pool is stopping. */
+static bool keep_going(struct pool *pool, uint64_t *kicks)
+{
+	LOCK(&pool->lock);
+
+	*kicks = pool->kicks;
+	return !pool->stopping;
+}
+
+/* Sleeps until `due`, unless there has been a kick since `kicks` was read. */
+static void rest(struct pool *pool, uint64_t kicks, int64_t due)
+{
+	LOCK(&pool->lock);
+	int64_t ms = due - now_ms();
+
+	if (pool->kicks == kicks && !pool->stopping)
+		wait_until(&pool->kicked, &pool->lock,
+			   monotonic_ms() + (ms < MINUTE ? ms : MINUTE));
+}
+
+/* Up to a quarter is added at random, so that rows that failed together do not return together. */
+static int64_t backoff(int64_t failures)
+{
+	int64_t ms = failures < 10 ? FIRST_BACKOFF << failures : LONGEST_BACKOFF;
+	uint16_t random = 0;
+
+	ms = ms < LONGEST_BACKOFF ? ms : LONGEST_BACKOFF;
+	return getrandom(&random, sizeof(random), 0) < 0 ? ms : ms + random % (ms / 4);
+}
+
+static int64_t wait_after_failure(struct work *work, const struct error *err)
+{
+	int64_t ms = backoff(work->failures);
+
+	if (!err->retry_ms || work->failures >= MAX_FAILURES) {
+		log_error(err->message, "code", err->code, work->kind, work->subject);
+		return WORK_DONE;
+	}
+	/* Waiting out a rate limit is not failing. */
+	if (error_is(err, "github_rate_limited"))
+		ms = 0;
+	else
+		work->failures++;
+	ms = ms > err->retry_ms ? ms : err->retry_ms;
+	log_warning(err->message, "code", err->code, work->kind, work->subject, "retry_in",
+		    duration_text(ms).text);
+	return ms;
+}
+
+static int handle(struct pool *pool, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	for (size_t i = 0; i < pool->handler_count; i++)
+		if (streq(pool->handlers[i].kind, work->kind))
+			return pool->handlers[i].function(pool->handlers[i].context, work, wait_ms,
+							  err);
+	return error_retry(err, "not_configured", HOUR,
+			   "this configuration cannot do work of the kind '%s'", work->kind);
+}
+
+static void advance(struct pool *pool, struct work *work)
+{
+	int64_t wait_ms = WORK_DONE;
+	struct error err;
+	uint64_t kicks;
+
+	if (handle(pool, work, &wait_ms, &err) < 0)
+		wait_ms = wait_after_failure(work, &err);
+	else
+		work->failures = 0;
+	/* If the disk is full, the row would otherwise sit out its whole lease. */
+	while ((wait_ms == WORK_DONE ? work_finish(pool->db, work, &err)
+				     : work_defer(pool->db, work, now_ms() + wait_ms, &err)) < 0 &&
+	       keep_going(pool, &kicks)) {
+		log_error(err.message, work->kind, work->subject);
+		rest(pool, kicks, now_ms() + SECOND);
+	}
+}
+
+static void *run_worker(void *context)
+{
+	struct pool *pool = context;
+	uint64_t kicks;
+
+	while (keep_going(pool, &kicks)) {
+		auto_work struct work work = { 0 };
+		struct error err;
+		int64_t due;
+		int claimed = work_claim(pool->db, &work, &due, &err);
+
+		if (claimed < 0) {
+			log_error(err.message, "code", err.code);
+			due = now_ms() + SECOND;
+		}
+		if (claimed <= 0) {
+			rest(pool, kicks, due);
+			continue;
+		}
+		/* Someone else must now watch for the next row. */
+		pool_kick(pool);
+		advance(pool, &work);
+	}
+	return NULL;
+}
+
+int pool_start(struct pool *pool, int64_t threads, struct error *err)
+{
+	for (int64_t i = 0; i < threads; i++) {
+		pthread_t thread;
+
+		if ((errno = pthread_create(&thread, NULL, run_worker, pool)) != 0)
+			return error_sys(err, "cannot start a worker");
+		*append(pool->threads, pool->thread_count) = thread;
+	}
+	return 0;
+}
+
+void pool_stop(struct pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	pool->stopping = true;
+	pthread_cond_broadcast(&pool->kicked);
+	pthread_mutex_unlock(&pool->lock);
+	while (pool->thread_count)
+		pthread_join(pool->threads[--pool->thread_count], NULL);
+}
+
+void pool_free(struct pool *pool)
+{
+	free(pool->threads);
+	free(pool->handlers);
+	free(pool);
+}

@@ -1,0 +1,30 @@
+/* A fixed number of threads that claim due rows of the work table and advance each by one step. */
+#pragma once
+
+#include "store/work.h"
+
+#define WORK_DONE (-1)
+
+/*
+ * Sets *wait_ms to be called again; it starts as WORK_DONE. An error that is worth a retry is
+ * retried with backoff, for about a day. Any other is logged, and ends the work.
+ */
+typedef int work_handler(void *context, const struct work *work, int64_t *wait_ms,
+			 struct error *err);
+
+struct pool;
+
+struct pool *pool_new(struct db *db);
+
+/* Call for each kind of work before pool_start(). */
+void pool_handle(struct pool *pool, const char *kind, work_handler *handler, void *context);
+
+int pool_start(struct pool *pool, int64_t threads, struct error *err);
+
+/* Tells the pool that a row may have become due. */
+void pool_kick(struct pool *pool);
+
+/* Waits for the steps under way, and starts no more. */
+void pool_stop(struct pool *pool);
+
+void pool_free(struct pool *pool);

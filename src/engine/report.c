@@ -1,0 +1,81 @@
+#include "engine/report.h"
+
+#include "job/view.h"
+#include "store/events.h"
+
+int report_job(struct db *db, const char *id, struct job *job, struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+	int found = run_get_text(db, id, "job", &text, err);
+
+	return found <= 0 ? found : job_decode(&text, job, err);
+}
+
+int report_result(struct db *db, const char *id, const struct job *job, struct result *result,
+		  struct error *err)
+{
+	auto_cursor struct event_cursor cursor = { db, id };
+	struct event event;
+	int found;
+
+	result_init(result, job);
+	while ((found = event_cursor_next(&cursor, &event, err)) > 0)
+		if (result_add(result, &event, err) < 0)
+			return -1;
+	return found;
+}
+
+static json_t *describe(const struct engine *engine, const struct run *run, json_t *result)
+{
+	struct provider *provider;
+	struct error ignored;
+	struct run_facts facts = {
+		.id = run->id,
+		.state = run->state,
+		.provider = run->provider,
+		.repo = run->repo_name,
+		.commit = run->commit,
+		.html_url = run->html_url,
+		.metadata = run->metadata,
+		.created_ms = run->created_ms,
+		.finished_ms = run->finished_ms,
+		.live_output = engine_provider(engine, run->provider, &provider, &ignored) == 0 &&
+			       provider->live_output,
+	};
+
+	return view_run(&facts, result);
+}
+
+static int result_so_far(struct db *db, const char *id, json_t **json, struct error *err)
+{
+	auto_job struct job job = { 0 };
+	auto_result struct result result = { 0 };
+
+	if (report_job(db, id, &job, err) < 0 || report_result(db, id, &job, &result, err) < 0)
+		return -1;
+	/* An ending is shown only once it is durable, which is when the run is done. */
+	result.ended = false;
+	*json = view_result(&result);
+	return 0;
+}
+
+int report_run(const struct engine *engine, const struct run *run, json_t **json, struct error *err)
+{
+	auto_buf struct buf stored = { 0 };
+	auto_json json_t *result = NULL;
+
+	if (!run_is_done(run) && result_so_far(engine->db, run->id, &result, err) < 0)
+		return -1;
+	if (!result && (run_get_text(engine->db, run->id, "result", &stored, err) < 0 ||
+			json_parse(buf_text(&stored), stored.len, &result, err) < 0))
+		return -1;
+	*json = describe(engine, run, result);
+	return 0;
+}
+
+json_t *report_summary(const struct engine *engine, const struct run *run)
+{
+	auto_json json_t *stored = json_restore(run->summary), *summary = view_summary(stored);
+
+	return describe(engine, run, summary);
+}

@@ -1,0 +1,19 @@
+/* Reading a run back from the store. */
+#pragma once
+
+#include "engine/engine.h"
+#include "job/result.h"
+
+/* A run's job, which has no steps if it was never planned. Release `job` in any case. */
+int report_job(struct db *db, const char *id, struct job *job, struct error *err);
+
+/* Adds up the stored events of the run `id`. Release `result` in any case. */
+int report_result(struct db *db, const char *id, const struct job *job, struct result *result,
+		  struct error *err);
+
+/* The run as callers see it. */
+int report_run(const struct engine *engine, const struct run *run, json_t **json,
+	       struct error *err);
+
+/* The same without its output and steps, for a list. */
+json_t *report_summary(const struct engine *engine, const struct run *run);

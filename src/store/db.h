@@ -1,0 +1,96 @@
+/*
+ * The database: one SQLite connection, which threads take turns on. A cursor or a transaction
+ * holds it, so neither may last across a network call. Every error is worth a retry.
+ *
+ * SQL must be a string literal, because statements are cached by its address. It refers to its
+ * arguments as $1, $2 and so on, and keeps to what PostgreSQL also runs.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+
+struct db;
+
+struct value {
+	enum {
+		VALUE_END,
+		VALUE_NUMBER,
+		VALUE_TEXT,
+		VALUE_BYTES
+	} type;
+	int64_t number;
+	const char *text;
+	const struct buf *bytes;
+};
+
+#define NUMBER(x)                                                                                  \
+	{                                                                                          \
+		VALUE_NUMBER, .number = (x)                                                        \
+	}
+#define TEXT(x)                                                                                    \
+	{                                                                                          \
+		VALUE_TEXT, .text = (x)                                                            \
+	} /* NULL is SQL's NULL */
+#define BYTES(x)                                                                                   \
+	{                                                                                          \
+		VALUE_BYTES, .bytes = (x)                                                          \
+	}
+#define VALUES(...) ((const struct value[]){ __VA_ARGS__, { VALUE_END } })
+
+/* Opens the file, or memory if `path` is NULL. See store_open(), which also migrates it. */
+int db_open(const char *path, struct db **db, struct error *err);
+void db_free(struct db *db);
+
+/* Runs several statements, with no arguments. */
+int db_script(struct db *db, const char *sql, struct error *err);
+
+/* Returns how many rows changed. `values` may be NULL. */
+int db_run(struct db *db, const char *sql, const struct value *values, struct error *err);
+
+struct rows {
+	struct db *db;
+	struct sqlite3_stmt *statement;
+};
+
+#define auto_rows auto_with(rows_release)
+
+/* Both return 1 if there is a row to read, else 0. What is read lasts until the next call. */
+int db_query(struct db *db, const char *sql, const struct value *values, struct rows *rows,
+	     struct error *err);
+int rows_next(struct rows *rows, struct error *err);
+
+int64_t rows_number(const struct rows *rows, int column);
+const char *rows_text(const struct rows *rows, int column);
+char *rows_copy(const struct rows *rows, int column);
+void rows_bytes(const struct rows *rows, int column, struct buf *out);
+void rows_release(struct rows *rows);
+
+/* For a query whose answer is one number. No row, or NULL, gives 0. */
+int db_number(struct db *db, const char *sql, const struct value *values, int64_t *number,
+	      struct error *err);
+
+enum durability {
+	DURABLE, /* on the disk when the commit returns, as is a statement outside any transaction
+		  */
+	LAZY,    /* survives a crash, but a power cut only once a durable commit has followed */
+};
+
+/* Rolls back unless committed. One begun inside another is just a part of that one. */
+struct transaction {
+	struct db *db;
+	bool outermost;
+};
+
+#define auto_transaction auto_with(transaction_release)
+
+int transaction_begin(struct transaction *transaction, struct db *db, enum durability durability,
+		      struct error *err);
+int transaction_commit(struct transaction *transaction, struct error *err);
+void transaction_release(struct transaction *transaction);
+
+/* db_run(), in a lazy transaction of its own if it is not inside one. */
+int db_run_lazily(struct db *db, const char *sql, const struct value *values, struct error *err);

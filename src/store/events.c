@@ -1,0 +1,54 @@
+#include "store/events.h"
+
+int events_append(struct db *db, const char *id, const struct buf *events, int64_t last,
+		  struct error *err)
+{
+	return db_run_lazily(db, "INSERT INTO events VALUES ($1, $2, $3)",
+			     VALUES(TEXT(id), NUMBER(last), BYTES(events)), err) < 0
+		       ? -1
+		       : 0;
+}
+
+int events_count(struct db *db, const char *id, int64_t *count, struct error *err)
+{
+	return db_number(db, "SELECT MAX(last) FROM events WHERE run_id = $1", VALUES(TEXT(id)),
+			 count, err);
+}
+
+static int load_batch(struct event_cursor *cursor, struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int found = db_query(
+		cursor->db,
+		"SELECT body FROM events WHERE run_id = $1 AND last > $2 ORDER BY last LIMIT 1",
+		VALUES(TEXT(cursor->id), NUMBER(cursor->after)), &rows, err);
+
+	event_cursor_release(cursor);
+	if (found > 0)
+		rows_bytes(&rows, 0, &cursor->batch);
+	return found;
+}
+
+int event_cursor_next(struct event_cursor *cursor, struct event *event, struct error *err)
+{
+	do {
+		int len, found = cursor->used < cursor->batch.len ? 1 : load_batch(cursor, err);
+
+		if (found <= 0)
+			return found;
+		len = event_decode(buf_text(&cursor->batch) + cursor->used,
+				   cursor->batch.len - cursor->used, event, err);
+		if (len <= 0)
+			return error_set(err, "store_damaged",
+					 "the stored events of %s are damaged", cursor->id);
+		cursor->used += (size_t)len;
+	} while (event->number <= cursor->after);
+	cursor->after = event->number;
+	return 1;
+}
+
+void event_cursor_release(struct event_cursor *cursor)
+{
+	buf_release(&cursor->batch);
+	cursor->used = 0;
+}

@@ -1,0 +1,85 @@
+-- Times are milliseconds since 1970, and ids come from the application.
+
+CREATE TABLE tokens (
+	id TEXT PRIMARY KEY,
+	name TEXT NOT NULL,
+	digest TEXT NOT NULL UNIQUE, -- SHA-256; the token itself is never stored
+	scopes TEXT NOT NULL, -- separated by spaces, as are the repositories
+	repos TEXT NOT NULL,
+	created_ms BIGINT NOT NULL
+);
+
+CREATE TABLE runs (
+	id TEXT PRIMARY KEY,
+	owner TEXT NOT NULL, -- a token's id, or 'app'
+	state TEXT NOT NULL,
+	provider TEXT NOT NULL,
+	repo_name TEXT,
+	repo TEXT, -- JSON, once it has been looked up
+	commit_id TEXT,
+	metadata TEXT,
+	lane TEXT, -- whose capacity it counts against; NULL once it is done
+	slot INTEGER NOT NULL DEFAULT 0, -- enum slot
+	cancelled INTEGER NOT NULL DEFAULT 0,
+	begun INTEGER NOT NULL DEFAULT 0,
+	provider_state TEXT,
+	html_url TEXT,
+	summary TEXT,
+	idempotency_key TEXT,
+	request_digest TEXT,
+	created_ms BIGINT NOT NULL,
+	finished_ms BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX runs_by_owner ON runs (owner, id);
+CREATE INDEX runs_by_lane ON runs (lane, slot, id) WHERE lane IS NOT NULL;
+CREATE UNIQUE INDEX runs_by_key ON runs (owner, idempotency_key) WHERE idempotency_key IS NOT NULL;
+
+-- A run's large parts, apart from the row that changes at every step.
+CREATE TABLE run_texts (
+	run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+	name TEXT NOT NULL,
+	body BYTEA NOT NULL,
+	PRIMARY KEY (run_id, name)
+);
+
+-- Each row holds one or more encoded events, up to the number `last`.
+CREATE TABLE events (
+	run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+	last BIGINT NOT NULL,
+	body BYTEA NOT NULL,
+	PRIMARY KEY (run_id, last)
+);
+
+CREATE TABLE work (
+	subject TEXT NOT NULL,
+	kind TEXT NOT NULL,
+	payload TEXT,
+	due_ms BIGINT NOT NULL, -- while leased, when the lease ends
+	leased INTEGER NOT NULL DEFAULT 0,
+	woken INTEGER NOT NULL DEFAULT 0, -- since it was leased
+	generation BIGINT NOT NULL DEFAULT 0,
+	failures INTEGER NOT NULL DEFAULT 0, -- in a row
+	PRIMARY KEY (subject, kind)
+);
+CREATE INDEX work_by_due ON work (due_ms);
+
+-- GitHub signs the body alone, so a replay can come under a new GUID.
+CREATE TABLE deliveries (
+	guid TEXT PRIMARY KEY,
+	digest TEXT NOT NULL UNIQUE,
+	received_ms BIGINT NOT NULL
+);
+
+CREATE TABLE checks (
+	id TEXT PRIMARY KEY, -- also its run's, if it has one
+	repo_id BIGINT NOT NULL,
+	repo TEXT NOT NULL,
+	pull BIGINT NOT NULL, -- 0 for a merge group
+	head TEXT NOT NULL,
+	event_ms BIGINT NOT NULL, -- by GitHub's clock, since deliveries come in any order
+	notice TEXT, -- JSON: what to report besides, or instead of, a run
+	asked INTEGER NOT NULL DEFAULT 0, -- GitHub may have created it
+	github_id BIGINT NOT NULL DEFAULT 0,
+	created_ms BIGINT NOT NULL
+);
+CREATE INDEX checks_by_pull ON checks (repo_id, pull);

@@ -1,0 +1,216 @@
+#include "store/runs.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "store/work.h"
+
+#define SELECT_RUN                                                                                 \
+	"SELECT id, owner, state, provider, repo_name, repo, commit_id, metadata, lane, slot,"     \
+	" cancelled, begun, provider_state, html_url, summary, idempotency_key, request_digest,"   \
+	" created_ms, finished_ms FROM runs"
+
+int run_insert(struct db *db, const struct run *run, struct error *err)
+{
+	return db_run(db,
+		      "INSERT INTO runs (id, owner, state, provider, repo_name, repo, commit_id, metadata, lane,"
+		      " idempotency_key, request_digest, created_ms)"
+		      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+		      VALUES(TEXT(run->id), TEXT(run->owner), TEXT(run->state), TEXT(run->provider),
+			     TEXT(run->repo_name), TEXT(run->repo), TEXT(run->commit),
+			     TEXT(run->metadata), TEXT(run->lane), TEXT(run->idempotency_key),
+			     TEXT(run->request_digest), NUMBER(run->created_ms)),
+		      err) < 0
+		       ? -1
+		       : 0;
+}
+
+static int load(struct db *db, const char *sql, const struct value *values, struct run *run,
+		struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int found = db_query(db, sql, values, &rows, err);
+
+	if (found <= 0)
+		return found;
+	*run = (struct run){
+		.id = rows_copy(&rows, 0),
+		.owner = rows_copy(&rows, 1),
+		.state = rows_copy(&rows, 2),
+		.provider = rows_copy(&rows, 3),
+		.repo_name = rows_copy(&rows, 4),
+		.repo = rows_copy(&rows, 5),
+		.commit = rows_copy(&rows, 6),
+		.metadata = rows_copy(&rows, 7),
+		.lane = rows_copy(&rows, 8),
+		.slot = (enum slot)rows_number(&rows, 9),
+		.cancelled = rows_number(&rows, 10),
+		.begun = rows_number(&rows, 11),
+		.provider_state = rows_copy(&rows, 12),
+		.html_url = rows_copy(&rows, 13),
+		.summary = rows_copy(&rows, 14),
+		.idempotency_key = rows_copy(&rows, 15),
+		.request_digest = rows_copy(&rows, 16),
+		.created_ms = rows_number(&rows, 17),
+		.finished_ms = rows_number(&rows, 18),
+	};
+	return 1;
+}
+
+int run_load(struct db *db, const char *id, struct run *run, struct error *err)
+{
+	return load(db, SELECT_RUN " WHERE id = $1", VALUES(TEXT(id)), run, err);
+}
+
+int run_load_by_key(struct db *db, const char *owner, const char *key, struct run *run,
+		    struct error *err)
+{
+	return load(db, SELECT_RUN " WHERE owner = $1 AND idempotency_key = $2",
+		    VALUES(TEXT(owner), TEXT(key)), run, err);
+}
+
+int run_update(struct db *db, const struct run *run, struct error *err)
+{
+	return db_run(db,
+		      "UPDATE runs SET state = $2, repo = $3, commit_id = $4, lane = $5, begun = $6,"
+		      " provider_state = $7, html_url = $8, summary = $9, finished_ms = $10 WHERE id = $1",
+		      VALUES(TEXT(run->id), TEXT(run->state), TEXT(run->repo), TEXT(run->commit),
+			     TEXT(run->lane), NUMBER(run->begun), TEXT(run->provider_state),
+			     TEXT(run->html_url), TEXT(run->summary), NUMBER(run->finished_ms)),
+		      err) < 0
+		       ? -1
+		       : 0;
+}
+
+int run_mark_cancelled(struct db *db, const char *id, struct error *err)
+{
+	return db_run(db, "UPDATE runs SET cancelled = 1 WHERE id = $1 AND state <> 'done'",
+		      VALUES(TEXT(id)), err);
+}
+
+int run_list(struct db *db, const char *owner, const char *before, int64_t most, struct list *ids,
+	     struct error *err)
+{
+	const char *sql =
+		owner ? "SELECT id FROM runs WHERE owner = $1 AND id < $2 ORDER BY id DESC LIMIT $3"
+		      : "SELECT id FROM runs WHERE id < $2 ORDER BY id DESC LIMIT $3";
+	auto_rows struct rows rows = { 0 };
+	int found =
+		db_query(db, sql, VALUES(TEXT(owner), TEXT(before ? before : "s"), NUMBER(most)),
+			 &rows, err);
+
+	for (; found > 0; found = rows_next(&rows, err))
+		list_add(ids, rows_text(&rows, 0));
+	return found;
+}
+
+int run_put_text(struct db *db, const char *id, const char *name, const struct buf *body,
+		 struct error *err)
+{
+	return db_run(db,
+		      "INSERT INTO run_texts VALUES ($1, $2, $3) ON CONFLICT (run_id, name) DO UPDATE SET body = $3",
+		      VALUES(TEXT(id), TEXT(name), BYTES(body)), err) < 0
+		       ? -1
+		       : 0;
+}
+
+int run_get_text(struct db *db, const char *id, const char *name, struct buf *body,
+		 struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int found = db_query(db, "SELECT body FROM run_texts WHERE run_id = $1 AND name = $2",
+			     VALUES(TEXT(id), TEXT(name)), &rows, err);
+
+	if (found > 0)
+		rows_bytes(&rows, 0, body);
+	return found;
+}
+
+int lane_backlog(struct db *db, const char *lane, int64_t *count, struct error *err)
+{
+	return db_number(db, "SELECT COUNT(*) FROM runs WHERE lane = $1 AND slot < $2",
+			 VALUES(TEXT(lane), NUMBER(SLOT_HELD)), count, err);
+}
+
+static int set_slot(struct db *db, const char *id, enum slot slot, struct error *err)
+{
+	return db_run(db, "UPDATE runs SET slot = $2 WHERE id = $1", VALUES(TEXT(id), NUMBER(slot)),
+		      err) < 0
+		       ? -1
+		       : 0;
+}
+
+/* Sets *id to the run that is next in line, if there is a slot for it. */
+static int next_in_line(struct db *db, const char *lane, int64_t capacity, char **id,
+			struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int found = db_query(
+		db,
+		"SELECT id FROM runs WHERE lane = $1 AND slot = $2"
+		" AND (SELECT COUNT(*) FROM runs WHERE lane = $1 AND slot = $3) < $4 ORDER BY id LIMIT 1",
+		VALUES(TEXT(lane), NUMBER(SLOT_WAITING), NUMBER(SLOT_HELD), NUMBER(capacity)),
+		&rows, err);
+
+	if (found > 0)
+		*id = rows_copy(&rows, 0);
+	return found;
+}
+
+/* `awake` may be a run that is being worked on, and needs no waking. */
+static int grant_slots(struct db *db, const char *lane, int64_t capacity, struct run *awake,
+		       struct error *err)
+{
+	for (;;) {
+		auto_free char *id = NULL;
+		int found = next_in_line(db, lane, capacity, &id, err);
+
+		if (found <= 0)
+			return found;
+		if (set_slot(db, id, SLOT_HELD, err) < 0)
+			return -1;
+		if (awake && streq(id, awake->id))
+			awake->slot = SLOT_HELD;
+		else if (work_wake(db, id, err) < 0)
+			return -1;
+	}
+}
+
+int lane_enter(struct db *db, struct run *run, int64_t capacity, struct error *err)
+{
+	if (run->slot == SLOT_NONE && set_slot(db, run->id, run->slot = SLOT_WAITING, err) < 0)
+		return -1;
+	return grant_slots(db, run->lane, capacity, run, err);
+}
+
+int lane_fill(struct db *db, const char *lane, int64_t capacity, struct error *err)
+{
+	return grant_slots(db, lane, capacity, NULL, err);
+}
+
+bool run_is_done(const struct run *run)
+{
+	return streq(run->state, "done");
+}
+
+void run_release(struct run *run)
+{
+	char *texts[] = { run->id,
+			  run->owner,
+			  run->state,
+			  run->provider,
+			  run->repo_name,
+			  run->repo,
+			  run->commit,
+			  run->metadata,
+			  run->lane,
+			  run->provider_state,
+			  run->html_url,
+			  run->summary,
+			  run->idempotency_key,
+			  run->request_digest };
+
+	for (size_t i = 0; i < COUNT(texts); i++)
+		free(texts[i]);
+	*run = (struct run){ 0 };
+}

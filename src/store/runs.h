@@ -1,0 +1,61 @@
+/* Runs in the store. migrations/ describes the columns. */
+#pragma once
+
+#include "base/list.h"
+#include "store/db.h"
+
+/* Where a run stands in its lane, which lets only so many go at once. */
+enum slot {
+	SLOT_NONE,
+	SLOT_WAITING,
+	SLOT_HELD
+};
+
+struct run {
+	char *id, *owner, *state, *provider;
+	char *repo_name, *repo, *commit;
+	char *metadata;
+	char *lane;
+	enum slot slot;
+	bool cancelled, begun;
+	char *provider_state, *html_url, *summary;
+	char *idempotency_key, *request_digest;
+	int64_t created_ms, finished_ms;
+};
+
+#define auto_run auto_with(run_release)
+
+int run_insert(struct db *db, const struct run *run, struct error *err);
+
+/* Both return 1, or 0 if there is no such run. */
+int run_load(struct db *db, const char *id, struct run *run, struct error *err);
+int run_load_by_key(struct db *db, const char *owner, const char *key, struct run *run,
+		    struct error *err);
+
+/* Writes what a worker may change. That leaves out `cancelled` and `slot`, which others do. */
+int run_update(struct db *db, const struct run *run, struct error *err);
+
+/* Returns 1 if the run is not yet done, and so has been marked. */
+int run_mark_cancelled(struct db *db, const char *id, struct error *err);
+
+/* Adds up to `most` ids, newest first, from below `before`. A NULL `owner` means anyone's. */
+int run_list(struct db *db, const char *owner, const char *before, int64_t most, struct list *ids,
+	     struct error *err);
+
+/* A run's "request", "job" and "result". Loading one that is absent returns 0, else 1. */
+int run_put_text(struct db *db, const char *id, const char *name, const struct buf *body,
+		 struct error *err);
+int run_get_text(struct db *db, const char *id, const char *name, struct buf *body,
+		 struct error *err);
+
+/* How many runs in `lane` do not hold a slot. */
+int lane_backlog(struct db *db, const char *lane, int64_t *count, struct error *err);
+
+/* Takes a slot for `run` if one is free and nobody is ahead, else makes it wait its turn. */
+int lane_enter(struct db *db, struct run *run, int64_t capacity, struct error *err);
+
+/* Gives any free slots to the runs that have waited longest, and wakes them. */
+int lane_fill(struct db *db, const char *lane, int64_t capacity, struct error *err);
+
+bool run_is_done(const struct run *run);
+void run_release(struct run *run);

@@ -1,0 +1,101 @@
+#include "store/store.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+
+#define EXPIRE_BATCH 20
+
+extern const char migration_1[];
+
+/* A released migration never changes. A new schema is a new entry. */
+static const char *const migrations[] = { migration_1 };
+
+static int migrate(struct db *db, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	int64_t version;
+
+	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
+	    db_script(
+		    db,
+		    "CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY, applied_ms BIGINT NOT NULL)",
+		    err) < 0 ||
+	    db_number(db, "SELECT MAX(version) FROM migrations", NULL, &version, err) < 0)
+		return -1;
+	if (version > (int64_t)COUNT(migrations))
+		return error_set(err, "store_too_new",
+				 "it was written by a newer ranproof; upgrade this one");
+	for (; version < (int64_t)COUNT(migrations); version++)
+		if (db_script(db, migrations[version], err) < 0 ||
+		    db_run(db, "INSERT INTO migrations VALUES ($1, $2)",
+			   VALUES(NUMBER(version + 1), NUMBER(now_ms())), err) < 0)
+			return -1;
+	return transaction_commit(&transaction, err);
+}
+
+/* Creates a file that only we can read. SQLite gives its side files the same mode. */
+static int create_private(const char *data_dir, const char *path, int *fd, struct error *err)
+{
+	if (make_directories(data_dir, 0700, err) == 0) {
+		if ((*fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) >= 0)
+			return 0;
+		error_fill_errno(err, "cannot open '%s'", path);
+	}
+	return error_set(err, "invalid_config",
+			 "%s; set 'data_dir' to a directory that this user can write",
+			 err->message);
+}
+
+int store_open(const char *data_dir, struct db **db, struct error *err)
+{
+	auto_free char *path = data_dir ? xasprintf("%s/ranproof.db", data_dir) : NULL;
+	int fd = -1;
+
+	if (path && create_private(data_dir, path, &fd, err) < 0)
+		return -1;
+	close_fd(&fd); /* before SQLite takes locks, which any close would drop */
+	*db = NULL;
+	if (db_open(path, db, err) == 0 && migrate(*db, err) == 0)
+		return 0;
+	db_free(steal(*db));
+	return error_wrap(err, "cannot open '%s'", path ? path : "the store");
+}
+
+int store_claim(const char *data_dir, int *fd, struct error *err)
+{
+	auto_free char *path = xasprintf("%s/engine.lock", data_dir);
+
+	if (create_private(data_dir, path, fd, err) < 0)
+		return -1;
+	if (flock(*fd, LOCK_EX | LOCK_NB) < 0)
+		return error_set(
+			err, "store_busy",
+			"another ranproof is serving from '%s'; stop it, or choose another 'data_dir'",
+			data_dir);
+	return 0;
+}
+
+int store_expire(struct db *db, int64_t cutoff, struct error *err)
+{
+	int deleted = db_run_lazily(
+		db,
+		"DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE state = 'done' AND finished_ms < $1"
+		" AND NOT EXISTS (SELECT 1 FROM work WHERE subject = runs.id) LIMIT $2)",
+		VALUES(NUMBER(cutoff), NUMBER(EXPIRE_BATCH)), err);
+
+	if (deleted != 0)
+		return deleted < 0 ? -1 : 1;
+	if (db_run_lazily(
+		    db,
+		    "DELETE FROM checks WHERE created_ms < $1 AND NOT EXISTS (SELECT 1 FROM work WHERE subject = checks.id)",
+		    VALUES(NUMBER(cutoff)), err) < 0)
+		return -1;
+	/* GitHub redelivers for up to a week, however short the retention. */
+	return db_run_lazily(db, "DELETE FROM deliveries WHERE received_ms < $1",
+			     VALUES(NUMBER(cutoff - 7 * DAY)), err) < 0
+		       ? -1
+		       : 0;
+}

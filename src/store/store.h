@@ -1,0 +1,13 @@
+/* The store as a whole: its file, its schema and its age. */
+#pragma once
+
+#include "store/db.h"
+
+/* Opens the store in `data_dir`, or a new one in memory if that is NULL, and migrates it. */
+int store_open(const char *data_dir, struct db **db, struct error *err);
+
+/* Makes this the only engine on `data_dir`, for as long as *fd stays open. */
+int store_claim(const char *data_dir, int *fd, struct error *err);
+
+/* Deletes a batch of what finished before `cutoff`. Returns 1 if there may be more. */
+int store_expire(struct db *db, int64_t cutoff, struct error *err);

@@ -1,0 +1,116 @@
+#include "store/work.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+
+/* Longer than any one step can take, which is a log's download. */
+#define LEASE (15 * MINUTE)
+
+int work_add(struct db *db, const char *kind, const char *subject, const char *payload, int64_t due,
+	     struct error *err)
+{
+	return db_run(db,
+		      "INSERT INTO work (subject, kind, payload, due_ms) VALUES ($1, $2, $3, $4)"
+		      " ON CONFLICT (subject, kind) DO UPDATE SET woken = work.leased,"
+		      " due_ms = CASE WHEN work.leased = 0 AND $4 < work.due_ms THEN $4 ELSE work.due_ms END",
+		      VALUES(TEXT(subject), TEXT(kind), TEXT(payload), NUMBER(due)), err) < 0
+		       ? -1
+		       : 0;
+}
+
+int work_wake(struct db *db, const char *subject, struct error *err)
+{
+	return db_run_lazily(
+		       db,
+		       "UPDATE work SET woken = leased,"
+		       " due_ms = CASE WHEN leased = 0 AND $2 < due_ms THEN $2 ELSE due_ms END WHERE subject = $1",
+		       VALUES(TEXT(subject), NUMBER(now_ms())), err) < 0
+		       ? -1
+		       : 0;
+}
+
+int work_claim(struct db *db, struct work *work, int64_t *next_due, struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int64_t now = now_ms(), generation;
+	int found = db_query(
+		db,
+		"SELECT kind, subject, payload, generation, failures, due_ms FROM work ORDER BY due_ms LIMIT 1",
+		NULL, &rows, err);
+
+	*next_due = found > 0 ? rows_number(&rows, 5) : INT64_MAX;
+	if (found <= 0 || *next_due > now)
+		return found < 0 ? -1 : 0;
+	generation = rows_number(&rows, 3);
+	*work = (struct work){ rows_copy(&rows, 0), rows_copy(&rows, 1), rows_copy(&rows, 2),
+			       generation + 1, rows_number(&rows, 4) };
+	if (rows_next(&rows, err) < 0)
+		return -1;
+	return db_run_lazily(
+		db,
+		"UPDATE work SET leased = 1, woken = 0, generation = generation + 1, due_ms = $4"
+		" WHERE subject = $1 AND kind = $2 AND generation = $3",
+		VALUES(TEXT(work->subject), TEXT(work->kind), NUMBER(generation),
+		       NUMBER(now + LEASE)),
+		err);
+}
+
+#define IS_OURS " WHERE subject = $1 AND kind = $2 AND generation = $3"
+#define OURS(work) TEXT((work)->subject), TEXT((work)->kind), NUMBER((work)->generation)
+
+int work_hold(struct db *db, const struct work *work, struct error *err)
+{
+	int changed = db_run(db, "UPDATE work SET due_ms = $4" IS_OURS,
+			     VALUES(OURS(work), NUMBER(now_ms() + LEASE)), err);
+
+	if (changed == 0)
+		return error_retry(err, "lease_lost", SECOND, "another worker has taken over");
+	return changed < 0 ? -1 : 0;
+}
+
+int work_defer(struct db *db, const struct work *work, int64_t due, struct error *err)
+{
+	return db_run_lazily(
+		       db,
+		       "UPDATE work SET leased = 0, woken = 0, failures = $6,"
+		       " due_ms = CASE WHEN woken = 1 THEN $5 ELSE $4 END" IS_OURS,
+		       VALUES(OURS(work), NUMBER(due), NUMBER(now_ms()), NUMBER(work->failures)),
+		       err) < 0
+		       ? -1
+		       : 0;
+}
+
+int work_finish(struct db *db, const struct work *work, struct error *err)
+{
+	int deleted = db_run_lazily(db, "DELETE FROM work" IS_OURS " AND woken = 0",
+				    VALUES(OURS(work)), err);
+
+	if (deleted == 0)
+		return work_defer(db, work, now_ms(), err);
+	return deleted < 0 ? -1 : 0;
+}
+
+int work_recover(struct db *db, struct error *err)
+{
+	return db_run(db,
+		      "UPDATE work SET leased = 0, woken = 0, generation = generation + 1,"
+		      " due_ms = CASE WHEN $1 < due_ms THEN $1 ELSE due_ms END",
+		      VALUES(NUMBER(now_ms())), err) < 0
+		       ? -1
+		       : 0;
+}
+
+int work_count(struct db *db, const char *subject, int64_t *count, struct error *err)
+{
+	return db_number(db, "SELECT COUNT(*) FROM work WHERE subject = $1", VALUES(TEXT(subject)),
+			 count, err);
+}
+
+void work_release(struct work *work)
+{
+	free(work->kind);
+	free(work->subject);
+	free(work->payload);
+	*work = (struct work){ 0 };
+}

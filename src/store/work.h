@@ -1,0 +1,41 @@
+/* The work table: everything that is still to be done, and when. */
+#pragma once
+
+#include "store/db.h"
+
+/* A row, as claimed. */
+struct work {
+	char *kind, *subject, *payload;
+	int64_t generation;
+	int64_t failures;
+};
+
+#define auto_work auto_with(work_release)
+
+/* If the row exists already, it is made due no later than `due`. */
+int work_add(struct db *db, const char *kind, const char *subject, const char *payload, int64_t due,
+	     struct error *err);
+
+/* Makes every row about `subject` due now, or as soon as its present worker is done. */
+int work_wake(struct db *db, const char *subject, struct error *err);
+
+/* Leases the row that has been due longest and returns 1; or returns 0 and sets *next_due. */
+int work_claim(struct db *db, struct work *work, int64_t *next_due, struct error *err);
+
+/*
+ * Renews the lease, or fails with "lease_lost" if the row has passed to another worker. Every
+ * transaction of a worker's starts with this.
+ */
+int work_hold(struct db *db, const struct work *work, struct error *err);
+
+/* Both give up the lease. A row that was woken meanwhile is due at once instead. */
+int work_defer(struct db *db, const struct work *work, int64_t due, struct error *err);
+int work_finish(struct db *db, const struct work *work, struct error *err);
+
+/* For a sole engine that is starting: no lease can be live, and any wait may be out of date. */
+int work_recover(struct db *db, struct error *err);
+
+/* How many rows there are about `subject`. */
+int work_count(struct db *db, const char *subject, int64_t *count, struct error *err);
+
+void work_release(struct work *work);
