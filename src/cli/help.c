@@ -1,0 +1,95 @@
+#include "cli/help.h"
+
+#include "base/spelling.h"
+#include "base/text.h"
+
+#define SERVICE_NOTE "\nIt asks the service at RANPROOF_URL, with the token in RANPROOF_TOKEN.\n"
+
+static const struct {
+	const char *name, *summary, *manual;
+} topics[] = {
+	{ "run", "Run a command or tasks in a sandbox",
+	  "Usage: ranproof run [SOURCE] [OPTIONS] (--task NAME... | -- ARGV...)\n"
+	  "\n"
+	  "Source:\n"
+	  "  --dir PATH               a copy of this directory (default \".\")\n"
+	  "  --repo OWNER/NAME        a repository on GitHub\n"
+	  "  --ref REF                its branch, tag or commit (default: the default branch)\n"
+	  "\n"
+	  "Options:\n"
+	  "  --task NAME              a task from .github/ranproof.yml; can be repeated\n"
+	  "  --provider NAME          actions (the default for --repo) or namespace\n"
+	  "  --timeout 30s            limits, for each step\n"
+	  "  --memory 64M\n"
+	  "  --processes N\n"
+	  "  --max-output 8M          how much of each stream to keep\n"
+	  "  --allow-host HOST[:PORT] a host that it may reach; can be repeated\n"
+	  "  --env K=V                can be repeated\n"
+	  "  --stdin FILE             \"-\" for ranproof's own\n"
+	  "  --json                   print the run as JSON, instead of its output\n"
+	  "  --config FILE\n"
+	  "\n"
+	  "It exits with the command's code; 128+N for signal N, 137 at a memory or process\n"
+	  "limit, 124 at a timeout, and 125 if ranproof could not do the job.\n"
+	  "\n"
+	  "Examples:\n"
+	  "  ranproof run --task test\n"
+	  "  ranproof run --timeout 10s -- sh -c 'make && ./a.out'\n"
+	  "  GH_TOKEN=$(gh auth token) ranproof run --repo acme/calc --ref fix --task test\n" },
+	{ "serve", "Start the service: the HTTP API and the GitHub App",
+	  "Usage: ranproof serve [--config FILE]\n"
+	  "\n"
+	  "Example:\n"
+	  "  RANPROOF_LISTEN=127.0.0.1:9000 ranproof serve --config /etc/ranproof/config.yml\n" },
+	{ "token", "Create a token for the HTTP API",
+	  "Usage: ranproof token create --name NAME --scope SCOPE... [--repo OWNER/NAME...]\n"
+	  "                             [--config FILE]\n"
+	  "\n"
+	  "Scopes: tasks (named tasks only), exec (any command), admin (everything).\n"
+	  "The token is printed once, and only its digest is stored.\n"
+	  "\n"
+	  "Example:\n"
+	  "  ranproof token create --name review-bot --scope tasks --repo 'acme/*'\n" },
+	{ "init", "Prepare a repository",
+	  "Usage: ranproof init --dispatch [--dir PATH] [--config FILE]\n"
+	  "\n"
+	  "Writes the workflow and the supervisor for you to commit. ranproof then dispatches\n"
+	  "that workflow instead of pushing one, and needs no write access to your code.\n" },
+	{ "runs", "List recent runs", "Usage: ranproof runs [--limit N] [--json]\n" SERVICE_NOTE },
+	{ "logs", "Print a run's output, following it until it ends",
+	  "Usage: ranproof logs RUN\n" SERVICE_NOTE },
+	{ "cancel", "Cancel a run", "Usage: ranproof cancel RUN\n" SERVICE_NOTE },
+	{ "runner", "Run the service's local sandboxes, as a separate user",
+	  "Usage: ranproof runner --socket PATH --state-dir DIR [--client-uid N] [--pool N]\n"
+	  "                       [--toolchain DIR...] [--env K=V...] [--path DIR...]\n"
+	  "                       [--allow-rlimits]\n"
+	  "\n"
+	  "`ranproof serve` starts its own, unless sandbox.runner_socket is set.\n" },
+};
+
+void help_overview(FILE *out)
+{
+	fputs("ranproof runs untrusted commands, and says truthfully what happened.\n\n"
+	      "Usage: ranproof COMMAND [OPTIONS]\n\n",
+	      out);
+	for (size_t i = 0; i < COUNT(topics); i++)
+		fprintf(out, "  %-8s %s\n", topics[i].name, topics[i].summary);
+	fputs("\n`ranproof COMMAND --help` says more.\n", out);
+}
+
+int help_command(const char *name, FILE *out, struct error *err)
+{
+	auto_list struct list known = { 0 };
+	auto_free char *hint = NULL;
+
+	for (size_t i = 0; i < COUNT(topics); i++) {
+		if (streq(topics[i].name, name)) {
+			if (out)
+				fprintf(out, "%s.\n\n%s", topics[i].summary, topics[i].manual);
+			return 0;
+		}
+		list_add(&known, topics[i].name);
+	}
+	hint = spelling_hint(name, &known);
+	return error_set(err, "usage", "unknown command '%s'; %s", name, hint);
+}

@@ -1,0 +1,124 @@
+#include "cli/invocation.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "job/names.h"
+
+#define MAX_STDIN ((size_t)16 << 20)
+
+static int check_usage(struct invocation *invocation, struct error *err)
+{
+	const struct request *request = &invocation->request;
+
+	if (request->command.len && request->tasks.len)
+		return error_set(
+			err, "usage",
+			"give tasks or a command, not both; each task needs its own --task");
+	if (!request->command.len && !request->tasks.len)
+		return error_set(err, "usage",
+				 "nothing to run; give --task NAME, or a command after --");
+	if (invocation->dir && request->repo)
+		return error_set(err, "usage", "give --dir or --repo, not both");
+	for (size_t i = 0; i < request->env.len; i++)
+		if (!is_assignment(request->env.items[i]))
+			return error_set(err, "usage", "--env takes NAME=VALUE, not '%s'",
+					 request->env.items[i]);
+	if (!invocation->dir && !request->repo)
+		invocation->dir = xstrdup(".");
+	return 0;
+}
+
+int invocation_parse(int argc, char **argv, struct invocation *invocation, struct error *err)
+{
+	struct request *request = &invocation->request;
+	const struct flag flags[] = {
+		{ "dir", FLAG_TEXT, &invocation->dir },
+		{ "repo", FLAG_TEXT, &request->repo },
+		{ "ref", FLAG_TEXT, &request->ref },
+		{ "task", FLAG_LIST, &request->tasks },
+		{ "provider", FLAG_TEXT, &request->provider },
+		{ "timeout", FLAG_DURATION, &request->timeout_ms },
+		{ "memory", FLAG_SIZE, &request->memory_bytes },
+		{ "processes", FLAG_NUMBER, &request->processes },
+		{ "max-output", FLAG_SIZE, &request->max_output_bytes },
+		{ "allow-host", FLAG_LIST, &request->allow_hosts },
+		{ "env", FLAG_LIST, &request->env },
+		{ "stdin", FLAG_TEXT, &invocation->input_file },
+		{ "json", FLAG_SWITCH, &invocation->json },
+		{ "config", FLAG_TEXT, &invocation->config_file },
+		{ NULL },
+	};
+
+	return flags_parse(argc, argv, flags, &request->command, err) < 0
+		       ? -1
+		       : check_usage(invocation, err);
+}
+
+int invocation_read_input(struct invocation *invocation, struct error *err)
+{
+	const char *file = invocation->input_file;
+	struct buf *input = &invocation->request.input;
+
+	if (file && (streq(file, "-") ? read_all(STDIN_FILENO, input, MAX_STDIN, err)
+				      : read_file(file, input, MAX_STDIN, err)) < 0)
+		return error_wrap(err, "--stdin");
+	return 0;
+}
+
+static void raise_to(int64_t *limit, int64_t value)
+{
+	if (*limit && value > *limit)
+		*limit = value;
+}
+
+int invocation_configure(struct invocation *invocation, struct config *config, struct error *err)
+{
+	const struct request *request = &invocation->request;
+	struct limits *limits = &config->policy.limits;
+
+	if (config_load(invocation->config_file, config, err) < 0 ||
+	    invocation_read_input(invocation, err) < 0)
+		return -1;
+	raise_to(&limits->step_timeout, request->timeout_ms);
+	raise_to(&limits->job_timeout, 2 * request->timeout_ms);
+	raise_to(&limits->memory, request->memory_bytes);
+	raise_to(&limits->processes, request->processes);
+	raise_to(&limits->stream_output, request->max_output_bytes);
+	raise_to(&limits->job_output, 2 * request->max_output_bytes);
+	config->sandbox.allow_rlimits = true;
+	return request_check(request, limits, err);
+}
+
+int user_state_dir(char **dir, struct error *err)
+{
+	auto_free char *path = config_user_dir("XDG_CACHE_HOME", ".cache");
+	struct stat status;
+
+	if (!path || make_directories(path, 0700, err) < 0 || access(path, W_OK) < 0) {
+		free(path);
+		path = xasprintf("/tmp/ranproof-%u", geteuid());
+		if (make_directories(path, 0700, err) < 0)
+			return -1;
+		if (lstat(path, &status) < 0 || !S_ISDIR(status.st_mode) ||
+		    status.st_uid != geteuid())
+			return error_set(
+				err, "system",
+				"'%s' is not ours; set XDG_CACHE_HOME to a directory that is",
+				path);
+	}
+	*dir = steal(path);
+	return 0;
+}
+
+void invocation_release(struct invocation *invocation)
+{
+	request_release(&invocation->request);
+	free(invocation->dir);
+	free(invocation->config_file);
+	free(invocation->input_file);
+}

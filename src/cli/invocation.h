@@ -1,0 +1,31 @@
+/* The command line of `ranproof run`, as a request. */
+#pragma once
+
+#include "config/config.h"
+#include "job/request.h"
+
+struct invocation {
+	struct request request;
+	char *dir; /* NULL for a repository */
+	char *config_file, *input_file;
+	bool json;
+};
+
+#define auto_invocation auto_with(invocation_release)
+
+/* Reads only the arguments, so the process can still hand them on. Release it in any case. */
+int invocation_parse(int argc, char **argv, struct invocation *invocation, struct error *err);
+
+/* Reads the file given to --stdin. */
+int invocation_read_input(struct invocation *invocation, struct error *err);
+
+/*
+ * Loads the configuration for a run without a service. The user is then the operator, so a flag
+ * raises a limit rather than meeting it, and rlimits may stand in for a cgroup.
+ */
+int invocation_configure(struct invocation *invocation, struct config *config, struct error *err);
+
+/* Where this user's scratch space and mirrors go. The caller frees it. */
+int user_state_dir(char **dir, struct error *err);
+
+void invocation_release(struct invocation *invocation);

@@ -1,0 +1,173 @@
+#include "cli/local.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/id.h"
+#include "base/io.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/printer.h"
+#include "config/repository.h"
+#include "job/plan.h"
+#include "job/view.h"
+#include "sandbox/namespace.h"
+
+static volatile sig_atomic_t sandbox_fd, interrupted;
+
+/* The handler is then reset, so a second signal ends us, and with us the sandbox. */
+static void on_interrupt(int signal_number)
+{
+	(void)signal_number;
+	interrupted = 1;
+	shutdown(sandbox_fd, SHUT_WR);
+}
+
+static void cancel_on_interrupt(int fd)
+{
+	struct sigaction action = { .sa_handler = on_interrupt, .sa_flags = SA_RESETHAND };
+
+	sandbox_fd = fd;
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+}
+
+static bool is_same_file(const struct stat *status, const char *path)
+{
+	struct stat other;
+
+	return path && stat(path, &other) == 0 && other.st_dev == status->st_dev &&
+	       other.st_ino == status->st_ino;
+}
+
+/* The command gets a copy of all that is in the directory, and these hold keys. */
+static int check_dir(const char *dir, struct error *err)
+{
+	auto_free char *home = environment("HOME") ? realpath(environment("HOME"), NULL) : NULL;
+	auto_free char *real = realpath(dir, NULL), *prefix = xasprintf("%s/", real ? real : dir);
+	struct stat status;
+
+	if (stat(dir, &status) < 0 || !real)
+		return error_sys(err, "cannot use '%s'", dir);
+	if (!S_ISDIR(status.st_mode))
+		return error_set(err, "usage", "'%s' is not a directory", dir);
+	if (is_same_file(&status, "/") || is_same_file(&status, home) ||
+	    (home && after_prefix(home, prefix)))
+		return error_set(
+			err, "usage",
+			"refusing to copy '%s' into a sandbox, as it is or holds your home directory; use --dir with a project's",
+			real);
+	return 0;
+}
+
+static int start_sandbox(const struct invocation *invocation, const struct config *config,
+			 struct sandbox *sandbox, struct error *err)
+{
+	const struct sandbox_config *settings = &config->sandbox;
+	auto_free char *state_dir = NULL;
+	struct sandbox_options options = {
+		.dir = invocation->dir,
+		.toolchains = settings->toolchains,
+		.hidden = settings->hidden,
+		.env = settings->env,
+		.path = settings->path,
+		.allow_rlimits = settings->allow_rlimits,
+	};
+
+	if (!streq(request_provider(&invocation->request), "namespace"))
+		return error_set(err, "unknown_provider",
+				 "there is no provider '%s' for a directory; use 'namespace'",
+				 invocation->request.provider);
+	if (check_dir(invocation->dir, err) < 0 || user_state_dir(&state_dir, err) < 0)
+		return -1;
+	options.state_dir = state_dir;
+	return namespace_start(&options, sandbox, err);
+}
+
+static int plan_here(const struct invocation *invocation, const struct config *config,
+		     struct job *job, struct error *err)
+{
+	auto_free char *id = id_new("run_");
+	auto_project struct project project = { 0 };
+	struct plan plan = { id, &invocation->request, &project, &config->policy,
+			     .tool_cache = config->sandbox.tool_cache };
+
+	if (project_load(invocation->dir, config->policy.limits.yaml_size, &project, err) < 0)
+		return -1;
+	return plan_job(&plan, job, err);
+}
+
+/* Returns 0 once the events have ended, whether or not the job had. */
+static int follow(int fd, struct result *result, struct printer *printer, struct error *err)
+{
+	auto_with(event_reader_release) struct event_reader reader = { 0 };
+	static char chunk[1 << 18];
+
+	while (!result->ended) {
+		struct event event;
+		int found = event_reader_next(&reader, &event, err);
+		ssize_t got;
+
+		if (found < 0 || (found && (result_add(result, &event, err) < 0 ||
+					    printer_event(printer, result->job, &event, err) < 0)))
+			return -1;
+		if (found || ((got = read(fd, chunk, sizeof(chunk))) < 0 && errno == EINTR))
+			continue;
+		if (got <= 0)
+			break;
+		event_reader_add(&reader, chunk, (size_t)got);
+	}
+	return 0;
+}
+
+static int conclude(struct result *result, struct printer *printer, int64_t created_ms)
+{
+	struct run_facts facts = { result->job->id,
+				   "done",
+				   "namespace",
+				   .created_ms = created_ms,
+				   .finished_ms = now_ms(),
+				   .live_output = true };
+	auto_buf struct buf closing = { 0 };
+	auto_json json_t *view = NULL, *run = NULL;
+	struct error reason;
+
+	error_fill(&reason, "runner_lost", 0,
+		   "the sandbox went away before the job ended, so its outcome is unknown");
+	result_close(result, ENDING_LOST, &reason, &closing);
+	view = view_result(result);
+	run = view_run(&facts, view);
+	printer->interrupted = interrupted;
+	return printer_finish(printer, run);
+}
+
+int run_locally(struct invocation *invocation, struct error *err)
+{
+	auto_config struct config config = { 0 };
+	auto_sandbox struct sandbox sandbox = { 0 };
+	auto_job struct job job = { 0 };
+	auto_result struct result result = { 0 };
+	auto_printer struct printer printer = { invocation->json };
+	auto_buf struct buf text = { 0 };
+	int64_t created_ms = now_ms();
+	struct error ignored;
+
+	/* The sandbox is built while the job is planned. */
+	if (invocation_configure(invocation, &config, err) < 0 ||
+	    start_sandbox(invocation, &config, &sandbox, err) < 0 ||
+	    plan_here(invocation, &config, &job, err) < 0)
+		return -1;
+	job_encode(&job, &text);
+	result_init(&result, &job);
+	/* A supervisor that stops reading early has sent its reason. */
+	write_all(sandbox.fd, text.data, text.len, &ignored);
+	cancel_on_interrupt(sandbox.fd);
+	if (follow(sandbox.fd, &result, &printer, err) < 0)
+		return errno == EPIPE ? 128 + SIGPIPE : -1;
+	return conclude(&result, &printer, created_ms);
+}

@@ -1,0 +1,176 @@
+#include "cli/printer.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/base64.h"
+#include "base/io.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/command.h"
+
+#define EXIT_TIMEOUT 124
+#define EXIT_SIGNAL 128
+
+void print_note(const char *format, ...)
+{
+	auto_buf struct buf text = { 0 }, plain = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	buf_vprintf(&text, format, args);
+	va_end(args);
+	terminal_strip(&plain, text.data, text.len);
+	fprintf(stderr, "ranproof: %s\n", buf_text(&plain));
+}
+
+void print_json(const json_t *json)
+{
+	json_dumpf(json, stdout, JSON_INDENT(2));
+	putchar('\n');
+}
+
+static bool shows_progress(const struct printer *printer)
+{
+	return !printer->json && isatty(STDERR_FILENO);
+}
+
+static void end_line(struct printer *printer)
+{
+	if (printer->mid_line)
+		fputc('\n', stderr);
+	printer->mid_line = false;
+}
+
+static void print_heading(struct printer *printer, const char *name)
+{
+	if (!shows_progress(printer) || !name || streq(name, "command"))
+		return;
+	end_line(printer);
+	fprintf(stderr, environment("NO_COLOR") ? "── %s\n" : "\033[1m── %s\033[m\n", name);
+}
+
+static int print_output(struct printer *printer, enum stream stream, const char *data, size_t len,
+			struct error *err)
+{
+	if (printer->json || len == 0)
+		return 0;
+	if (stream == STREAM_STDERR || isatty(STDOUT_FILENO))
+		printer->mid_line = data[len - 1] != '\n';
+	return write_all(stream == STREAM_STDOUT ? STDOUT_FILENO : STDERR_FILENO, data, len, err);
+}
+
+int printer_event(struct printer *printer, const struct job *job, const struct event *event,
+		  struct error *err)
+{
+	if ((size_t)event->step >= job->step_count || job->steps[event->step].setup)
+		return 0;
+	if (event->kind == EVENT_STEP_STARTED)
+		print_heading(printer, job->steps[event->step].name);
+	if (event->kind == EVENT_GAP)
+		printer->dropped += event->bytes;
+	return event->kind == EVENT_OUTPUT
+		       ? print_output(printer, event->stream, event->data, event->len, err)
+		       : 0;
+}
+
+int printer_view(struct printer *printer, const char *name, const json_t *view, struct error *err)
+{
+	enum stream stream =
+		streq(json_text_at(view, "stream"), "stderr") ? STREAM_STDERR : STREAM_STDOUT;
+	const json_t *text = json_at(view, "text");
+	auto_buf struct buf exact = { 0 };
+
+	if (streq(name, event_name(EVENT_STEP_STARTED)))
+		print_heading(printer, json_text_at(view, "name"));
+	if (streq(name, event_name(EVENT_GAP)))
+		printer->dropped += json_number_at(view, "bytes");
+	if (!streq(name, event_name(EVENT_OUTPUT)))
+		return 0;
+	if (json_text_at(view, "base64") && base64_decode(&exact, json_text_at(view, "base64")))
+		return print_output(printer, stream, exact.data, exact.len, err);
+	return print_output(printer, stream, json_string_value(text), json_string_length(text),
+			    err);
+}
+
+void printer_state(struct printer *printer, const json_t *run)
+{
+	const char *url = json_text_at(run, "html_url");
+
+	if (!shows_progress(printer) || !url || streq(url, printer->last_url))
+		return;
+	replace_string(&printer->last_url, url);
+	print_note("waiting for %s%s", url,
+		   json_flag_at(run, "live_output") ? "" : "; the output comes when it ends");
+}
+
+static int exit_status(const struct printer *printer, const json_t *run)
+{
+	const char *ending = json_text_at(run, "ending");
+	const json_t *code = json_at(run, "exit_code");
+
+	if (streq(ending, "exited") && json_is_integer(code))
+		return (int)json_integer_value(code) & 0xff;
+	if (streq(ending, "signaled"))
+		return EXIT_SIGNAL + (int)json_number_at(run, "signal");
+	if (streq(ending, "out_of_memory") || streq(ending, "too_many_processes"))
+		return EXIT_SIGNAL + SIGKILL;
+	if (streq(ending, "cancelled") && printer->interrupted)
+		return EXIT_SIGNAL + SIGINT;
+	return streq(ending, "timed_out") ? EXIT_TIMEOUT : EXIT_TROUBLE;
+}
+
+static void print_step(struct printer *printer, const json_t *step)
+{
+	const char *ending = streq(json_text_at(step, "reason.code"), "skipped")
+				     ? "skipped"
+				     : json_text_at(step, "ending");
+	int64_t code = json_number_at(step, "exit_code");
+	auto_free char *result = !streq(ending, "exited") ? xstrdup(ending)
+				 : code                   ? xasprintf("failed (exit %d)", (int)code)
+							  : xstrdup("passed");
+
+	end_line(printer);
+	print_note("%s: %s, %s", json_text_at(step, "name"), result,
+		   duration_text(json_number_at(step, "duration_ms")).text);
+}
+
+static void print_notes(struct printer *printer, const json_t *run)
+{
+	const json_t *steps = json_at(run, "steps"), *step, *host;
+	size_t i, j;
+
+	json_array_foreach(steps, i, step) {
+		if (shows_progress(printer) && !streq(json_text_at(step, "name"), "command"))
+			print_step(printer, step);
+		json_array_foreach(shows_progress(printer) ? json_at(step, "denied_hosts") : NULL,
+				   j, host)
+			print_note("refused a connection to %s; see --allow-host",
+				   json_string_value(host));
+	}
+	if (printer->dropped || json_text_at(run, "reason.message"))
+		end_line(printer);
+	if (printer->dropped)
+		print_note("left out %s from the middle of the output; see --max-output",
+			   size_text(printer->dropped).text);
+	if (json_text_at(run, "reason.message"))
+		print_note("%s: %s", json_text_at(run, "ending"),
+			   json_text_at(run, "reason.message"));
+}
+
+int printer_finish(struct printer *printer, const json_t *run)
+{
+	if (printer->json)
+		print_json(run);
+	else
+		print_notes(printer, run);
+	return exit_status(printer, run);
+}
+
+void printer_release(struct printer *printer)
+{
+	free(printer->last_url);
+}

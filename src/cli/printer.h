@@ -1,0 +1,38 @@
+/*
+ * Shows a run at the command line. The command's bytes go to stdout and stderr untouched. Progress
+ * is added only for a terminal; otherwise ranproof speaks only if the bytes leave something unsaid.
+ */
+#pragma once
+
+#include "job/json.h"
+#include "wire/event.h"
+#include "wire/job.h"
+
+struct printer {
+	bool json;        /* print nothing but the finished run */
+	bool interrupted; /* the user asked to cancel */
+	bool mid_line;    /* of standard error */
+	int64_t dropped;
+	char *last_url;
+};
+
+#define auto_printer auto_with(printer_release)
+
+/* "ranproof: " and a line on standard error, with anything that would drive a terminal removed. */
+void print_note(const char *format, ...) PRINTF(1, 2);
+
+void print_json(const json_t *json);
+
+int printer_event(struct printer *printer, const struct job *job, const struct event *event,
+		  struct error *err);
+
+/* The same, for an event as the API shows it. */
+int printer_view(struct printer *printer, const char *name, const json_t *view, struct error *err);
+
+/* Reports that a run which is not done has changed. */
+void printer_state(struct printer *printer, const json_t *run);
+
+/* Returns the exit status that stands for the finished run. */
+int printer_finish(struct printer *printer, const json_t *run);
+
+void printer_release(struct printer *printer);

@@ -1,0 +1,13 @@
+/* A client of the service at RANPROOF_URL, with the token in RANPROOF_TOKEN. */
+#pragma once
+
+#include "job/json.h"
+
+/* A POST carries an idempotency key, and is retried if the connection fails. `body` may be NULL. */
+int client_call(const char *method, const char *path, const json_t *body, json_t **reply,
+		struct error *err);
+
+typedef int client_listener(void *context, const char *name, const json_t *data, struct error *err);
+
+/* Passes on each of a run's events up to "done", picking up again after a lost connection. */
+int client_follow(const char *id, client_listener *listener, void *context, struct error *err);

@@ -1,0 +1,18 @@
+/* The commands of ranproof-service. Each returns its exit status, or -1. */
+#pragma once
+
+#include "cli/command.h"
+#include "cli/invocation.h"
+
+int serve_command(int argc, char **argv, struct error *err);
+int token_command(int argc, char **argv, struct error *err);
+int init_command(int argc, char **argv, struct error *err);
+
+/* remote.c: as a client of the service at RANPROOF_URL. */
+int runs_command(int argc, char **argv, struct error *err);
+int logs_command(int argc, char **argv, struct error *err);
+int cancel_command(int argc, char **argv, struct error *err);
+int run_remotely(struct invocation *invocation, struct error *err);
+
+/* standalone.c: with an engine of its own, for one run on a repository. */
+int run_standalone(struct invocation *invocation, struct error *err);

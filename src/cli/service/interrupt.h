@@ -1,0 +1,16 @@
+/* SIGINT and SIGTERM, for a program with threads. */
+#pragma once
+
+#include "base/error.h"
+
+/* Holds the signals back for the functions below. Call before starting any thread. */
+void interrupt_block(void);
+
+void interrupt_wait(void);
+
+/*
+ * Has a thread of its own call `cancel` at the first signal, and end the process at the second.
+ * interrupt_finish() ends that thread, and says whether there was a signal.
+ */
+int interrupt_catch(void (*cancel)(void *context), void *context, struct error *err);
+bool interrupt_finish(void);

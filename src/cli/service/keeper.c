@@ -1,0 +1,103 @@
+#include "cli/service/keeper.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "base/unix.h"
+
+#define LISTEN_FD 3
+#define RESTART_MS 500
+
+static void add_each(struct list *argv, const char *flag, const struct list *values)
+{
+	for (size_t i = 0; i < values->len; i++) {
+		list_add(argv, flag);
+		list_add(argv, values->items[i]);
+	}
+}
+
+static int runner_argv(const struct sandbox_config *config, const char *state_dir,
+		       struct list *argv, struct error *err)
+{
+	auto_free char *program = NULL;
+
+	if (find_sibling("ranproof", &program, err) < 0)
+		return -1;
+	list_add(argv, program);
+	list_split(argv, "runner --lifeline --listen-fd 3 --pool", " ");
+	list_add(argv, number_text(config->pool).text);
+	list_add(argv, "--state-dir");
+	list_add(argv, state_dir);
+	add_each(argv, "--toolchain", &config->toolchains);
+	add_each(argv, "--hide", &config->hidden);
+	add_each(argv, "--env", &config->env);
+	add_each(argv, "--path", &config->path);
+	if (config->allow_rlimits)
+		list_add(argv, "--allow-rlimits");
+	return 0;
+}
+
+/* The socket stays open between runners, so a job that comes meanwhile just waits. */
+static _Noreturn void keep(char **argv, int listener, int lifeline)
+{
+	int moved = fcntl(listener, F_DUPFD, LISTEN_FD + 1);
+	char *no_environment[] = { NULL };
+
+	if (setsid() < 0 || dup2(lifeline, STDIN_FILENO) < 0 ||
+	    dup2(STDERR_FILENO, STDOUT_FILENO) < 0 || dup2(moved, LISTEN_FD) < 0)
+		_exit(1);
+	closefrom(LISTEN_FD + 1);
+	for (;;) {
+		pid_t runner = fork();
+
+		if (runner == 0) {
+			execve(argv[0], argv, no_environment);
+			_exit(127);
+		}
+		if (runner > 0)
+			waitpid(runner, NULL, 0);
+		if (poll(&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, RESTART_MS) > 0)
+			_exit(0);
+		log_warning("the runner ended; starting another");
+	}
+}
+
+int keeper_start(struct keeper *keeper, const struct sandbox_config *config, const char *state_dir,
+		 const char *socket_path, struct error *err)
+{
+	auto_list struct list argv = { 0 };
+	auto_close int listener = -1, theirs = -1, ours = -1;
+	int ends[2];
+	pid_t pid;
+
+	if (runner_argv(config, state_dir, &argv, err) < 0 ||
+	    unix_listen(socket_path, &listener, err) < 0)
+		return -1;
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_sys(err, "cannot make a pipe");
+	theirs = ends[0];
+	ours = ends[1];
+	if ((pid = fork()) < 0)
+		return error_sys(err, "cannot start the runner");
+	if (pid == 0)
+		keep(argv.items, listener, theirs);
+	*keeper = (struct keeper){ pid, steal_fd(&ours), xstrdup(socket_path) };
+	return 0;
+}
+
+void keeper_release(struct keeper *keeper)
+{
+	if (!keeper->pid)
+		return;
+	close(keeper->lifeline);
+	waitpid(keeper->pid, NULL, 0);
+	unlink(keeper->socket_path);
+	free(keeper->socket_path);
+	*keeper = (struct keeper){ 0 };
+}

@@ -1,0 +1,34 @@
+/* ranproof-service: the service, and the CLI's commands that need the network. */
+#include "cli/printer.h"
+#include "cli/service/commands.h"
+#include "http/client.h"
+
+static int run_command(int argc, char **argv, struct error *err)
+{
+	auto_invocation struct invocation invocation = { 0 };
+
+	if (invocation_parse(argc, argv, &invocation, err) < 0)
+		return -1;
+	if (environment("RANPROOF_URL"))
+		return run_remotely(&invocation, err);
+	if (invocation.dir)
+		return error_set(err, "usage", "run `ranproof run` instead");
+	return run_standalone(&invocation, err);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct command commands[] = {
+		{ "run", run_command },       { "serve", serve_command },
+		{ "token", token_command },   { "init", init_command },
+		{ "runs", runs_command },     { "logs", logs_command },
+		{ "cancel", cancel_command },
+	};
+	struct error err;
+
+	if (http_init(&err) < 0) {
+		print_note("%s", err.message);
+		return EXIT_TROUBLE;
+	}
+	return command_main(argc, argv, commands, COUNT(commands), NULL);
+}

@@ -1,0 +1,173 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "base/utf8.h"
+#include "cli/printer.h"
+#include "cli/service/client.h"
+#include "cli/service/commands.h"
+#include "cli/service/interrupt.h"
+#include "http/url.h"
+
+struct viewer {
+	struct printer printer;
+	json_t *run; /* once it is done */
+};
+
+static void viewer_release(struct viewer *viewer)
+{
+	printer_release(&viewer->printer);
+	json_decref(viewer->run);
+}
+
+static int on_event(void *context, const char *name, const json_t *data, struct error *err)
+{
+	struct viewer *viewer = context;
+
+	if (streq(name, "state"))
+		printer_state(&viewer->printer, data);
+	if (streq(name, "done") && !viewer->run)
+		viewer->run = json_deep_copy(data);
+	return printer_view(&viewer->printer, name, data, err);
+}
+
+static int send_cancel(const char *id, const char *query, json_t **run, struct error *err)
+{
+	auto_free char *encoded = url_encode(id, ""),
+		       *path = xasprintf("/v1/runs/%s/cancel%s", encoded, query);
+
+	return client_call("POST", path, NULL, run, err);
+}
+
+static void cancel_on_interrupt(void *id)
+{
+	auto_json json_t *run = NULL;
+	struct error err;
+
+	if (send_cancel(id, "", &run, &err) < 0)
+		print_note("cannot cancel: %s", err.message);
+}
+
+static bool all_text(const struct list *list)
+{
+	auto_free char *joined = list_join(list, " ");
+
+	return utf8_valid(joined, strlen(joined));
+}
+
+int run_remotely(struct invocation *invocation, struct error *err)
+{
+	auto_with(viewer_release) struct viewer viewer = { { invocation->json } };
+	auto_json json_t *body = NULL, *run = NULL;
+	auto_free char *id = NULL;
+	int status;
+
+	if (invocation->dir)
+		return error_set(
+			err, "usage",
+			"the service runs only --repo; unset RANPROOF_URL to run a directory on this machine");
+	if (!all_text(&invocation->request.command) || !all_text(&invocation->request.env))
+		return error_set(err, "usage",
+				 "the service takes arguments and variables only in UTF-8");
+	if (invocation_read_input(invocation, err) < 0)
+		return -1;
+	body = request_to_json(&invocation->request);
+	interrupt_block();
+	if (client_call("POST", "/v1/runs", body, &run, err) < 0)
+		return -1;
+	if (!(id = xstrdup(json_text_at(run, "id"))))
+		return error_set(err, "service_failed", "RANPROOF_URL did not answer with a run");
+	if (interrupt_catch(cancel_on_interrupt, id, err) < 0)
+		return -1;
+	status = client_follow(id, on_event, &viewer, err);
+	viewer.printer.interrupted = interrupt_finish();
+	return status < 0 ? error_wrap(err, "cannot follow %s", id)
+			  : printer_finish(&viewer.printer, viewer.run);
+}
+
+static int parse_run_id(int argc, char **argv, struct list *words, struct error *err)
+{
+	if (flags_parse(argc, argv, (const struct flag[]){ { NULL } }, words, err) < 0)
+		return -1;
+	return words->len == 1 ? 0
+			       : error_set(err, "usage",
+					   "expected `ranproof %s RUN`; `ranproof runs` lists them",
+					   argv[0]);
+}
+
+int logs_command(int argc, char **argv, struct error *err)
+{
+	auto_with(viewer_release) struct viewer viewer = { 0 };
+	auto_list struct list words = { 0 };
+
+	if (parse_run_id(argc, argv, &words, err) < 0 ||
+	    client_follow(words.items[0], on_event, &viewer, err) < 0)
+		return -1;
+	printer_finish(&viewer.printer, viewer.run);
+	return 0;
+}
+
+/* A run's state, or how it ended. The caller frees it. */
+static char *standing(const json_t *run)
+{
+	const char *ending = json_text_at(run, "ending");
+
+	if (streq(ending, "exited"))
+		return xasprintf("exited %" PRId64, json_number_at(run, "exit_code"));
+	return xstrdup(ending ? ending : json_text_at(run, "state"));
+}
+
+int cancel_command(int argc, char **argv, struct error *err)
+{
+	auto_list struct list words = { 0 };
+	auto_json json_t *run = NULL;
+	auto_free char *text = NULL;
+
+	if (parse_run_id(argc, argv, &words, err) < 0 ||
+	    send_cancel(words.items[0], "?wait=30", &run, err) < 0)
+		return -1;
+	text = standing(run);
+	printf("%s: %s\n", words.items[0], text);
+	return 0;
+}
+
+static const char *or_dash(const char *text)
+{
+	return text ? text : "-";
+}
+
+int runs_command(int argc, char **argv, struct error *err)
+{
+	static const char row[] = "%-32s  %-19.19s  %-10s  %-18s  %-7.7s  %s\n";
+	int64_t limit = 30;
+	bool json = false;
+	const struct flag flags[] = { { "limit", FLAG_NUMBER, &limit },
+				      { "json", FLAG_SWITCH, &json },
+				      { NULL } };
+	auto_free char *path = NULL;
+	auto_json json_t *page = NULL;
+	const json_t *run;
+	size_t i;
+
+	if (flags_parse(argc, argv, flags, NULL, err) < 0)
+		return -1;
+	path = xasprintf("/v1/runs?limit=%" PRId64, limit);
+	if (client_call("GET", path, NULL, &page, err) < 0)
+		return -1;
+	if (json) {
+		print_json(page);
+		return 0;
+	}
+	printf(row, "RUN", "CREATED (UTC)", "PROVIDER", "RESULT", "COMMIT", "REPOSITORY");
+	json_array_foreach(json_at(page, "runs"), i, run) {
+		auto_free char *text = standing(run);
+
+		printf(row, or_dash(json_text_at(run, "id")),
+		       or_dash(json_text_at(run, "created_at")),
+		       or_dash(json_text_at(run, "provider")), or_dash(text),
+		       or_dash(json_text_at(run, "commit")), or_dash(json_text_at(run, "repo")));
+	}
+	return 0;
+}

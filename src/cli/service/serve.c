@@ -1,0 +1,68 @@
+#include <malloc.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "cli/service/commands.h"
+#include "cli/service/interrupt.h"
+#include "cli/service/lockdown.h"
+#include "cli/service/stack.h"
+#include "server/server.h"
+#include "store/store.h"
+
+static void tune_process(void)
+{
+	struct rlimit files;
+
+	/* Each client of a stream holds a descriptor. */
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	/* Left alone, glibc gives each thread a heap, and stops handing large blocks back. */
+	mallopt(M_ARENA_MAX, 2);
+	mallopt(M_MMAP_THRESHOLD, 256 << 10);
+}
+
+static int serve(struct engine *engine, struct error *err)
+{
+	auto_with(app_release) struct app app = { 0 };
+	auto_with(server_release) struct server server = { 0 };
+	int64_t grace = 0;
+	int status;
+
+	if (app_init(&app, engine, err) < 0 || lockdown(err) < 0 ||
+	    server_start(&server, &app, err) < 0)
+		return -1;
+	if ((status = engine_start(engine, err)) == 0) {
+		log_info("listening", "url", server.url, "version", RANPROOF_VERSION, "app",
+			 engine->config->github.app_id);
+		interrupt_wait();
+		log_info("stopping");
+		grace = engine->config->shutdown_timeout;
+	}
+	/* Requests are still taken meanwhile: what they store is done after the restart. */
+	server.draining = true;
+	engine_stop(engine, monotonic_ms() + grace);
+	return status;
+}
+
+int serve_command(int argc, char **argv, struct error *err)
+{
+	auto_free char *file = NULL;
+	const struct flag flags[] = { { "config", FLAG_TEXT, &file }, { NULL } };
+	auto_close int claim = -1;
+	auto_stack struct stack stack = { 0 };
+
+	if (flags_parse(argc, argv, flags, NULL, err) < 0 ||
+	    config_load(file, &stack.config, err) < 0)
+		return -1;
+	log_set_level(log_level_by_name(stack.config.log_level));
+	if (store_claim(stack.config.data_dir, &claim, err) < 0 ||
+	    stack_build_service(&stack, err) < 0)
+		return -1;
+	tune_process();
+	interrupt_block();
+	return serve(stack.engine, err);
+}

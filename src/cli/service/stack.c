@@ -1,0 +1,65 @@
+#include "cli/service/stack.h"
+
+#include "base/id.h"
+#include "base/log.h"
+#include "cli/command.h"
+#include "cli/invocation.h"
+#include "store/store.h"
+
+#define STANDALONE_PATIENCE 5 /* some six seconds of retries: someone is waiting */
+
+int stack_build_standalone(struct stack *stack, bool with_runner, struct error *err)
+{
+	struct config *config = &stack->config;
+	const char *token =
+		environment("GH_TOKEN") ? environment("GH_TOKEN") : environment("GITHUB_TOKEN");
+	auto_free char *state_dir = NULL, *name = random_hex(8), *socket_path = NULL;
+
+	if (!config->github.app_id && !token)
+		return error_set(
+			err, "not_configured",
+			"--repo needs access to GitHub; set GH_TOKEN (`gh auth token` prints one), configure an App, or set RANPROOF_URL");
+	log_set_level(environment("RANPROOF_LOG_LEVEL") ? log_level_by_name(config->log_level)
+							: LOG_LEVEL_ERROR);
+	config->workers = 2;
+	config->sandbox.pool = 1;
+	if (with_runner) {
+		if (user_state_dir(&state_dir, err) < 0)
+			return -1;
+		socket_path = xasprintf("%s/%s.sock", state_dir, name);
+		if (keeper_start(&stack->keeper, &config->sandbox, state_dir, socket_path, err) < 0)
+			return -1;
+	}
+	if (github_new(config, token, &stack->github, err) < 0 ||
+	    store_open(NULL, &stack->db, err) < 0)
+		return -1;
+	stack->engine = engine_new(config, stack->db, stack->github, socket_path);
+	stack->engine->patience = STANDALONE_PATIENCE;
+	return 0;
+}
+
+int stack_build_service(struct stack *stack, struct error *err)
+{
+	const struct config *config = &stack->config;
+	const char *theirs = config->sandbox.runner_socket;
+	auto_free char *state_dir = xasprintf("%s/runner", config->data_dir),
+		       *ours = xasprintf("%s/runner.sock", config->data_dir);
+
+	if (!theirs && keeper_start(&stack->keeper, &config->sandbox, state_dir, ours, err) < 0)
+		return -1;
+	if (config->github.app_id && github_new(config, NULL, &stack->github, err) < 0)
+		return -1;
+	if (store_open(config->data_dir, &stack->db, err) < 0)
+		return -1;
+	stack->engine = engine_new(config, stack->db, stack->github, theirs ? theirs : ours);
+	return 0;
+}
+
+void stack_release(struct stack *stack)
+{
+	engine_free(stack->engine);
+	github_free(stack->github);
+	db_free(stack->db);
+	keeper_release(&stack->keeper);
+	config_release(&stack->config);
+}

@@ -1,0 +1,24 @@
+/* The parts that an engine stands on, put together and taken apart in the right order. */
+#pragma once
+
+#include "cli/service/keeper.h"
+#include "engine/engine.h"
+
+/* All zeros is an empty one. */
+struct stack {
+	struct config config;
+	struct keeper keeper;
+	struct db *db;
+	struct github *github;
+	struct engine *engine;
+};
+
+#define auto_stack auto_with(stack_release)
+
+/* For one run from the CLI: a store in memory, and the App or else a personal token. */
+int stack_build_standalone(struct stack *stack, bool with_runner, struct error *err);
+
+/* For the service, which must already have claimed its data directory. */
+int stack_build_service(struct stack *stack, struct error *err);
+
+void stack_release(struct stack *stack);

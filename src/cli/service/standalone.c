@@ -1,0 +1,129 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/id.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "cli/printer.h"
+#include "cli/service/commands.h"
+#include "cli/service/interrupt.h"
+#include "cli/service/stack.h"
+#include "engine/report.h"
+#include "store/events.h"
+
+#define CLEAN_TIMEOUT (30 * SECOND)
+
+struct follower {
+	struct engine *engine;
+	char *id;
+	pthread_mutex_t lock;
+	pthread_cond_t woken;
+	bool changed;
+};
+
+static void on_change(void *context, const char *id, bool done)
+{
+	struct follower *follower = context;
+	LOCK(&follower->lock);
+
+	(void)id, (void)done;
+	follower->changed = true;
+	pthread_cond_signal(&follower->woken);
+}
+
+static void await_change(struct follower *follower)
+{
+	LOCK(&follower->lock);
+
+	while (!follower->changed)
+		pthread_cond_wait(&follower->woken, &follower->lock);
+	follower->changed = false;
+}
+
+static void cancel(void *context)
+{
+	const struct follower *follower = context;
+	struct error err;
+
+	if (engine_cancel(follower->engine, follower->id, &err) < 0)
+		print_note("%s", err.message);
+}
+
+static int print_events(struct event_cursor *cursor, struct job *job, struct printer *printer,
+			struct error *err)
+{
+	struct event event;
+	int found;
+
+	while ((found = event_cursor_next(cursor, &event, err)) > 0)
+		if ((!job->step_count && report_job(cursor->db, cursor->id, job, err) < 0) ||
+		    printer_event(printer, job, &event, err) < 0)
+			return -1;
+	return found;
+}
+
+static int follow(struct follower *follower, struct printer *printer, json_t **json,
+		  struct error *err)
+{
+	auto_cursor struct event_cursor cursor = { follower->engine->db, follower->id };
+	auto_job struct job job = { 0 };
+
+	for (;; await_change(follower)) {
+		auto_run struct run run = { 0 };
+		auto_json json_t *summary = NULL;
+
+		if (run_load(cursor.db, cursor.id, &run, err) < 0 ||
+		    print_events(&cursor, &job, printer, err) < 0)
+			return -1;
+		if (run_is_done(&run))
+			return report_run(follower->engine, &run, json, err);
+		summary = report_summary(follower->engine, &run);
+		printer_state(printer, summary);
+	}
+}
+
+/* Our store goes when we do, so the run's branch has to go first. */
+static void await_cleaning(const struct follower *follower)
+{
+	int64_t deadline = monotonic_ms() + CLEAN_TIMEOUT, rows = 0;
+	struct error err;
+
+	while (work_count(follower->engine->db, follower->id, &rows, &err) == 0 && rows &&
+	       monotonic_ms() < deadline)
+		usleep(2000);
+	if (rows)
+		print_note("could not clean up after %s; a later run in this repository will",
+			   follower->id);
+}
+
+int run_standalone(struct invocation *invocation, struct error *err)
+{
+	const struct request *request = &invocation->request;
+	auto_free char *id = id_new("run_");
+	struct follower follower = { NULL, id, PTHREAD_MUTEX_INITIALIZER,
+				     PTHREAD_COND_INITIALIZER };
+	auto_stack struct stack stack = { 0 };
+	auto_printer struct printer printer = { invocation->json };
+	auto_run struct run run = { 0 };
+	auto_json json_t *json = NULL;
+	int status;
+
+	if (invocation_configure(invocation, &stack.config, err) < 0 ||
+	    stack_build_standalone(&stack, !streq(request_provider(request), "actions"), err) < 0)
+		return -1;
+	follower.engine = stack.engine;
+	stack.engine->observer = on_change;
+	stack.engine->observer_context = &follower;
+	interrupt_block();
+	if (engine_submit(stack.engine, &(struct submission){ id, "cli", request }, &run, err) <
+		    0 ||
+	    engine_start(stack.engine, err) < 0 || interrupt_catch(cancel, &follower, err) < 0)
+		return -1;
+	if ((status = follow(&follower, &printer, &json, err)) < 0)
+		cancel(&follower);
+	await_cleaning(&follower);
+	printer.interrupted = interrupt_finish();
+	engine_stop(stack.engine, 0);
+	return status < 0 ? -1 : printer_finish(&printer, json);
+}

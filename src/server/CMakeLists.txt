@@ -1,0 +1,2 @@
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
+folder(server USES app PkgConfig::microhttpd)

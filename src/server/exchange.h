@@ -1,0 +1,55 @@
+/* One request and its reply. */
+#pragma once
+
+#include "server/server.h"
+#include "store/tokens.h"
+
+struct exchange;
+
+/*
+ * Replies, or goes to sleep on the exchange's watcher and is called again on waking. An error
+ * becomes the reply. Runs on the event loop, so it must not wait for the network.
+ */
+typedef int handler(struct exchange *exchange, struct error *err);
+
+struct exchange {
+	struct server *server;
+	struct MHD_Connection *connection;
+	handler *handler;   /* one that goes to sleep may name another to carry on */
+	struct list params; /* the parts of the path that the route leaves open, decoded */
+	struct token token;
+	char *allow; /* the methods that the path has, if this is not one */
+
+	struct buf body; /* there until the handler first returns */
+	int64_t received, max_body;
+	const char *limit_name;
+	bool refused;
+	struct error refusal;
+
+	/* For a handler that waits. */
+	struct watcher watcher;
+	char *subject;
+	int64_t deadline;
+	unsigned status;
+	struct errand *errand;
+};
+
+/* NULL if it is absent. An argument is from the query string, and is not decoded. */
+const char *exchange_header(const struct exchange *exchange, const char *name);
+const char *exchange_argument(const struct exchange *exchange, const char *name);
+
+/* Reads an argument from 0 to `max`, leaving *number alone if there is none. */
+int exchange_number(const struct exchange *exchange, const char *name, int64_t max, int64_t *number,
+		    struct error *err);
+
+/* Starts watching the run `id`. */
+void exchange_watch(struct exchange *exchange, const char *id, bool only_done);
+
+/* Each takes over its last argument, and is worth 0. */
+int reply_with(struct exchange *exchange, unsigned status, const char *type,
+	       struct MHD_Response *response);
+int reply_json(struct exchange *exchange, unsigned status, json_t *json);
+
+void reply_problem(struct exchange *exchange, const struct error *problem);
+
+void exchange_free(struct exchange *exchange);

@@ -1,0 +1,114 @@
+#include "server/routes.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "engine/access.h"
+#include "http/url.h"
+
+static int get_health(struct exchange *exchange, struct error *err)
+{
+	if (exchange->server->draining)
+		return error_retry(err, "stopping", SECOND, "the service is stopping");
+	return reply_json(exchange, 200,
+			  json_pack("{s:s, s:s}", "status", "ok", "version", RANPROOF_VERSION));
+}
+
+static int receive_webhook(struct exchange *exchange, struct error *err)
+{
+	struct delivery delivery = {
+		.event = exchange_header(exchange, "x-github-event"),
+		.guid = exchange_header(exchange, "x-github-delivery"),
+		.signature = exchange_header(exchange, "x-hub-signature-256"),
+		.content_type = exchange_header(exchange, "content-type"),
+		.body = &exchange->body,
+	};
+	const char *outcome;
+
+	if (app_receive(exchange->server->app, &delivery, &outcome, err) < 0) {
+		log_warning("delivery refused", "code", err->code, "detail", err->message);
+		return -1;
+	}
+	log_debug("delivery received", "delivery", delivery.guid, "event", delivery.event,
+		  "outcome", outcome);
+	return reply_json(exchange, streq(outcome, "accepted") ? 202 : 200,
+			  json_pack("{s:s}", "outcome", outcome));
+}
+
+/* Everything under /v1 takes a token. A "*" stands for one part of the path. */
+static const struct route {
+	const char *method, *path;
+	handler *handler;
+} routes[] = {
+	{ "POST", "/webhooks/github", receive_webhook },
+	{ "GET", "/healthz", get_health },
+	{ "POST", "/v1/runs", create_run },
+	{ "GET", "/v1/runs", list_runs },
+	{ "GET", "/v1/runs/*", get_run },
+	{ "GET", "/v1/runs/*/events", stream_events },
+	{ "GET", "/v1/runs/*/stdout", get_stdout },
+	{ "GET", "/v1/runs/*/stderr", get_stderr },
+	{ "POST", "/v1/runs/*/cancel", cancel_run },
+	{ "GET", "/v1/repos/*/*/tasks", list_tasks },
+};
+
+static bool path_matches(const char *pattern, const char *path, struct list *params)
+{
+	list_release(params);
+	for (; *pattern; pattern++) {
+		auto_buf struct buf param = { 0 };
+		size_t len = strcspn(path, "/");
+
+		if (*pattern != '*') {
+			if (*path++ != *pattern)
+				return false;
+			continue;
+		}
+		if (len == 0 || !url_decode(&param, path, len, false) || strchr(param.data, '/'))
+			return false;
+		list_add(params, param.data);
+		path += len;
+	}
+	return *path == '\0';
+}
+
+static int authenticate(struct exchange *exchange, struct error *err)
+{
+	const char *header = exchange_header(exchange, "authorization");
+
+	if (!header || strncasecmp(header, "Bearer ", 7) != 0)
+		return error_set(
+			err, "unauthorized",
+			"send 'Authorization: Bearer TOKEN', with a token from `ranproof token create`");
+	return access_authenticate(exchange->server->engine->db,
+				   header + 7 + strspn(header + 7, " "), &exchange->token, err);
+}
+
+int routes_match(struct exchange *exchange, const char *method, const char *path, struct error *err)
+{
+	const struct limits *limits = &exchange->server->engine->config->policy.limits;
+	auto_list struct list methods = { 0 };
+
+	if (after_prefix(path, "/v1/") && authenticate(exchange, err) < 0)
+		return -1;
+	for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
+		bool is_webhook = route->handler == receive_webhook;
+
+		if (!path_matches(route->path, path, &exchange->params))
+			continue;
+		list_add(&methods, route->method);
+		if (!streq(route->method, streq(method, "HEAD") ? "GET" : method))
+			continue;
+		exchange->handler = route->handler;
+		exchange->max_body = is_webhook ? limits->webhook_size : limits->request_size;
+		exchange->limit_name = is_webhook ? "webhook_size" : "request_size";
+		return 0;
+	}
+	if (methods.len == 0)
+		return error_set(err, "not_found", "there is no such route");
+	exchange->allow = list_join(&methods, ", ");
+	return error_set(err, "method_not_allowed", "this route takes %s", exchange->allow);
+}

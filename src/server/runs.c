@@ -1,0 +1,174 @@
+/* Creating, reading and cancelling runs. */
+#include "server/routes.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/id.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "engine/access.h"
+#include "engine/report.h"
+
+#define MAX_WAIT 3600
+#define DEFAULT_WAIT 60 /* for a bare ?wait */
+#define MAX_PAGE 100
+#define MAX_KEY 255
+
+/* A parsed value can take forty times the room of its text, so their number has its own limit. */
+#define MAX_VALUES 100000
+
+static int load_visible(const struct exchange *exchange, const char *id, struct run *run,
+			struct error *err)
+{
+	int found = run_load(exchange->server->engine->db, id, run, err);
+
+	if (found == 0 || (found > 0 && !access_sees_run(&exchange->token, run)))
+		return error_set(err, "not_found", "there is no run '%.64s'", id);
+	return found < 0 ? -1 : 0;
+}
+
+int load_named_run(const struct exchange *exchange, struct run *run, struct error *err)
+{
+	return load_visible(exchange, exchange->params.items[0], run, err);
+}
+
+static int reply_when_done(struct exchange *exchange, struct error *err)
+{
+	for (;;) {
+		auto_run struct run run = { 0 };
+		enum sleep sleep = SLEEP_CLOSED;
+		json_t *json;
+
+		if (load_visible(exchange, exchange->subject, &run, err) < 0)
+			return -1;
+		if (!run_is_done(&run) && monotonic_ms() < exchange->deadline)
+			sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
+					    exchange->deadline);
+		if (sleep == SLEEP_BEGUN)
+			return 0;
+		if (sleep == SLEEP_MISSED)
+			continue;
+		if (report_run(exchange->server->engine, &run, &json, err) < 0)
+			return -1;
+		return reply_json(exchange, exchange->status, json);
+	}
+}
+
+static int read_wait(struct exchange *exchange, struct error *err)
+{
+	int64_t seconds = streq(exchange_argument(exchange, "wait"), "") ? DEFAULT_WAIT : 0;
+
+	if (!seconds && exchange_number(exchange, "wait", MAX_WAIT, &seconds, err) < 0)
+		return -1;
+	exchange->deadline = monotonic_ms() + seconds * SECOND;
+	return 0;
+}
+
+static int reply_run(struct exchange *exchange, const char *id, unsigned status, struct error *err)
+{
+	exchange->status = status;
+	exchange->handler = reply_when_done;
+	exchange_watch(exchange, id, true);
+	return reply_when_done(exchange, err);
+}
+
+static size_t count_values(const struct buf *json)
+{
+	bool in_string = false;
+	size_t count = 0;
+
+	for (size_t i = 0; i < json->len; i++) {
+		char byte = json->data[i];
+
+		if (in_string && byte == '\\')
+			i++;
+		else if (byte == '"')
+			in_string = !in_string;
+		else if (!in_string)
+			count += byte == ',' || byte == '[' || byte == '{';
+	}
+	return count;
+}
+
+static int read_request(const struct exchange *exchange, struct request *request, struct error *err)
+{
+	const char *text = buf_text(&exchange->body);
+	size_t skipped = after_prefix(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
+	auto_json json_t *json = NULL;
+
+	if (count_values(&exchange->body) > MAX_VALUES)
+		return error_set(err, "limit_exceeded", "the request has more than %d values",
+				 MAX_VALUES);
+	if (json_parse(text + skipped, exchange->body.len - skipped, &json, err) < 0 ||
+	    request_from_json(json, request, err) < 0)
+		return -1;
+	return access_check_request(&exchange->token, request, err);
+}
+
+int create_run(struct exchange *exchange, struct error *err)
+{
+	const char *key = exchange_header(exchange, "idempotency-key");
+	auto_free char *id = id_new("run_");
+	auto_request struct request request = { 0 };
+	auto_run struct run run = { 0 };
+
+	if (key && (!key[0] || strlen(key) > MAX_KEY))
+		return error_set(err, "invalid_request",
+				 "Idempotency-Key must have from 1 to %d characters", MAX_KEY);
+	if (read_wait(exchange, err) < 0 || read_request(exchange, &request, err) < 0 ||
+	    engine_submit(exchange->server->engine,
+			  &(struct submission){ id, exchange->token.id, &request, key }, &run,
+			  err) < 0)
+		return -1;
+	return reply_run(exchange, run.id, 201, err);
+}
+
+int get_run(struct exchange *exchange, struct error *err)
+{
+	return read_wait(exchange, err) < 0
+		       ? -1
+		       : reply_run(exchange, exchange->params.items[0], 200, err);
+}
+
+int cancel_run(struct exchange *exchange, struct error *err)
+{
+	auto_run struct run run = { 0 };
+
+	if (read_wait(exchange, err) < 0 || load_named_run(exchange, &run, err) < 0 ||
+	    engine_cancel(exchange->server->engine, run.id, err) < 0)
+		return -1;
+	return reply_run(exchange, run.id, 200, err);
+}
+
+int list_runs(struct exchange *exchange, struct error *err)
+{
+	const struct engine *engine = exchange->server->engine;
+	const struct token *token = &exchange->token;
+	const char *before = exchange_argument(exchange, "before");
+	auto_json json_t *runs = json_array();
+	auto_list struct list ids = { 0 };
+	int64_t limit = 0;
+	size_t shown;
+
+	if (before && id_time(before, "run_") < 0)
+		return error_set(err, "invalid_request", "'before' must be the id of a run");
+	if (exchange_number(exchange, "limit", MAX_PAGE, &limit, err) < 0)
+		return -1;
+	shown = limit ? (size_t)limit : 30;
+	if (run_list(engine->db, access_is_admin(token) ? NULL : token->id, before,
+		     (int64_t)shown + 1, &ids, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ids.len && i < shown; i++) {
+		auto_run struct run run = { 0 };
+		int found = run_load(engine->db, ids.items[i], &run, err);
+
+		if (found < 0)
+			return -1;
+		if (found && access_sees_run(token, &run))
+			json_array_append_new(runs, report_summary(engine, &run));
+	}
+	return reply_json(exchange, 200,
+			  json_pack("{s:O, s:s?}", "runs", runs, "next",
+				    ids.len > shown ? ids.items[shown - 1] : NULL));
+}

@@ -1,0 +1,24 @@
+/* The HTTP server. docs/api.md describes its routes. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "app/app.h"
+#include "server/watch.h"
+
+struct server {
+	struct engine *engine;
+	struct app *app;
+	struct MHD_Daemon *daemon;
+	struct watch watch;
+	char *url;                     /* where it is really listening */
+	atomic_size_t buffered;        /* bytes of request bodies in memory */
+	atomic_int exchanges, errands; /* under way */
+	atomic_bool draining;          /* makes the health check fail */
+};
+
+/* Listens, and becomes the engine's observer. Call before engine_start(). */
+int server_start(struct server *server, struct app *app, struct error *err);
+
+/* Answers those who are waiting, and stops. Call once the engine has stopped. */
+void server_release(struct server *server);
