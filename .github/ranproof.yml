@@ -1,0 +1,18 @@
+# The quick checks for a pull request. The rest of scripts/test makes sandboxes of its own, which
+# cannot be done inside one.
+apt:
+  [clang-format, shellcheck, ninja-build, libmicrohttpd-dev, libcurl4-openssl-dev, libssl-dev,
+   libjansson-dev, libyaml-dev, libsqlite3-dev, zlib1g-dev, libcmocka-dev]
+
+tasks:
+  lint: |
+    find src -name '*.[ch]' | xargs clang-format --dry-run --Werror
+    shellcheck scripts/*
+  build: |
+    cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Debug -DRANPROOF_TESTS=ON -DRANPROOF_WERROR=ON
+    ninja -C build
+  test:
+    run: ctest --test-dir build --output-on-failure --no-tests=error
+    needs: [build]
+
+pull_request: [lint, test]

@@ -1,0 +1,4 @@
+#pragma once
+
+/* Evaluates whole numbers joined by + - and *, with the usual precedence. */
+long calc(const char *text);

@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# What the scripts share. Everything here reports on standard error, and leaves standard input alone.
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+
+say() {
+	printf 'ranproof: %s\n' "$*" >&2
+}
+
+die() {
+	say "$*"
+	exit 125
+}
+
+# Whether a need is met. It is a program, "lib:" and a pkg-config module, or a path pattern.
+have() {
+	case $1 in
+	lib:*) pkg-config --exists "${1#lib:}" 2>/dev/null ;;
+	/*) compgen -G "$1" >/dev/null ;;
+	*) command -v "$1" >/dev/null ;;
+	esac
+}
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Takes NEED=PACKAGE pairs, and installs the Debian or Ubuntu package of each need that is not met.
+install_missing() {
+	local pair missing=()
+
+	for pair; do
+		have "${pair%%=*}" || missing+=("${pair#*=}")
+	done
+	[ "${#missing[@]}" -gt 0 ] || return 0
+	have apt-get || die "please install this system's equivalents of: ${missing[*]}"
+	[ "$(id -u)" = 0 ] || have sudo || die "please run, as root: apt-get install ${missing[*]}"
+	say "installing ${missing[*]}"
+	{
+		as_root apt-get update -qq &&
+			as_root env DEBIAN_FRONTEND=noninteractive \
+				apt-get install -y -qq --no-install-recommends "${missing[@]}"
+	} </dev/null >&2 || die "could not install ${missing[*]}"
+}
+
+install_build_tools() {
+	install_missing gcc=gcc /usr/include/stdio.h=libc6-dev make=make cmake=cmake ninja=ninja-build \
+		pkg-config=pkg-config git=git /etc/ssl/certs/ca-certificates.crt=ca-certificates \
+		lib:libmicrohttpd=libmicrohttpd-dev lib:libcurl=libcurl4-openssl-dev \
+		lib:libcrypto=libssl-dev lib:jansson=libjansson-dev lib:yaml-0.1=libyaml-dev \
+		lib:sqlite3=libsqlite3-dev lib:zlib=zlib1g-dev
+}
+
+# build_in DIR [CMAKE OPTION...]: brings DIR up to date, silently if it already is.
+build_in() {
+	local dir=$root/$1
+	shift
+	mkdir -p "$dir"
+	(
+		flock 9
+		if [ $# -gt 0 ] || [ ! -f "$dir/build.ninja" ]; then
+			say "building in $dir"
+			cmake -S "$root" -B "$dir" -G Ninja "$@" >"$dir/log" 2>&1 || exit
+		fi
+		ninja -C "$dir" >"$dir/log" 2>&1
+	) 9>"$dir/lock" </dev/null || {
+		cat "$dir/log" >&2
+		die "the build failed"
+	}
+}
+
+# The simulator of GitHub, and the linter for JavaScript.
+install_node_modules() {
+	local stamp=$root/tests/node_modules/.package-lock.json
+
+	install_missing node=nodejs npm=npm
+	if [ ! "$stamp" -nt "$root/tests/package-lock.json" ]; then
+		say "installing the packages in tests/package.json"
+		npm ci --prefix "$root/tests" --ignore-scripts --no-audit --no-fund </dev/null >&2
+	fi
+}
