@@ -53,6 +53,8 @@ class Description {
 
   constructor(document) {
     addFormats(this.#ajv);
+    // An App's address has "[bot]" in it, whatever the description says.
+    this.#ajv.addFormat('email', /^[^@\s]+@[^@\s]+$/);
     this.#document = document;
     this.#operations = Object.entries(document.paths)
       .flatMap(([path, methods]) =>
