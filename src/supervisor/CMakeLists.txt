@@ -2,9 +2,10 @@ folder(supervisor USES wire EXCEPT main.c)
 
 add_executable(ranproof-supervisor main.c)
 target_link_libraries(ranproof-supervisor PRIVATE supervisor)
-# The sanitizers' runtimes cannot be linked statically.
+# The sanitizers' runtimes cannot be linked statically. As a link option, this would come before
+# CMake's own -pie, and lose to it.
 if(NOT RANPROOF_SANITIZE)
-  target_link_options(ranproof-supervisor PRIVATE -static-pie)
+  target_link_libraries(ranproof-supervisor PRIVATE -static-pie)
 endif()
 
 # The same program as one source file, for a machine that has a compiler and nothing of ours.

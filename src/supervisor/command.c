@@ -1,5 +1,6 @@
 #include "supervisor/command.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <net/if.h>
@@ -31,12 +32,22 @@
 #define EXIT_NOT_FOUND 127
 #define EXIT_NOT_EXECUTABLE 126
 
-static int furnish_namespaces(struct error *err)
+/* With no address but 127.0.0.1, libc tells a program that asks that there is no IPv4 at all. */
+static int raise_loopback(void)
 {
 	auto_close int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	struct sockaddr_in second = { .sin_family = AF_INET,
+				      .sin_addr = { inet_addr("127.0.1.1") } };
+	struct ifreq up = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	struct ifreq alias = { .ifr_name = "lo:1" };
 
-	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &loopback) < 0 || unshare(CLONE_NEWCGROUP) < 0 ||
+	memcpy(&alias.ifr_addr, &second, sizeof(second));
+	return fd < 0 || ioctl(fd, SIOCSIFFLAGS, &up) < 0 ? -1 : ioctl(fd, SIOCSIFADDR, &alias);
+}
+
+static int furnish_namespaces(struct error *err)
+{
+	if (raise_loopback() < 0 || unshare(CLONE_NEWCGROUP) < 0 ||
 	    sethostname(COMMAND_HOST_NAME, strlen(COMMAND_HOST_NAME)) < 0)
 		return error_set(err, "no_namespaces", "cannot set up the new namespaces: %s",
 				 strerror(errno));

@@ -41,39 +41,45 @@ static void assign_variable(struct list *env, const char *assignment)
 		list_add(env, assignment);
 }
 
-/* The sandbox's own loopback is reached directly, unless the operator has named the host's. */
-static bool bypasses_proxy(const struct job *job, const char *name)
+/* Whether the operator has named a private host that starts this way. */
+static bool names_private_host(const struct job *job, const char *start)
 {
 	for (size_t i = 0; i < job->private_hosts.len; i++) {
 		struct host host;
 
-		if (host_parse(job->private_hosts.items[i], &host) && streq(host.name, name))
-			return false;
+		if (host_parse(job->private_hosts.items[i], &host) &&
+		    after_prefix(host.name, start))
+			return true;
 	}
-	return true;
+	return false;
 }
 
+/* The sandbox's own loopback is reached directly, unless the operator has named the host's. */
 static void add_proxy_settings(struct list *env, const struct job *job)
 {
 	auto_list struct list direct = { 0 };
-	auto_free char *commas = NULL, *bars = NULL;
+	auto_free char *commas = NULL;
+	bool all_direct;
 
 	for (size_t i = 0; i < COUNT(loopback_names); i++)
-		if (bypasses_proxy(job, loopback_names[i]))
+		if (!names_private_host(job, loopback_names[i]))
 			list_add(&direct, loopback_names[i]);
 	commas = list_join(&direct, ",");
-	bars = list_join(&direct, "|");
+	all_direct = direct.len == COUNT(loopback_names) && !names_private_host(job, "127.");
 	for (size_t i = 0; i < COUNT(proxy_variables); i++)
 		list_addf(env, "%s=http://" PROXY_ADDRESS ":%d", proxy_variables[i], PROXY_PORT);
 	list_addf(env, "no_proxy=%s", commas);
 	list_addf(env, "NO_PROXY=%s", commas);
 	list_add(env, "NODE_USE_ENV_PROXY=1");
-	/* Gradle follows the JVM's own settings. Maven does so when the last one tells it to. */
+	/*
+	 * Gradle follows the JVM's own settings, and Maven does when the last but one tells it to.
+	 * The JVM goes directly to all of loopback or, given an empty list, to none of it.
+	 */
 	list_addf(env,
 		  "JAVA_TOOL_OPTIONS=-Dhttp.proxyHost=" PROXY_ADDRESS " -Dhttp.proxyPort=%d "
 		  "-Dhttps.proxyHost=" PROXY_ADDRESS " -Dhttps.proxyPort=%d "
-		  "-Dhttp.nonProxyHosts=%s -Daether.connector.http.useSystemProperties=true",
-		  PROXY_PORT, PROXY_PORT, bars);
+		  "-Daether.connector.http.useSystemProperties=true%s",
+		  PROXY_PORT, PROXY_PORT, all_direct ? "" : " -Dhttp.nonProxyHosts=");
 }
 
 static void put_first_on_path(struct list *env, const struct list *dirs)

@@ -1,0 +1,169 @@
+// Trees, the directories that are shared with a sandbox, and what is left afterwards.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import { test } from 'node:test';
+
+import {
+  MiB, asUser, cgroupsOf, directory, encodeJob, hasCgroup, host, isRoot, needs, outputOf,
+  processesWith, run, runStep, start, until, withProbe,
+} from './harness.js';
+
+const root = needs({ root: isRoot });
+
+test('--dir is copied with its modes, links and times, and is never changed', async (t) => {
+  const dir = directory({ 'sub/file': 'text', tool: '', 'locked/in': '' });
+  fs.chmodSync(`${dir}/tool`, 0o751);
+  fs.chmodSync(`${dir}/sub`, 0o2770);
+  fs.symlinkSync('/etc/shadow', `${dir}/link`);
+  const server = net.createServer().listen(`${dir}/socket`);
+  t.after(() => server.close());
+  await once(server, 'listening');
+  const list = "find . -mindepth 1 ! -type s -printf '%p %y %m %T@ %l\\n' | sort";
+  const before = host(['sh', '-c', list], { cwd: dir, env: { LC_ALL: 'C' } });
+  const { steps, results } = await run(
+    [list, 'test ! -e socket && mv sub renamed && echo more >> renamed/file && rm -r tool locked'],
+    { flags: ['--dir', dir] },
+  );
+  assert.deepEqual(results, ['exited 0', 'exited 0']);
+  assert.equal(steps[0].stdout.trim(), before);
+  assert.equal(host(['sh', '-c', list], { cwd: dir, env: { LC_ALL: 'C' } }), before);
+});
+
+test('--dir may hold the scratch directory', async () => {
+  const dir = directory({ file: '' });
+  const options = { flags: ['--dir', dir], scratch: `${dir}/state/scratch` };
+  assert.equal(await outputOf('find . | sort', options), '.\n./file\n./state\n');
+});
+
+test('no step runs on a tree that could not be filled', async () => {
+  const missing = await run(['true', 'true'], { flags: ['--dir', `${directory()}/none`] });
+  assert.deepEqual(missing.results, ['not_started system', 'not_started tree_lost']);
+  const flags = ['--dir', directory({ big: Buffer.alloc(2 * MiB) })];
+  const large = await runStep('true', { flags, job: { 'max-tree': MiB } });
+  assert.equal(large.result, 'not_started tree_too_large');
+});
+
+test('a tree keeps its workspace and home; a copy takes both, and shares nothing', async () => {
+  const show = 'cat w ~/h; ls /tmp';
+  const { steps } = await run([
+    'echo 1 > w; echo 2 > ~/h; touch /tmp/gone',
+    { sh: `${show}; echo 3 > w; echo 4 > ~/h; touch extra`, tree: 'b', 'copy-of': 'main' },
+    show,
+    { sh: show, tree: 'b' },
+    { sh: 'ls', tree: 'b', 'copy-of': 'main' },
+    { sh: 'ls -A . ~', tree: 'new' },
+  ]);
+  assert.deepEqual(
+    steps.map((step) => step.stdout),
+    ['', '1\n2\n', '1\n2\n', '3\n4\n', 'w\n', '.:\n\n/home/sandbox:\n'],
+  );
+});
+
+test('a tree that no later step uses is dropped at once', async () => {
+  const running = start({ flags: ['--lifeline'] });
+  const last = { sh: 'echo begun; sleep 600', tree: 'b', 'copy-of': 'a' };
+  running.child.stdin.write(encodeJob(['true', { sh: 'true', tree: 'a' }, last]));
+  await running.sees('begun');
+  const kept = fs.readdirSync(`${running.scratch}/${fs.readdirSync(running.scratch)}`);
+  running.child.stdin.end();
+  await running.ended();
+  assert.deepEqual(kept.filter((name) => name.startsWith('main')), []);
+});
+
+for (const [who, need, options] of [['', {}, () => ({})], [' by an ordinary user', root, asUser]]) {
+  test(`unreadable and deep trees are copied and removed${who}`, need, async () => {
+    const outside = directory({ precious: '' });
+    const { results } = await run(
+      [
+        `mkdir d; echo x > d/f; chmod 0 d/f d; ln -s ${outside} out`,
+        { sh: 'chmod 700 d d/f; grep -q x d/f', tree: 'b', 'copy-of': 'main' },
+        { sh: 'probe nest 3000', tree: 'deep' },
+      ],
+      { ...options(), flags: withProbe },
+    );
+    assert.deepEqual(results.slice(0, 2), ['exited 0', 'exited 0']);
+    assert.match(results[2], /tree_too_large/);
+    assert.deepEqual(fs.readdirSync(outside), ['precious']);
+  });
+}
+
+test('max-tree bounds a file, a tree and its number of entries', async () => {
+  const fill = 'head -c 700K /dev/zero > hidden/a; head -c 700K /dev/zero > ~/b';
+  const { results } = await run(
+    [
+      { arg: ['truncate', '-s', '2M', 'file'], tree: 'file' },
+      `mkdir -m 300 hidden; ${fill}; sleep 600`,
+      'true',
+      { sh: 'seq 300 | xargs touch; sleep 600', tree: 'many' },
+      { sh: 'head -c 700K /dev/zero > a; ln a b; ln a c', tree: 'linked' },
+      { sh: 'true', 'copy-of': 'empty' },
+    ],
+    { job: { 'max-tree': MiB } },
+  );
+  assert.deepEqual(results, [
+    'signaled 25',
+    'signaled 9 tree_too_large',
+    'not_started tree_lost',
+    'signaled 9 tree_too_large',
+    'exited 0',
+    'exited 0',
+  ]);
+});
+
+test('only setup steps see the source, and cannot change it', async () => {
+  const source = directory({ HEAD: 'ref' });
+  fs.chmodSync(source, 0o700);
+  const look = 'cat /source/HEAD; touch /source/new';
+  const { steps } = await run([look, { sh: look, setup: true }], { flags: ['--source', source] });
+  assert.match(steps[0].stderr, /HEAD: No such file/);
+  assert.equal(steps[1].stdout, 'ref');
+  assert.match(steps[1].stderr, /Read-only/);
+});
+
+test('a toolchain is seen read-only, even from within a private directory', async () => {
+  const home = directory({ 'tools/a': 'A', 'tools/keys/k': 'secret', 'tools/key': 'secret', b: '' });
+  fs.chmodSync(home, 0o700);
+  const tools = `${home}/tools`;
+  const flags = ['--toolchain', tools, '--toolchain', `${tools}:/other/place`];
+  flags.push('--hide', `${tools}/keys`, '--hide', `${tools}/key`);
+  const sh = `grep -rh . ${tools} /other; ls ${home}; touch ${tools}/new`;
+  const { stdout, stderr } = await runStep(sh, { flags });
+  assert.equal(stdout, 'A\nA\ntools\n');
+  assert.match(stderr, /Read-only/);
+});
+
+test('a toolchain that is missing, or would lie in a tree, is refused', async () => {
+  const places = ['/workspace/x', '/home', '/home//sandbox/x', '/x/../workspace', 'x', '/'];
+  for (const toolchain of ['/no/such', ...places.map((at) => `/usr:${at}`)]) {
+    const { code, events } = await run('true', { flags: ['--toolchain', toolchain] });
+    assert.deepEqual([code, events.length], ['bad_toolchain', 1], toolchain);
+  }
+});
+
+test('a killed supervisor leaves no process, and the next sweeps up after it alone', async () => {
+  const scratch = directory({ 'job-of-someone-else/file': '' });
+  const mark = `orphan-${process.pid}`;
+  const [killed, living] = [start({ scratch }), start({ scratch, flags: ['--lifeline'] })];
+  killed.child.stdin.end(encodeJob(`touch killed; echo begun; sleep 600; : ${mark}`));
+  living.child.stdin.write(encodeJob('touch living; echo begun; sleep 600'));
+  await Promise.all([killed.sees('begun'), living.sees('begun')]);
+  const [left, kept] = ['killed', 'living'].map((file) =>
+    fs.readdirSync(scratch).find((name) => fs.existsSync(`${scratch}/${name}/main.workspace/${file}`)),
+  );
+  killed.child.kill('SIGKILL');
+  await killed.closed;
+  await until('its command is gone', () => processesWith(mark).length === 0);
+  assert.equal(cgroupsOf(left).length > 0, hasCgroup);
+
+  const next = start({ scratch });
+  next.child.stdin.end(encodeJob('true'));
+  await next.ended();
+  assert.deepEqual(fs.readdirSync(scratch).sort(), [kept, 'job-of-someone-else'].sort());
+  assert.deepEqual(cgroupsOf(left), []);
+  assert.ok(!fs.readFileSync('/proc/self/mountinfo', 'utf8').includes(scratch));
+  living.child.stdin.end();
+  assert.deepEqual((await living.ended()).results, ['cancelled']);
+  assert.deepEqual(cgroupsOf(kept), []);
+});
