@@ -45,8 +45,7 @@ static int syntax_error(const struct document *document, const yaml_parser_t *pa
 			line += text->data[i] == '\n';
 	error_fill(err, "invalid_config", 0, "%s%s",
 		   parser->problem ? parser->problem : "invalid YAML", advice(parser));
-	document_locate(document, (int)line, err);
-	return -1;
+	return document_locate(document, line, err);
 }
 
 struct shape {
@@ -91,8 +90,7 @@ static int check_shape(const struct document *document, const struct buf *text, 
 			return 0;
 		if ((defect = follow_shape(&shape, &event))) {
 			error_fill(err, "invalid_config", 0, "%s", defect);
-			document_locate(document, (int)event.start_mark.line + 1, err);
-			return -1;
+			return document_locate(document, event.start_mark.line + 1, err);
 		}
 	}
 }
@@ -114,11 +112,6 @@ int document_load(struct document *document, const char *name, const struct buf 
 		document->loaded = true;
 	} while (document_root(document) && streq(node_text(document_root(document)), ""));
 	return 0;
-}
-
-void document_locate(const struct document *document, int line, struct error *err)
-{
-	error_fill(err, "invalid_config", 0, "%s:%d: %s", document->name, line, err->message);
 }
 
 yaml_node_t *document_root(struct document *document)

@@ -21,10 +21,11 @@ int document_load(struct document *document, const char *name, const struct buf 
 
 #define document_error(document, node, err, ...)                                                   \
 	(error_fill(err, "invalid_config", 0, __VA_ARGS__),                                        \
-	 document_locate(document, node_line(node), err), -1)
+	 document_locate(document, node_line(node), err))
 
 /* Puts the file and line before the message in `err`. */
-void document_locate(const struct document *document, int line, struct error *err);
+#define document_locate(document, line, err)                                                       \
+	error_set(err, "invalid_config", "%s:%d: %s", (document)->name, (int)(line), (err)->message)
 
 /* NULL for an empty file. */
 yaml_node_t *document_root(struct document *document);

@@ -91,11 +91,15 @@ static int read_task(struct document *document, yaml_node_t *key, yaml_node_t *v
 	return 0;
 }
 
-static int check_needs(const struct project *project, const struct task *task, struct error *err)
+static int check_needs(const struct document *document, const struct project *project,
+		       const struct task *task, struct error *err)
 {
-	for (size_t i = 0; i < task->needs.len; i++)
-		if (project_check_task(project, task->needs.items[i], err) < 0)
-			return error_wrap(err, "'tasks.%s.needs'", task->name);
+	for (size_t i = 0; i < task->needs.len; i++) {
+		if (project_check_task(project, task->needs.items[i], err) < 0) {
+			error_prefix(err, "'tasks.%s.needs'", task->name);
+			return document_locate(document, task->line, err);
+		}
+	}
 	return 0;
 }
 
@@ -104,20 +108,16 @@ int project_read_tasks(struct document *document, yaml_node_t *node, void *membe
 {
 	struct project *project = member;
 	auto_list struct list order = { 0 };
-	const struct task *faulty = NULL;
 
 	if (schema_each(document, node, "tasks", read_task, project, err) < 0)
 		return -1;
-	for (size_t i = 0; !faulty && i < project->task_count; i++)
-		if (check_needs(project, &project->tasks[i], err) < 0)
-			faulty = &project->tasks[i];
-	for (size_t i = 0; !faulty && i < project->task_count; i++)
+	for (size_t i = 0; i < project->task_count; i++)
+		if (check_needs(document, project, &project->tasks[i], err) < 0)
+			return -1;
+	for (size_t i = 0; i < project->task_count; i++)
 		if (project_order(project, project->tasks[i].name, &order, err) < 0)
-			faulty = &project->tasks[i];
-	if (!faulty)
-		return 0;
-	document_locate(document, faulty->line, err);
-	return -1;
+			return document_locate(document, project->tasks[i].line, err);
+	return 0;
 }
 
 static const struct setting checkout_settings[] = {

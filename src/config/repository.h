@@ -17,6 +17,6 @@ int project_parse(const char *name, const struct buf *text, struct project *proj
 /* Reads the file under `dir`. If there is none, the project defines nothing. */
 int project_load(const char *dir, int64_t max_bytes, struct project *project, struct error *err);
 
-/* Reads a `tasks` mapping into a struct project. */
-int project_read_tasks(struct document *document, yaml_node_t *node, void *project,
+/* Reads a `tasks` mapping into `member`, a struct project. */
+int project_read_tasks(struct document *document, yaml_node_t *node, void *member,
 		       struct error *err);

@@ -74,7 +74,7 @@ static char *lane_of(const struct provider *provider, const char *repo)
 {
 	char *lane;
 
-	if (!provider->per_account)
+	if (!provider->per_account || !repo)
 		return xstrdup(provider->name);
 	lane = xasprintf("%s %.*s", provider->name, (int)strcspn(repo, "/"), repo);
 	for (char *letter = lane; *letter; letter++)

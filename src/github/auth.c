@@ -43,8 +43,10 @@ static void copy_grant(const struct grant *grant, struct grant *copy)
 /* The caller holds the lock. */
 static void drop_grant(struct github *github, size_t index)
 {
-	grant_release(&github->grants[index]);
-	github->grants[index] = github->grants[--github->grant_count];
+	struct grant *grant = &github->grants[index];
+
+	grant_release(grant);
+	memmove(grant, grant + 1, (--github->grant_count - index) * sizeof(*grant));
 }
 
 static bool find_grant(const struct repo *repo, enum access access, struct grant *copy)

@@ -10,7 +10,7 @@ enum access {
 
 /* Calls a route that takes the App's own credential. `path` follows the API's base. */
 int auth_call_as_app(struct github *github, const char *method, const char *path,
-		     const json_t *body, json_t **reply, struct error *err);
+		     const json_t *body, json_t **json, struct error *err);
 
 /* A token with at least a few minutes left, which the caller frees. */
 int auth_token(const struct repo *repo, enum access access, char **token, struct error *err);

@@ -30,7 +30,7 @@ struct repo {
 };
 
 /* Uses the configured App if there is one, else `personal_token`, which must then be set. */
-int github_new(const struct config *config, const char *personal_token, struct github **github,
+int github_new(const struct config *config, const char *personal_token, struct github **out,
 	       struct error *err);
 
 /*

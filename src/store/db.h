@@ -42,7 +42,7 @@ struct value {
 #define VALUES(...) ((const struct value[]){ __VA_ARGS__, { VALUE_END } })
 
 /* Opens the file, or memory if `path` is NULL. See store_open(), which also migrates it. */
-int db_open(const char *path, struct db **db, struct error *err);
+int db_open(const char *path, struct db **out, struct error *err);
 void db_free(struct db *db);
 
 /* Runs several statements, with no arguments. */

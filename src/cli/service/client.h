@@ -4,7 +4,7 @@
 #include "job/json.h"
 
 /* A POST carries an idempotency key, and is retried if the connection fails. `body` may be NULL. */
-int client_call(const char *method, const char *path, const json_t *body, json_t **reply,
+int client_call(const char *method, const char *path, const json_t *body, json_t **json,
 		struct error *err);
 
 typedef int client_listener(void *context, const char *name, const json_t *data, struct error *err);
