@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -74,15 +75,12 @@ static int serve_from_repository(struct session *session, const struct order *or
 static int serve_order(struct session *session, struct error *err)
 {
 	auto_order struct order order = { 0 };
-	auto_buf struct buf unwanted = { 0 };
 
 	if (order_receive(session->connection, &order, err) < 0)
 		return error_wrap(err, "cannot read the order");
 	if (streq(order.provider, "namespace"))
 		return order.repo_url ? serve_from_repository(session, &order, err)
 				      : serve_plain(session, err);
-	/* Hanging up on a client that is still writing could lose it the answer. */
-	record_receive(session->connection, &unwanted, JOB_MAX_BYTES, err);
 	return error_set(err, "unknown_provider",
 			 "this runner has no provider called '%s'; it has 'namespace'",
 			 order.provider ? order.provider : "");
@@ -93,11 +91,16 @@ static void refuse_job(int connection, const struct error *reason)
 	struct event ended = { .number = 1, .kind = EVENT_JOB_ENDED };
 	auto_buf struct buf text = { 0 };
 	struct error ignored;
+	char unwanted[4096];
 
 	log_warning("a job was not started", "code", reason->code, "reason", reason->message);
 	event_set_reason(&ended, reason);
 	event_encode(&ended, &text);
 	write_all(connection, text.data, text.len, &ignored);
+	/* Hanging up on a client that is still writing could lose it the answer. */
+	shutdown(connection, SHUT_WR);
+	while (read(connection, unwanted, sizeof(unwanted)) > 0)
+		continue;
 }
 
 int session_main(const struct runner_settings *settings, int listener, int taken)
@@ -117,8 +120,8 @@ int session_main(const struct runner_settings *settings, int listener, int taken
 	close(listener);
 	write_all(taken, &self, sizeof(self), &ignored);
 	if (serve_order(&session, &err) < 0) {
-		refuse_job(session.connection, &err);
 		sandbox_release(&session.sandbox);
+		refuse_job(session.connection, &err);
 	}
 	close(session.connection);
 	status = sandbox_wait(&session.sandbox);

@@ -1,17 +1,12 @@
 #include "sandbox/sandbox.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/io.h"
-
-/* Long enough for a small job to be cleared away, and too short for a person to notice. */
-#define RELEASE_WAIT_MS 50
 
 /* Returns 0 or an error number. */
 static int spawn_on_socket(const struct list *argv, int socket, pid_t *pid)
@@ -65,13 +60,9 @@ int sandbox_wait(struct sandbox *sandbox)
 
 void sandbox_release(struct sandbox *sandbox)
 {
-	auto_close int process = -1;
-
 	if (!sandbox->pid)
 		return;
 	close_fd(&sandbox->fd);
-	process = (int)syscall(SYS_pidfd_open, sandbox->pid, 0);
-	poll(&(struct pollfd){ .fd = process, .events = POLLIN }, 1, RELEASE_WAIT_MS);
 	waitpid(sandbox->pid, NULL, WNOHANG);
 	*sandbox = (struct sandbox){ 0 };
 }

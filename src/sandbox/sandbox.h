@@ -32,7 +32,8 @@ int sandbox_spawn(const struct list *argv, struct sandbox *sandbox, struct error
 int sandbox_wait(struct sandbox *sandbox);
 
 /*
- * Hangs up, which cancels a job that still runs. Waits only a moment for the process: one that has
- * a large tree to delete finishes that by itself.
+ * Hangs up, which cancels a job that still runs, and reaps the process if it has ended. If not, it
+ * clears up by itself, and is left for init or a subreaper. A caller that lives on and reaps
+ * nothing else should follow job-ended with sandbox_wait() instead.
  */
 void sandbox_release(struct sandbox *sandbox);

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <net/if.h>
 #include <sched.h>
 #include <signal.h>
@@ -10,7 +11,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -43,6 +43,19 @@ static int raise_loopback(void)
 
 	memcpy(&alias.ifr_addr, &second, sizeof(second));
 	return fd < 0 || ioctl(fd, SIOCSIFFLAGS, &up) < 0 ? -1 : ioctl(fd, SIOCSIFADDR, &alias);
+}
+
+static int leave_host_network(int init, struct error *err)
+{
+	auto_close int inside = -1, namespace = -1;
+
+	if (unshare(CLONE_NEWNET) < 0 ||
+	    (inside = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) < 0 ||
+	    (namespace = ioctl(inside, SIOCGSKNS)) < 0)
+		return error_set(err, "no_namespaces", "cannot create a network namespace: %s",
+				 strerror(errno));
+	note_send(init, NOTE_READY, 0, NULL, namespace);
+	return 0;
 }
 
 static int furnish_namespaces(struct error *err)
@@ -135,14 +148,6 @@ static int set_rlimits(const struct job *job, bool in_cgroup, struct error *err)
 	return 0;
 }
 
-/* If the whole machine runs short of memory, the kernel should take it from a command. */
-static int volunteer_for_oom(struct error *err)
-{
-	/* Its files under /proc are a process's own only while it is dumpable, as exec makes it. */
-	prctl(PR_SET_DUMPABLE, 1);
-	return write_file("/proc/self/oom_score_adj", "1000", strlen("1000"), 0, err);
-}
-
 static int prepare_command(const struct inside *inside, struct job *job, struct error *err)
 {
 	auto_close int listener = -1;
@@ -154,19 +159,23 @@ static int prepare_command(const struct inside *inside, struct job *job, struct 
 	    inside_read_brief(inside, job, err) < 0 || put_files(job->steps, err) < 0 ||
 	    inside_enter_dir(job->steps, err) < 0 ||
 	    (job->steps->allow_hosts.len && (listener = proxy_listen(err)) < 0) ||
-	    volunteer_for_oom(err) < 0 || set_rlimits(job, inside->cgroup->version, err) < 0)
+	    set_rlimits(job, inside->cgroup->version, err) < 0)
 		return -1;
 	note_send(inside->command_notes, NOTE_READY, 0, NULL, listener);
 	return note_expect(inside->command_notes, NOTE_GO, NULL, err);
 }
 
-void command_main(const struct inside *inside)
+void command_main(const struct inside *inside, int init)
 {
 	struct error err;
 	struct job job;
 	char **argv;
 	bool missing;
 
+	if (leave_host_network(init, &err) < 0) {
+		note_send_error(init, &err);
+		_exit(1);
+	}
 	if (prepare_command(inside, &job, &err) < 0) {
 		note_send_error(inside->command_notes, &err);
 		_exit(1);

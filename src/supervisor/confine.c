@@ -13,8 +13,8 @@
 #include "supervisor/remedy.h"
 #include "supervisor/tree.h"
 
-/* The command makes its own cgroup namespace, once it is in its cgroup. */
-#define JAIL_NAMESPACES (CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS)
+/* The command's process makes the other two: see command_main(). */
+#define JAIL_NAMESPACES (CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS)
 
 static void hide_path(struct confinement *confinement, const char *path)
 {
@@ -222,6 +222,12 @@ void jail_start(const struct jail *jail)
 void jail_stop(const struct jail *jail)
 {
 	shutdown(jail->init_notes, SHUT_WR);
+}
+
+void jail_disown(struct jail *jail)
+{
+	if (jail->finished)
+		close_fd(&jail->init);
 }
 
 void jail_destroy(struct jail *jail, const struct confinement *confinement)

@@ -26,6 +26,7 @@ struct jail {
 	char *tree;
 	bool with_source;
 	bool used;
+	bool finished; /* init has sent its last note, and is exiting */
 	struct cgroup cgroup;
 	int init; /* a pidfd */
 	int init_notes;
@@ -60,5 +61,11 @@ void jail_start(const struct jail *jail);
 
 /* Has init kill every other process. */
 void jail_stop(const struct jail *jail);
+
+/*
+ * For a supervisor that is about to exit: leaves a finished init to be reaped by its next parent.
+ * The kernel takes longer to unmount a jail than to run a small command in it.
+ */
+void jail_disown(struct jail *jail);
 
 void jail_destroy(struct jail *jail, const struct confinement *confinement);

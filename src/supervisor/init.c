@@ -5,12 +5,15 @@
 #include <inttypes.h>
 #include <linux/capability.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "supervisor/collect.h"
 #include "supervisor/command.h"
 #include "supervisor/note.h"
@@ -113,22 +116,47 @@ static int watch_command(int64_t max_tree, struct error *err)
 	return result;
 }
 
+/* Returns a socket to the command's process. */
+static int fork_command(const struct inside *inside, struct error *err)
+{
+	auto_close int ours = -1, theirs = -1;
+
+	/* If the whole machine runs short of memory, the kernel should take it from a sandbox. */
+	if (write_file("/proc/self/oom_score_adj", "1000", strlen("1000"), 0, err) < 0 ||
+	    note_pair(&ours, &theirs, err) < 0)
+		return -1;
+	watched_command = cgroup_fork(inside->cgroup);
+	if (watched_command == 0)
+		command_main(inside, theirs);
+	if (watched_command < 0)
+		return error_sys(err, "cannot start a process in the step's cgroup");
+	return steal_fd(&ours);
+}
+
+static int follow_into_network(int command, struct error *err)
+{
+	auto_close int namespace = -1;
+
+	if (note_expect(command, NOTE_READY, &namespace, err) < 0)
+		return -1;
+	return setns(namespace, CLONE_NEWNET) < 0 ? error_sys(err, "cannot leave the network") : 0;
+}
+
 /* The command's process starts first, so that the two get ready side by side. */
 static int set_up_jail(struct inside *inside, struct error *err)
 {
 	const int kept[] = { inside->init_notes, inside->brief };
+	int command;
 
 	if (note_expect(inside->init_notes, NOTE_GO, NULL, err) < 0)
 		return -1;
 	setsid();
 	watched_notes = inside->init_notes;
-	watched_command = cgroup_fork(inside->cgroup);
-	if (watched_command == 0)
-		command_main(inside);
-	if (watched_command < 0)
-		return error_sys(err, "cannot start a process in the step's cgroup");
-	if (shares_open(&inside->shares, err) < 0 || process_become(inside->identity, err) < 0 ||
-	    rootfs_enter(&inside->shares, inside->hidden, err) < 0)
+	command = fork_command(inside, err);
+	if (command < 0 || shares_open(&inside->shares, err) < 0 ||
+	    process_become(inside->identity, err) < 0 ||
+	    rootfs_enter(&inside->shares, inside->hidden, err) < 0 ||
+	    follow_into_network(command, err) < 0)
 		return -1;
 	process_keep_fds(kept, COUNT(kept));
 	return process_disarm(INIT_CAPABILITIES, err) < 0 ? -1 : seccomp_confine(err);

@@ -231,6 +231,7 @@ int supervise(const struct flags *flags)
 	delivered = channel_close(&self.channel);
 	all_passed = self.passed && self.passed == self.job.step_count;
 
+	jail_disown(&self.jail);
 	jail_destroy(&self.jail, &self.confinement);
 	confinement_close(&self.confinement);
 	list_release(&self.trees.ruined);

@@ -186,6 +186,7 @@ static void await_files(struct watch *watch)
 		if (kind == NOTE_FILE)
 			send_file(watch, note.text, fd);
 	} while (kind == NOTE_FILE);
+	watch->jail->finished = kind == NOTE_DONE;
 	if (kind == NOTE_FAILED)
 		error_fill(&watch->evidence.trouble, note.code, 0, "%s", note.text);
 	else if (kind != NOTE_DONE)

@@ -67,7 +67,7 @@ describe('cgroup v2', options, () => {
         '-append', 'console=ttyS0 loglevel=0 panic=-1'],
       { timeout: 300_000 },
     );
-    for (const [, name, hex, left] of printed.matchAll(/@(\w+) ([0-9a-f]+) (.*)/g)) {
+    for (const [, name, hex, left] of printed.matchAll(/@(\w+) ([0-9a-f]+) ?(.*)/g)) {
       cases[name] = { ...describeJob(Buffer.from(hex, 'hex')), left };
     }
     assert.equal(Object.keys(cases).length, 4, printed);

@@ -104,7 +104,7 @@ test('the proxy holds no privilege, its parser less, and both end with the step'
     running.child.stdin.end();
     await running.ended();
   }
-  assert.deepEqual(processesWith(running.scratch), []);
+  await until('they are gone', () => processesWith(running.scratch).length === 0);
 });
 
 /** A process in namespaces of its own that lasts as long as the test. */

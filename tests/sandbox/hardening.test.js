@@ -69,6 +69,12 @@ function guards(user) {
     for (const name of names) assert.ok(!links.includes(fs.readlinkSync(`/proc/self/ns/${name}`)));
   });
 
+  test("launcher: init has left the host's network too", async (t) => {
+    const { init, command } = await waiting(t);
+    const [its, commands] = [init, command].map((pid) => fs.statSync(`/proc/${pid}/net/dev`).ino);
+    assert.equal(its, commands);
+  });
+
   test('launcher: no descriptor and no variable is inherited', async () => {
     const fd = fs.openSync(directory(), 'r');
     const more = { env: { SECRET: 'hunter2' }, stdio: ['pipe', 'pipe', 'pipe', fd, fd, fd] };

@@ -30,6 +30,8 @@ async function startRunner(t, { flags = [], state = directory(), under = [], ...
   });
   await log.sees('ready');
   const scratch = () => (fs.existsSync(`${state}/scratch`) ? fs.readdirSync(`${state}/scratch`) : []);
+  const sweeping = (pid) => !processesWith(program).includes(pid);
+  await until('its first sweep is over', () => !childrenOf(child.pid).some(sweeping));
   return { child, state, socket, log, closed, scratch };
 }
 
