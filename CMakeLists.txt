@@ -10,7 +10,7 @@ include(cmake/folder.cmake)
 find_package(PkgConfig REQUIRED)
 
 # A folder may use only folders that come before it.
-foreach(name base wire supervisor job config http sandbox runner github provider store engine app
+foreach(name base wire supervisor job verify config http sandbox runner github provider store engine app
     server cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${name}/CMakeLists.txt)
     add_subdirectory(src/${name})

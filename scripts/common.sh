@@ -48,7 +48,7 @@ install_build_tools() {
 		pkg-config=pkg-config git=git /etc/ssl/certs/ca-certificates.crt=ca-certificates \
 		lib:libmicrohttpd=libmicrohttpd-dev lib:libcurl=libcurl4-openssl-dev \
 		lib:libcrypto=libssl-dev lib:jansson=libjansson-dev lib:yaml-0.1=libyaml-dev \
-		lib:sqlite3=libsqlite3-dev lib:zlib=zlib1g-dev
+		lib:sqlite3=libsqlite3-dev lib:zlib=zlib1g-dev lib:expat=libexpat1-dev
 }
 
 # build_in DIR [CMAKE OPTION...]: brings DIR up to date, silently if it already is.

@@ -1,1 +1,1 @@
-folder(engine USES provider store)
+folder(engine USES verify provider store)
