@@ -105,7 +105,8 @@ static int store_delivery(struct app *app, const struct delivery *delivery, json
 	payload = json_text(fields);
 	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
 	    (fresh = delivery_insert(db, delivery->guid, digest, err)) < 0 ||
-	    (fresh && work_add(db, PULL_WORK, delivery->guid, payload, now_ms(), err) < 0) ||
+	    (fresh &&
+	     engine_add_work(app->engine, PULL_WORK, delivery->guid, NULL, payload, 0, err) < 0) ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
 	pool_kick(app->engine->pool);

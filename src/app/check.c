@@ -19,7 +19,7 @@ json_t *check_notice(const char *conclusion, const char *title, const char *mess
 int check_start(struct engine *engine, const struct check *check, struct error *err)
 {
 	if (check_insert(engine->db, check, err) < 0 ||
-	    work_add(engine->db, CHECK_WORK, check->id, NULL, now_ms(), err) < 0)
+	    engine_add_work(engine, CHECK_WORK, check->id, NULL, NULL, 0, err) < 0)
 		return -1;
 	pool_kick(engine->pool);
 	return 0;

@@ -7,6 +7,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/toolchains.h"
 #include "job/names.h"
 
 #define MAX_STDIN ((size_t)16 << 20)
@@ -49,6 +50,7 @@ int invocation_parse(int argc, char **argv, struct invocation *invocation, struc
 		{ "allow-host", FLAG_LIST, &request->allow_hosts },
 		{ "env", FLAG_LIST, &request->env },
 		{ "stdin", FLAG_TEXT, &invocation->input_file },
+		{ "allow-public", FLAG_SWITCH, &request->allow_public },
 		{ "json", FLAG_SWITCH, &invocation->json },
 		{ "config", FLAG_TEXT, &invocation->config_file },
 		{ NULL },
@@ -91,6 +93,8 @@ int invocation_configure(struct invocation *invocation, struct config *config, s
 	raise_to(&limits->stream_output, request->max_output_bytes);
 	raise_to(&limits->job_output, 2 * request->max_output_bytes);
 	config->sandbox.allow_rlimits = true;
+	if (config->sandbox.find_toolchains && streq(request_provider(request), "namespace"))
+		toolchains_find(invocation->dir, &config->sandbox);
 	return request_check(request, limits, err);
 }
 

@@ -29,6 +29,7 @@ static const struct limits default_limits = {
 	.actions_jobs = 10,
 	.writes_per_minute = 60,
 	.writes_per_hour = 450,
+	.daily_minutes = 1000,
 	.local_jobs = 8,
 	.retention = 30 * DAY,
 };
@@ -74,6 +75,14 @@ static const struct setting github_settings[] = {
 	{ "private_key_file", SETTING_PATH, MEMBER(github_config, private_key_file) },
 	{ "webhook_secret_file", SETTING_PATH, MEMBER(github_config, webhook_secret_file) },
 	{ "api_url", SETTING_TEXT, MEMBER(github_config, api_url), &url_form },
+	{ "debounce", SETTING_DURATION, MEMBER(github_config, debounce) },
+	{ "sweep_interval", SETTING_DURATION, MEMBER(github_config, sweep_interval) },
+	{ NULL },
+};
+
+static const struct setting callback_settings[] = {
+	{ "hosts", SETTING_LIST, MEMBER(callback_config, hosts), &host_form },
+	{ "secret_file", SETTING_PATH, MEMBER(callback_config, secret_file) },
 	{ NULL },
 };
 
@@ -92,6 +101,7 @@ static const struct setting sandbox_settings[] = {
 	{ "path", SETTING_LIST, MEMBER(sandbox_config, path), &absolute_form },
 	{ "env", SETTING_PAIRS, MEMBER(sandbox_config, env), &assignment_form },
 	{ "tool_cache", SETTING_TEXT, MEMBER(sandbox_config, tool_cache), &absolute_form },
+	{ "find_toolchains", SETTING_FLAG, MEMBER(sandbox_config, find_toolchains) },
 	{ "allow_rlimits", SETTING_FLAG, MEMBER(sandbox_config, allow_rlimits) },
 	{ "pool", SETTING_COUNT, MEMBER(sandbox_config, pool) },
 	{ "runner_socket", SETTING_PATH, MEMBER(sandbox_config, runner_socket) },
@@ -104,15 +114,25 @@ static const struct setting sandbox_settings[] = {
 	}
 
 static const struct setting limit_settings[] = {
-	LIMIT(step_timeout, DURATION),  LIMIT(job_timeout, DURATION),
-	LIMIT(queue_timeout, DURATION), LIMIT(memory, SIZE),
-	LIMIT(processes, NUMBER),       LIMIT(stream_output, SIZE),
-	LIMIT(job_output, SIZE),        LIMIT(workspace_size, SIZE),
-	LIMIT(webhook_size, SIZE),      LIMIT(request_size, SIZE),
-	LIMIT(yaml_size, SIZE),         LIMIT(queued_runs, NUMBER),
-	LIMIT(actions_jobs, NUMBER),    LIMIT(writes_per_minute, NUMBER),
-	LIMIT(writes_per_hour, NUMBER), LIMIT(local_jobs, NUMBER),
-	LIMIT(retention, DURATION),     { NULL },
+	LIMIT(step_timeout, DURATION),
+	LIMIT(job_timeout, DURATION),
+	LIMIT(queue_timeout, DURATION),
+	LIMIT(memory, SIZE),
+	LIMIT(processes, NUMBER),
+	LIMIT(stream_output, SIZE),
+	LIMIT(job_output, SIZE),
+	LIMIT(workspace_size, SIZE),
+	LIMIT(webhook_size, SIZE),
+	LIMIT(request_size, SIZE),
+	LIMIT(yaml_size, SIZE),
+	LIMIT(queued_runs, NUMBER),
+	LIMIT(actions_jobs, NUMBER),
+	LIMIT(writes_per_minute, NUMBER),
+	LIMIT(writes_per_hour, NUMBER),
+	LIMIT(daily_minutes, COUNT),
+	LIMIT(local_jobs, NUMBER),
+	LIMIT(retention, DURATION),
+	{ NULL },
 };
 
 static const struct setting settings[] = {
@@ -125,6 +145,7 @@ static const struct setting settings[] = {
 	{ "github", SETTING_GROUP, MEMBER(config, github), .members = github_settings },
 	{ "actions", SETTING_GROUP, MEMBER(config, actions), .members = actions_settings },
 	{ "sandbox", SETTING_GROUP, MEMBER(config, sandbox), .members = sandbox_settings },
+	{ "callbacks", SETTING_GROUP, MEMBER(config, callbacks), .members = callback_settings },
 	{ "limits", SETTING_GROUP, MEMBER(config, policy.limits), .members = limit_settings },
 	{ "egress", SETTING_LIST, MEMBER(config, policy.egress), &host_form },
 	{ "tasks", SETTING_CUSTOM, MEMBER(config, project), .read = project_read_tasks },
@@ -149,11 +170,14 @@ static void set_defaults(struct config *config)
 		.workers = 8,
 		.shutdown_timeout = 20 * SECOND,
 		.github.api_url = xstrdup("https://api.github.com"),
+		.github.debounce = 3 * SECOND,
+		.github.sweep_interval = 10 * MINUTE,
 		.actions.mode = xstrdup("auto"),
 		.actions.runs_on = xstrdup("ubuntu-24.04"),
 		.actions.poll_interval = SECOND,
 		.actions.start_timeout = 3 * MINUTE,
 		.actions.log_timeout = MINUTE,
+		.sandbox.find_toolchains = true,
 		.sandbox.pool = 2,
 		.policy.limits = default_limits,
 	};
@@ -226,6 +250,7 @@ int config_load(const char *file, struct config *config, struct error *err)
 	trim_slashes(config->github.api_url);
 	hide(config, path);
 	hide(config, config->data_dir);
+	hide(config, config->callbacks.secret_file);
 	hide(config, config->github.private_key_file);
 	hide(config, config->github.webhook_secret_file);
 	if (sandbox->tool_cache) {

@@ -9,6 +9,12 @@ struct github_config {
 	char *app_id; /* or the App's client ID */
 	char *private_key_file, *webhook_secret_file;
 	char *api_url;
+	int64_t debounce, sweep_interval;
+};
+
+struct callback_config {
+	struct list hosts;
+	char *secret_file;
 };
 
 struct actions_config {
@@ -21,7 +27,7 @@ struct actions_config {
 struct sandbox_config {
 	struct list toolchains, env, path;
 	char *tool_cache;
-	bool allow_rlimits;
+	bool find_toolchains, allow_rlimits;
 	int64_t pool;
 	char *runner_socket;
 	struct list
@@ -34,6 +40,7 @@ struct config {
 	struct github_config github;
 	struct actions_config actions;
 	struct sandbox_config sandbox;
+	struct callback_config callbacks;
 	struct policy policy;
 	struct project project; /* the operator's own tasks */
 };

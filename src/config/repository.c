@@ -29,7 +29,8 @@ static bool is_package(const char *text)
 
 static bool is_path_filter(const char *text)
 {
-	return is_relative_path(text + (text[0] == '!'));
+	/* Braces would match nothing here, and the task would never run. */
+	return is_relative_path(text + (text[0] == '!')) && !strchr(text, '{');
 }
 
 static bool is_bot(const char *text)
@@ -45,7 +46,8 @@ static const struct form tool_form = { is_tool, "a tool with a version, such as 
 static const struct form package_form = { is_package, "the name of a package" };
 static const struct form name_form = { is_task_name, "a task's name" };
 static const struct form path_form = { is_relative_path, "a path inside the repository" };
-static const struct form filter_form = { is_path_filter, "a pattern inside the repository" };
+static const struct form filter_form = { is_path_filter,
+					 "a pattern inside the repository, without braces" };
 static const struct form bot_form = { is_bot, "an App's login, such as \"reviewer[bot]\"" };
 
 static const struct setting task_settings[] = {

@@ -1,12 +1,13 @@
 #include "engine/admit.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/units.h"
+#include "engine/callback.h"
 #include "github/repo.h"
 #include "github/signature.h"
 #include "job/plan.h"
@@ -26,9 +27,52 @@ int admit_open_repo(const struct engine *engine, const char *name, struct repo *
 	*repo = (struct repo){ engine->github, .name = xstrdup(name) };
 	if (check_github(engine, err) < 0 || repo_open(repo, err) < 0)
 		return -1;
+	/* A token's reach was judged by the name that was asked for. */
+	if (strncasecmp(repo->name, name, strcspn(name, "/") + 1) != 0)
+		return error_set(err, "unknown_repo",
+				 "'%s' has moved to another owner; ask for it by its new name",
+				 name);
 	return repo_project(repo, NULL, engine->config->policy.limits.yaml_size, project, err) < 0
 		       ? -1
 		       : 0;
+}
+
+static size_t total_length(const struct list *list)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < list->len; i++)
+		total += strlen(list->items[i]) + 1;
+	return total;
+}
+
+/* Some of a request is copied into every step, which must not multiply it beyond reason. */
+static int check_copies(const struct engine *engine, const struct request *request,
+			const struct project *project, struct error *err)
+{
+	size_t each = request->input.len + total_length(&request->env) +
+		      total_length(&request->allow_hosts);
+	size_t steps = request->command.len ? 1 : project->task_count;
+	int64_t most = engine->config->policy.limits.request_size;
+
+	if (each * steps > (size_t)most)
+		return error_set(
+			err, "limit_exceeded",
+			"'stdin' and 'env', counted once for each step, are over the limit of %s (limits.request_size)",
+			size_text(most).text);
+	return 0;
+}
+
+static int check_privacy(const struct provider *provider, const struct request *request,
+			 const struct repo *repo, struct error *err)
+{
+	if (provider->on_github && repo && !repo->is_private && !request->allow_public &&
+	    (request->env.len || request->input.len))
+		return error_set(
+			err, "would_be_public",
+			"'%s' is public, so on Actions anyone could read 'env' and 'stdin'; if that is fine, set 'allow_public' (--allow-public)",
+			repo->name);
+	return 0;
 }
 
 /* `repo` is NULL for a run without a source. Otherwise the run's commit must be set. */
@@ -42,13 +86,16 @@ static int plan_run(const struct engine *engine, struct run *run, const struct r
 	auto_job struct job job = { 0 };
 	struct provider *provider;
 
-	if (engine_provider(engine, run->provider, &provider, err) < 0)
+	if (engine_provider(engine, run->provider, &provider, err) < 0 ||
+	    check_copies(engine, request, project, err) < 0 ||
+	    check_privacy(provider, request, repo, err) < 0)
 		return -1;
 	plan.tool_cache = provider->tool_cache;
 	if (plan_job(&plan, &job, err) < 0)
 		return -1;
 	job_encode(&job, job_text);
 	run->repo = repo ? repo_save(repo) : NULL;
+	run->repo_id = repo ? repo->id : 0;
 	return 0;
 }
 
@@ -69,17 +116,11 @@ int admit_run(const struct engine *engine, struct run *run, struct buf *job_text
 	return plan_run(engine, run, &request, &repo, &project, job_text, err);
 }
 
-/* An installation is one account, which a repository's name tells us without a call. */
 static char *lane_of(const struct provider *provider, const char *repo)
 {
-	char *lane;
+	auto_free char *account = provider->on_github && repo ? repo_account(repo) : NULL;
 
-	if (!provider->per_account || !repo)
-		return xstrdup(provider->name);
-	lane = xasprintf("%s %.*s", provider->name, (int)strcspn(repo, "/"), repo);
-	for (char *letter = lane; *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
-	return lane;
+	return account ? xasprintf("%s %s", provider->name, account) : xstrdup(provider->name);
 }
 
 /* The same text for the same request, however its JSON was laid out. */
@@ -100,6 +141,7 @@ static int prepare(const struct engine *engine, const struct submission *submiss
 
 	if (request_check(request, &engine->config->policy.limits, err) < 0 ||
 	    (request->repo && check_github(engine, err) < 0) ||
+	    (request->callback_url && callback_check_url(engine, request->callback_url, err) < 0) ||
 	    engine_provider(engine, request_provider(request), &provider, err) < 0)
 		return -1;
 	*run = (struct run){
@@ -111,6 +153,7 @@ static int prepare(const struct engine *engine, const struct submission *submiss
 		.commit = submission->repo ? xstrdup(request->ref) : NULL,
 		.metadata = request->metadata ? json_text(request->metadata) : NULL,
 		.lane = lane_of(provider, request->repo),
+		.callback_url = xstrdup(request->callback_url),
 		.idempotency_key = xstrdup(submission->idempotency_key),
 		.created_ms = now_ms(),
 	};
@@ -174,10 +217,9 @@ int engine_submit(struct engine *engine, const struct submission *submission, st
 	if (check_backlog(engine, run, err) < 0 || run_insert(db, run, err) < 0 ||
 	    run_put_text(db, run->id, "request", &request, err) < 0 ||
 	    (job.len && run_put_text(db, run->id, "job", &job, err) < 0) ||
-	    work_add(db, RUN_WORK, run->id, NULL, now_ms(), err) < 0 ||
+	    engine_add_work(engine, RUN_WORK, run->id, run->repo_name, NULL, 0, err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
-	pool_kick(engine->pool);
 	log_info("run accepted", "run", run->id, "owner", run->owner, "provider", run->provider,
 		 "repo", run->repo_name);
 	return 0;

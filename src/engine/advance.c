@@ -7,12 +7,12 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "engine/admit.h"
+#include "engine/callback.h"
 #include "engine/report.h"
 #include "github/repo.h"
 #include "job/view.h"
 #include "store/events.h"
 
-/* A job that may be running is worth more retries than one that can simply be refused. */
 #define BEGUN_PATIENCE 5
 
 struct turn {
@@ -59,6 +59,11 @@ static bool take_changes(struct turn *turn)
 	replace_string(&run->state, phase);
 	replace_string(&run->html_url, attempt->html_url);
 	run->begun = attempt->begun;
+	if (turn->provider && turn->provider->on_github)
+		run->minutes = attempt->minutes
+				       ? attempt->minutes
+				       : attempt->begun && !(attempt->over &&
+							     attempt->ending == ENDING_NOT_STARTED);
 	return !same;
 }
 
@@ -140,6 +145,20 @@ static int enter_lane(struct turn *turn, struct error *err)
 	return transaction_commit(&transaction, err);
 }
 
+static int check_budget(const struct turn *turn, struct error *err)
+{
+	int64_t budget = turn->engine->config->policy.limits.daily_minutes, now = now_ms(), used;
+
+	if (run_minutes(turn->engine->db, turn->run.repo_id, now - now % DAY, &used, err) < 0)
+		return -1;
+	if (used >= budget)
+		return error_set(
+			err, "over_budget",
+			"'%s' has used its %s minutes of Actions for today; run it again after midnight UTC, or raise limits.daily_minutes",
+			turn->run.repo_name, number_text(budget).text);
+	return 0;
+}
+
 static int carry(struct turn *turn, struct error *err)
 {
 	struct attempt *attempt = &turn->attempt;
@@ -161,19 +180,28 @@ static int carry(struct turn *turn, struct error *err)
 	if (turn->run.slot != SLOT_HELD && enter_lane(turn, err) < 0)
 		return -1;
 	attempt->wait_ms = left;
-	return turn->run.slot == SLOT_HELD ? turn->provider->advance(turn->provider, attempt, err)
-					   : 0;
+	if (turn->run.slot != SLOT_HELD)
+		return 0;
+	if (turn->provider->on_github && !attempt->begun && check_budget(turn, err) < 0)
+		return -1;
+	return turn->provider->advance(turn->provider, attempt, err);
 }
 
-/* Ends the attempt with `fault`, unless that is worth a retry and there have been few enough. */
+/* How many failures in a row to put up with. A job that may be running is worth more of them. */
+static int64_t patience(const struct turn *turn, const struct error *fault)
+{
+	const struct attempt *attempt = &turn->attempt;
+
+	if (fault->retry_ms)
+		return turn->engine->patience * (attempt->begun ? BEGUN_PATIENCE : 1);
+	return attempt->begun && !attempt->cancelled ? turn->engine->patience / 2 : 0;
+}
+
 static void consider(struct turn *turn, const struct error *fault)
 {
 	struct attempt *attempt = &turn->attempt;
-	int64_t patience = turn->engine->patience * (attempt->begun ? BEGUN_PATIENCE : 1);
-	bool passing = error_is(fault, "github_rate_limited") || error_is(fault, "store_failed") ||
-		       error_is(fault, "lease_lost");
 
-	if (!passing && (!fault->retry_ms || turn->work->failures >= patience))
+	if (!is_waiting(fault) && turn->work->failures >= patience(turn, fault))
 		(void)attempt_end(attempt, attempt->begun ? ENDING_LOST : ENDING_NOT_STARTED,
 				  fault->code, "%s", fault->message);
 }
@@ -196,7 +224,9 @@ static int store_result(struct turn *turn, const json_t *view, const struct buf 
 	    run_put_text(db, run->id, "result", &(struct buf){ text, strlen(text) }, err) < 0 ||
 	    run_update(db, run, err) < 0 ||
 	    lane_fill(db, lane, turn->provider ? turn->provider->capacity : 1, err) < 0 ||
-	    work_wake(db, run->id, err) < 0)
+	    work_wake(db, run->id, err) < 0 ||
+	    (run->callback_url && engine_add_work(turn->engine, CALLBACK_WORK, run->id,
+						  run->repo_name, NULL, 0, err) < 0))
 		return -1;
 	return transaction_commit(&transaction, err);
 }

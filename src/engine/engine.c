@@ -5,6 +5,8 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "engine/advance.h"
+#include "engine/callback.h"
+#include "github/repo.h"
 #include "provider/actions.h"
 #include "provider/local.h"
 #include "store/events.h"
@@ -16,6 +18,17 @@ void engine_announce(const struct engine *engine, const char *id, bool done)
 {
 	if (engine->observer)
 		engine->observer(engine->observer_context, id, done);
+}
+
+int engine_add_work(struct engine *engine, const char *kind, const char *subject, const char *repo,
+		    const char *payload, int64_t wait_ms, struct error *err)
+{
+	auto_free char *account = repo_account(repo ? repo : "");
+
+	if (work_add(engine->db, kind, subject, account, payload, now_ms() + wait_ms, err) < 0)
+		return -1;
+	pool_kick(engine->pool);
+	return 0;
 }
 
 int engine_wake(struct engine *engine, const char *subject, struct error *err)
@@ -71,13 +84,14 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 		*append(engine->providers, engine->provider_count) =
 			local_provider_new("namespace", runner_socket, config, &engine->host);
 	pool_handle(engine->pool, RUN_WORK, advance_run, engine);
+	pool_handle(engine->pool, CALLBACK_WORK, callback_send, engine);
 	pool_handle(engine->pool, EXPIRY_WORK, expire, engine);
 	return engine;
 }
 
 int engine_start(struct engine *engine, struct error *err)
 {
-	if (work_add(engine->db, EXPIRY_WORK, "store", NULL, now_ms(), err) < 0 ||
+	if (engine_add_work(engine, EXPIRY_WORK, "store", NULL, NULL, 0, err) < 0 ||
 	    work_recover(engine->db, err) < 0)
 		return -1;
 	return pool_start(engine->pool, engine->config->workers, err);
@@ -130,6 +144,7 @@ void engine_free(struct engine *engine)
 	for (size_t i = 0; i < engine->provider_count; i++)
 		engine->providers[i]->destroy(engine->providers[i]);
 	free(engine->providers);
+	buf_wipe(&engine->callback_key);
 	pool_free(engine->pool);
 	free(engine);
 }

@@ -16,6 +16,7 @@ struct engine {
 	struct provider_host host;
 	struct provider **providers;
 	size_t provider_count;
+	struct buf callback_key; /* empty if callbacks are off */
 
 	/* May be changed until engine_start(). */
 	int64_t patience; /* how many failures in a row end a run that has not begun */
@@ -47,6 +48,10 @@ int engine_submit(struct engine *engine, const struct submission *submission, st
 
 /* Asks a run to end. Does nothing to one that is done. */
 int engine_cancel(struct engine *engine, const char *id, struct error *err);
+
+/* Adds a row to the work table, to take its turn with the account of `repo`, which may be NULL. */
+int engine_add_work(struct engine *engine, const char *kind, const char *subject, const char *repo,
+		    const char *payload, int64_t wait_ms, struct error *err);
 
 /* Has the work about `subject` looked at now. */
 int engine_wake(struct engine *engine, const char *subject, struct error *err);

@@ -13,6 +13,7 @@
 #define FIRST_BACKOFF 200
 #define LONGEST_BACKOFF MINUTE
 #define MAX_FAILURES 1500
+#define MAX_FINAL_FAILURES 10
 
 struct handler {
 	const char *kind;
@@ -31,6 +32,9 @@ struct pool {
 	pthread_cond_t kicked;
 	uint64_t kicks;
 	bool stopping;
+
+	pthread_mutex_t claim_lock;
+	char *last_account;
 };
 
 struct pool *pool_new(struct db *db)
@@ -40,6 +44,8 @@ struct pool *pool_new(struct db *db)
 	pool->db = db;
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->kicked, NULL);
+	pthread_mutex_init(&pool->claim_lock, NULL);
+	pool->last_account = xstrdup("");
 	return pool;
 }
 
@@ -86,22 +92,29 @@ static int64_t backoff(int64_t failures)
 	return getrandom(&random, sizeof(random), 0) < 0 ? ms : ms + random % (ms / 4);
 }
 
+bool is_waiting(const struct error *err)
+{
+	return error_is(err, "github_rate_limited") || error_is(err, "store_failed") ||
+	       error_is(err, "lease_lost");
+}
+
 static int64_t wait_after_failure(struct work *work, const struct error *err)
 {
 	int64_t ms = backoff(work->failures);
 
-	if (!err->retry_ms || work->failures >= MAX_FAILURES) {
-		log_error(err->message, "code", err->code, work->kind, work->subject);
+	if (work->failures >= (err->retry_ms ? MAX_FAILURES : MAX_FINAL_FAILURES)) {
+		log_error(err->message, "code", err->code, work->kind, work->subject, "retry_in",
+			  "never");
 		return WORK_DONE;
 	}
-	/* Waiting out a rate limit is not failing. */
-	if (error_is(err, "github_rate_limited"))
+	if (is_waiting(err))
 		ms = 0;
 	else
 		work->failures++;
 	ms = ms > err->retry_ms ? ms : err->retry_ms;
-	log_warning(err->message, "code", err->code, work->kind, work->subject, "retry_in",
-		    duration_text(ms).text);
+	log_line(err->retry_ms ? LOG_LEVEL_WARNING : LOG_LEVEL_ERROR, err->message, "code",
+		 err->code, work->kind, work->subject, "retry_in", duration_text(ms).text,
+		 (char *)0);
 	return ms;
 }
 
@@ -134,6 +147,16 @@ static void advance(struct pool *pool, struct work *work)
 	}
 }
 
+static int claim(struct pool *pool, struct work *work, int64_t *due, struct error *err)
+{
+	LOCK(&pool->claim_lock);
+	int claimed = work_claim(pool->db, pool->last_account, work, due, err);
+
+	if (claimed > 0)
+		replace_string(&pool->last_account, work->account);
+	return claimed;
+}
+
 static void *run_worker(void *context)
 {
 	struct pool *pool = context;
@@ -143,7 +166,7 @@ static void *run_worker(void *context)
 		auto_work struct work work = { 0 };
 		struct error err;
 		int64_t due;
-		int claimed = work_claim(pool->db, &work, &due, &err);
+		int claimed = claim(pool, &work, &due, &err);
 
 		if (claimed < 0) {
 			log_error(err.message, "code", err.code);
@@ -184,6 +207,7 @@ void pool_stop(struct pool *pool)
 
 void pool_free(struct pool *pool)
 {
+	free(pool->last_account);
 	free(pool->threads);
 	free(pool->handlers);
 	free(pool);

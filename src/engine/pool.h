@@ -7,10 +7,14 @@
 
 /*
  * Sets *wait_ms to be called again; it starts as WORK_DONE. An error that is worth a retry is
- * retried with backoff, for about a day. Any other is logged, and ends the work.
+ * retried with backoff, for about a day. Any other is too, for a few minutes: GitHub is known to
+ * give a stray 401, 403 or 404.
  */
 typedef int work_handler(void *context, const struct work *work, int64_t *wait_ms,
 			 struct error *err);
+
+/* Whether an error only means "not now", and so never counts towards giving up. */
+bool is_waiting(const struct error *err);
 
 struct pool;
 

@@ -80,9 +80,10 @@ int auth_call_as_app(struct github *github, const char *method, const char *path
 		return -1;
 	if (call_github(github, &(struct call){ method, url, jwt, .body = body }, &reply, err) == 0)
 		return call_reply_json(&reply, json, err);
+	/* GitHub now and then refuses a sound one. */
 	if (error_is(err, "github_unauthorized"))
-		return error_set(
-			err, "github_unauthorized",
+		return error_retry(
+			err, "github_unauthorized", 1,
 			"%s; check github.app_id, github.private_key_file and this machine's clock",
 			err->message);
 	return -1;

@@ -1,5 +1,6 @@
 #include "github/repo.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -63,6 +64,15 @@ int repo_open(struct repo *repo, struct error *err)
 				 "the name '%s' now belongs to another repository", repo->name);
 	describe(repo, reply);
 	return 0;
+}
+
+char *repo_account(const char *name)
+{
+	char *account = xstrndup(name, strcspn(name, "/"));
+
+	for (char *letter = account; *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
+	return account;
 }
 
 char *repo_save(const struct repo *repo)

@@ -13,6 +13,9 @@
  */
 int repo_open(struct repo *repo, struct error *err);
 
+/* An installation is one account, which a repository's name tells us. The caller frees it. */
+char *repo_account(const char *name);
+
 /* For keeping an open repository in the store. The caller frees the text. */
 char *repo_save(const struct repo *repo);
 void repo_restore(struct github *github, const char *text, struct repo *repo);

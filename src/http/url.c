@@ -57,6 +57,17 @@ char *url_resolve(const char *base, const char *reference)
 	return url_part(base, reference, CURLUPART_URL, 0);
 }
 
+char *url_host(const char *url)
+{
+	auto_free char *scheme = url_part(url, NULL, CURLUPART_SCHEME, 0),
+		       *host = url_part(url, NULL, CURLUPART_HOST, 0);
+	auto_free char *port = url_part(url, NULL, CURLUPART_PORT, CURLU_DEFAULT_PORT);
+
+	return host && port && (streq(scheme, "http") || streq(scheme, "https"))
+		       ? xasprintf("%s:%s", host, port)
+		       : NULL;
+}
+
 bool url_same_origin(const char *a, const char *b)
 {
 	static const CURLUPart parts[] = { CURLUPART_SCHEME, CURLUPART_HOST, CURLUPART_PORT };

@@ -14,5 +14,8 @@ bool url_decode(struct buf *out, const char *text, size_t len, bool form);
 /* `reference` as seen from `base`, or NULL if either is malformed. */
 char *url_resolve(const char *base, const char *reference);
 
+/* HOST:PORT, or NULL unless it is an http or https URL. */
+char *url_host(const char *url);
+
 /* Whether the scheme, host and port are the same. */
 bool url_same_origin(const char *a, const char *b);

@@ -24,6 +24,7 @@ enum type {
 	BYTES,
 	BASE64,
 	NUMBER,
+	FLAG,
 	OBJECT
 };
 
@@ -35,6 +36,7 @@ static const char *const type_names[] = {
 	[BYTES] = "a string",
 	[BASE64] = "a string in base64",
 	[NUMBER] = "a whole number above 0",
+	[FLAG] = "true or false",
 	[OBJECT] = "an object",
 };
 
@@ -56,6 +58,8 @@ static const struct field {
 	{ "memory_bytes", NUMBER, offsetof(struct request, memory_bytes) },
 	{ "processes", NUMBER, offsetof(struct request, processes) },
 	{ "max_output_bytes", NUMBER, offsetof(struct request, max_output_bytes) },
+	{ "callback_url", TEXT, offsetof(struct request, callback_url) },
+	{ "allow_public", FLAG, offsetof(struct request, allow_public) },
 	{ "metadata", OBJECT, offsetof(struct request, metadata) },
 };
 
@@ -118,6 +122,9 @@ static bool read_value(enum type type, json_t *value, void *member)
 		return text && base64_decode(member, text);
 	case NUMBER:
 		return (*(int64_t *)member = json_integer_value(value)) > 0;
+	case FLAG:
+		*(bool *)member = json_is_true(value);
+		return json_is_boolean(value);
 	case OBJECT:
 		*(json_t **)member = json_incref(value);
 		return json_is_object(value);
@@ -203,6 +210,8 @@ static json_t *write_value(enum type type, const void *member)
 		return utf8_valid(bytes->data, bytes->len) ? NULL : write_base64(bytes);
 	case NUMBER:
 		return *(const int64_t *)member ? json_integer(*(const int64_t *)member) : NULL;
+	case FLAG:
+		return *(const bool *)member ? json_true() : NULL;
 	case OBJECT:
 		return json_incref(*(json_t *const *)member);
 	}
@@ -315,6 +324,7 @@ void request_release(struct request *request)
 	free(request->repo);
 	free(request->ref);
 	free(request->provider);
+	free(request->callback_url);
 	list_release(&request->command);
 	list_release(&request->tasks);
 	list_release(&request->env);

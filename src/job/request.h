@@ -13,6 +13,8 @@ struct request {
 	struct list allow_hosts;
 	int64_t timeout_ms, memory_bytes, processes, max_output_bytes; /* 0: the default */
 	json_t *metadata;
+	char *callback_url;
+	bool allow_public; /* the caller knows that anyone may read `env` and `stdin` */
 };
 
 #define auto_request auto_with(request_release)

@@ -12,7 +12,6 @@
 
 #define FORCE_AFTER MINUTE
 #define ABANDON_AFTER (6 * MINUTE) /* GitHub ends a cancelled run by itself after five */
-#define RUN_LAG MINUTE             /* a new run can be missing for a while */
 
 static const struct launcher *launcher_of(const struct attempt *attempt)
 {
@@ -57,13 +56,15 @@ int actions_find_run(struct attempt *attempt, const char *path, const char *key,
 	const json_t *run;
 	size_t i;
 
-	if (rest_list(attempt->repo, path, "workflow_runs", 1000, &runs, err) < 0)
+	if (rest_list(attempt->repo, path, "workflow_runs", 500, &runs, err) < 0)
 		return -1;
 	json_array_foreach(runs, i, run) {
 		int64_t id = json_number_at(run, "id"),
 			known = json_number_at(attempt->state, "run");
+		const char *file = json_text_at(run, "path");
 
-		if (streq(json_text_at(run, key), value) && (!known || id < known))
+		if (streq(json_text_at(run, key), value) && file &&
+		    after_prefix(file, WORKFLOW_PATH) && (!known || id < known))
 			json_put_number(attempt->state, "run", id);
 	}
 	return 0;
@@ -123,12 +124,15 @@ static int follow(const struct actions *actions, struct attempt *attempt, struct
 	if (rest_get(attempt->repo, path, &run, err) < 0) {
 		if (!error_is(err, "github_not_found"))
 			return -1;
-		if (!attempt->html_url && since(attempt, "asked_ms") < RUN_LAG)
+		if (since(attempt, "missing_ms") < 0)
+			json_put_number(attempt->state, "missing_ms", now_ms());
+		if (since(attempt, "missing_ms") < actions->config->actions.log_timeout)
 			return 0;
 		return attempt_end(
 			attempt, ENDING_LOST, "run_deleted",
 			"the workflow run was deleted before we could read it; run it again if that is safe");
 	}
+	json_object_del(attempt->state, "missing_ms");
 	replace_string(&attempt->html_url, json_text_at(run, "html_url"));
 	status = json_text_at(run, "status");
 	if (streq(status, "completed") || streq(status, "action_required"))
@@ -169,7 +173,7 @@ static int actions_advance(struct provider *self, struct attempt *attempt, struc
 	if (json_number_at(state, "run"))
 		return follow(actions, attempt, err);
 	if (since(attempt, "asked_ms") > actions->config->actions.start_timeout)
-		return launcher_of(attempt)->give_up(attempt);
+		return launcher_of(attempt)->give_up(attempt, err);
 	return 0;
 }
 
@@ -198,7 +202,7 @@ struct provider *actions_provider_new(const struct config *config, const struct 
 		.name = "actions",
 		.tool_cache = true,
 		.capacity = config->policy.limits.actions_jobs,
-		.per_account = true,
+		.on_github = true,
 		.advance = actions_advance,
 		.clean = actions_clean,
 		.destroy = actions_destroy,

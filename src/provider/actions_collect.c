@@ -58,10 +58,15 @@ static int cancelled_unstarted(struct attempt *attempt)
 static int explain_no_job(struct attempt *attempt, const json_t *run)
 {
 	const char *conclusion = json_text_at(run, "conclusion");
+	bool held = !conclusion || streq(conclusion, "action_required");
 
 	if (streq(conclusion, "cancelled"))
 		return cancelled_unstarted(attempt);
-	if (streq(conclusion, "action_required") || !conclusion)
+	if (held && streq(json_text_at(run, "event"), "workflow_dispatch"))
+		return never_started(
+			attempt, "held_for_approval",
+			"GitHub is holding the workflow for review; have a writer approve it on its page, which runs this job without reporting it, or delete it there");
+	if (held)
 		return never_started(
 			attempt, "held_for_approval",
 			"GitHub is holding the workflow for review; have a writer approve it on its page, then run this again");
@@ -208,6 +213,14 @@ static int read_log(const struct actions *actions, struct attempt *attempt, cons
 	return -1;
 }
 
+static int64_t billed_minutes(const json_t *job)
+{
+	int64_t started = parse_timestamp(json_text_at(job, "started_at"));
+	int64_t ms = parse_timestamp(json_text_at(job, "completed_at")) - started;
+
+	return started && ms > 0 ? (ms + MINUTE - 1) / MINUTE : 1;
+}
+
 int actions_collect(const struct actions *actions, struct attempt *attempt, const json_t *run,
 		    struct error *err)
 {
@@ -227,6 +240,7 @@ int actions_collect(const struct actions *actions, struct attempt *attempt, cons
 		return await_log(actions, attempt, job);
 	if (json_array_size(json_at(job, "steps")) == 0 && !json_number_at(job, "runner_id"))
 		return explain_no_runner(attempt, job, err);
+	attempt->minutes = billed_minutes(job);
 	if (streq(step_conclusion(job, RUN_STEP), "skipped"))
 		return explain_skipped(attempt, job);
 	return read_log(actions, attempt, job, err);

@@ -14,6 +14,7 @@
 #include "provider/workflow.h"
 
 #define USE_DISPATCH "use dispatch mode (`ranproof init --dispatch`)"
+#define REF_LAG (10 * SECOND) /* GitHub may deny a new branch for this long */
 #define ORPHANS_AT_ONCE 20
 
 static json_t *tree_entry(const char *path, const char *content)
@@ -102,6 +103,7 @@ static int was_pushed(struct attempt *attempt, struct error *err)
 static int push(struct attempt *attempt, struct error *err)
 {
 	auto_free char *ref = xasprintf("refs/heads/" BRANCH_PREFIX "%s", attempt->job->id);
+	bool tried = attempt->begun;
 
 	attempt->begun = true;
 	json_put_number(attempt->state, "asked_ms", now_ms());
@@ -112,10 +114,9 @@ static int push(struct attempt *attempt, struct error *err)
 		      NULL, err) == 0 ||
 	    strstr(err->message, "already exists"))
 		return 0;
-	if (err->retry_ms)
-		return -1;
+	attempt->begun = tried || error_is(err, "github_unavailable");
 	if (!error_is(err, "github_refused"))
-		return attempt_end(attempt, ENDING_NOT_STARTED, err->code, "%s", err->message);
+		return -1;
 	return attempt_end(attempt, ENDING_NOT_STARTED, "branch_refused",
 			   "%s; exempt '" BRANCH_PREFIX
 			   "*' from the repository's branch rules, or " USE_DISPATCH,
@@ -128,6 +129,9 @@ static int commit_start(const struct actions *actions, struct attempt *attempt, 
 
 	if (pushed < 0)
 		return -1;
+	if (!pushed && attempt->cancelled &&
+	    now_ms() < json_number_at(attempt->state, "asked_ms") + REF_LAG)
+		return error_retry(err, "github_unavailable", SECOND, "the branch may yet appear");
 	if (!pushed && attempt->cancelled)
 		return attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled");
 	if (!json_text_at(attempt->state, "commit") && create_commit(actions, attempt, err) < 0)
@@ -139,8 +143,15 @@ static int commit_start(const struct actions *actions, struct attempt *attempt, 
 }
 
 /* A run that appeared later would find its branch gone, and stop before the job. */
-static int commit_give_up(struct attempt *attempt)
+static int commit_give_up(struct attempt *attempt, struct error *err)
 {
+	auto_free char *branch = xasprintf(BRANCH_PREFIX "%s", attempt->job->id);
+
+	/* Filtered lists come from a search index, which has been known to fall far behind. */
+	if (actions_find_run(attempt, "/actions/runs", "head_branch", branch, err) < 0)
+		return -1;
+	if (json_number_at(attempt->state, "run"))
+		return 0;
 	return attempt_end(
 		attempt, ENDING_NOT_STARTED, "actions_disabled",
 		"the push started no workflow run; check that Actions is enabled for '%s' (Settings, Actions, General), or " USE_DISPATCH,
@@ -153,7 +164,8 @@ static int delete_branch(const struct repo *repo, const char *id, struct error *
 
 	if (rest_send(repo, "DELETE", path, NULL, NULL, err) == 0)
 		return 0;
-	return error_is(err, "github_not_found") || strstr(err->message, "does not exist") ? 0 : -1;
+	/* A branch that is gone gives this, as a 422. A 404 says nothing about the branch. */
+	return strstr(err->message, "does not exist") ? 0 : -1;
 }
 
 /*

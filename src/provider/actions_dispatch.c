@@ -92,8 +92,9 @@ static int find_run(struct attempt *attempt, struct error *err)
 }
 
 /* Nothing can withdraw a dispatch, so its run could still come. */
-static int dispatch_give_up(struct attempt *attempt)
+static int dispatch_give_up(struct attempt *attempt, struct error *err)
 {
+	(void)err;
 	return attempt_end(
 		attempt, ENDING_LOST, "dispatch_unconfirmed",
 		"no workflow run appeared for the dispatch; look at the Actions page of '%s', and run it again if that is safe",

@@ -6,6 +6,7 @@
  *   asked_ms      when GitHub was asked to start the workflow, perhaps without answering
  *   accepted      that it did answer
  *   run           the workflow run's id
+ *   missing_ms    since when GitHub has denied that there is such a run
  *   running_ms    when we first saw it in progress
  *   stop_ms       when we cancelled it; also `forced`, and `overdue` if nobody had asked us to
  *   completed_ms  when we first saw it completed
@@ -30,8 +31,8 @@ struct launcher {
 	/* Sets `run` if the run exists yet. */
 	int (*find)(struct attempt *attempt, struct error *err);
 
-	/* Ends an attempt whose run never appeared. */
-	int (*give_up)(struct attempt *attempt);
+	/* Ends an attempt whose run never appeared, unless a last look finds it. */
+	int (*give_up)(struct attempt *attempt, struct error *err);
 
 	/* Optional. */
 	int (*clean)(struct attempt *attempt, struct error *err);

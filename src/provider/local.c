@@ -39,7 +39,7 @@ struct local {
 	char *socket_path;
 
 	pthread_mutex_t lock;
-	pthread_cond_t collected;
+	pthread_cond_t changed;
 	struct relay *relays;
 	bool draining;
 };
@@ -70,6 +70,7 @@ static void mark_finished(struct relay *relay, const struct error *fault)
 	LOCK(&relay->local->lock);
 
 	relay->finished = true;
+	pthread_cond_broadcast(&relay->local->changed);
 	if (!relay->fault.code[0])
 		relay->fault = *fault;
 }
@@ -102,6 +103,13 @@ static void relay_release(struct relay **relay)
 	free_pointer(relay);
 }
 
+/* A personal token cannot be narrowed, so it stays here if it can. A server may want one for all.
+ */
+static bool needs_token(const struct repo *repo)
+{
+	return repo->is_private || github_is_server(repo->github->api_url);
+}
+
 static int write_order(const struct local *local, const struct attempt *attempt, struct buf *out,
 		       struct error *err)
 {
@@ -110,7 +118,8 @@ static int write_order(const struct local *local, const struct attempt *attempt,
 	if (attempt->repo) {
 		order.repo_id = xstrdup(number_text(attempt->repo->id).text);
 		order.repo_url = xstrdup(attempt->repo->clone_url);
-		if (auth_token(attempt->repo, ACCESS_READ_CODE, &order.repo_token, err) < 0)
+		if (needs_token(attempt->repo) &&
+		    auth_token(attempt->repo, ACCESS_READ_CODE, &order.repo_token, err) < 0)
 			return -1;
 	}
 	order_encode(&order, out);
@@ -176,7 +185,7 @@ static struct relay *check_on(struct local *local, struct attempt *attempt)
 	}
 	if (relay->finished) {
 		*link = relay->next;
-		pthread_cond_broadcast(&local->collected);
+		pthread_cond_broadcast(&local->changed);
 		return relay;
 	}
 	if (attempt->cancelled && !relay->cancelled) {
@@ -213,6 +222,14 @@ static int local_advance(struct provider *self, struct attempt *attempt, struct 
 			   relay->fault.code, "%s", relay->fault.message);
 }
 
+static bool any_unfinished(const struct local *local)
+{
+	for (const struct relay *relay = local->relays; relay; relay = relay->next)
+		if (!relay->finished)
+			return true;
+	return false;
+}
+
 static void local_drain(struct provider *self, int64_t deadline)
 {
 	struct local *local = (struct local *)self;
@@ -220,13 +237,16 @@ static void local_drain(struct provider *self, int64_t deadline)
 
 	local->draining = true;
 	while (local->relays && monotonic_ms() < deadline)
-		wait_until(&local->collected, &local->lock, deadline);
+		wait_until(&local->changed, &local->lock, deadline);
 	for (struct relay *relay = local->relays; relay; relay = relay->next)
 		hang_up(relay, "service_stopped",
 			"the service was stopped while the job ran; run it again if that is safe");
+	while (any_unfinished(local))
+		pthread_cond_wait(&local->changed, &local->lock);
+	/* A moment more, for the workers to store those results. */
 	deadline = monotonic_ms() + 2 * SECOND;
 	while (local->relays && monotonic_ms() < deadline)
-		wait_until(&local->collected, &local->lock, deadline);
+		wait_until(&local->changed, &local->lock, deadline);
 }
 
 static void local_destroy(struct provider *self)
@@ -261,6 +281,6 @@ struct provider *local_provider_new(const char *name, const char *socket_path,
 	local->host = host;
 	local->socket_path = xstrdup(socket_path);
 	pthread_mutex_init(&local->lock, NULL);
-	pthread_cond_init(&local->collected, NULL);
+	pthread_cond_init(&local->changed, NULL);
 	return &local->provider;
 }

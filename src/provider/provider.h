@@ -32,6 +32,7 @@ struct attempt {
 	bool begun; /* the job may have started; set this and save() before that can be true */
 	bool running;
 	char *html_url;
+	int64_t minutes; /* what the job is billed, once that is known */
 	int (*save)(struct attempt *attempt, struct error *err);
 
 	/* The answer: how long to wait, or else that it is over. See attempt_end(). */
@@ -51,7 +52,12 @@ struct provider {
 	bool live_output;
 	bool tool_cache;
 	int64_t capacity; /* how many jobs may run at once */
-	bool per_account; /* whether each GitHub account has that capacity to itself */
+
+	/*
+	 * Jobs run on the repository's own account: each account has that capacity to itself, their
+	 * minutes count against its budget, and whoever can read the repository can read them.
+	 */
+	bool on_github;
 
 	/*
 	 * Takes the run a step further, without sleeping. After an error that is worth a retry it

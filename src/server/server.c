@@ -16,8 +16,14 @@
 #define IDLE_SECONDS 30
 #define MAX_CONNECTIONS 8192
 
-/* Anyone can send a webhook's body, and its signature can be checked only once it is all here. */
-#define MAX_BUFFERED ((size_t)256 << 20)
+/*
+ * Anyone can send a webhook's body, and its signature can be checked only once it is all here. So
+ * bodies share a ceiling, of which large ones cannot take the last part, and each has a deadline.
+ */
+#define MAX_BUFFERED ((size_t)128 << 20)
+#define SMALL_BODY ((size_t)128 << 10)
+#define SMALL_RESERVE ((size_t)32 << 20)
+#define BODY_TIMEOUT (2 * MINUTE)
 
 static enum MHD_Result count_lengths(void *count, enum MHD_ValueKind kind, const char *key,
 				     const char *value)
@@ -64,7 +70,9 @@ static void drop_body(struct exchange *exchange)
 
 static int take_body(struct exchange *exchange, const char *data, size_t len, struct error *err)
 {
-	if (exchange->server->buffered + len > MAX_BUFFERED && exchange->body.len > (size_t)1 << 20)
+	size_t ceiling = MAX_BUFFERED - (exchange->body.len + len > SMALL_BODY ? SMALL_RESERVE : 0);
+
+	if (exchange->server->buffered + len > ceiling)
 		return error_retry(err, "busy", SECOND,
 				   "too many large requests are arriving at once; try again");
 	if (!buf_add_capped(&exchange->body, data, len, (size_t)exchange->max_body))
@@ -90,6 +98,7 @@ static enum MHD_Result on_head(struct server *server, struct MHD_Connection *con
 
 	exchange->server = server;
 	exchange->connection = exchange->watcher.connection = connection;
+	exchange->deadline = monotonic_ms() + BODY_TIMEOUT;
 	server->exchanges++;
 	exchange->refused = take_head(exchange, method, path, &exchange->refusal) < 0;
 	if (exchange->refused &&
@@ -109,6 +118,8 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 	if (!exchange)
 		return on_head(server, connection, method, path, state);
 	if (*len) {
+		if (monotonic_ms() > exchange->deadline)
+			return MHD_NO;
 		if (!exchange->refused && take_body(exchange, data, *len, &exchange->refusal) < 0) {
 			exchange->refused = true;
 			drop_body(exchange);

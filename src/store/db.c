@@ -174,6 +174,17 @@ int db_number(struct db *db, const char *sql, const struct value *values, int64_
 	return found < 0 ? -1 : 0;
 }
 
+int db_list(struct db *db, const char *sql, const struct value *values, struct list *list,
+	    struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int found = db_query(db, sql, values, &rows, err);
+
+	for (; found > 0; found = rows_next(&rows, err))
+		list_add(list, rows_text(&rows, 0));
+	return found;
+}
+
 int transaction_begin(struct transaction *transaction, struct db *db, enum durability durability,
 		      struct error *err)
 {

@@ -12,6 +12,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/list.h"
 
 struct db;
 
@@ -72,6 +73,10 @@ void rows_release(struct rows *rows);
 /* For a query whose answer is one number. No row, or NULL, gives 0. */
 int db_number(struct db *db, const char *sql, const struct value *values, int64_t *number,
 	      struct error *err);
+
+/* Adds the first column of every row to `list`. */
+int db_list(struct db *db, const char *sql, const struct value *values, struct list *list,
+	    struct error *err);
 
 enum durability {
 	DURABLE, /* on the disk when the commit returns, as is a statement outside any transaction

@@ -8,18 +8,19 @@
 #define SELECT_RUN                                                                                 \
 	"SELECT id, owner, state, provider, repo_name, repo, commit_id, metadata, lane, slot,"     \
 	" cancelled, begun, provider_state, html_url, summary, idempotency_key, request_digest,"   \
-	" created_ms, finished_ms FROM runs"
+	" created_ms, finished_ms, repo_id, minutes, callback_url FROM runs"
 
 int run_insert(struct db *db, const struct run *run, struct error *err)
 {
 	return db_run(db,
 		      "INSERT INTO runs (id, owner, state, provider, repo_name, repo, commit_id, metadata, lane,"
-		      " idempotency_key, request_digest, created_ms)"
-		      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+		      " idempotency_key, request_digest, created_ms, repo_id, callback_url)"
+		      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
 		      VALUES(TEXT(run->id), TEXT(run->owner), TEXT(run->state), TEXT(run->provider),
 			     TEXT(run->repo_name), TEXT(run->repo), TEXT(run->commit),
 			     TEXT(run->metadata), TEXT(run->lane), TEXT(run->idempotency_key),
-			     TEXT(run->request_digest), NUMBER(run->created_ms)),
+			     TEXT(run->request_digest), NUMBER(run->created_ms),
+			     NUMBER(run->repo_id), TEXT(run->callback_url)),
 		      err) < 0
 		       ? -1
 		       : 0;
@@ -53,6 +54,9 @@ static int load(struct db *db, const char *sql, const struct value *values, stru
 		.request_digest = rows_copy(&rows, 16),
 		.created_ms = rows_number(&rows, 17),
 		.finished_ms = rows_number(&rows, 18),
+		.repo_id = rows_number(&rows, 19),
+		.minutes = rows_number(&rows, 20),
+		.callback_url = rows_copy(&rows, 21),
 	};
 	return 1;
 }
@@ -73,10 +77,12 @@ int run_update(struct db *db, const struct run *run, struct error *err)
 {
 	return db_run(db,
 		      "UPDATE runs SET state = $2, repo = $3, commit_id = $4, lane = $5, begun = $6,"
-		      " provider_state = $7, html_url = $8, summary = $9, finished_ms = $10 WHERE id = $1",
+		      " provider_state = $7, html_url = $8, summary = $9, finished_ms = $10,"
+		      " repo_id = $11, minutes = $12 WHERE id = $1",
 		      VALUES(TEXT(run->id), TEXT(run->state), TEXT(run->repo), TEXT(run->commit),
 			     TEXT(run->lane), NUMBER(run->begun), TEXT(run->provider_state),
-			     TEXT(run->html_url), TEXT(run->summary), NUMBER(run->finished_ms)),
+			     TEXT(run->html_url), TEXT(run->summary), NUMBER(run->finished_ms),
+			     NUMBER(run->repo_id), NUMBER(run->minutes)),
 		      err) < 0
 		       ? -1
 		       : 0;
@@ -94,14 +100,36 @@ int run_list(struct db *db, const char *owner, const char *before, int64_t most,
 	const char *sql =
 		owner ? "SELECT id FROM runs WHERE owner = $1 AND id < $2 ORDER BY id DESC LIMIT $3"
 		      : "SELECT id FROM runs WHERE id < $2 ORDER BY id DESC LIMIT $3";
-	auto_rows struct rows rows = { 0 };
-	int found =
-		db_query(db, sql, VALUES(TEXT(owner), TEXT(before ? before : "s"), NUMBER(most)),
-			 &rows, err);
 
-	for (; found > 0; found = rows_next(&rows, err))
-		list_add(ids, rows_text(&rows, 0));
-	return found;
+	return db_list(db, sql, VALUES(TEXT(owner), TEXT(before ? before : "s"), NUMBER(most)), ids,
+		       err);
+}
+
+int run_minutes(struct db *db, int64_t repo_id, int64_t since, int64_t *minutes, struct error *err)
+{
+	return db_number(
+		db,
+		"SELECT SUM(minutes) FROM runs WHERE repo_id = $1 AND repo_id > 0 AND created_ms >= $2",
+		VALUES(NUMBER(repo_id), NUMBER(since)), minutes, err);
+}
+
+int run_list_unfinished(struct db *db, const char *account, int64_t repo_id, struct list *ids,
+			struct error *err)
+{
+	return db_list(
+		db,
+		"SELECT id FROM runs WHERE lane IS NOT NULL AND"
+		" (repo_id = $2 AND $2 > 0 OR LOWER(SUBSTR(repo_name, 1, LENGTH($1) + 1)) = $1 || '/')",
+		VALUES(TEXT(account), NUMBER(repo_id)), ids, err);
+}
+
+int run_list_repos(struct db *db, int64_t since, struct list *repos, struct error *err)
+{
+	return db_list(
+		db,
+		"SELECT repo FROM runs WHERE id IN"
+		" (SELECT MAX(id) FROM runs WHERE repo_id > 0 AND created_ms >= $1 GROUP BY repo_id)",
+		VALUES(NUMBER(since)), repos, err);
 }
 
 int run_put_text(struct db *db, const char *id, const char *name, const struct buf *body,
@@ -208,7 +236,8 @@ void run_release(struct run *run)
 			  run->html_url,
 			  run->summary,
 			  run->idempotency_key,
-			  run->request_digest };
+			  run->request_digest,
+			  run->callback_url };
 
 	for (size_t i = 0; i < COUNT(texts); i++)
 		free(texts[i]);

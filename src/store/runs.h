@@ -14,7 +14,8 @@ enum slot {
 struct run {
 	char *id, *owner, *state, *provider;
 	char *repo_name, *repo, *commit;
-	char *metadata;
+	int64_t repo_id, minutes;
+	char *metadata, *callback_url;
 	char *lane;
 	enum slot slot;
 	bool cancelled, begun;
@@ -47,6 +48,16 @@ int run_put_text(struct db *db, const char *id, const char *name, const struct b
 		 struct error *err);
 int run_get_text(struct db *db, const char *id, const char *name, struct buf *body,
 		 struct error *err);
+
+/* The minutes of Actions taken by a repository's runs that were made since `since`. */
+int run_minutes(struct db *db, int64_t repo_id, int64_t since, int64_t *minutes, struct error *err);
+
+/* Adds the ids of the runs that are not done, in one repository or in all of an account's. */
+int run_list_unfinished(struct db *db, const char *account, int64_t repo_id, struct list *ids,
+			struct error *err);
+
+/* Adds the `repo` of the latest run in each repository that has had one since `since`. */
+int run_list_repos(struct db *db, int64_t since, struct list *repos, struct error *err);
 
 /* How many runs in `lane` do not hold a slot. */
 int lane_backlog(struct db *db, const char *lane, int64_t *count, struct error *err);

@@ -7,14 +7,15 @@
 /* Longer than any one step can take, which is a log's download. */
 #define LEASE (15 * MINUTE)
 
-int work_add(struct db *db, const char *kind, const char *subject, const char *payload, int64_t due,
-	     struct error *err)
+int work_add(struct db *db, const char *kind, const char *subject, const char *account,
+	     const char *payload, int64_t due, struct error *err)
 {
 	return db_run(db,
-		      "INSERT INTO work (subject, kind, payload, due_ms) VALUES ($1, $2, $3, $4)"
+		      "INSERT INTO work (subject, kind, payload, due_ms, account) VALUES ($1, $2, $3, $4, $5)"
 		      " ON CONFLICT (subject, kind) DO UPDATE SET woken = work.leased,"
 		      " due_ms = CASE WHEN work.leased = 0 AND $4 < work.due_ms THEN $4 ELSE work.due_ms END",
-		      VALUES(TEXT(subject), TEXT(kind), TEXT(payload), NUMBER(due)), err) < 0
+		      VALUES(TEXT(subject), TEXT(kind), TEXT(payload), NUMBER(due), TEXT(account)),
+		      err) < 0
 		       ? -1
 		       : 0;
 }
@@ -30,21 +31,25 @@ int work_wake(struct db *db, const char *subject, struct error *err)
 		       : 0;
 }
 
-int work_claim(struct db *db, struct work *work, int64_t *next_due, struct error *err)
+int work_claim(struct db *db, const char *last_account, struct work *work, int64_t *next_due,
+	       struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
 	int64_t now = now_ms(), generation;
-	int found = db_query(
-		db,
-		"SELECT kind, subject, payload, generation, failures, due_ms FROM work ORDER BY due_ms LIMIT 1",
-		NULL, &rows, err);
+	int found =
+		db_query(db,
+			 "SELECT kind, subject, account, payload, generation, failures FROM work"
+			 " WHERE due_ms <= $1 ORDER BY account <= $2, account, due_ms LIMIT 1",
+			 VALUES(NUMBER(now), TEXT(last_account)), &rows, err);
 
-	*next_due = found > 0 ? rows_number(&rows, 5) : INT64_MAX;
-	if (found <= 0 || *next_due > now)
-		return found < 0 ? -1 : 0;
-	generation = rows_number(&rows, 3);
+	*next_due = now;
+	if (found <= 0)
+		return found < 0 ? -1
+				 : db_number(db, "SELECT COALESCE(MIN(due_ms), $1) FROM work",
+					     VALUES(NUMBER(now + DAY)), next_due, err);
+	generation = rows_number(&rows, 4);
 	*work = (struct work){ rows_copy(&rows, 0), rows_copy(&rows, 1), rows_copy(&rows, 2),
-			       generation + 1, rows_number(&rows, 4) };
+			       rows_copy(&rows, 3), generation + 1,      rows_number(&rows, 5) };
 	if (rows_next(&rows, err) < 0)
 		return -1;
 	return db_run_lazily(
@@ -111,6 +116,7 @@ void work_release(struct work *work)
 {
 	free(work->kind);
 	free(work->subject);
+	free(work->account);
 	free(work->payload);
 	*work = (struct work){ 0 };
 }

@@ -5,7 +5,7 @@
 
 /* A row, as claimed. */
 struct work {
-	char *kind, *subject, *payload;
+	char *kind, *subject, *account, *payload;
 	int64_t generation;
 	int64_t failures;
 };
@@ -13,14 +13,18 @@ struct work {
 #define auto_work auto_with(work_release)
 
 /* If the row exists already, it is made due no later than `due`. */
-int work_add(struct db *db, const char *kind, const char *subject, const char *payload, int64_t due,
-	     struct error *err);
+int work_add(struct db *db, const char *kind, const char *subject, const char *account,
+	     const char *payload, int64_t due, struct error *err);
 
 /* Makes every row about `subject` due now, or as soon as its present worker is done. */
 int work_wake(struct db *db, const char *subject, struct error *err);
 
-/* Leases the row that has been due longest and returns 1; or returns 0 and sets *next_due. */
-int work_claim(struct db *db, struct work *work, int64_t *next_due, struct error *err);
+/*
+ * Leases a row and returns 1; or returns 0 and sets *next_due. It takes the row that has been due
+ * longest of the first account after `last_account` that has one, so none can crowd out another.
+ */
+int work_claim(struct db *db, const char *last_account, struct work *work, int64_t *next_due,
+	       struct error *err);
 
 /*
  * Renews the lease, or fails with "lease_lost" if the row has passed to another worker. Every

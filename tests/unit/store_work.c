@@ -17,18 +17,19 @@ static struct db *store_with_work(void)
 	struct error err;
 
 	assert_ok(store_open(NULL, &db, &err));
-	assert_ok(work_add(db, "kind", "subject", "payload", 1, &err));
+	assert_ok(work_add(db, "kind", "subject", "a", "payload", 1, &err));
 	return db;
 }
 
 static bool claim(struct db *db, struct work *work)
 {
+	auto_free char *last = xstrdup(work->account ? work->account : "");
 	struct error err;
 	int64_t due;
 	int claimed;
 
 	work_release(work);
-	assert_ok(claimed = work_claim(db, work, &due, &err));
+	assert_ok(claimed = work_claim(db, last, work, &due, &err));
 	return claimed;
 }
 
@@ -44,6 +45,23 @@ TEST(a_row_has_one_worker_at_a_time)
 	assert_false(claim(db, &second));
 }
 
+TEST(accounts_take_turns)
+{
+	static const char *const added[] = { "a2", "a3", "c1", "b1", "b2" };
+	static const char *const claimed[] = { "subject", "b1", "c1", "a2", "b2", "a3" };
+	auto_store struct db *db = store_with_work();
+	auto_work struct work work = { 0 };
+	struct error err;
+
+	for (size_t i = 0; i < COUNT(added); i++)
+		assert_ok(work_add(db, "kind", added[i], (char[]){ added[i][0], 0 }, NULL,
+				   2 + (int64_t)i, &err));
+	for (size_t i = 0; i < COUNT(claimed); i++) {
+		assert_true(claim(db, &work));
+		assert_string_equal(work.subject, claimed[i]);
+	}
+}
+
 TEST(a_wake_during_a_step_is_not_lost)
 {
 	auto_store struct db *db = store_with_work();
@@ -55,7 +73,7 @@ TEST(a_wake_during_a_step_is_not_lost)
 	assert_ok(work_wake(db, "subject", &err));
 	assert_ok(work_defer(db, &work, now_ms() + HOUR, &err));
 	assert_true(claim(db, &work));
-	assert_ok(work_add(db, "kind", "subject", NULL, 1, &err));
+	assert_ok(work_add(db, "kind", "subject", "a", NULL, 1, &err));
 	assert_ok(work_finish(db, &work, &err));
 	assert_true(claim(db, &work));
 	assert_ok(work_finish(db, &work, &err));
@@ -108,6 +126,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_row_has_one_worker_at_a_time),
+		cmocka_unit_test(accounts_take_turns),
 		cmocka_unit_test(a_wake_during_a_step_is_not_lost),
 		cmocka_unit_test(a_worker_that_lost_its_lease_can_write_nothing),
 		cmocka_unit_test(a_transaction_that_is_left_rolls_back_and_is_durable_after),

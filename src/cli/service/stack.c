@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/invocation.h"
+#include "engine/callback.h"
 #include "store/store.h"
 
 #define STANDALONE_PATIENCE 5 /* some six seconds of retries: someone is waiting */
@@ -52,7 +53,7 @@ int stack_build_service(struct stack *stack, struct error *err)
 	if (store_open(config->data_dir, &stack->db, err) < 0)
 		return -1;
 	stack->engine = engine_new(config, stack->db, stack->github, theirs ? theirs : ours);
-	return 0;
+	return callback_load_key(stack->engine, err);
 }
 
 void stack_release(struct stack *stack)

@@ -16,7 +16,10 @@ CREATE TABLE runs (
 	provider TEXT NOT NULL,
 	repo_name TEXT,
 	repo TEXT, -- JSON, once it has been looked up
+	repo_id BIGINT NOT NULL DEFAULT 0,
 	commit_id TEXT,
+	callback_url TEXT,
+	minutes BIGINT NOT NULL DEFAULT 0, -- of Actions; 1 until the bill is known
 	metadata TEXT,
 	lane TEXT, -- whose capacity it counts against; NULL once it is done
 	slot INTEGER NOT NULL DEFAULT 0, -- enum slot
@@ -31,6 +34,7 @@ CREATE TABLE runs (
 	finished_ms BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX runs_by_owner ON runs (owner, id);
+CREATE INDEX runs_by_repo ON runs (repo_id, created_ms) WHERE repo_id > 0;
 CREATE INDEX runs_by_lane ON runs (lane, slot, id) WHERE lane IS NOT NULL;
 CREATE UNIQUE INDEX runs_by_key ON runs (owner, idempotency_key) WHERE idempotency_key IS NOT NULL;
 
@@ -53,6 +57,7 @@ CREATE TABLE events (
 CREATE TABLE work (
 	subject TEXT NOT NULL,
 	kind TEXT NOT NULL,
+	account TEXT NOT NULL, -- accounts take turns; empty for work that has none
 	payload TEXT,
 	due_ms BIGINT NOT NULL, -- while leased, when the lease ends
 	leased INTEGER NOT NULL DEFAULT 0,
