@@ -6,6 +6,7 @@ const PUBLIC = {
   actions: 'read',
   checks: 'read',
   contents: 'read',
+  issues: 'read',
   metadata: 'read',
   pull_requests: 'read',
 };

@@ -7,6 +7,7 @@ const APP_PERMISSIONS = {
   actions: 'write',
   checks: 'write',
   contents: 'write',
+  issues: 'read',
   merge_queues: 'read',
   pull_requests: 'write',
   workflows: 'write',
@@ -154,6 +155,7 @@ export class Credentials {
     if (!credential || Date.now() < credential.validFrom || Date.now() >= credential.expiresAt) {
       throw new Refusal(401, 'Bad credentials');
     }
+    if (credential.installation?.deleted) throw new Refusal(401, 'Bad credentials');
     if (credential.installation?.suspended) {
       throw new Refusal(403, 'This installation has been suspended');
     }

@@ -73,7 +73,7 @@ test('a JWT must be right in every claim', async (t) => {
 test('a token grants no more than its installation has', async (t) => {
   const { gh, repo } = await simulate(t);
   const elsewhere = gh.createRepo('outsider/project', { installed: false });
-  assertRefused(await requestToken(repo, { permissions: { issues: 'read' } }), 422, /not granted/);
+  assertRefused(await requestToken(repo, { permissions: { pages: 'read' } }), 422, /not granted/);
   assertRefused(
     await requestToken(repo, { repository_ids: [elsewhere.id] }),
     422,

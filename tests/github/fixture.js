@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { sign } from 'node:crypto';
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { buffer } from 'node:stream/consumers';
+import { buffer, text as readText } from 'node:stream/consumers';
 
 import { startGitHub } from './index.js';
 
@@ -72,6 +72,23 @@ export function assertRefused(reply, status, message) {
 export function claimViolation(gh, message) {
   assert.match(gh.violations.shift() ?? 'no violation', message);
 }
+
+// Points the webhook at a server that accepts everything. Returns the list of what it gets.
+export async function receive(gh) {
+  const received = [];
+  gh.webhooks.url = await gh.listen(async (req, res) => {
+    received.push({ headers: req.headers, body: await readText(req) });
+    res.writeHead(202).end();
+  });
+  return received;
+}
+
+export const raised = (gh) =>
+  gh.webhooks.deliveries.map(({ event, action }) => `${event} ${action ?? ''}`.trim());
+
+export const lastPayload = (gh) => gh.webhooks.deliveries.at(-1).payload;
+
+export const nextPage = ({ headers }) => /<([^>]+)>; rel="next"/.exec(headers.link)?.[1];
 
 // A step is its script, or its keys. JSON is YAML, so only the top level needs writing out.
 export function workflow(steps, { job, ...top } = {}) {

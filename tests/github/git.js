@@ -159,6 +159,27 @@ export class GitStore {
     return Number(this.#git('rev-list', '--count', `${base}..${head}`));
   }
 
+  // The commits that `head` has and `base` lacks, oldest first.
+  listCommits(base, head) {
+    return this.#git('rev-list', '--reverse', `${base}..${head}`).split('\n').filter(Boolean);
+  }
+
+  // Returns null if the two share no history.
+  mergeBase(one, other) {
+    try {
+      return this.#git('merge-base', one, other).trim();
+    } catch (error) {
+      if (error.status === 1) return null;
+      throw error;
+    }
+  }
+
+  // The lines of one file's patch, from its first hunk on.
+  patch(range, path, context) {
+    const text = this.#git('diff', `-U${context}`, range, '--', `:(literal)${path}`);
+    return /^@@ .*(?=\n)/ms.exec(text)?.[0].split('\n') ?? [];
+  }
+
   // The files that `head` changed since it left `base`.
   diff(base, head) {
     const range = `${base}...${head}`;

@@ -6,6 +6,7 @@ import { createServer } from 'node:http';
 
 import { Credentials, makeApp } from './credentials.js';
 import { Faults } from './faults.js';
+import { Installation } from './installation.js';
 import { loadDescription } from './openapi.js';
 import { RateLimits } from './rate-limits.js';
 import { Repository } from './repository.js';
@@ -31,6 +32,7 @@ const defaults = (ghes) => ({
   sigkillAfterMs: 2500,
   drainMs: 5000,
   minuteMs: 60_000,
+  jobMinutes: null,
   env: {},
   pathPrefix: [],
   stepPrefix: [],
@@ -95,15 +97,19 @@ export class GitHub {
   installation(login) {
     const account = this.user(login);
     if (!this.installations.has(account)) {
-      const permissions = { ...this.app.permissions };
-      this.installations.set(account, {
-        id: this.nextId(),
-        account,
-        permissions,
-        suspended: false,
-      });
+      this.installations.set(account, new Installation(this, account));
     }
     return this.installations.get(account);
+  }
+
+  // Installs the App on repositories of an account that does not have it, and announces that.
+  install(...repos) {
+    const { owner } = repos[0];
+    if (this.installations.has(owner)) throw new Error(`${owner.login} has the App already`);
+    const installation = this.installation(owner.login);
+    installation.cover(repos);
+    this.webhooks.installation(installation, 'created', repos);
+    return installation;
   }
 
   createRepo(fullName, options = {}) {

@@ -9,11 +9,20 @@ import { invalid, Refusal } from './reply.js';
 const GENERATED = new URL('../node_modules/@octokit/openapi/generated/', import.meta.url);
 const loaded = new Map();
 
+function correct(document) {
+  // An outdated review comment has nulls, whatever the description says.
+  const { properties } = document.components.schemas['pull-request-review-comment'];
+  for (const name of ['line', 'position']) properties[name].nullable = true;
+  // Octokit adds this second spelling of compare/{basehead}.
+  delete document.paths['/repos/{owner}/{repo}/compare/{base}...{head}'];
+  return document;
+}
+
 // Compiled validators are shared by every simulator in the process.
 export function loadDescription(name) {
   if (!loaded.has(name)) {
     const document = JSON.parse(readFileSync(new URL(`${name}.json`, GENERATED), 'utf8'));
-    loaded.set(name, new Description(document));
+    loaded.set(name, new Description(correct(document)));
   }
   return loaded.get(name);
 }

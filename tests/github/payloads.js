@@ -1,9 +1,8 @@
 // Webhook payloads: GitHub's published examples, with the simulator's facts laid over them.
 import { createRequire } from 'node:module';
 
-import { appJson, nodeId, pullsAtJson, repoJson, simpleCommitJson, userJson } from './shapes.js';
-
-const NO_COMMIT = '0'.repeat(40);
+import { checkJson, checkSuiteJson, NO_COMMIT } from './check-shapes.js';
+import { installationJson, nodeId, repoJson, simpleCommitJson, userJson } from './shapes.js';
 
 export const shortRef = (ref) => ref.replace(/^refs\/(heads|tags)\//, '');
 
@@ -54,27 +53,13 @@ export function pushFields(repo, { ref, before, after, user }) {
 }
 
 export function checkSuiteFields(repo, { ref, before, after }) {
-  const { gh } = repo;
-  const id = repo.checkSuiteId(after);
-  const url = `${repo.apiUrl}/check-suites/${id}`;
-  const suite = {
-    id,
-    node_id: nodeId('CS', id),
-    url,
-    check_runs_url: `${url}/check-runs`,
-    head_branch: shortRef(ref),
-    head_sha: after,
-    head_commit: simpleCommitJson(repo.git.resolve(after)),
-    status: 'queued',
-    conclusion: null,
-    before: before ?? NO_COMMIT,
-    after,
-    pull_requests: pullsAtJson(repo, after),
-    app: appJson(gh, gh.app),
-    created_at: gh.timestamp(Date.now()),
-    updated_at: gh.timestamp(Date.now()),
-  };
-  return { action: 'requested', check_suite: suite };
+  const push = { head_branch: shortRef(ref), before: before ?? NO_COMMIT };
+  return { action: 'requested', check_suite: { ...checkSuiteJson(repo, after), ...push } };
+}
+
+export function checkRunFields(repo, check) {
+  const { head_commit, check_runs_url, ...suite } = checkSuiteJson(repo, check.head_sha);
+  return { check_run: { ...checkJson(repo, check), check_suite: suite } };
 }
 
 export function mergeGroupFields(repo, { headSha, headRef, baseSha, baseRef }) {
@@ -85,5 +70,27 @@ export function mergeGroupFields(repo, { headSha, headRef, baseSha, baseRef }) {
     base_ref: baseRef,
     head_commit: simpleCommitJson(repo.git.resolve(headSha)),
   };
-  return { action: 'checks_requested', merge_group: group };
+  return { merge_group: group };
+}
+
+function briefRepoJson(repo) {
+  const { id, node_id, name, full_name } = repoJson(repo);
+  return { id, node_id, name, full_name, private: repo.private };
+}
+
+export function installationFields(installation, action, repos) {
+  const repositories = repos?.map(briefRepoJson);
+  return { action, installation: installationJson(installation), repositories };
+}
+
+export function installationRepositoriesFields(installation, action, repos) {
+  return {
+    action,
+    installation: installationJson(installation),
+    repository_selection: 'selected',
+    repositories_added: [],
+    repositories_removed: [],
+    [`repositories_${action}`]: repos.map(briefRepoJson),
+    requester: null,
+  };
 }

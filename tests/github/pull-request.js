@@ -1,17 +1,21 @@
 // A pull request's life, as its author and the merge queue drive it.
+import { Issue } from './issue.js';
+import { submitReview } from './review.js';
 
-export class PullRequest {
-  state = 'open';
-  createdAt = Date.now();
-  updatedAt = Date.now();
-  closedAt = null;
+const QUEUE = 'github-merge-queue[bot]';
+
+export class PullRequest extends Issue {
+  isPull = true;
+  reviews = [];
+  reviewComments = [];
+  #group = null;
 
   // Commits `files` to `branch` first, if given. With `fork`, that is in the author's fork.
   constructor(repo, options = {}) {
+    super(repo, options);
     const { gh } = repo;
-    const { user = repo.owner.login, files, fork = false, draft = false, body = null } = options;
-    Object.assign(this, { repo, draft, body, id: gh.nextId(), user: gh.user(user) });
-    this.number = repo.pulls.length + 1;
+    const { user = repo.owner.login, files, fork = false, draft = false } = options;
+    this.draft = draft;
     this.title = options.title ?? `Change ${this.number}`;
     this.base = options.base ?? repo.defaultBranch;
     this.baseSha = repo.sha(this.base);
@@ -22,17 +26,19 @@ export class PullRequest {
     const sha = this.headRepo.sha(`refs/heads/${this.branch}`);
     if (!sha) throw new Error('a pull request needs `files`, or a `branch` that exists');
     this.#setHead(sha);
-    repo.pulls.push(this);
+    repo.issues.push(this);
     this.#announce('opened', this.user);
   }
 
   #setHead(sha) {
     this.headSha = sha;
     this.repo.git.setRef(`refs/pull/${this.number}/head`, sha);
+    for (const anchor of new Set(this.reviewComments.map((each) => each.anchor))) anchor.follow();
   }
 
   #announce(action, sender, extra) {
-    this.updatedAt = Date.now();
+    // Timestamps count whole seconds, and a test pushes faster than that.
+    this.touch(action === 'synchronize' ? 1000 : 0);
     this.repo.gh.webhooks.pullRequest(this, action, sender, extra);
   }
 
@@ -59,6 +65,10 @@ export class PullRequest {
     return this.headRepo.commit(files, { branch: this.branch, user, message });
   }
 
+  review(options = {}) {
+    return submitReview(this, options);
+  }
+
   markReady({ user } = {}) {
     this.draft = false;
     this.#announce('ready_for_review', this.#actor(user));
@@ -78,7 +88,7 @@ export class PullRequest {
   // Lays the changed files over the base branch, on a branch of the merge queue's.
   enqueue({ user = this.repo.owner.login } = {}) {
     const { repo } = this;
-    const queue = repo.gh.user('github-merge-queue[bot]');
+    const queue = repo.gh.user(QUEUE);
     const changes = {};
     for (const { status, path, oldPath, mode, sha } of this.changes()) {
       if (oldPath) changes[oldPath] ??= null;
@@ -93,7 +103,18 @@ export class PullRequest {
       headSha: repo.writeCommit([baseSha, this.headSha], changes, message, queue).sha,
     };
     repo.updateRef(group.headRef, group.headSha, queue);
-    repo.gh.webhooks.mergeGroup(repo, group, repo.gh.user(user));
+    repo.gh.webhooks.mergeGroup(repo, group, repo.gh.user(user), { action: 'checks_requested' });
+    this.#group = group;
     return group;
+  }
+
+  // Destroys the merge group and its branch. Whatever the `reason`, nothing is merged.
+  dequeue({ user = this.repo.owner.login, reason = 'dequeued' } = {}) {
+    const { repo } = this;
+    const group = this.#group;
+    if (!group) throw new Error('the pull request is not in the merge queue');
+    this.#group = null;
+    repo.updateRef(group.headRef, null, repo.gh.user(QUEUE));
+    repo.gh.webhooks.mergeGroup(repo, group, repo.gh.user(user), { action: 'destroyed', reason });
   }
 }

@@ -30,10 +30,12 @@ export function found(value) {
   return value;
 }
 
+export const pageSize = (query) => Math.min(Math.max(query.per_page ?? 30, 1), 100);
+
 // Replies with the page of `items` that the query asks for. With a `key`, the page is wrapped
 // in an object that also counts every item.
 export function paged({ query, canonicalUrl }, items, shape, key) {
-  const size = Math.min(Math.max(query.per_page ?? 30, 1), 100);
+  const size = pageSize(query);
   const page = Math.max(query.page ?? 1, 1);
   const last = Math.max(Math.ceil(items.length / size), 1);
 

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 
 import { Actions } from './actions/actions.js';
 import { GitStore } from './git.js';
+import { Issue } from './issue.js';
 import { PullRequest } from './pull-request.js';
 import { makeRuleset } from './rulesets.js';
 
@@ -32,12 +33,14 @@ const hasFields = (object, fields) =>
 export class Repository {
   formerNames = [];
   rulesets = [];
-  pulls = [];
+  // Pull requests included.
+  issues = [];
   allChecks = [];
   refCreatedAt = new Map();
   createdAt = Date.now();
   #roles = new Map();
   #checkSuites = new Map();
+  #firstBranches = new Map();
 
   constructor(gh, fullName, options) {
     const { files, directory, parent = null, defaultBranch = 'main', installed = true } = options;
@@ -60,6 +63,7 @@ export class Repository {
       const all = { ...(directory && readWorkTree(directory)), ...files };
       const { sha } = this.writeCommit([], all, 'Initial commit', this.owner);
       this.git.setRef(`refs/heads/${defaultBranch}`, sha);
+      this.#firstBranches.set(sha, defaultBranch);
     }
   }
 
@@ -79,13 +83,19 @@ export class Repository {
     return `${this.htmlUrl}.git`;
   }
 
+  get pulls() {
+    return this.issues.filter((issue) => issue.isPull);
+  }
+
   isNamed(fullName) {
     return this.fullName.toLowerCase() === fullName.toLowerCase();
   }
 
   rename(name) {
     this.formerNames.push(this.fullName.toLowerCase());
+    const from = this.name;
     this.name = name;
+    this.gh.webhooks.renamed(this, from);
   }
 
   fork(login) {
@@ -168,6 +178,9 @@ export class Repository {
   updateRef(ref, sha, user) {
     const push = { ref, before: this.git.refs.get(ref) ?? null, after: sha, user };
     this.git.setRef(ref, sha);
+    if (sha && ref.startsWith('refs/heads/') && !this.#firstBranches.has(sha)) {
+      this.#firstBranches.set(sha, ref.slice('refs/heads/'.length));
+    }
     this.gh.webhooks.push(this, push);
     this.actions.onPush(push);
     if (!sha) return;
@@ -178,6 +191,11 @@ export class Repository {
 
   openPull(options) {
     return new PullRequest(this, options);
+  }
+
+  openIssue(options) {
+    this.issues.push(new Issue(this, options));
+    return this.issues.at(-1);
   }
 
   // A check run is stored under the API's own property names, so tests read what was sent.
@@ -203,6 +221,39 @@ export class Repository {
   checkSuiteId(sha) {
     if (!this.#checkSuites.has(sha)) this.#checkSuites.set(sha, this.gh.nextId());
     return this.#checkSuites.get(sha);
+  }
+
+  // The branch to which a commit was first pushed. A fork's commit has none.
+  checkSuiteBranch(sha) {
+    return this.#firstBranches.get(sha) ?? null;
+  }
+
+  #ownCheck({ id }) {
+    const [check] = this.checkRuns({ id });
+    if (!check) throw new Error(`the App has no check run ${id}`);
+    return check;
+  }
+
+  pressButton(checkRun, identifier, { user = this.owner.login } = {}) {
+    const check = this.#ownCheck(checkRun);
+    if (!check.actions.some((action) => action.identifier === identifier)) {
+      throw new Error(`the check run has no button '${identifier}'`);
+    }
+    const extra = { requested_action: { identifier } };
+    this.gh.webhooks.checkRun(this, check, 'requested_action', this.gh.user(user), extra);
+  }
+
+  // As "Re-run". The check run stays as it is: making a new one is the App's job.
+  rerequest(checkRun, { user = this.owner.login } = {}) {
+    const check = this.#ownCheck(checkRun);
+    if (check.status !== 'completed') throw new Error('only a completed check can be run again');
+    this.gh.webhooks.checkRun(this, check, 'rerequested', this.gh.user(user));
+  }
+
+  // As "Re-run all checks".
+  rerequestSuite(sha, { user = this.owner.login } = {}) {
+    if (!this.git.commits.has(sha)) throw new Error(`no commit ${sha}`);
+    this.gh.webhooks.suiteRerequested(this, sha, this.gh.user(user));
   }
 
   // The App's check runs, oldest first, whose fields equal those in `filter`.

@@ -1,5 +1,5 @@
 // The JSON that stands for accounts, repositories, commits and pull requests, in replies and in
-// webhooks alike. actions/shapes.js has the rest.
+// webhooks alike. The other shapes files have the rest.
 
 export const nodeId = (kind, id) => `${kind}_${Buffer.from(String(id)).toString('base64url')}`;
 
@@ -38,6 +38,30 @@ export function appJson(gh, { id, slug, clientId, owner, permissions }) {
     updated_at: gh.timestamp(owner.createdAt),
     permissions,
     events: gh.webhooks.events,
+  };
+}
+
+export function installationJson({ gh, id, account, permissions, suspended, createdAt }) {
+  const since = gh.timestamp(createdAt);
+  const times = { created_at: since, updated_at: since };
+  return {
+    id,
+    app_id: gh.app.id,
+    app_slug: gh.app.slug,
+    // The description asks for the fields of both a user and an enterprise.
+    account: { ...userJson(gh, account), name: account.login, slug: account.login, ...times },
+    target_id: account.id,
+    target_type: account.type,
+    repository_selection: 'selected',
+    access_tokens_url: `${gh.apiUrl}/app/installations/${id}/access_tokens`,
+    repositories_url: `${gh.apiUrl}/installation/repositories`,
+    html_url: `${gh.url}/settings/installations/${id}`,
+    permissions,
+    events: gh.webhooks.events,
+    single_file_name: null,
+    suspended_at: suspended ? since : null,
+    suspended_by: suspended ? userJson(gh, account) : null,
+    ...times,
   };
 }
 
@@ -117,6 +141,39 @@ export function gitCommitJson(repo, commit) {
   };
 }
 
+export function commitJson(repo, commit) {
+  const { sha, node_id, html_url, parents, ...details } = gitCommitJson(repo, commit);
+  const url = `${repo.apiUrl}/commits/${sha}`;
+  const account = ({ user }) => (user ? userJson(repo.gh, user) : null);
+  return {
+    sha,
+    node_id,
+    url,
+    html_url,
+    comments_url: `${url}/comments`,
+    commit: { ...details, comment_count: 0 },
+    author: account(commit.author),
+    committer: account(commit.committer),
+    parents,
+  };
+}
+
+export function fileJson(repo, headSha, { path, oldPath, sha, status, additions, deletions }) {
+  const encoded = encodeURIComponent(path);
+  return {
+    sha,
+    filename: path,
+    previous_filename: oldPath,
+    status,
+    additions,
+    deletions,
+    changes: additions + deletions,
+    blob_url: `${repo.htmlUrl}/blob/${headSha}/${encoded}`,
+    raw_url: `${repo.htmlUrl}/raw/${headSha}/${encoded}`,
+    contents_url: `${repo.apiUrl}/contents/${encoded}?ref=${headSha}`,
+  };
+}
+
 const PULL_LINKS = [
   'self',
   'html',
@@ -134,7 +191,7 @@ function branchJson(repo, ref, sha) {
 }
 
 // Says nothing of write access: a collaborator who may only read is a COLLABORATOR too.
-function association({ repo, user }) {
+export function association({ repo, user }) {
   if (user === repo.owner) return 'OWNER';
   return repo.roleOf(user) === 'none' ? 'NONE' : 'COLLABORATOR';
 }
@@ -184,8 +241,8 @@ export function pullJson(pull) {
     mergeable: null,
     mergeable_state: 'unknown',
     maintainer_can_modify: false,
-    comments: 0,
-    review_comments: 0,
+    comments: pull.comments.length,
+    review_comments: pull.reviewComments.length,
     commits: pull.repo.git.countCommits(pull.baseSha, pull.headSha),
     additions: total('additions'),
     deletions: total('deletions'),

@@ -5,17 +5,32 @@ import { request } from 'node:http';
 
 import { grants } from './access.js';
 import { jobJson, runJson, workflowJson } from './actions/shapes.js';
-import { buildPayload, checkSuiteFields, mergeGroupFields, pushFields } from './payloads.js';
-import { pullJson } from './shapes.js';
+import { checkSuiteJson } from './check-shapes.js';
+import { issueCommentJson, issueJson, reviewCommentJson, reviewJson } from './comment-shapes.js';
+import {
+  buildPayload,
+  checkRunFields,
+  checkSuiteFields,
+  installationFields,
+  installationRepositoriesFields,
+  mergeGroupFields,
+  pushFields,
+} from './payloads.js';
+import { pullJson, simplePullJson } from './shapes.js';
 
 const TIMEOUT_MS = 10_000;
 
 // An App hears of an event only if it holds the permission.
 const NEEDS = {
+  check_run: 'checks:write',
   check_suite: 'checks:write',
+  issue_comment: 'issues:read',
   merge_group: 'merge_queues:read',
   pull_request: 'pull_requests:read',
+  pull_request_review: 'pull_requests:read',
+  pull_request_review_comment: 'pull_requests:read',
   push: 'contents:read',
+  repository: 'metadata:read',
   workflow_job: 'actions:read',
   workflow_run: 'actions:read',
 };
@@ -54,12 +69,15 @@ export class Webhooks {
 
   // Sends any payload. The delivery's `done` resolves to it once `status` or `error` is known.
   send(event, payload, guid = randomUUID()) {
-    const delivery = { guid, event, action: payload.action, payload, status: null, error: null };
+    const { action } = payload;
+    const redelivery = this.deliveries.some((each) => each.guid === guid);
+    const delivery = { id: this.#gh.nextId(), guid, redelivery, event, action, payload };
+    Object.assign(delivery, { status: null, error: null, finishedAt: null });
     const fault = this.#gh.faults.take('webhook', delivery);
     const url = this.enabled && !fault.drop ? this.url : null;
     delivery.done = this.#gh.tasks
       .start(() => url && this.#deliver(url, delivery, fault.delayMs))
-      .then(() => delivery);
+      .then(() => Object.assign(delivery, { finishedAt: Date.now() }));
     this.deliveries.push(delivery);
     return delivery;
   }
@@ -116,6 +134,11 @@ export class Webhooks {
     this.send(event, buildPayload(this.#gh, event, fields, repo, sender));
   }
 
+  // Every App hears of its own installations, whatever it subscribes to.
+  #tell(event, { account }, fields) {
+    this.send(event, buildPayload(this.#gh, event, fields, null, account));
+  }
+
   ping() {
     const config = { content_type: this.contentType, url: this.url, insecure_ssl: '0' };
     const hook = {
@@ -140,8 +163,49 @@ export class Webhooks {
     this.#raise('pull_request', pull.repo, sender, fields);
   }
 
-  mergeGroup(repo, group, sender) {
-    this.#raise('merge_group', repo, sender, mergeGroupFields(repo, group));
+  issueComment(comment, action, sender, extra) {
+    const fields = { action, issue: issueJson(comment.issue), comment: issueCommentJson(comment) };
+    this.#raise('issue_comment', comment.issue.repo, sender, { ...fields, ...extra });
+  }
+
+  review(review) {
+    const { pull, user } = review;
+    const fields = { review: reviewJson(review), pull_request: simplePullJson(pull) };
+    this.#raise('pull_request_review', pull.repo, user, { action: 'submitted', ...fields });
+  }
+
+  reviewComment(comment, action, sender, extra) {
+    const { pull } = comment.review;
+    const fields = { comment: reviewCommentJson(comment), pull_request: simplePullJson(pull) };
+    this.#raise('pull_request_review_comment', pull.repo, sender, { action, ...fields, ...extra });
+  }
+
+  checkRun(repo, check, action, sender, extra) {
+    this.#raise('check_run', repo, sender, { action, ...checkRunFields(repo, check), ...extra });
+  }
+
+  suiteRerequested(repo, sha, sender) {
+    const fields = { action: 'rerequested', check_suite: checkSuiteJson(repo, sha) };
+    this.#raise('check_suite', repo, sender, fields);
+  }
+
+  mergeGroup(repo, group, sender, extra) {
+    this.#raise('merge_group', repo, sender, { ...extra, ...mergeGroupFields(repo, group) });
+  }
+
+  renamed(repo, from) {
+    const changes = { repository: { name: { from } } };
+    this.#raise('repository', repo, repo.owner, { action: 'renamed', changes });
+  }
+
+  installation(installation, action, repos) {
+    const fields = installationFields(installation, action, repos);
+    this.#tell('installation', installation, fields);
+  }
+
+  installationRepositories(installation, action, repos) {
+    const fields = installationRepositoriesFields(installation, action, repos);
+    this.#tell('installation_repositories', installation, fields);
   }
 
   workflowRun(run, action) {

@@ -1,22 +1,9 @@
 import assert from 'node:assert/strict';
-import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 
 import { verify } from '@octokit/webhooks-methods';
 
-import { pushWorkflow, simulate, workflow } from './fixture.js';
-
-async function receive(gh) {
-  const received = [];
-  gh.webhooks.url = await gh.listen(async (req, res) => {
-    received.push({ headers: req.headers, body: await text(req) });
-    res.writeHead(202).end();
-  });
-  return received;
-}
-
-const raised = (gh) =>
-  gh.webhooks.deliveries.map(({ event, action }) => `${event} ${action ?? ''}`.trim());
+import { lastPayload, pushWorkflow, raised, receive, simulate, workflow } from './fixture.js';
 
 for (const contentType of ['json', 'form']) {
   test(`a ${contentType} delivery is signed as it is sent`, async (t) => {
@@ -97,4 +84,40 @@ test('a lost delivery can be sent again under its GUID', async (t) => {
   gh.webhooks.enabled = true;
   assert.equal((await gh.webhooks.redeliver(lost).done).status, 202);
   assert.equal(received[0].headers['x-github-delivery'], lost.guid);
+});
+
+test('each push moves the time of a pull request', async (t) => {
+  const { gh, repo } = await simulate(t);
+  const pull = repo.openPull({ user: 'outsider', fork: true, files: { b: '' } });
+  pull.push({ b: '1' });
+  pull.push({ b: '2' });
+  pull.close();
+  const times = gh.webhooks.deliveries.map(({ payload }) => payload.pull_request.updated_at);
+  assert.ok(times[0] < times[1] && times[1] < times[2] && times[2] <= times[3], `${times}`);
+});
+
+test('a destroyed merge group and a new name are announced', async (t) => {
+  const { gh, repo } = await simulate(t);
+  const pull = repo.openPull({ files: { b: '' } });
+  const { headSha, headRef } = pull.enqueue();
+  pull.dequeue({ reason: 'invalidated' });
+  const { action, reason, merge_group } = lastPayload(gh);
+  assert.deepEqual([action, reason, merge_group.head_sha], ['destroyed', 'invalidated', headSha]);
+  assert.equal(repo.sha(headRef), undefined);
+
+  repo.rename('renamed');
+  const { changes, repository } = lastPayload(gh);
+  assert.equal(raised(gh).at(-1), 'repository renamed');
+  assert.deepEqual([changes.repository.name.from, repository.name], ['project', 'renamed']);
+});
+
+test("a job can appear to have taken minutes, by GitHub's clock", async (t) => {
+  const { gh, repo, api } = await simulate(t, { jobMinutes: 7 });
+  gh.settings.clockSkewMs = 3_600_000;
+  const run = await pushWorkflow(repo, workflow(['true']));
+  const { started_at, completed_at } = (await api(`GET actions/runs/${run.id}/jobs`)).json.jobs[0];
+  const { run_started_at, updated_at } = lastPayload(gh).workflow_run;
+  assert.equal(Date.parse(completed_at) - Date.parse(started_at), 7 * 60_000);
+  assert.equal(updated_at, completed_at);
+  assert.ok(Date.parse(run_started_at) > Date.now() && run_started_at <= started_at);
 });

@@ -33,6 +33,13 @@ export class Job {
     this.labels = labels.map((label) => render(label, run.contexts()));
     this.check = run.repo.addCheck({ name: this.name, head_sha: run.headSha, job: this });
     this.id = this.check.id;
+    this.minutes = this.gh.settings.jobMinutes;
+  }
+
+  // When the API says that the job ended: `minutes` after it started, if a test has set that.
+  get reportedEnd() {
+    const isReal = [this.minutes, this.startedAt, this.finishedAt].includes(null);
+    return isReal ? this.finishedAt : this.startedAt + this.minutes * 60_000;
   }
 
   // The log as text: what has been printed so far, if the job is still running.
@@ -65,7 +72,7 @@ export class Job {
       this.finishedAt = Date.now();
       this.log = this.runner?.log.bytes() ?? null;
       this.logReadyAt = Date.now() + this.gh.settings.logDelayMs;
-      this.check.completed_at = this.gh.timestamp(this.finishedAt);
+      this.check.completed_at = this.gh.timestamp(this.reportedEnd);
       this.#update('completed', conclusion);
     }
   }

@@ -18,6 +18,7 @@ export function workflowJson(repo, { id, name, path, state }) {
 
 export function runJson(run, attempt = run.latest) {
   const { gh, repo, id } = run;
+  const ends = attempt.jobs.map((job) => job.reportedEnd ?? 0);
   return withLinks(gh, 'workflow-run', {
     id,
     node_id: nodeId('WFR', id),
@@ -40,7 +41,7 @@ export function runJson(run, attempt = run.latest) {
     previous_attempt_url: null,
     created_at: gh.timestamp(run.createdAt),
     run_started_at: gh.timestamp(attempt.startedAt),
-    updated_at: gh.timestamp(attempt.updatedAt),
+    updated_at: gh.timestamp(Math.max(attempt.updatedAt, ...ends)),
     actor: userJson(gh, run.actor),
     triggering_actor: userJson(gh, run.actor),
     pull_requests: pullsAtJson(repo, run.headSha),
@@ -86,7 +87,7 @@ export function jobJson(job) {
     conclusion: job.conclusion,
     created_at: gh.timestamp(job.queuedAt),
     started_at: gh.timestamp(job.startedAt ?? job.queuedAt),
-    completed_at: gh.timestamp(job.finishedAt),
+    completed_at: gh.timestamp(job.reportedEnd),
     steps: job.steps.map((step) => stepJson(gh, step)),
     labels: job.labels,
     ...runnerJson(job),

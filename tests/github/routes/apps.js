@@ -1,31 +1,19 @@
 // The App, its installations and tokens, and what a credential can ask about itself.
 import { grants } from '../access.js';
-import { created, found, noContent, ok, Refusal } from '../reply.js';
-import { appJson, repoJson, userJson } from '../shapes.js';
+import { created, found, noContent, ok, paged, Refusal } from '../reply.js';
+import { appJson, installationJson, repoJson, userJson } from '../shapes.js';
 
-function getInstallation({ gh, repo }) {
-  const { id, account, permissions, suspended } = found(repo.installation);
-  const since = gh.timestamp(account.createdAt);
-  const times = { created_at: since, updated_at: since };
-  return ok({
-    id,
-    app_id: gh.app.id,
-    app_slug: gh.app.slug,
-    // The description asks for the fields of both a user and an enterprise.
-    account: { ...userJson(gh, account), name: account.login, slug: account.login, ...times },
-    target_id: account.id,
-    target_type: account.type,
-    repository_selection: 'selected',
-    access_tokens_url: `${gh.apiUrl}/app/installations/${id}/access_tokens`,
-    repositories_url: `${gh.apiUrl}/installation/repositories`,
-    html_url: `${gh.url}/settings/installations/${id}`,
-    permissions,
-    events: gh.webhooks.events,
-    single_file_name: null,
-    suspended_at: suspended ? since : null,
-    suspended_by: suspended ? userJson(gh, account) : null,
-    ...times,
-  });
+function listInstallations(request) {
+  const since = request.query.since ? Date.parse(request.query.since) : 0;
+  const { installations, settings } = request.gh;
+  const isRecent = ({ createdAt }) => createdAt + settings.clockSkewMs >= since;
+  return paged(request, [...installations.values()].filter(isRecent), installationJson);
+}
+
+function listRepos(request) {
+  const repos = request.gh.repos.filter(request.credential.covers);
+  const reply = paged(request, repos, repoJson, 'repositories');
+  return ok({ ...reply.json, repository_selection: 'selected' }, reply.headers);
 }
 
 // Returns undefined if the request names no repository.
@@ -101,7 +89,12 @@ function getRateLimit({ gh, credential }) {
 
 export const appRoutes = {
   'apps/get-authenticated': { as: 'jwt', answer: ({ gh }) => ok(appJson(gh, gh.app)) },
-  'apps/get-repo-installation': { as: 'jwt', answer: getInstallation },
+  'apps/get-repo-installation': {
+    as: 'jwt',
+    answer: ({ repo }) => ok(installationJson(found(repo.installation))),
+  },
+  'apps/list-installations': { as: 'jwt', answer: listInstallations },
+  'apps/list-repos-accessible-to-installation': { as: 'installation', answer: listRepos },
   'apps/create-installation-access-token': { as: 'jwt', answer: createToken },
   'apps/revoke-installation-access-token': { as: 'installation', answer: revokeToken },
   'users/get-authenticated': { as: 'personal', answer: getUser },

@@ -1,6 +1,6 @@
 // Check runs, with the limits that the description leaves out or understates.
+import { checkJson, ownerOf } from '../check-shapes.js';
 import { created, found, invalid, ok, paged, Refusal } from '../reply.js';
-import { appJson, nodeId, pullsAtJson } from '../shapes.js';
 import { findCommit } from './git.js';
 
 const MAX_TEXT_BYTES = 65_535;
@@ -9,7 +9,6 @@ const MAX_ANNOTATION_BYTES = 64 * 1024;
 const MAX_TITLE = 255;
 const MAX_ACTIONS = 3;
 const MAX_RUNS_PER_NAME = 1000;
-const ACTIONS_APP_ID = 15368;
 
 // The description counts characters; GitHub counts bytes.
 function limitBytes(name, text, limit) {
@@ -58,42 +57,6 @@ function change(gh, check, { output: { annotations = [], ...output } = {}, ...fi
     check.completed_at = fields.completed_at ?? gh.timestamp(Date.now());
     check.completedAt = Date.now();
   }
-}
-
-// Each Actions job has a check run too, which belongs to GitHub's own App.
-function ownerOf(gh, check) {
-  if (!check.job) return gh.app;
-  return { id: ACTIONS_APP_ID, slug: 'github-actions', owner: gh.user('github'), permissions: {} };
-}
-
-function checkJson(repo, check) {
-  const { id, name, head_sha, status, conclusion, external_id, details_url } = check;
-  const { title, summary, text } = check.output;
-  const url = `${repo.apiUrl}/check-runs/${id}`;
-  return {
-    id,
-    name,
-    head_sha,
-    status,
-    conclusion,
-    external_id,
-    details_url,
-    url,
-    node_id: nodeId('CR', id),
-    html_url: `${repo.htmlUrl}/runs/${id}`,
-    started_at: check.started_at,
-    completed_at: check.completed_at,
-    output: {
-      title,
-      summary,
-      text,
-      annotations_count: check.annotations.length,
-      annotations_url: `${url}/annotations`,
-    },
-    check_suite: { id: check.job?.run.checkSuiteId ?? repo.checkSuiteId(head_sha) },
-    app: appJson(repo.gh, ownerOf(repo.gh, check)),
-    pull_requests: pullsAtJson(repo, head_sha),
-  };
 }
 
 const findCheck = ({ repo, params }) =>

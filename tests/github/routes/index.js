@@ -3,15 +3,23 @@
 import { actionsRoutes } from './actions.js';
 import { appRoutes } from './apps.js';
 import { checkRoutes } from './checks.js';
+import { compareRoutes } from './compare.js';
 import { gitRoutes } from './git.js';
+import { hookRoutes } from './hook.js';
+import { issueRoutes } from './issues.js';
 import { pullRoutes } from './pulls.js';
 import { repoRoutes } from './repos.js';
+import { reviewRoutes } from './reviews.js';
 
 export const routes = {
   ...actionsRoutes,
   ...appRoutes,
   ...checkRoutes,
+  ...compareRoutes,
   ...gitRoutes,
+  ...hookRoutes,
+  ...issueRoutes,
   ...pullRoutes,
   ...repoRoutes,
+  ...reviewRoutes,
 };

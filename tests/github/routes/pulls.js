@@ -1,10 +1,10 @@
 // Reading pull requests.
 import { found, ok, paged } from '../reply.js';
-import { pullJson, simplePullJson } from '../shapes.js';
+import { fileJson, pullJson, simplePullJson } from '../shapes.js';
 
 const MAX_FILES = 3000;
 
-const findPull = ({ repo, params }) =>
+export const findPull = ({ repo, params }) =>
   found(repo.pulls.find(({ number }) => number === params.pull_number));
 
 function listPulls(request) {
@@ -20,25 +20,10 @@ function listPulls(request) {
   return paged(request, pulls, simplePullJson);
 }
 
-function fileJson({ repo, headSha }, { path, oldPath, sha, status, additions, deletions }) {
-  const encoded = encodeURIComponent(path);
-  return {
-    sha,
-    filename: path,
-    previous_filename: oldPath,
-    status,
-    additions,
-    deletions,
-    changes: additions + deletions,
-    blob_url: `${repo.htmlUrl}/blob/${headSha}/${encoded}`,
-    raw_url: `${repo.htmlUrl}/raw/${headSha}/${encoded}`,
-    contents_url: `${repo.apiUrl}/contents/${encoded}?ref=${headSha}`,
-  };
-}
-
 function listFiles(request) {
   const pull = findPull(request);
-  return paged(request, pull.changes().slice(0, MAX_FILES), (change) => fileJson(pull, change));
+  const shape = (change) => fileJson(pull.repo, pull.headSha, change);
+  return paged(request, pull.changes().slice(0, MAX_FILES), shape);
 }
 
 // The newer API version drops two properties, which the description still requires.

@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import { TREE_MODE } from '../git.js';
 import { found, ok, paged, raw, Refusal } from '../reply.js';
 import { rulesFor } from '../rulesets.js';
-import { gitCommitJson, repoJson, userJson } from '../shapes.js';
+import { commitJson, repoJson, userJson } from '../shapes.js';
 import { findCommit, refuseIfEmpty } from './git.js';
 
 const INLINE_LIMIT = 1024 * 1024;
@@ -65,25 +65,11 @@ function getContent({ repo, params: { path }, query, accept }) {
   return ok({ ...json, encoding: 'base64', content });
 }
 
-function getCommit({ gh, repo, params, accept }) {
+function getCommit({ repo, params, accept }) {
   refuseIfEmpty(repo);
   const commit = findCommit(repo, params.ref === 'HEAD' ? repo.defaultBranch : params.ref);
   if (accepts(accept, 'sha')) return raw('application/vnd.github.sha; charset=utf-8', commit.sha);
-
-  const { sha, node_id, html_url, parents, ...details } = gitCommitJson(repo, commit);
-  const url = `${repo.apiUrl}/commits/${sha}`;
-  const account = ({ user }) => (user ? userJson(gh, user) : null);
-  return ok({
-    sha,
-    node_id,
-    url,
-    html_url,
-    comments_url: `${url}/comments`,
-    commit: { ...details, comment_count: 0 },
-    author: account(commit.author),
-    committer: account(commit.committer),
-    parents,
-  });
+  return ok(commitJson(repo, commit));
 }
 
 function getPermission({ gh, repo, params: { username } }) {

@@ -1,0 +1,50 @@
+// A review, and its comments on a pull request's diff.
+import { Anchor } from './anchor.js';
+import { checkBody, Comment } from './comments.js';
+
+class ReviewComment extends Comment {
+  // A reply has the `parent` that began its thread, and shares that comment's anchor.
+  constructor(review, { anchor, body, parent = null }) {
+    super(review.pull, review.pull.reviewComments, review.user, body);
+    Object.assign(this, { review, anchor, parent });
+  }
+
+  get replies() {
+    return this.issue.reviewComments.filter(({ parent }) => parent === this);
+  }
+
+  // Each reply is a review of its own.
+  reply({ user = this.issue.repo.owner.login, body }) {
+    const draft = { anchor: this.anchor, body, parent: this.parent ?? this };
+    return new Review(this.issue, { user }, [draft]).comments[0];
+  }
+
+  announce(action, sender, extra) {
+    this.gh.webhooks.reviewComment(this, action, sender, extra);
+  }
+}
+
+class Review {
+  submittedAt = Date.now();
+
+  constructor(pull, options, drafts) {
+    const { gh, owner } = pull.repo;
+    const { user = owner.login, commitId = pull.headSha } = options;
+    const { body = null, state = 'commented' } = options;
+    for (const draft of drafts) checkBody(draft.body);
+    Object.assign(this, { pull, commitId, body, state, id: gh.nextId(), user: gh.user(user) });
+    this.comments = drafts.map((draft) => new ReviewComment(this, draft));
+    pull.reviews.push(this);
+    pull.touch();
+
+    for (const comment of this.comments) comment.announce('created', this.user);
+    gh.webhooks.review(this);
+  }
+}
+
+export function submitReview(pull, { comments = [], ...options }) {
+  const { commitId = pull.headSha } = options;
+  if (!pull.repo.git.commits.has(commitId)) throw new Error(`no commit ${commitId}`);
+  const draft = ({ body, ...place }) => ({ body, anchor: new Anchor(pull, commitId, place) });
+  return new Review(pull, options, comments.map(draft));
+}
