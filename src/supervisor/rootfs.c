@@ -54,7 +54,7 @@ static const char *const devices[] = { "/dev/null",   "/dev/zero",    "/dev/full
 				       "/dev/random", "/dev/urandom", "/dev/tty" };
 
 static const char *const made_directories[] = { "dev", "etc", "run", "var",
-						"." MOUNT_EMPTY_DIRECTORY };
+						("." MOUNT_EMPTY_DIRECTORY) };
 
 static const char *const made_files[][2] = {
 	{ "etc/passwd", "root:x:0:0::/:/bin/false\n"

@@ -205,7 +205,8 @@ function guards(user) {
   });
 
   test('resources: descriptors, cores and temporary space are bounded', async () => {
-    const limits = await inside('cat /proc/self/limits /proc/self/oom_score_adj');
+    const under = ['sh', '-c', 'ulimit -Sn 256; exec "$@"', 'sh'];
+    const limits = await inside('cat /proc/self/limits /proc/self/oom_score_adj', { under });
     assert.match(limits, /^Max core file size +([01]) +\1 /m);
     assert.match(limits, /\n1000$/);
     const [, soft, hard] = /^Max open files +(\d+) +(\d+)/m.exec(limits).map(Number);
