@@ -15,10 +15,18 @@ import { findProgram, startGitHub } from '../github/index.js';
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const build = path.resolve(root, process.env.RANPROOF_BUILD ?? 'build');
 export const isRoot = process.getuid() === 0;
+export const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin';
 
 /** A test's `skip` option: the reason if `met` is false, but never in CI. */
 export function unless(met, reason) {
   return met || process.env.CI === 'true' ? false : reason;
+}
+
+/** For programs that run in a sandbox, which sees only the system's. */
+export function needsInSandbox(...names) {
+  const isThere = (name) => SYSTEM_PATH.split(':').some((dir) => fs.existsSync(path.resolve(dir, name)));
+  const missing = names.filter((name) => !isThere(name));
+  return { skip: unless(missing.length === 0, `not installed: ${missing.join(', ')}`) };
 }
 
 export function needsProgram(name) {
@@ -107,7 +115,7 @@ function homeOf(t) {
 
 /** Starts ranproof with an environment and a home of its own, so no real setting can leak in. */
 export function startCli(t, args, { env, ...options } = {}) {
-  const clean = { PATH: process.env.PATH, HOME: homeOf(t), ...env };
+  const clean = { PATH: SYSTEM_PATH, HOME: homeOf(t), ...env };
   const started = start(path.join(build, 'ranproof'), args, { env: clean, ...options });
   defer(t, () => started.child.kill('SIGKILL'));
   return started;
