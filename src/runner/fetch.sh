@@ -4,7 +4,7 @@
 set -eu
 origin=$1 url=$2 commit=$3 depth=$4 lfs=$5
 
-credential=$({ printf x-access-token: && cat; } | base64 | tr -d '\n')
+token=$(cat)
 export GIT_DIR=/source GIT_TERMINAL_PROMPT=0 GIT_ALLOW_PROTOCOL=http:https GIT_CONFIG_COUNT=0
 
 # Settings go in the environment, so that they are neither stored nor on a command line.
@@ -17,7 +17,11 @@ has() {
 }
 
 configure remote.origin.url "$url"
-configure "http.$origin.extraHeader" "Authorization: Basic $credential"
+# A public repository comes with no token, and an empty one would be refused.
+if [ -n "$token" ]; then
+	credential=$(printf 'x-access-token:%s' "$token" | base64 | tr -d '\n')
+	configure "http.$origin.extraHeader" "Authorization: Basic $credential"
+fi
 configure http.lowSpeedLimit 1
 configure http.lowSpeedTime 120
 configure fetch.unpackLimit 1

@@ -114,6 +114,9 @@ static int plan_fetch(const struct order *order, const struct job *job, struct b
 	step->max_output_bytes = FETCH_MAX_OUTPUT;
 	list_add(&fetch.private_hosts, host);
 	list_add(&step->allow_hosts, host);
+	/* GitHub keeps large files on other hosts, which only its answer names. */
+	if (job->lfs)
+		list_add(&step->allow_hosts, "*");
 	list_split(&step->argv, "sh -c", " ");
 	list_add(&step->argv, mirror_fetch_script);
 	list_add(&step->argv, "fetch");
