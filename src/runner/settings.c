@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/text.h"
 
 #define DEFAULT_POOL 2
@@ -19,6 +20,8 @@ static bool store_setting(struct runner_settings *settings, const char *name, co
 		return parse_number(value, UINT32_MAX - 1, &settings->client_uid);
 	if (streq(name, "--pool"))
 		return parse_number(value, MAX_POOL, &settings->pool);
+	if (streq(name, "--log-level"))
+		return (settings->log_level = log_level_by_name(value)) >= 0;
 	if (streq(name, "--socket"))
 		settings->socket_path = value;
 	else if (streq(name, "--state-dir"))
@@ -41,7 +44,8 @@ int runner_settings_parse(int argc, char **argv, struct runner_settings *setting
 {
 	*settings = (struct runner_settings){ .listen_fd = -1,
 					      .client_uid = geteuid(),
-					      .pool = DEFAULT_POOL };
+					      .pool = DEFAULT_POOL,
+					      .log_level = LOG_LEVEL_INFO };
 	for (int i = 1; i < argc; i++) {
 		const char *name = argv[i];
 
@@ -57,6 +61,7 @@ int runner_settings_parse(int argc, char **argv, struct runner_settings *setting
 		return error_set(err, "usage", "give either --socket or --listen-fd");
 	if (!settings->sandbox.state_dir)
 		return error_set(err, "usage", "--state-dir is required");
+	log_set_level(settings->log_level);
 	return 0;
 }
 

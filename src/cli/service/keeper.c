@@ -22,8 +22,8 @@ static void add_each(struct list *argv, const char *flag, const struct list *val
 	}
 }
 
-static int runner_argv(const struct sandbox_config *config, const char *state_dir,
-		       struct list *argv, struct error *err)
+static int runner_argv(const struct sandbox_config *config, const char *log_level,
+		       const char *state_dir, struct list *argv, struct error *err)
 {
 	auto_free char *program = NULL;
 
@@ -32,6 +32,8 @@ static int runner_argv(const struct sandbox_config *config, const char *state_di
 	list_add(argv, program);
 	list_split(argv, "runner --lifeline --listen-fd 3 --pool", " ");
 	list_add(argv, number_text(config->pool).text);
+	list_add(argv, "--log-level");
+	list_add(argv, log_level);
 	list_add(argv, "--state-dir");
 	list_add(argv, state_dir);
 	add_each(argv, "--toolchain", &config->toolchains);
@@ -68,7 +70,7 @@ static _Noreturn void keep(char **argv, int listener, int lifeline)
 	}
 }
 
-int keeper_start(struct keeper *keeper, const struct sandbox_config *config, const char *state_dir,
+int keeper_start(struct keeper *keeper, const struct config *config, const char *state_dir,
 		 const char *socket_path, struct error *err)
 {
 	auto_list struct list argv = { 0 };
@@ -76,7 +78,7 @@ int keeper_start(struct keeper *keeper, const struct sandbox_config *config, con
 	int ends[2];
 	pid_t pid;
 
-	if (runner_argv(config, state_dir, &argv, err) < 0 ||
+	if (runner_argv(&config->sandbox, config->log_level, state_dir, &argv, err) < 0 ||
 	    unix_listen(socket_path, &listener, err) < 0)
 		return -1;
 	if (pipe2(ends, O_CLOEXEC) < 0)

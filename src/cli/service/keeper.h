@@ -18,7 +18,7 @@ struct keeper {
 #define auto_keeper auto_with(keeper_release)
 
 /* Call before starting threads, and before reading any secret: the keeper is a copy of us. */
-int keeper_start(struct keeper *keeper, const struct sandbox_config *config, const char *state_dir,
+int keeper_start(struct keeper *keeper, const struct config *config, const char *state_dir,
 		 const char *socket_path, struct error *err);
 
 /* Ends the runner, and waits for it. It also ends if this process dies. */

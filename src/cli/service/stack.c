@@ -20,15 +20,16 @@ int stack_build_standalone(struct stack *stack, bool with_runner, struct error *
 		return error_set(
 			err, "not_configured",
 			"--repo needs access to GitHub; set GH_TOKEN (`gh auth token` prints one), configure an App, or set RANPROOF_URL");
-	log_set_level(environment("RANPROOF_LOG_LEVEL") ? log_level_by_name(config->log_level)
-							: LOG_LEVEL_ERROR);
+	if (!environment("RANPROOF_LOG_LEVEL"))
+		replace_string(&config->log_level, "error");
+	log_set_level(log_level_by_name(config->log_level));
 	config->workers = 2;
 	config->sandbox.pool = 1;
 	if (with_runner) {
 		if (user_state_dir(&state_dir, err) < 0)
 			return -1;
 		socket_path = xasprintf("%s/%s.sock", state_dir, name);
-		if (keeper_start(&stack->keeper, &config->sandbox, state_dir, socket_path, err) < 0)
+		if (keeper_start(&stack->keeper, config, state_dir, socket_path, err) < 0)
 			return -1;
 	}
 	if (github_new(config, token, &stack->github, err) < 0 ||
@@ -46,7 +47,7 @@ int stack_build_service(struct stack *stack, struct error *err)
 	auto_free char *state_dir = xasprintf("%s/runner", config->data_dir),
 		       *ours = xasprintf("%s/runner.sock", config->data_dir);
 
-	if (!theirs && keeper_start(&stack->keeper, &config->sandbox, state_dir, ours, err) < 0)
+	if (!theirs && keeper_start(&stack->keeper, config, state_dir, ours, err) < 0)
 		return -1;
 	if (config->github.app_id && github_new(config, NULL, &stack->github, err) < 0)
 		return -1;
