@@ -36,6 +36,21 @@ static const struct {
 	  "  ranproof run --task test\n"
 	  "  ranproof run --timeout 10s -- sh -c 'make && ./a.out'\n"
 	  "  GH_TOKEN=$(gh auth token) ranproof run --repo acme/calc --ref fix --task test\n" },
+	{ "verify", "Try fixes against a baseline, and say which of them work",
+	  "Usage: ranproof verify [SOURCE] [OPTIONS] --patch FILE... [--task NAME... | -- ARGV...]\n"
+	  "\n"
+	  "  --patch FILE   a fix, as a unified diff; \"-\" for standard input; can be repeated\n"
+	  "  --repeats N    run every task N times, rather than only a failing one twice\n"
+	  "\n"
+	  "The source and the other options are those of `ranproof run`. Without a task or a\n"
+	  "command, it runs the pull_request tasks of .github/ranproof.yml.\n"
+	  "\n"
+	  "It exits with 0 if every verdict is fixes or passes, 125 if any is inconclusive or\n"
+	  "ranproof could not do the job, and otherwise 1.\n"
+	  "\n"
+	  "Examples:\n"
+	  "  ranproof verify --patch a.patch --patch b.patch\n"
+	  "  ranproof verify --repo acme/calc --ref refs/pull/7/head --patch a.patch -- make test\n" },
 	{ "serve", "Start the service: the HTTP API and the GitHub App",
 	  "Usage: ranproof serve [--config FILE]\n"
 	  "\n"
@@ -51,10 +66,14 @@ static const struct {
 	  "Example:\n"
 	  "  ranproof token create --name review-bot --scope tasks --repo 'acme/*'\n" },
 	{ "init", "Prepare a repository",
-	  "Usage: ranproof init --dispatch [--dir PATH] [--config FILE]\n"
+	  "Usage: ranproof init [--dir PATH]\n"
+	  "       ranproof init --dispatch [--dir PATH] [--config FILE]\n"
 	  "\n"
-	  "Writes the workflow and the supervisor for you to commit. ranproof then dispatches\n"
-	  "that workflow instead of pushing one, and needs no write access to your code.\n" },
+	  "Writes .github/ranproof.yml, unless there is one, with tasks for what it finds: npm,\n"
+	  "pnpm, Yarn, Python, Cargo, Go, Maven, CMake or Make.\n"
+	  "\n"
+	  "--dispatch writes the workflow and the supervisor instead. ranproof then dispatches\n"
+	  "that workflow rather than pushing one, and needs no write access to your code.\n" },
 	{ "runs", "List recent runs", "Usage: ranproof runs [--limit N] [--json]\n" SERVICE_NOTE },
 	{ "logs", "Print a run's output, following it until it ends",
 	  "Usage: ranproof logs RUN\n" SERVICE_NOTE },
@@ -62,7 +81,7 @@ static const struct {
 	{ "runner", "Run the service's local sandboxes, as a separate user",
 	  "Usage: ranproof runner --socket PATH --state-dir DIR [--client-uid N] [--pool N]\n"
 	  "                       [--toolchain DIR...] [--env K=V...] [--path DIR...]\n"
-	  "                       [--allow-rlimits]\n"
+	  "                       [--allow-rlimits] [--log-level LEVEL]\n"
 	  "\n"
 	  "`ranproof serve` starts its own, unless sandbox.runner_socket is set.\n" },
 };

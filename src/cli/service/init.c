@@ -1,9 +1,13 @@
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/text.h"
 #include "cli/service/commands.h"
+#include "cli/service/draft.h"
+#include "config/repository.h"
 #include "github/github.h"
 #include "provider/workflow.h"
 
@@ -46,6 +50,63 @@ static int init_dispatch(const char *dir, const struct config *config, struct er
 	return 0;
 }
 
+static int check_has_no_tasks(const char *dir, struct error *err)
+{
+	struct stat status;
+
+	if (stat(dir, &status) < 0)
+		return error_sys(err, "cannot use '%s'", dir);
+	for (size_t i = 0; i < COUNT(project_files); i++) {
+		auto_free char *path = xasprintf("%s/%s", dir, project_files[i]);
+
+		if (lstat(path, &status) == 0)
+			return error_set(
+				err, "usage",
+				"'%s' already exists; edit it, or remove it to start again", path);
+	}
+	return 0;
+}
+
+static int create_tasks_file(const char *dir, const struct buf *text, struct error *err)
+{
+	auto_free char *parent = xasprintf("%s/.github", dir);
+	auto_free char *path = xasprintf("%s/%s", dir, project_files[0]);
+	auto_close int fd = -1;
+
+	if (make_directories(parent, 0777, err) < 0)
+		return -1;
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (fd < 0)
+		return error_sys(err, "cannot create '%s'", path);
+	return write_all(fd, text->data, text->len, err);
+}
+
+static int init_tasks(const char *dir, struct error *err)
+{
+	auto_draft struct draft draft = { dir };
+	const struct list *names = &draft.project.pull_request;
+	auto_free char *kinds = NULL, *tasks = NULL;
+	auto_buf struct buf text = { 0 };
+
+	if (check_has_no_tasks(dir, err) < 0)
+		return -1;
+	survey_all(&draft);
+	if (!names->len)
+		return error_set(
+			err, "usage",
+			"found nothing to build or test in '%s': no valid package.json with a build, lint, typecheck or test script, and no Python, Cargo, Go, Maven, CMake or Make project; write %s by hand, starting from `tasks: {test: ./your-tests}`",
+			dir, project_files[0]);
+	draft_print(&draft, &text);
+	if (create_tasks_file(dir, &text, err) < 0)
+		return -1;
+	kinds = list_join(&draft.kinds, ", ");
+	tasks = list_join(names, " --task ");
+	printf("Wrote %s for %s. Try it, then commit it to the default branch:\n"
+	       "  ranproof run --task %s\n",
+	       project_files[0], kinds, tasks);
+	return 0;
+}
+
 int init_command(int argc, char **argv, struct error *err)
 {
 	auto_free char *file = NULL, *dir = NULL;
@@ -58,9 +119,11 @@ int init_command(int argc, char **argv, struct error *err)
 		{ NULL },
 	};
 
-	if (flags_parse(argc, argv, flags, NULL, err) < 0 || config_load(file, &config, err) < 0)
+	if (flags_parse(argc, argv, flags, NULL, err) < 0)
 		return -1;
 	if (!dispatch)
-		return error_set(err, "usage", "expected `ranproof init --dispatch`; see --help");
+		return init_tasks(dir ? dir : ".", err);
+	if (config_load(file, &config, err) < 0)
+		return -1;
 	return init_dispatch(dir ? dir : ".", &config, err);
 }
