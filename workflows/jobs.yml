@@ -57,7 +57,10 @@ jobs:
           if grep -qx lfs job; then
             # Its messages quote file names, which are not to be trusted in this log.
             git -C source.git remote add origin "$url"
-            git -C source.git lfs fetch origin "$commit" >/dev/null 2>&1
+            git -C source.git lfs fetch origin "$commit" >/dev/null 2>&1 || {
+              echo "::error::Could not fetch the files in Git LFS. Are they pushed, and within quota?"
+              exit 1
+            }
           fi
 
       - name: Install packages
@@ -78,6 +81,7 @@ jobs:
         run: |
           cd "$RUNNER_TEMP"
           tools=(--env "RUNNER_TOOL_CACHE=$RUNNER_TOOL_CACHE")
+          tools+=(--env PIP_BREAK_SYSTEM_PACKAGES=1 --path /home/sandbox/.local/bin)
           if [ -d "$RUNNER_TOOL_CACHE" ]; then
             tools+=(--toolchain "$RUNNER_TOOL_CACHE")
           fi

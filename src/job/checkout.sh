@@ -4,19 +4,43 @@ set -eu
 commit=$1 depth=$2 url=$3 submodules=$4 lfs=$5
 [ "$depth" != 0 ] || depth=
 
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+# /source may hold other commits' files too, and `git lfs checkout` passes over a missing one.
+check_out_large_files() {
+	git lfs install --local --skip-repo >/dev/null
+	git lfs ls-files --long >/tmp/pointers
+	mkdir -p .git/lfs
+	sed -E 's|^((..)(..)[^ ]*) .*|lfs/objects/\2/\3/\1|' /tmp/pointers | sort -u |
+		(cd /source && xargs -r cp --parents -t "$OLDPWD/.git") ||
+		fail "a file in Git LFS was not fetched"
+	git lfs checkout >/dev/null
+}
+
+# There is no key here, so addresses for SSH on the repository's own server are read as its HTTPS.
+check_out_submodules() {
+	server=${url%/*/*} host=${url#*://}
+	host=${host%%[:/]*}
+	git config --global --add "url.$server/.insteadOf" "git@$host:"
+	git config --global --add "url.$server/.insteadOf" "ssh://git@$host/"
+	git submodule -q update --init --recursive ${depth:+--depth "$depth"} ||
+		fail "submodules must be public, and on hosts that the operator's 'egress' allows"
+	if [ "$lfs" = true ]; then
+		git submodule -q foreach --recursive \
+			'git lfs install --local --skip-repo >/dev/null && git lfs pull >/dev/null'
+	fi
+}
+
 # /source belongs to another user. Git trusts that only from a configuration file.
-export GIT_CONFIG_GLOBAL=/tmp/gitconfig GIT_LFS_SKIP_SMUDGE=1
+export GIT_CONFIG_GLOBAL=/tmp/gitconfig GIT_LFS_SKIP_SMUDGE=1 GIT_TERMINAL_PROMPT=0
 git config --global safe.directory /source
 
 git -c init.defaultBranch=main init -q
 git remote add origin "$url"
 git fetch -q --no-tags ${depth:+--depth "$depth"} /source "refs/ranproof/$commit"
 git -c advice.detachedHead=false checkout -q "$commit"
-if [ "$lfs" = true ]; then
-	[ ! -d /source/lfs/objects ] || { mkdir -p .git/lfs && cp -R /source/lfs/objects .git/lfs/; }
-	git lfs install --local --skip-repo >/dev/null
-	git lfs checkout >/dev/null
-fi
-if [ "$submodules" = true ]; then
-	git submodule -q update --init --recursive ${depth:+--depth "$depth"}
-fi
+[ "$lfs" != true ] || check_out_large_files
+[ "$submodules" != true ] || check_out_submodules

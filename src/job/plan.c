@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "job/label.h"
 #include "wire/hosts.h"
 
 #define TOOLS_DIR SANDBOX_HOME "/.tools"
@@ -55,17 +56,23 @@ static int allow_hosts(const struct plan *plan, struct step *step, const struct 
 	return 0;
 }
 
-static struct step *add_setup(const struct plan *plan, struct job *job, const char *name,
-			      const char *script)
+void plan_limit_own_step(const struct plan *plan, struct step *step)
 {
 	const struct limits *limits = &plan->policy->limits;
-	struct step *step = job_add_step(job, name, JOB_MAIN_TREE);
 
-	step->setup = true;
 	step->timeout_ms = limits->step_timeout;
 	step->memory_bytes = limits->memory;
 	step->processes = limits->processes;
 	step->max_output_bytes = SETUP_OUTPUT;
+}
+
+static struct step *add_setup(const struct plan *plan, struct job *job, const char *name,
+			      const char *script)
+{
+	struct step *step = job_add_step(job, name, JOB_MAIN_TREE);
+
+	step->setup = true;
+	plan_limit_own_step(plan, step);
 	list_split(&step->argv, "sh -s --", " ");
 	buf_puts(&step->input, script);
 	return step;
@@ -91,9 +98,16 @@ static void use_tools(const struct plan *plan, struct step *step)
 {
 	const struct list *tools = &plan->project->tools;
 
-	for (size_t i = 0; plan->tool_cache && i < tools->len; i++)
-		list_addf(&step->path, TOOLS_DIR "/%.*s/bin", (int)strcspn(tools->items[i], "="),
-			  tools->items[i]);
+	for (size_t i = 0; plan->tool_cache && i < tools->len; i++) {
+		const char *tool = tools->items[i];
+
+		list_addf(&step->path, TOOLS_DIR "/%.*s/bin", (int)strcspn(tool, "="), tool);
+		/* Otherwise Maven and Go could each pass over the one on the PATH. */
+		if (after_prefix(tool, "java="))
+			list_add(&step->env, "JAVA_HOME=" TOOLS_DIR "/java");
+		if (after_prefix(tool, "go="))
+			list_add(&step->env, "GOTOOLCHAIN=local");
+	}
 }
 
 /* Fills in what every one of the caller's steps has. The request has the last word. */
@@ -127,6 +141,27 @@ static int finish_step(const struct plan *plan, const struct task *task, struct 
 	return allow_hosts(plan, step, &request->allow_hosts, err);
 }
 
+int plan_fill_step(const struct plan *plan, const struct task *task, struct step *step,
+		   struct error *err)
+{
+	char command[] = STEP_COMMAND;
+
+	if (!task) {
+		list_add_all(&step->argv, &plan->request->command);
+		return finish_step(plan, &(struct task){ .name = command }, step, err);
+	}
+	/* Without -e, a script of several commands would pass whenever its last one did. */
+	list_split(&step->argv, "sh -ec", " ");
+	list_add(&step->argv, task->run);
+	if (task->reports.len) {
+		list_add_all(&step->collect, &task->reports);
+		step->collect_new = true;
+		step->max_file_bytes = plan->policy->limits.report_size;
+		label_add(step, LABEL_REPORT, "");
+	}
+	return finish_step(plan, task, step, err);
+}
+
 static int add_task(const struct plan *plan, const struct task *task, struct job *job,
 		    struct error *err)
 {
@@ -137,10 +172,7 @@ static int add_task(const struct plan *plan, const struct task *task, struct job
 		list_add(&step->conditions, "ok:" INSTALL_TASK);
 	for (size_t i = 0; i < task->needs.len; i++)
 		list_addf(&step->conditions, "ok:%s", task->needs.items[i]);
-	/* Without -e, a script of several commands would pass whenever its last one did. */
-	list_split(&step->argv, "sh -ec", " ");
-	list_add(&step->argv, task->run);
-	return finish_step(plan, task, step, err);
+	return plan_fill_step(plan, task, step, err);
 }
 
 static int add_tasks(const struct plan *plan, struct job *job, struct error *err)
@@ -159,15 +191,14 @@ static int add_tasks(const struct plan *plan, struct job *job, struct error *err
 
 static int add_command(const struct plan *plan, struct job *job, struct error *err)
 {
-	struct step *step = job_add_step(job, "command", JOB_MAIN_TREE);
-
-	list_add_all(&step->argv, &plan->request->command);
-	return finish_step(plan, &(struct task){ .name = step->name }, step, err);
+	return plan_fill_step(plan, NULL, job_add_step(job, STEP_COMMAND, JOB_MAIN_TREE), err);
 }
 
 /* The job may be published, so it names only those of the operator's hosts that it can reach. */
-static void name_private_hosts(const struct list *egress, struct job *job)
+void plan_end(const struct plan *plan, struct job *job)
 {
+	const struct list *egress = &plan->policy->egress;
+
 	for (size_t i = 0; i < egress->len; i++) {
 		const char *named = egress->items[i];
 
@@ -182,7 +213,7 @@ static void name_private_hosts(const struct list *egress, struct job *job)
 	}
 }
 
-int plan_job(const struct plan *plan, struct job *job, struct error *err)
+int plan_begin(const struct plan *plan, struct job *job, struct error *err)
 {
 	const struct limits *limits = &plan->policy->limits;
 
@@ -198,8 +229,14 @@ int plan_job(const struct plan *plan, struct job *job, struct error *err)
 	if (plan->tool_cache && plan->project->tools.len)
 		list_add_all(&add_setup(plan, job, STEP_TOOLS, tools_script)->argv,
 			     &plan->project->tools);
-	if ((plan->request->command.len ? add_command : add_tasks)(plan, job, err) < 0)
+	return 0;
+}
+
+int plan_job(const struct plan *plan, struct job *job, struct error *err)
+{
+	if (plan_begin(plan, job, err) < 0 ||
+	    (plan->request->command.len ? add_command : add_tasks)(plan, job, err) < 0)
 		return -1;
-	name_private_hosts(&plan->policy->egress, job);
+	plan_end(plan, job);
 	return 0;
 }

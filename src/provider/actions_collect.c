@@ -21,7 +21,7 @@ static const struct {
 	{ "Check the runner", "self_hosted_runner",
 	  "a self-hosted runner took the job, and ranproof stopped it; take the hosted label off that runner, or set actions.allow_self_hosted" },
 	{ "Fetch", "fetch_failed",
-	  "the runner could not fetch the commit; check that it still exists, and run it again" },
+	  "the runner could not fetch the commit; check that it still exists, with any files in Git LFS, and run it again" },
 	{ "Install packages", "apt_failed",
 	  "the runner could not install the packages; check 'apt' in .github/ranproof.yml" },
 	{ "Compile the supervisor", "supervisor_failed",
@@ -152,8 +152,7 @@ static int accept_log(struct attempt *attempt, const json_t *job, struct intake 
 				   "the supervisor stopped before the job ended (%s)",
 				   attempt->html_url);
 	/* The supervisor's exit status reaches us by another road than its log. */
-	if (outcome_passed(&result->outcomes[result_main_step(result)]) &&
-	    streq(step_conclusion(job, RUN_STEP), "failure"))
+	if (result_all_passed(result) && streq(step_conclusion(job, RUN_STEP), "failure"))
 		return attempt_end(
 			attempt, ENDING_LOST, "log_damaged",
 			"the log shows a pass, but GitHub says that the step failed (%s)",

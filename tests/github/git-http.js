@@ -17,7 +17,7 @@ function text(status, body, headers) {
 }
 
 // Returns the reply that turns the client away, or null.
-function denial(gh, call, repo) {
+export function denial(gh, call, repo) {
   const challenge = { 'www-authenticate': 'Basic realm="GitHub"' };
   let credential;
   try {

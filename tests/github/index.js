@@ -6,12 +6,19 @@ import { join } from 'node:path';
 import { findProgram } from './actions/process.js';
 import { serveApi } from './api.js';
 import { isGitRequest, serveGit } from './git-http.js';
+import { isLfsRequest, serveLfs } from './git-lfs.js';
 import { GitHub } from './github.js';
 import { routes } from './routes/index.js';
 import { serveLog } from './storage.js';
 
 export { findProgram };
 export { stripCacheMode } from './actions/workflow.js';
+export { lfsPointer } from './git-lfs.js';
+
+function serverFor(req) {
+  if (isGitRequest(req)) return serveGit;
+  return isLfsRequest(req) ? serveLfs : serveApi;
+}
 
 export async function startGitHub(options = {}) {
   if (options.executor === 'act' && !findProgram('act')) throw new Error('act is not on PATH');
@@ -24,7 +31,7 @@ export async function startGitHub(options = {}) {
   chmodSync(gh.dir, 0o755);
   mkdirSync(join(gh.dir, 'repos'), 0o700);
 
-  gh.url = await gh.listen((req, res) => (isGitRequest(req) ? serveGit : serveApi)(gh, req, res));
+  gh.url = await gh.listen((req, res) => serverFor(req)(gh, req, res));
   gh.apiUrl = gh.url + gh.apiPrefix;
   gh.storageUrl = await gh.listen((req, res) => serveLog(gh, req, res));
   return gh;
