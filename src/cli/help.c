@@ -74,6 +74,11 @@ static const struct {
 	  "\n"
 	  "--dispatch writes the workflow and the supervisor instead. ranproof then dispatches\n"
 	  "that workflow rather than pushing one, and needs no write access to your code.\n" },
+	{ "doctor", "Find out what works here, and how to fix what does not",
+	  "Usage: ranproof doctor [--repo OWNER/NAME] [--config FILE]\n"
+	  "\n"
+	  "Tries a real sandbox, and the App's key. With --repo it also checks permissions and\n"
+	  "branch rules, and then runs one short job on that repository's Actions.\n" },
 	{ "runs", "List recent runs", "Usage: ranproof runs [--limit N] [--json]\n" SERVICE_NOTE },
 	{ "logs", "Print a run's output, following it until it ends",
 	  "Usage: ranproof logs RUN\n" SERVICE_NOTE },

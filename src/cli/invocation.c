@@ -10,7 +10,7 @@
 #include "cli/toolchains.h"
 #include "job/names.h"
 
-#define MAX_STDIN ((size_t)16 << 20)
+#define MAX_INPUT ((size_t)16 << 20)
 
 static int check_usage(struct invocation *invocation, struct error *err)
 {
@@ -20,7 +20,11 @@ static int check_usage(struct invocation *invocation, struct error *err)
 		return error_set(
 			err, "usage",
 			"give tasks or a command, not both; each task needs its own --task");
-	if (!request->command.len && !request->tasks.len)
+	if (invocation->verifies && !invocation->patch_files.len)
+		return error_set(err, "usage", "nothing to verify; give --patch FILE");
+	if (!invocation->verifies && (invocation->patch_files.len || request->repeats))
+		return error_set(err, "usage", "--patch and --repeats are for `ranproof verify`");
+	if (!invocation->verifies && !request->command.len && !request->tasks.len)
 		return error_set(err, "usage",
 				 "nothing to run; give --task NAME, or a command after --");
 	if (invocation->dir && request->repo)
@@ -42,6 +46,8 @@ int invocation_parse(int argc, char **argv, struct invocation *invocation, struc
 		{ "repo", FLAG_TEXT, &request->repo },
 		{ "ref", FLAG_TEXT, &request->ref },
 		{ "task", FLAG_LIST, &request->tasks },
+		{ "patch", FLAG_LIST, &invocation->patch_files },
+		{ "repeats", FLAG_NUMBER, &request->repeats },
 		{ "provider", FLAG_TEXT, &request->provider },
 		{ "timeout", FLAG_DURATION, &request->timeout_ms },
 		{ "memory", FLAG_SIZE, &request->memory_bytes },
@@ -56,19 +62,32 @@ int invocation_parse(int argc, char **argv, struct invocation *invocation, struc
 		{ NULL },
 	};
 
+	invocation->verifies = streq(argv[0], "verify");
 	return flags_parse(argc, argv, flags, &request->command, err) < 0
 		       ? -1
 		       : check_usage(invocation, err);
 }
 
+static int read_argument(const char *file, struct buf *out, struct error *err)
+{
+	return streq(file, "-") ? read_all(STDIN_FILENO, out, MAX_INPUT, err)
+				: read_file(file, out, MAX_INPUT, err);
+}
+
 int invocation_read_input(struct invocation *invocation, struct error *err)
 {
-	const char *file = invocation->input_file;
-	struct buf *input = &invocation->request.input;
+	struct request *request = &invocation->request;
 
-	if (file && (streq(file, "-") ? read_all(STDIN_FILENO, input, MAX_STDIN, err)
-				      : read_file(file, input, MAX_STDIN, err)) < 0)
+	if (invocation->input_file &&
+	    read_argument(invocation->input_file, &request->input, err) < 0)
 		return error_wrap(err, "--stdin");
+	for (size_t i = 0; i < invocation->patch_files.len; i++) {
+		struct fix *fix = append(request->fixes.items, request->fixes.count);
+
+		fix->id = xstrdup(invocation->patch_files.items[i]);
+		if (read_argument(fix->id, &fix->patch, err) < 0)
+			return error_wrap(err, "--patch");
+	}
 	return 0;
 }
 
@@ -125,4 +144,5 @@ void invocation_release(struct invocation *invocation)
 	free(invocation->dir);
 	free(invocation->config_file);
 	free(invocation->input_file);
+	list_release(&invocation->patch_files);
 }

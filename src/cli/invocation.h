@@ -1,4 +1,4 @@
-/* The command line of `ranproof run`, as a request. */
+/* The command line of `ranproof run` or `ranproof verify`, as a request. */
 #pragma once
 
 #include "config/config.h"
@@ -8,7 +8,8 @@ struct invocation {
 	struct request request;
 	char *dir; /* NULL for a repository */
 	char *config_file, *input_file;
-	bool json;
+	struct list patch_files;
+	bool json, verifies;
 };
 
 #define auto_invocation auto_with(invocation_release)
@@ -16,7 +17,7 @@ struct invocation {
 /* Reads only the arguments, so the process can still hand them on. Release it in any case. */
 int invocation_parse(int argc, char **argv, struct invocation *invocation, struct error *err);
 
-/* Reads the file given to --stdin. */
+/* Reads the files given to --stdin and --patch. */
 int invocation_read_input(struct invocation *invocation, struct error *err);
 
 /*

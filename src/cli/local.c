@@ -14,9 +14,10 @@
 #include "cli/command.h"
 #include "cli/printer.h"
 #include "config/repository.h"
-#include "job/plan.h"
 #include "job/view.h"
 #include "sandbox/namespace.h"
+#include "verify/plan.h"
+#include "verify/view.h"
 
 static volatile sig_atomic_t sandbox_fd, interrupted;
 
@@ -99,7 +100,7 @@ static int plan_here(const struct invocation *invocation, const struct config *c
 
 	if (project_load(invocation->dir, config->policy.limits.yaml_size, &project, err) < 0)
 		return -1;
-	return plan_job(&plan, job, err);
+	return verify_plan(&plan, job, err);
 }
 
 /* Returns 0 once the events have ended, whether or not the job had. */
@@ -140,7 +141,7 @@ static int conclude(struct result *result, struct printer *printer, int64_t crea
 	error_fill(&reason, "runner_lost", 0,
 		   "the sandbox went away before the job ended, so its outcome is unknown");
 	result_close(result, ENDING_LOST, &reason, &closing);
-	view = view_result(result);
+	view = verify_view(result);
 	run = view_run(&facts, view);
 	printer->interrupted = interrupted;
 	return printer_finish(printer, run);
@@ -152,7 +153,7 @@ int run_locally(struct invocation *invocation, struct error *err)
 	auto_sandbox struct sandbox sandbox = { 0 };
 	auto_job struct job job = { 0 };
 	auto_result struct result result = { 0 };
-	auto_printer struct printer printer = { invocation->json };
+	auto_printer struct printer printer = { invocation->json, invocation->verifies };
 	auto_buf struct buf text = { 0 };
 	int64_t created_ms = now_ms();
 	struct error ignored;

@@ -39,6 +39,7 @@ int main(int argc, char **argv)
 {
 	static const struct command commands[] = {
 		{ "run", run_command },
+		{ "verify", run_command },
 		{ "runner", runner_command },
 	};
 

@@ -11,6 +11,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/verdicts.h"
+#include "job/view.h"
 
 #define EXIT_TIMEOUT 124
 #define EXIT_SIGNAL 128
@@ -45,9 +47,14 @@ static void end_line(struct printer *printer)
 	printer->mid_line = false;
 }
 
-static void print_heading(struct printer *printer, const char *name)
+/* Takes the view of the event that starts a step. */
+static void print_heading(struct printer *printer, const json_t *view)
 {
-	if (!shows_progress(printer) || !name || streq(name, "command"))
+	const char *name = json_text_at(view, "name");
+
+	if (shows_progress(printer) && printer->verifies)
+		verdicts_progress(json_text_at(view, "fix"), name, json_number_at(view, "attempt"));
+	if (printer->verifies || !shows_progress(printer) || !name || streq(name, "command"))
 		return;
 	end_line(printer);
 	fprintf(stderr, environment("NO_COLOR") ? "── %s\n" : "\033[1m── %s\033[m\n", name);
@@ -56,7 +63,7 @@ static void print_heading(struct printer *printer, const char *name)
 static int print_output(struct printer *printer, enum stream stream, const char *data, size_t len,
 			struct error *err)
 {
-	if (printer->json || len == 0)
+	if (printer->json || printer->verifies || len == 0)
 		return 0;
 	if (stream == STREAM_STDERR || isatty(STDOUT_FILENO))
 		printer->mid_line = data[len - 1] != '\n';
@@ -68,8 +75,11 @@ int printer_event(struct printer *printer, const struct job *job, const struct e
 {
 	if ((size_t)event->step >= job->step_count || job->steps[event->step].setup)
 		return 0;
-	if (event->kind == EVENT_STEP_STARTED)
-		print_heading(printer, job->steps[event->step].name);
+	if (event->kind == EVENT_STEP_STARTED) {
+		auto_json json_t *view = view_event(job, event);
+
+		print_heading(printer, view);
+	}
 	if (event->kind == EVENT_GAP)
 		printer->dropped += event->bytes;
 	return event->kind == EVENT_OUTPUT
@@ -85,7 +95,7 @@ int printer_view(struct printer *printer, const char *name, const json_t *view, 
 	auto_buf struct buf exact = { 0 };
 
 	if (streq(name, event_name(EVENT_STEP_STARTED)))
-		print_heading(printer, json_text_at(view, "name"));
+		print_heading(printer, view);
 	if (streq(name, event_name(EVENT_GAP)))
 		printer->dropped += json_number_at(view, "bytes");
 	if (!streq(name, event_name(EVENT_OUTPUT)))
@@ -161,13 +171,27 @@ static void print_notes(struct printer *printer, const json_t *run)
 			   json_text_at(run, "reason.message"));
 }
 
+/* A step's own failure is in the table. What kept one from running is said in full. */
+static void print_verification(const struct printer *printer, const json_t *run)
+{
+	if (shows_progress(printer))
+		verdicts_clear_progress();
+	verdicts_print(run);
+	if (exit_status(printer, run) == EXIT_TROUBLE && json_text_at(run, "reason.message") &&
+	    !streq(json_text_at(run, "reason.code"), "skipped"))
+		print_note("%s: %s", json_text_at(run, "ending"),
+			   json_text_at(run, "reason.message"));
+}
+
 int printer_finish(struct printer *printer, const json_t *run)
 {
 	if (printer->json)
 		print_json(run);
+	else if (printer->verifies)
+		print_verification(printer, run);
 	else
 		print_notes(printer, run);
-	return exit_status(printer, run);
+	return printer->verifies ? verdicts_status(run) : exit_status(printer, run);
 }
 
 void printer_release(struct printer *printer)

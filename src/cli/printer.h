@@ -10,6 +10,7 @@
 
 struct printer {
 	bool json;        /* print nothing but the finished run */
+	bool verifies;    /* print verdicts, and none of the output */
 	bool interrupted; /* the user asked to cancel */
 	bool mid_line;    /* of standard error */
 	int64_t dropped;

@@ -25,6 +25,9 @@ static const struct limits default_limits = {
 	.webhook_size = 25 * MIB,
 	.request_size = 16 * MIB,
 	.yaml_size = 256 * KIB,
+	.fixes = 50,
+	.patch_size = 5 * MIB,
+	.report_size = 32 * MIB,
 	.queued_runs = 10000,
 	.actions_jobs = 10,
 	.writes_per_minute = 60,
@@ -114,6 +117,9 @@ static const struct setting sandbox_settings[] = {
 	}
 
 static const struct setting limit_settings[] = {
+	LIMIT(fixes, NUMBER),
+	LIMIT(patch_size, SIZE),
+	LIMIT(report_size, SIZE),
 	LIMIT(step_timeout, DURATION),
 	LIMIT(job_timeout, DURATION),
 	LIMIT(queue_timeout, DURATION),

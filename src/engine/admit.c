@@ -10,7 +10,7 @@
 #include "engine/callback.h"
 #include "github/repo.h"
 #include "github/signature.h"
-#include "job/plan.h"
+#include "verify/plan.h"
 
 static int check_github(const struct engine *engine, struct error *err)
 {
@@ -91,7 +91,7 @@ static int plan_run(const struct engine *engine, struct run *run, const struct r
 	    check_privacy(provider, request, repo, err) < 0)
 		return -1;
 	plan.tool_cache = provider->tool_cache;
-	if (plan_job(&plan, &job, err) < 0)
+	if (verify_plan(&plan, &job, err) < 0)
 		return -1;
 	job_encode(&job, job_text);
 	run->repo = repo ? repo_save(repo) : NULL;

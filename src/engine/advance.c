@@ -12,6 +12,7 @@
 #include "github/repo.h"
 #include "job/view.h"
 #include "store/events.h"
+#include "verify/view.h"
 
 #define BEGUN_PATIENCE 5
 
@@ -231,6 +232,19 @@ static int store_result(struct turn *turn, const json_t *view, const struct buf 
 	return transaction_commit(&transaction, err);
 }
 
+/* Without a job, only the request knows which fixes are owed a verdict. */
+static int add_untried(const struct turn *turn, json_t *view, struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+	auto_json json_t *request = NULL;
+
+	if (run_get_text(turn->engine->db, turn->run.id, "request", &text, err) < 0)
+		return -1;
+	request = json_restore(text.data);
+	verify_view_untried(view, request);
+	return 0;
+}
+
 static int finish(struct turn *turn, struct error *err)
 {
 	auto_result struct result result = { 0 };
@@ -240,8 +254,9 @@ static int finish(struct turn *turn, struct error *err)
 	if (report_result(turn->engine->db, turn->run.id, &turn->job, &result, err) < 0)
 		return -1;
 	result_close(&result, turn->attempt.ending, &turn->attempt.reason, &closing);
-	view = view_result(&result);
-	if (store_result(turn, view, &closing, result.events, err) < 0)
+	view = verify_view(&result);
+	if ((turn->job.step_count == 0 && add_untried(turn, view, err) < 0) ||
+	    store_result(turn, view, &closing, result.events, err) < 0)
 		return -1;
 	engine_announce(turn->engine, turn->run.id, true);
 	pool_kick(turn->engine->pool);

@@ -2,6 +2,7 @@
 
 #include "job/view.h"
 #include "store/events.h"
+#include "verify/view.h"
 
 int report_job(struct db *db, const char *id, struct job *job, struct error *err)
 {
@@ -55,7 +56,7 @@ static int result_so_far(struct db *db, const char *id, json_t **json, struct er
 		return -1;
 	/* An ending is shown only once it is durable, which is when the run is done. */
 	result.ended = false;
-	*json = view_result(&result);
+	*json = verify_view(&result);
 	return 0;
 }
 

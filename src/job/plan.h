@@ -10,6 +10,9 @@
 #define STEP_CHECKOUT "@checkout"
 #define STEP_TOOLS "@tools"
 
+/* The step of a request that has a command. */
+#define STEP_COMMAND "command"
+
 struct plan {
 	const char *id;
 	const struct request *request; /* already checked */
@@ -20,5 +23,16 @@ struct plan {
 	bool tool_cache;    /* without one, the machine's own toolchains stand in for `tools` */
 };
 
-/* Release `job` in any case. */
+/* For a request without fixes. Release `job` in any case. */
 int plan_job(const struct plan *plan, struct job *job, struct error *err);
+
+/* The parts of that, for a planner that has its own idea of the steps between the first two. */
+int plan_begin(const struct plan *plan, struct job *job, struct error *err);
+void plan_end(const struct plan *plan, struct job *job);
+
+/* Gives a step all but its conditions. Without a task, it runs the request's command. */
+int plan_fill_step(const struct plan *plan, const struct task *task, struct step *step,
+		   struct error *err);
+
+/* Sets the limits of a step that runs a script of ours. */
+void plan_limit_own_step(const struct plan *plan, struct step *step);

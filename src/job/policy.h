@@ -14,6 +14,7 @@ struct limits {
 	int64_t webhook_size, request_size, yaml_size;
 	int64_t queued_runs, actions_jobs, writes_per_minute, writes_per_hour; /* an installation */
 	int64_t daily_minutes;                                                 /* a repository */
+	int64_t fixes, patch_size, report_size;
 	int64_t local_jobs;
 	int64_t retention;
 };

@@ -12,6 +12,7 @@
 #include "wire/hosts.h"
 
 #define MAX_ITEMS 4096
+#define MAX_REPEATS 100
 #define MAX_METADATA 16384
 #define MAX_ARGUMENT ((size_t)128 << 10) /* the kernel's own limit */
 #define MIN_MEMORY ((int64_t)1 << 20)
@@ -25,6 +26,7 @@ enum type {
 	BASE64,
 	NUMBER,
 	FLAG,
+	FIXES,
 	OBJECT
 };
 
@@ -50,6 +52,8 @@ static const struct field {
 	{ "provider", TEXT, offsetof(struct request, provider) },
 	{ "command", COMMAND, offsetof(struct request, command) },
 	{ "tasks", TEXTS, offsetof(struct request, tasks) },
+	{ "fixes", FIXES, offsetof(struct request, fixes) },
+	{ "repeats", NUMBER, offsetof(struct request, repeats) },
 	{ "env", ENVIRONMENT, offsetof(struct request, env) },
 	{ "stdin", BYTES, offsetof(struct request, input) },
 	{ "stdin_base64", BASE64, offsetof(struct request, input) },
@@ -128,6 +132,8 @@ static bool read_value(enum type type, json_t *value, void *member)
 	case OBJECT:
 		*(json_t **)member = json_incref(value);
 		return json_is_object(value);
+	case FIXES: /* which have errors of their own */
+		break;
 	}
 	return false;
 }
@@ -140,6 +146,8 @@ static int read_field(const char *key, json_t *value, struct request *request, s
 	for (const struct field *field = fields; field < fields + COUNT(fields); field++) {
 		if (!streq(key, field->key))
 			continue;
+		if (field->type == FIXES && !json_is_null(value))
+			return fixes_from_json(value, &request->fixes, err);
 		if (json_is_null(value) ||
 		    read_value(field->type, value, (char *)request + field->offset))
 			return 0;
@@ -214,6 +222,8 @@ static json_t *write_value(enum type type, const void *member)
 		return *(const bool *)member ? json_true() : NULL;
 	case OBJECT:
 		return json_incref(*(json_t *const *)member);
+	case FIXES:
+		return ((const struct fixes *)member)->count ? fixes_to_json(member) : NULL;
 	}
 	return NULL;
 }
@@ -278,10 +288,25 @@ static int check_limits(const struct request *request, const struct limits *limi
 			   limits->stream_output, size_text, err);
 }
 
+/* A verification may leave the choice of tasks to the repository. */
+static int check_work(const struct request *request, const struct limits *limits, struct error *err)
+{
+	int given = (request->command.len > 0) + (request->tasks.len > 0);
+
+	if (given > 1 || (given == 0 && request->fixes.count == 0))
+		return error_set(err, "invalid_request", "give either 'command' or 'tasks'");
+	if (request->repeats && request->fixes.count == 0)
+		return error_set(err, "invalid_request", "'repeats' needs 'fixes'");
+	if (request->repeats > MAX_REPEATS)
+		return error_set(err, "limit_exceeded", "'repeats' is over the limit of %d",
+				 MAX_REPEATS);
+	return fixes_check(&request->fixes, limits, err);
+}
+
 int request_check(const struct request *request, const struct limits *limits, struct error *err)
 {
-	if ((request->command.len > 0) == (request->tasks.len > 0))
-		return error_set(err, "invalid_request", "give either 'command' or 'tasks'");
+	if (check_work(request, limits, err) < 0)
+		return -1;
 	if (request->repo && !is_repo_name(request->repo))
 		return error_set(err, "invalid_request", "'%.200s' is not OWNER/NAME",
 				 request->repo);
@@ -330,6 +355,7 @@ void request_release(struct request *request)
 	list_release(&request->env);
 	buf_release(&request->input);
 	list_release(&request->allow_hosts);
+	fixes_release(&request->fixes);
 	json_decref(request->metadata);
 	*request = (struct request){ 0 };
 }

@@ -1,6 +1,7 @@
 /* What a caller asks for: the body of POST /v1/runs, or the flags of `ranproof run`. */
 #pragma once
 
+#include "job/fix.h"
 #include "job/json.h"
 #include "job/policy.h"
 
@@ -12,6 +13,8 @@ struct request {
 	struct buf input;
 	struct list allow_hosts;
 	int64_t timeout_ms, memory_bytes, processes, max_output_bytes; /* 0: the default */
+	struct fixes fixes; /* any make it a verification */
+	int64_t repeats;
 	json_t *metadata;
 	char *callback_url;
 	bool allow_public; /* the caller knows that anyone may read `env` and `stdin` */

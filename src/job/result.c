@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "job/label.h"
 #include "job/plan.h"
 
 #define MAX_HOSTS 1024
+#define MAX_FILES 8192
 
 static void set_reason(struct reason *reason, const char *code, char *message)
 {
@@ -36,6 +38,11 @@ bool outcome_passed(const struct outcome *outcome)
 bool outcome_failed(const struct outcome *outcome)
 {
 	return outcome->ended && outcome->ending >= ENDING_EXITED && !outcome_passed(outcome);
+}
+
+bool outcome_skipped(const struct outcome *outcome)
+{
+	return outcome->ending == ENDING_NOT_STARTED && streq(outcome->reason.code, "skipped");
 }
 
 size_t first_public_step(const struct job *job)
@@ -107,6 +114,15 @@ static void note_host(struct list *hosts, const struct event *event)
 		list_add(hosts, host);
 }
 
+static void note_file(struct outcome *outcome, const struct event *event)
+{
+	if (event->kind == EVENT_FILE && outcome->file_count < MAX_FILES)
+		*append(outcome->files, outcome->file_count) =
+			(struct collected){ xstrndup(event->data, event->len), event->bytes };
+	else if (event->kind == EVENT_FILE_DATA && outcome->file_count)
+		buf_add(&outcome->files[outcome->file_count - 1].data, event->data, event->len);
+}
+
 static bool can_come_next(const struct result *result, const struct event *event)
 {
 	bool open = result->current < result->job->step_count;
@@ -157,6 +173,8 @@ int result_add(struct result *result, const struct event *event, struct error *e
 		break;
 	case EVENT_FILE:
 	case EVENT_FILE_DATA:
+		if (!result->drops_files)
+			note_file(outcome, event);
 		break;
 	case EVENT_STEP_ENDED:
 		end_step(result, event);
@@ -187,12 +205,33 @@ void result_close(struct result *result, enum ending ending, const struct error 
 	}
 }
 
+bool result_all_passed(const struct result *result)
+{
+	for (size_t i = 0; i < result->job->step_count; i++)
+		if (!outcome_passed(&result->outcomes[i]))
+			return false;
+	return true;
+}
+
 int result_main_step(const struct result *result)
 {
-	for (size_t i = first_public_step(result->job); i < result->job->step_count; i++)
-		if (!outcome_passed(&result->outcomes[i]))
+	const struct job *job = result->job;
+	bool verifies = is_verification(job);
+	int last = (int)job->step_count - 1;
+
+	for (size_t i = first_public_step(job); i < job->step_count; i++) {
+		const struct outcome *outcome = &result->outcomes[i];
+		const char *attempt = label_of(&job->steps[i], LABEL_ATTEMPT);
+
+		/* A second attempt that was not needed is no failure. */
+		if (verifies && (!label_of(&job->steps[i], LABEL_FIX) ||
+				 (outcome_skipped(outcome) && !streq(attempt, "1"))))
+			continue;
+		if (!outcome_passed(outcome))
 			return (int)i;
-	return (int)result->job->step_count - 1;
+		last = (int)i;
+	}
+	return last;
 }
 
 void result_release(struct result *result)
@@ -205,6 +244,11 @@ void result_release(struct result *result)
 		capture_release(&outcome->streams[STREAM_STDERR]);
 		list_release(&outcome->contacted);
 		list_release(&outcome->denied);
+		for (size_t j = 0; j < outcome->file_count; j++) {
+			free(outcome->files[j].path);
+			buf_release(&outcome->files[j].data);
+		}
+		free(outcome->files);
 	}
 	set_reason(&result->reason, NULL, NULL);
 	free(result->outcomes);

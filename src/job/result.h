@@ -10,6 +10,13 @@ struct reason {
 	char *code, *message; /* both NULL if there is none */
 };
 
+/* A file that a step sent back. One that was too large has less data than its size. */
+struct collected {
+	char *path;
+	int64_t size;
+	struct buf data;
+};
+
 struct outcome {
 	bool started, ended;
 	enum ending ending;
@@ -18,6 +25,8 @@ struct outcome {
 	struct reason reason;
 	struct capture streams[2];
 	struct list contacted, denied;
+	struct collected *files;
+	size_t file_count;
 };
 
 struct result {
@@ -28,6 +37,7 @@ struct result {
 	char *isolation;
 	bool ended;
 	struct reason reason; /* why the job ended early */
+	bool drops_files;     /* set by a caller that only checks the events */
 };
 
 #define auto_result auto_with(result_release)
@@ -49,7 +59,12 @@ bool outcome_passed(const struct outcome *outcome);
 /* Whether the command ran to an end of its own making, and that end was bad. */
 bool outcome_failed(const struct outcome *outcome);
 
-/* The step that stands for the whole run, or -1 if there are no steps. */
+/* Whether it did not start only because of how an earlier task ended. */
+bool outcome_skipped(const struct outcome *outcome);
+
+bool result_all_passed(const struct result *result);
+
+/* The step that stands for the whole run, or -1 if there are no steps. Never a baseline's. */
 int result_main_step(const struct result *result);
 
 /* Set-up steps come first, and callers never see them: their step 0 is this one. */

@@ -1,13 +1,18 @@
 #include "job/view.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/base64.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "job/label.h"
 
+/* The text of each stream of a step: less, when there are many to share it. */
 #define STEP_TEXT ((size_t)8 << 10)
+#define STEP_LEAST_TEXT ((size_t)512)
+#define STEPS_TEXT ((size_t)1 << 20)
 
 static json_t *view_reason(const struct reason *reason)
 {
@@ -45,18 +50,31 @@ static void put_output(json_t *json, const struct outcome *outcome, size_t max)
 	json_put(json, "truncated", json_boolean(truncated));
 }
 
-static json_t *view_step(const struct step *step, const struct outcome *outcome)
+static void put_identity(json_t *json, const struct step *step)
+{
+	const char *label = label_of(step, LABEL_ATTEMPT);
+	int64_t attempt = 1;
+
+	if (label)
+		parse_number(label, JOB_MAX_STEPS, &attempt);
+	json_put_text(json, "name", step_title(step));
+	json_put_text(json, "fix", label_of(step, LABEL_FIX));
+	json_put_number(json, "attempt", attempt);
+}
+
+static json_t *view_step(const struct job *job, const struct step *step,
+			 const struct outcome *outcome)
 {
 	json_t *json = json_object();
 
-	json_put_text(json, "name", step->name);
-	json_put(json, "fix", NULL);
+	put_identity(json, step);
 	json_put_text(json, "state",
 		      outcome->ended     ? "done"
 		      : outcome->started ? "running"
 					 : "queued");
 	put_ending(json, outcome);
-	put_output(json, outcome, STEP_TEXT);
+	put_output(json, outcome,
+		   MAX(MIN(STEP_TEXT, STEPS_TEXT / job->step_count), STEP_LEAST_TEXT));
 	json_put(json, "contacted_hosts", json_from_list(&outcome->contacted));
 	json_put(json, "denied_hosts", json_from_list(&outcome->denied));
 	return json;
@@ -95,8 +113,8 @@ json_t *view_result(const struct result *result)
 	put_ending(json, &whole);
 	put_output(json, &whole, CAPTURE_MAX_TEXT);
 	for (size_t i = first_public_step(result->job); i < result->job->step_count; i++)
-		json_array_append_new(steps,
-				      view_step(&result->job->steps[i], &result->outcomes[i]));
+		json_array_append_new(steps, view_step(result->job, &result->job->steps[i],
+						       &result->outcomes[i]));
 	json_put(json, "step",
 		 main_step < 0 ? NULL
 			       : json_integer(main_step - (int)first_public_step(result->job)));
@@ -175,8 +193,11 @@ json_t *view_event(const struct job *job, const struct event *event)
 	    event->kind == EVENT_FILE || event->kind == EVENT_FILE_DATA || step < first ||
 	    step >= job->step_count)
 		return NULL;
-	json = json_pack("{s:I, s:s}", "step", (json_int_t)(step - first), "name",
-			 job->steps[step].name);
+	json = json_pack("{s:I}", "step", (json_int_t)(step - first));
+	if (is_verification(job))
+		put_identity(json, &job->steps[step]);
+	else
+		json_put_text(json, "name", job->steps[step].name);
 	if (event->kind == EVENT_OUTPUT || event->kind == EVENT_GAP)
 		json_put_text(json, "stream", stream_name(event->stream));
 	if (event->kind == EVENT_OUTPUT)

@@ -9,6 +9,7 @@ void intake_init(struct intake *intake, const struct provider_host *host, const 
 	*intake = (struct intake){ host, .budget = job->max_output_bytes + ALLOWANCE,
 				   .stored = stored };
 	result_init(&intake->result, job);
+	intake->result.drops_files = true;
 }
 
 int intake_add(struct intake *intake, const void *data, size_t len, struct error *err)

@@ -104,20 +104,23 @@ static int tree_require(struct trees *trees, const char *name, struct copy terms
 static int tree_replace(struct trees *trees, const struct step *step, struct copy terms,
 			struct error *err)
 {
+	const char *sources[] = { step->copy_of, step->home_of ? step->home_of : step->copy_of };
+
 	if (streq(step->tree, JOB_MAIN_TREE))
 		trees->seed = NULL;
-	if (tree_require(trees, step->copy_of, terms, err) < 0)
+	if (tree_require(trees, sources[0], terms, err) < 0 ||
+	    tree_require(trees, sources[1], terms, err) < 0)
 		return -1;
 	if (!tree_remove(trees, step->tree))
 		return error_sys(err, "cannot remove the tree '%s'", step->tree);
 	if (tree_make(trees, step->tree, err) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(tree_parts); i++) {
-		auto_free char *from = xasprintf("%s%s", step->copy_of, tree_parts[i]);
+		auto_free char *from = xasprintf("%s%s", sources[i], tree_parts[i]);
 		auto_free char *to = xasprintf("%s%s", step->tree, tree_parts[i]);
 
 		if (fill_part(trees, &terms, trees->scratch->fd, from, to, err) < 0)
-			return error_wrap(err, "cannot copy the tree '%s'", step->copy_of);
+			return error_wrap(err, "cannot copy the tree '%s'", sources[i]);
 	}
 	return 0;
 }
@@ -137,7 +140,8 @@ int tree_prepare(struct trees *trees, const struct step *step, struct copy terms
 static bool used_after(const struct job *job, size_t index, const char *name)
 {
 	while (++index < job->step_count)
-		if (streq(job->steps[index].tree, name) || streq(job->steps[index].copy_of, name))
+		if (streq(job->steps[index].tree, name) || streq(job->steps[index].copy_of, name) ||
+		    streq(job->steps[index].home_of, name))
 			return true;
 	return false;
 }
@@ -150,4 +154,6 @@ void tree_drop_spent(const struct trees *trees, const struct job *job, size_t in
 		tree_remove(trees, step->tree);
 	if (step->copy_of && !used_after(job, index, step->copy_of))
 		tree_remove(trees, step->copy_of);
+	if (step->home_of && !used_after(job, index, step->home_of))
+		tree_remove(trees, step->home_of);
 }

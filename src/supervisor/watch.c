@@ -6,6 +6,7 @@
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -133,21 +134,45 @@ static void await_exit(struct watch *watch)
 	}
 }
 
+static bool is_after(struct timespec a, struct timespec b)
+{
+	return a.tv_sec == b.tv_sec ? a.tv_nsec > b.tv_nsec : a.tv_sec > b.tv_sec;
+}
+
+/* Returns a time that parts the files written so far from all later ones, whose clock may lag. */
+static struct timespec divide_time(void)
+{
+	struct timespec now, coarse;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	for (int tries = 0; tries < 100; tries++, usleep(500))
+		if (clock_gettime(CLOCK_REALTIME_COARSE, &coarse) < 0 || is_after(coarse, now))
+			break;
+	return now;
+}
+
+/* It takes both: a copy can bring the one from the future, and a mere chmod moves the other. */
+static bool is_new(const struct watch *watch, const struct stat *status)
+{
+	return is_after(status->st_mtim, watch->began) && is_after(status->st_ctim, watch->began);
+}
+
 /* The file was opened inside the jail, where nothing is left that could change it. */
 static void send_file(struct watch *watch, const char *path, int fd)
 {
 	struct output *output = watch->output;
 	struct event event = { .kind = EVENT_FILE, .step = output->step };
+	int64_t most = watch->step->max_file_bytes;
 	struct stat status;
 	ssize_t len;
 
-	if (fstat(fd, &status) < 0)
+	if (fstat(fd, &status) < 0 || (watch->step->collect_new && !is_new(watch, &status)))
 		return;
 	event.bytes = status.st_size;
 	event.data = path;
 	event.len = strlen(path);
 	channel_emit(output->channel, event);
-	if (status.st_size > MIN(WATCH_MAX_FILE, output->allowance))
+	if (status.st_size > MIN(most ? most : WATCH_MAX_FILE, output->allowance))
 		return;
 	output->allowance -= status.st_size;
 	event = (struct event){ .kind = EVENT_FILE_DATA,
@@ -229,6 +254,8 @@ int watch_step(struct watch *watch, struct error *err)
 		watch->evidence.stop = channel->cancelled ? STOP_CANCELLED : STOP_JOB_TIME;
 		return 0;
 	}
+	if (watch->step->collect_new)
+		watch->began = divide_time();
 	started = monotonic_ms();
 	watch->ends = MIN(started + watch->step->timeout_ms, watch->job_deadline);
 	watch->checks = started + WATCH_MEMORY_INTERVAL;

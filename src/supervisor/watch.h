@@ -17,10 +17,11 @@ struct watch {
 	struct evidence evidence;
 	int64_t ms;
 
-	int pipes;      /* an epoll instance */
-	size_t fed;     /* of the step's input */
-	int64_t ends;   /* when the step's time, or after that our patience, runs out */
-	int64_t checks; /* when next to look for a process killed for memory */
+	int pipes;             /* an epoll instance */
+	struct timespec began; /* by the clock of files, if the step collects only new ones */
+	size_t fed;            /* of the step's input */
+	int64_t ends;          /* when the step's time, or after that our patience, runs out */
+	int64_t checks;        /* when next to look for a process killed for memory */
 };
 
 /*

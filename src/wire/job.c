@@ -23,6 +23,7 @@ static const struct record_field step_fields[] = {
 	{ "step", RECORD_STRING, offsetof(struct step, name) },
 	{ "tree", RECORD_STRING, offsetof(struct step, tree) },
 	{ "copy-of", RECORD_STRING, offsetof(struct step, copy_of) },
+	{ "home-of", RECORD_STRING, offsetof(struct step, home_of) },
 	{ "setup", RECORD_FLAG, offsetof(struct step, setup) },
 	{ "if", RECORD_LIST, offsetof(struct step, conditions) },
 	{ "dir", RECORD_STRING, offsetof(struct step, dir) },
@@ -36,6 +37,9 @@ static const struct record_field step_fields[] = {
 	{ "max-output", RECORD_NUMBER, offsetof(struct step, max_output_bytes) },
 	{ "allow-host", RECORD_LIST, offsetof(struct step, allow_hosts) },
 	{ "collect", RECORD_LIST, offsetof(struct step, collect) },
+	{ "collect-new", RECORD_FLAG, offsetof(struct step, collect_new) },
+	{ "max-file", RECORD_NUMBER, offsetof(struct step, max_file_bytes) },
+	{ "label", RECORD_LIST, offsetof(struct step, labels) },
 	{ NULL },
 };
 
@@ -119,6 +123,9 @@ static const char *step_defect(const struct job *job, int index)
 	if (!is_tree_name(step->tree) ||
 	    (step->copy_of && (!is_tree_name(step->copy_of) || streq(step->copy_of, step->tree))))
 		return "a missing or bad tree name";
+	if (step->home_of &&
+	    (!step->copy_of || !is_tree_name(step->home_of) || streq(step->home_of, step->tree)))
+		return "a bad 'home-of'";
 	if (step->argv.len == 0)
 		return "no 'arg'";
 	if (!step->timeout_ms || !step->processes || !step->max_output_bytes)

@@ -28,6 +28,7 @@ struct step {
 	char *name; /* unique in the job */
 	char *tree;
 	char *copy_of; /* first replace the tree with a fresh copy of this one */
+	char *home_of; /* but take the copy's home directory from this one */
 	bool setup; /* ours, not the caller's: it sees SANDBOX_SOURCE, and all else needs it to pass
 		     */
 	struct list
@@ -42,7 +43,10 @@ struct step {
 	int64_t processes;
 	int64_t max_output_bytes; /* kept of each stream */
 	struct list allow_hosts;
-	struct list collect; /* glob(3) patterns, relative to `dir`, of files to send back */
+	struct list collect;    /* glob(3) patterns, relative to `dir`, of files to send back */
+	bool collect_new;       /* only those that this step wrote */
+	int64_t max_file_bytes; /* a larger one is named, but not sent; 0: the default */
+	struct list labels;     /* K=V, for whoever reads the events; the supervisor does not */
 	struct step_file *files;
 	size_t file_count;
 };

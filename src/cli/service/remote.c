@@ -59,7 +59,8 @@ static bool all_text(const struct list *list)
 
 int run_remotely(struct invocation *invocation, struct error *err)
 {
-	auto_with(viewer_release) struct viewer viewer = { { invocation->json } };
+	auto_with(viewer_release) struct viewer viewer = { { invocation->json,
+							     invocation->verifies } };
 	auto_json json_t *body = NULL, *run = NULL;
 	auto_free char *id = NULL;
 	int status;

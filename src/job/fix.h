@@ -1,0 +1,37 @@
+/* The candidate fixes of a verification, as a request gives them. */
+#pragma once
+
+#include "job/json.h"
+#include "job/policy.h"
+
+/* Replaces the lines from `start_line` to `line`, which count from 1. */
+struct suggestion {
+	char *path;
+	int64_t start_line, line; /* a start_line of 0 means `line` */
+	char *text;               /* its last newline is optional; "" deletes the lines */
+	char *before;             /* NULL, or the lines that it was written against */
+};
+
+/* A fix without suggestions is a patch. What either says is judged when the job is planned. */
+struct fix {
+	char *id;
+	struct buf patch;
+	struct suggestion *suggestions;
+	size_t suggestion_count;
+};
+
+/* All zeros is none. */
+struct fixes {
+	struct fix *items;
+	size_t count;
+};
+
+/* Checks types and names only. Release `fixes` in any case. */
+int fixes_from_json(json_t *json, struct fixes *fixes, struct error *err);
+
+json_t *fixes_to_json(const struct fixes *fixes);
+
+/* Fails with "invalid_request" or "limit_exceeded". */
+int fixes_check(const struct fixes *fixes, const struct limits *limits, struct error *err);
+
+void fixes_release(struct fixes *fixes);

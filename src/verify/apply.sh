@@ -1,0 +1,46 @@
+#!/bin/sh
+# Applies a fix. Arguments: its edit scripts. Standard input: the paths that it touches.
+# If it does not apply, prints "CODE FILE HUNK" and exits with 3. Any other failure is ours.
+set -eu
+export LC_ALL=C GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+work=/tmp/fix
+cat >"$work/paths"
+git --version >/dev/null
+
+# As if there were no repository, so that it makes no difference whether there is one.
+apply() {
+	GIT_DIR=/dev/null git apply --unidiff-zero --whitespace=nowarn "$@"
+}
+
+# Takes the parts of a patch that failed, and blames the first that fails by itself.
+refuse() {
+	for part; do
+		apply --check "$part" 2>/dev/null || break
+	done
+	echo "file_mismatch ${part##*.} 0"
+	exit 3
+}
+
+# Each file's size, the second in which it was last written, and its path.
+stamps() {
+	tr '\n' '\0' <"$work/paths" | xargs -0 stat -c '%s %Y %n' -- 2>/dev/null || :
+}
+
+stamps >"$work/before"
+for script; do
+	mkdir "$script.d"
+	awk -v dir="$script.d" -f "$work/locate.awk" "$script"
+	cat "$script.d"/* >"$work/patch"
+	apply --check "$work/patch" || refuse "$script.d"/*
+	apply "$work/patch"
+done
+
+# Python's bytecode, like other caches, takes a file of the same size and second to be unchanged.
+stamps | grep -aFxf "$work/before" | cut -d ' ' -f 3- >"$work/lookalikes"
+if [ -s "$work/lookalikes" ]; then
+	sleep 1.1
+	tr '\n' '\0' <"$work/lookalikes" | xargs -0 touch -ch --
+fi
+
+# A task that asks git for its files, or for stray changes, should take the fix as part of the tree.
+[ ! -d .git ] || tr '\n' '\0' <"$work/paths" | git update-index --add --remove -z --stdin || :

@@ -1,0 +1,245 @@
+#include "verify/edit.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "verify/header.h"
+#include "verify/lines.h"
+#include "verify/patch.h"
+
+#define MODE_FILE "100644"
+#define MODE_LINK "120000"
+#define MODE_SUBMODULE "160000"
+
+/* Refuses a path that leads where no fix may go, and spells any other in the one way. */
+static int settle_path(char **path, struct error *err)
+{
+	auto_list struct list names = { 0 }, kept = { 0 };
+
+	if (!*path)
+		return 0;
+	for (const char *at = *path; *at; at++)
+		if ((unsigned char)*at < ' ' || at - *path >= PATH_MAX)
+			return error_set(err, "unsafe_path",
+					 "a path is too long, or holds a control character");
+	list_split(&names, *path, "/");
+	for (size_t i = 0; i < names.len; i++) {
+		if (strcasecmp(names.items[i], ".git") == 0)
+			return error_set(err, "unsafe_path", "'%.200s' leads into .git", *path);
+		if (!streq(names.items[i], "."))
+			list_add(&kept, names.items[i]);
+	}
+	if (**path == '/' || list_has(&kept, "..") || kept.len == 0)
+		return error_set(err, "unsafe_path", "'%.200s' is outside the tree", *path);
+	free(*path);
+	*path = list_join(&kept, "/");
+	return 0;
+}
+
+static size_t number_path(struct edit *edit, const char *path)
+{
+	for (size_t i = 0; i < edit->paths.len; i++)
+		if (streq(edit->paths.items[i], path))
+			return i + 1;
+	list_add(&edit->paths, path);
+	return edit->paths.len;
+}
+
+static void write_name(struct buf *out, const char *key, const char *prefix, const char *path)
+{
+	buf_puts(out, key);
+	if (path)
+		header_quote(out, prefix, path);
+	else
+		buf_puts(out, "/dev/null");
+	buf_putc(out, '\n');
+}
+
+static bool has_mode(const struct file_change *file, const char *mode)
+{
+	return streq(file->old_mode, mode) || streq(file->new_mode, mode) ||
+	       (file->index && streq(strrchr(file->index, ' ') + 1, mode));
+}
+
+static void write_header(struct edit *edit, struct buf *out, const struct file_change *file)
+{
+	const char *from = file->from ? file->from : file->to, *to = file->to ? file->to : from;
+
+	buf_printf(out, "#file %zu %s\ndiff --git ", number_path(edit, from), from);
+	number_path(edit, to);
+	header_quote(out, "a/", from);
+	write_name(out, " ", "b/", to);
+	if (!file->from)
+		buf_printf(out, "new file mode %s\n", file->new_mode ? file->new_mode : MODE_FILE);
+	else if (!file->to)
+		buf_printf(out, "deleted file mode %s\n",
+			   file->old_mode ? file->old_mode : MODE_FILE);
+	else if (file->old_mode && file->new_mode)
+		buf_printf(out, "old mode %s\nnew mode %s\n", file->old_mode, file->new_mode);
+	if (!streq(from, to)) {
+		write_name(out, file->copied ? "copy from " : "rename from ", "", from);
+		write_name(out, file->copied ? "copy to " : "rename to ", "", to);
+	}
+	if (file->index && (file->binary.len || has_mode(file, MODE_LINK)))
+		buf_printf(out, "%s\n", file->index);
+}
+
+static void write_text_names(struct buf *out, const struct file_change *file)
+{
+	write_name(out, "--- ", "a/", file->from);
+	write_name(out, "+++ ", "b/", file->to);
+}
+
+static void write_file_change(struct edit *edit, struct buf *out, const struct file_change *file)
+{
+	write_header(edit, out, file);
+	buf_add(out, file->binary.data, file->binary.len);
+	if (file->hunk_count)
+		write_text_names(out, file);
+	for (size_t i = 0; i < file->hunk_count; i++) {
+		const struct hunk *hunk = &file->hunks[i];
+
+		/* A new file and a link have no lines to search. */
+		if (!file->from || has_mode(file, MODE_LINK))
+			buf_printf(out, "@@ -%d,%d +%d,%d @@\n", hunk->old > 0, hunk->old,
+				   hunk->new > 0, hunk->new);
+		else
+			buf_printf(out, "#hunk %d\n", hunk->start);
+		buf_add(out, hunk->body.data, hunk->body.len);
+	}
+}
+
+static void end_script(struct edit *edit, struct buf *script)
+{
+	if (script->len)
+		list_add(&edit->scripts, script->data);
+	buf_release(script);
+}
+
+static int edit_from_patch(const struct buf *text, struct edit *edit, struct error *err)
+{
+	auto_patch struct patch patch = { 0 };
+	auto_list struct list written = { 0 };
+	auto_buf struct buf script = { 0 };
+
+	if (patch_parse(text, &patch, err) < 0)
+		return -1;
+	for (struct file_change *file = patch.files; file < patch.files + patch.count; file++) {
+		const char *path;
+
+		if (settle_path(&file->from, err) < 0 || settle_path(&file->to, err) < 0)
+			return -1;
+		path = file->to ? file->to : file->from;
+		if (has_mode(file, MODE_SUBMODULE))
+			return error_set(err, "malformed_patch",
+					 "'%.200s' is a submodule, which a patch cannot move",
+					 path);
+		if (file->starts_commit || list_has(&written, path)) {
+			end_script(edit, &script);
+			list_release(&written);
+		}
+		list_add(&written, path);
+		write_file_change(edit, &script, file);
+	}
+	end_script(edit, &script);
+	return 0;
+}
+
+static void write_lines(struct buf *out, char sign, const char *text)
+{
+	auto_list struct list lines = { 0 };
+
+	lines_split(&lines, text);
+	lines_drop_returns(&lines);
+	for (size_t i = 0; i < lines.len; i++)
+		buf_printf(out, "%c%s\n", sign, lines.items[i]);
+}
+
+/* `previous` is NULL for the first suggestion of a file. */
+static int write_suggestion(struct buf *out, const struct suggestion *suggestion,
+			    const struct suggestion *previous, struct error *err)
+{
+	int64_t first = suggestion->start_line, last = suggestion->line;
+
+	if (first < 1 || first > last || last > INT_MAX)
+		return error_set(err, "out_of_range",
+				 "lines %" PRId64 " to %" PRId64 " of '%.200s' are not a range",
+				 first, last, suggestion->path);
+	if (previous && previous->line >= first)
+		return error_set(err, "overlapping_suggestions",
+				 "two suggestions replace line %" PRId64 " of '%.200s'", first,
+				 suggestion->path);
+	buf_printf(out, "#lines %" PRId64 " %" PRId64 "%s\n", first, last,
+		   suggestion->before ? " checked" : "");
+	write_lines(out, '-', suggestion->before ? suggestion->before : "");
+	write_lines(out, '+', suggestion->text);
+	return 0;
+}
+
+static int compare_suggestions(const void *left, const void *right)
+{
+	const struct suggestion *a = left, *b = right;
+	int order = strcmp(a->path, b->path);
+
+	return order ? order : (a->start_line > b->start_line) - (a->start_line < b->start_line);
+}
+
+/* `suggestions` are ours to reorder, and own their paths. */
+static int write_suggestions(struct suggestion *suggestions, size_t count, struct edit *edit,
+			     struct error *err)
+{
+	auto_buf struct buf script = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		if (settle_path(&suggestions[i].path, err) < 0)
+			return -1;
+	qsort(suggestions, count, sizeof(*suggestions), compare_suggestions);
+	for (struct suggestion *each = suggestions; each < suggestions + count; each++) {
+		bool same_file = each > suggestions && streq(each[-1].path, each->path);
+		struct file_change file = { each->path, each->path };
+
+		if (!same_file) {
+			write_header(edit, &script, &file);
+			write_text_names(&script, &file);
+		}
+		if (write_suggestion(&script, each, same_file ? each - 1 : NULL, err) < 0)
+			return -1;
+	}
+	end_script(edit, &script);
+	return 0;
+}
+
+static int edit_from_suggestions(const struct fix *fix, struct edit *edit, struct error *err)
+{
+	auto_free struct suggestion *copies = xcalloc(fix->suggestion_count, sizeof(*copies));
+	int status;
+
+	if (fix->suggestion_count > PATCH_MAX_FILES)
+		return error_set(err, "malformed_patch", "the fix has more than %d suggestions",
+				 PATCH_MAX_FILES);
+	for (size_t i = 0; i < fix->suggestion_count; i++) {
+		copies[i] = fix->suggestions[i];
+		copies[i].path = xstrdup(copies[i].path);
+		copies[i].start_line = copies[i].start_line ? copies[i].start_line : copies[i].line;
+	}
+	status = write_suggestions(copies, fix->suggestion_count, edit, err);
+	for (size_t i = 0; i < fix->suggestion_count; i++)
+		free(copies[i].path);
+	return status;
+}
+
+int edit_from_fix(const struct fix *fix, struct edit *edit, struct error *err)
+{
+	*edit = (struct edit){ 0 };
+	return fix->suggestion_count ? edit_from_suggestions(fix, edit, err)
+				     : edit_from_patch(&fix->patch, edit, err);
+}
+
+void edit_release(struct edit *edit)
+{
+	list_release(&edit->paths);
+	list_release(&edit->scripts);
+}

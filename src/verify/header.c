@@ -1,0 +1,86 @@
+#include "verify/header.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* A NUL, which no name can hold, becomes a control character, which no path may. */
+static char *unquote(const char *text)
+{
+	static const char letters[] = "abtnvfr", controls[] = "\a\b\t\n\v\f\r";
+	struct buf name = { 0 };
+
+	for (text++; *text && *text != '"'; text++) {
+		int byte = (unsigned char)*text;
+
+		if (byte == '\\' && strspn(text + 1, "01234567") >= 3) {
+			byte = ((text[1] - '0') * 64 + (text[2] - '0') * 8 + text[3] - '0') & 0xff;
+			text += 3;
+		} else if (byte == '\\' && text[1]) {
+			const char *letter = strchr(letters, *++text);
+
+			byte = (unsigned char)(letter ? controls[letter - letters] : *text);
+		}
+		buf_putc(&name, byte ? byte : 1);
+	}
+	return buf_steal(&name);
+}
+
+char *header_name(const char *text)
+{
+	auto_free char *name = *text == '"' ? unquote(text) : xstrndup(text, strcspn(text, "\t"));
+
+	return streq(name, "/dev/null") ? NULL : steal(name);
+}
+
+static const char *below_top(const char *name)
+{
+	const char *slash = strchr(name, '/');
+
+	return slash && slash != name ? slash + 1 : NULL;
+}
+
+static const char *common_path(const char *old, const char *new)
+{
+	if (streq(old, new))
+		return new;
+	return streq(below_top(old), below_top(new)) ? below_top(new) : NULL;
+}
+
+/* Names may hold spaces, so each space is tried as the one between them. */
+char *header_git_path(const char *text)
+{
+	if (strlen(text) > 2 * PATH_MAX)
+		return NULL;
+	for (const char *space = strchr(text, ' '); space; space = strchr(space + 1, ' ')) {
+		auto_free char *first = xstrndup(text, (size_t)(space - text));
+		auto_free char *old = header_name(first), *new = header_name(space + 1);
+
+		if (old && new &&common_path(old, new))
+			return xstrdup(common_path(old, new));
+	}
+	return NULL;
+}
+
+char *header_plain_path(const char *old, const char *new)
+{
+	if ((!old || after_prefix(old, "a/")) && (!new || after_prefix(new, "b/"))) {
+		old = after_prefix(old ? old : "", "a/");
+		new = after_prefix(new ? new : "", "b/");
+	}
+	if (!old || !new)
+		return xstrdup(old ? old : new);
+	if (common_path(old, new))
+		return xstrdup(common_path(old, new));
+	/* One is a copy, such as x.c.orig or x.c.new. */
+	return xstrdup(after_prefix(new, old) ? old : new);
+}
+
+void header_quote(struct buf *out, const char *prefix, const char *path)
+{
+	buf_printf(out, "\"%s", prefix);
+	for (; *path; path++)
+		buf_printf(out, "%s%c", *path == '"' || *path == '\\' ? "\\" : "", *path);
+	buf_putc(out, '"');
+}

@@ -1,0 +1,315 @@
+#include "verify/patch.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "base/utf8.h"
+#include "verify/header.h"
+#include "verify/lines.h"
+
+#define malformed(err, ...) error_set(err, "malformed_patch", __VA_ARGS__)
+
+struct reader {
+	struct list lines;
+	size_t at;
+	bool new_commit;
+};
+
+/* The numbers of a hunk's header; -1 for those that it lacks. */
+struct range {
+	int start, old, new;
+};
+
+static void reader_release(struct reader *reader)
+{
+	list_release(&reader->lines);
+}
+
+/* Past the end is a fence, which ends anything. */
+static const char *peek(const struct reader *reader, size_t ahead)
+{
+	size_t at = reader->at + ahead;
+
+	return at < reader->lines.len ? reader->lines.items[at] : "```";
+}
+
+static bool at_names(const struct reader *reader, size_t ahead)
+{
+	return after_prefix(peek(reader, ahead), "--- ") &&
+	       after_prefix(peek(reader, ahead + 1), "+++ ") &&
+	       after_prefix(peek(reader, ahead + 2), "@@");
+}
+
+static bool starts_commit(const char *line)
+{
+	return take_prefix(&line, "From ") && strspn(line, HEX_DIGITS) >= 40;
+}
+
+static bool is_hunk_line(const char *line)
+{
+	return !line[0] || strchr(" -+\\", line[0]);
+}
+
+static int take_count(const char **text)
+{
+	return take_prefix(text, ",") ? take_number(text) : 1;
+}
+
+static struct range read_range(const char *text)
+{
+	struct range range = { -1, -1, -1 };
+
+	if (!take_prefix(&text, "@@ -") || (range.start = take_number(&text)) < 0)
+		return range;
+	range.old = take_count(&text);
+	if (take_prefix(&text, " +") && take_number(&text) >= 0)
+		range.new = take_count(&text);
+	return range;
+}
+
+/* How many lines the hunk has if its counts are right; else 0. */
+static size_t counted_length(const struct reader *reader, struct range range)
+{
+	size_t len = 0;
+
+	while ((range.old > 0 || range.new > 0) && is_hunk_line(peek(reader, len))) {
+		char sign = peek(reader, len++)[0];
+
+		range.old -= sign != '+' && sign != '\\';
+		range.new -= sign != '-' && sign != '\\';
+	}
+	return range.old || range.new ? 0 : len;
+}
+
+/* Goes on past the counts while lines look like a hunk's: stopping early would drop a change. */
+static size_t hunk_length(const struct reader *reader, size_t counted)
+{
+	size_t len = counted;
+
+	for (; is_hunk_line(peek(reader, len)) && !at_names(reader, len); len++)
+		if (streq(peek(reader, len), "-- ") &&
+		    (len == counted || strspn(peek(reader, len + 1), DIGITS)))
+			break; /* a mail's signature */
+	while (len > counted && !peek(reader, len - 1)[0])
+		len--;
+	return len;
+}
+
+/* Whether a line that lost its first column has cut the hunk short of more changes. */
+static bool has_strays(const struct reader *reader, bool counts_agree)
+{
+	for (size_t ahead = 0;; ahead++) {
+		const char *line = peek(reader, ahead);
+
+		if (after_prefix(line, "```") || after_prefix(line, "~~~") ||
+		    after_prefix(line, "diff ") || streq(line, "-- ") || starts_commit(line) ||
+		    after_prefix(line, "@@") || at_names(reader, ahead))
+			return false;
+		if (line[0] == '+' || (line[0] == '-' && !counts_agree))
+			return true;
+	}
+}
+
+static int read_hunk(struct reader *reader, struct file_change *file, struct error *err)
+{
+	struct hunk *hunk = append(file->hunks, file->hunk_count);
+	struct range range = read_range(peek(reader, 0));
+	bool changes = false;
+
+	reader->at++;
+	hunk->start = range.start;
+	for (size_t len = hunk_length(reader, counted_length(reader, range)); len > 0; len--) {
+		const char *line = reader->lines.items[reader->at++];
+
+		if (line[0] == '\\')
+			buf_puts(&hunk->body, "\\ No newline at end of file\n");
+		else
+			buf_printf(&hunk->body, "%s\n", line[0] ? line : " ");
+		hunk->old += line[0] != '+' && line[0] != '\\';
+		hunk->new += line[0] != '-' && line[0] != '\\';
+		changes |= line[0] == '+' || line[0] == '-';
+	}
+	if (has_strays(reader, hunk->old == range.old && hunk->new == range.new))
+		return malformed(err, "has a line that starts with none of ' ', '-' and '+'");
+	if (!changes)
+		return malformed(err, "changes nothing");
+	while (!peek(reader, 0)[0])
+		reader->at++;
+	return 0;
+}
+
+static int read_hunks(struct reader *reader, struct file_change *file, struct error *err)
+{
+	while (after_prefix(peek(reader, 0), "@@"))
+		if (read_hunk(reader, file, err) < 0)
+			return malformed(err, "hunk %zu of '%.200s' %s", file->hunk_count,
+					 file->to ? file->to : file->from, err->message);
+	return 0;
+}
+
+/* `diff -N` gives a file that is not there the date of the epoch. */
+static bool is_absent(const char *line)
+{
+	return strstr(line, "\t1970-01-01 ") || strstr(line, "\t1969-12-31 ");
+}
+
+/* Reads the lines "---" and "+++", and the hunks. A git header may have named the file. */
+static int read_text(struct reader *reader, struct file_change *file, struct error *err)
+{
+	const char *old_line = peek(reader, 0) + 4, *new_line = peek(reader, 1) + 4;
+	auto_free char *old = header_name(old_line), *new = header_name(new_line);
+	struct range range = read_range(peek(reader, 2));
+
+	if (!file->from && !file->to) {
+		file->from = header_plain_path(old, new);
+		file->to = xstrdup(file->from);
+	}
+	if (!old || (is_absent(old_line) && range.old == 0))
+		replace_string(&file->from, NULL);
+	if (!new || (is_absent(new_line) && range.new == 0))
+		replace_string(&file->to, NULL);
+	if (!file->from && !file->to)
+		return malformed(err, "line %zu names no file", reader->at + 1);
+	reader->at += 2;
+	return read_hunks(reader, file, err);
+}
+
+static void read_binary(struct reader *reader, struct file_change *file)
+{
+	buf_printf(&file->binary, "%s\n", reader->lines.items[reader->at++]);
+	while (after_prefix(peek(reader, 0), "literal ") ||
+	       after_prefix(peek(reader, 0), "delta ")) {
+		while (strspn(peek(reader, 0), ALPHANUMERIC))
+			buf_printf(&file->binary, "%s\n", reader->lines.items[reader->at++]);
+		buf_putc(&file->binary, '\n');
+		reader->at += !peek(reader, 0)[0];
+	}
+}
+
+static void set_name(char **slot, const char *text)
+{
+	free(*slot);
+	*slot = header_name(text);
+}
+
+/* False if the line is not one of those that follow "diff --git". */
+static bool read_attribute(const char *line, struct file_change *file)
+{
+	file->moved |= after_prefix(line, "rename ") != NULL;
+	file->copied |= after_prefix(line, "copy ") != NULL;
+	if (after_prefix(line, "new file mode "))
+		replace_string(&file->from, NULL);
+	if (after_prefix(line, "deleted file mode "))
+		replace_string(&file->to, NULL);
+
+	if (take_prefix(&line, "old mode ") || take_prefix(&line, "deleted file mode "))
+		replace_string(&file->old_mode, line);
+	else if (take_prefix(&line, "new mode ") || take_prefix(&line, "new file mode "))
+		replace_string(&file->new_mode, line);
+	else if (take_prefix(&line, "rename from ") || take_prefix(&line, "copy from "))
+		set_name(&file->from, line);
+	else if (take_prefix(&line, "rename to ") || take_prefix(&line, "copy to "))
+		set_name(&file->to, line);
+	else if (after_prefix(line, "index "))
+		replace_string(&file->index, line);
+	else
+		return after_prefix(line, "similarity ") || after_prefix(line, "dissimilarity ");
+	return true;
+}
+
+static int read_git_file(struct reader *reader, struct file_change *file, struct error *err)
+{
+	size_t line = reader->at + 1;
+
+	file->from = header_git_path(peek(reader, 0) + strlen("diff --git "));
+	file->to = xstrdup(file->from);
+	for (reader->at++; read_attribute(peek(reader, 0), file);)
+		reader->at++;
+	if (at_names(reader, 0))
+		return read_text(reader, file, err);
+	if (!file->from && !file->to)
+		return malformed(err, "line %zu names no file", line);
+	if (after_prefix(peek(reader, 0), "@@"))
+		return read_hunks(reader, file, err);
+	if (streq(peek(reader, 0), "GIT binary patch"))
+		read_binary(reader, file);
+	else if (!after_prefix(peek(reader, 0), "Binary files ") &&
+		 (after_prefix(peek(reader, 0), "--- ") ||
+		  !(file->old_mode || file->new_mode || file->moved || file->copied)))
+		return malformed(err, "the change to '%.200s' has no hunk",
+				 file->to ? file->to : file->from);
+	return 0;
+}
+
+static int read_next(struct reader *reader, struct patch *patch, struct error *err)
+{
+	const char *line = peek(reader, 0);
+	bool is_git = after_prefix(line, "diff --git ");
+	struct file_change *file;
+
+	if (after_prefix(line, "@@"))
+		return malformed(err, "the hunk at line %zu follows no file's name, or no hunk",
+				 reader->at + 1);
+	if (after_prefix(line, "Binary files ") && ends_with(line, " differ"))
+		return malformed(
+			err,
+			"line %zu leaves out a binary file's contents; use `git diff --binary`",
+			reader->at + 1);
+	if (!is_git && !at_names(reader, 0)) {
+		reader->new_commit |= starts_commit(line);
+		reader->at++;
+		return 0;
+	}
+	if (patch->count == PATCH_MAX_FILES)
+		return malformed(err, "the patch changes more than %d files", PATCH_MAX_FILES);
+	file = append(patch->files, patch->count);
+	file->starts_commit = reader->new_commit;
+	reader->new_commit = false;
+	return (is_git ? read_git_file : read_text)(reader, file, err);
+}
+
+/* A header ends in CRLF only if the whole patch was converted on its way. */
+static bool was_converted(const struct list *lines)
+{
+	for (size_t i = 0; i < lines->len; i++)
+		if (after_prefix(lines->items[i], "diff ") || after_prefix(lines->items[i], "+++ "))
+			return ends_with(lines->items[i], "\r");
+	return false;
+}
+
+int patch_parse(const struct buf *text, struct patch *patch, struct error *err)
+{
+	auto_with(reader_release) struct reader reader = { 0 };
+	const char *start = buf_text(text);
+
+	*patch = (struct patch){ 0 };
+	if (strlen(start) != text->len)
+		return malformed(err, "the patch holds a NUL; use `git diff --binary`, in UTF-8");
+	take_prefix(&start, UTF8_BOM);
+	lines_split(&reader.lines, start);
+	if (was_converted(&reader.lines))
+		lines_drop_returns(&reader.lines);
+	while (reader.at < reader.lines.len)
+		if (read_next(&reader, patch, err) < 0)
+			return -1;
+	return patch->count ? 0 : malformed(err, "the patch holds no unified diff");
+}
+
+void patch_release(struct patch *patch)
+{
+	for (size_t i = 0; i < patch->count; i++) {
+		struct file_change *file = &patch->files[i];
+
+		for (size_t j = 0; j < file->hunk_count; j++)
+			buf_release(&file->hunks[j].body);
+		free(file->hunks);
+		free(file->from);
+		free(file->to);
+		free(file->old_mode);
+		free(file->new_mode);
+		free(file->index);
+		buf_release(&file->binary);
+	}
+	free(patch->files);
+	*patch = (struct patch){ 0 };
+}

@@ -1,0 +1,194 @@
+// Verdicts, and the ways in which one side could come to decide another's.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import http from 'node:http';
+import path from 'node:path';
+import test from 'node:test';
+
+import {
+  assertHas, build, cli, defer, needsProgram, readTree, start, tempDir, writeConfig,
+} from './harness.js';
+import {
+  assertVerdicts, attempts, diff, gitDir, project, verify, verifyChanges, verifyCli,
+} from './verifying.js';
+
+const two = {
+  ...project({ lint: 'grep -q good style', test: 'grep -q good value' }),
+  style: 'good\n',
+  value: 'bad\n',
+};
+const fixed = { value: 'good\n' };
+
+test('each fix is tried alone against one baseline, and a failure is tried twice', async (t) => {
+  const run = await verifyChanges(t, two, {
+    right: fixed,
+    idle: { other: 'x\n' },
+    trade: { ...fixed, style: 'poor\n' },
+  });
+  assertVerdicts(run, { right: 'fixes', idle: 'still_fails', trade: 'breaks' });
+  assertHas(run.of.right, { reason: null, warnings: [], tests: { fixed: ['test'], broken: [] } });
+  assertHas(run.of.idle.tests, { still_failing: ['test'] });
+  assertHas(run.of.trade.tests, { fixed: ['test'], broken: ['lint'] });
+  const counts = (fix) => ['lint', 'test'].map((name) => attempts(run, fix, name).length);
+  assert.deepEqual([null, 'right', 'trade'].map(counts), [[1, 2], [1, 1], [2, 1]]);
+  assertHas(run, { status: 1, ending: 'exited', exit_code: 1 });
+  assertHas(run.steps[run.step], { fix: 'idle', name: 'test', attempt: 1 });
+});
+
+test('the run leaves out the baseline, and the directory is not changed', async (t) => {
+  const dir = tempDir(t, two);
+  const run = await verify(t, dir, { right: diff(t, two, fixed) });
+  assertHas(run, { status: 0, ending: 'exited', exit_code: 0, reason: null });
+  assert.deepEqual(readTree(dir), two);
+});
+
+test('a task or a command stands in for the pull_request tasks', async (t) => {
+  assertVerdicts(await verifyChanges(t, two, { a: fixed }, '--task', 'lint'), { a: 'passes' });
+  const run = await verifyChanges(t, two, { a: fixed }, '--', 'grep', '-q', 'bad', 'value');
+  assertHas(run.of.a, { verdict: 'breaks', tests: { broken: ['command'] } });
+});
+
+test('the table has a row for each fix, and none of the output', async (t) => {
+  const patches = { 'a.patch': diff(t, two, fixed), b: diff(t, two, { 'tests/x': 'x\n' }), c: 'Sorry.' };
+  assertHas(await verifyCli(t, patches, ['--dir', tempDir(t, two), '--', 'grep', '-c', 'good', 'value']), {
+    status: 1,
+    stderr: '',
+    stdout: `FIX      VERDICT           DETAILS
+a.patch  ✓ fixes           fixed: command
+b        ✗ still_fails     still failing: command [touches_tests]
+c        - does_not_apply  the patch holds no unified diff
+`,
+  });
+});
+
+test('a terminal is shown progress', needsProgram('script'), async (t) => {
+  const cwd = tempDir(t, { ...two, 'a.patch': diff(t, two, fixed) });
+  const env = { PATH: `${build}:${process.env.PATH}`, HOME: tempDir(t), NO_COLOR: '1' };
+  const { stdout } = await start('script', ['-qec', 'ranproof verify --patch a.patch', '/dev/null'], { cwd, env }).done;
+  assert.deepEqual(stdout.split('\r\x1b[K').slice(1, -1), [
+    'baseline: lint', 'baseline: test', 'baseline: test, attempt 2',
+    'a.patch: @apply', 'a.patch: lint', 'a.patch: test',
+  ]);
+});
+
+test('mistakes at the command line are named', async (t) => {
+  const cwd = tempDir(t, { p: 'x' });
+  for (const [args, stderr] of [
+    [['verify'], /give --patch FILE/],
+    [['verify', '--patch', 'absent'], /--patch: .*absent/],
+    [['verify', '--patch', 'p'], /nothing to verify with/],
+    [['verify', '--patch', 'p', '--patch', 'p'], /two fixes have the id 'p'/],
+    [['verify', '--patch', 'p', '--task', 'absent'], /no task 'absent'/],
+    [['run', '--patch', 'p', '--', 'true'], /are for `ranproof verify`/],
+  ]) assertHas(await cli(t, args, { cwd }), { status: 125, stdout: '', stderr });
+});
+
+test('nothing that the baseline or a fix leaves behind reaches another attempt', async (t) => {
+  const places = 'left "$HOME/left" /tmp/left /dev/shm/left';
+  const files = project({ test: `for f in ${places}; do [ ! -e "$f" ] || exit 0; touch "$f"; done; false` });
+  const run = await verifyChanges(t, files, { a: { a: 'x\n' }, b: { b: 'x\n' } });
+  assertVerdicts(run, { a: 'still_fails', b: 'still_fails' });
+});
+
+test('install runs again from the downloads alone, and each side has its own', async (t) => {
+  const files = {
+    ...project({
+      install: `mkdir -p ~/.cache/pip modules; ls ~/.cache/pip ~/built || :
+        for name in $(cat lock); do touch ~/.cache/pip/$name modules/$name ~/built; done`,
+      test: 'test -e modules/left && test -e modules/right',
+    }),
+    lock: 'left\n',
+  };
+  const run = await verifyChanges(t, files, { adds: { lock: 'left\nright\n' }, swaps: { lock: 'right\n' } });
+  assertVerdicts(run, { adds: 'fixes', swaps: 'still_fails' });
+  assert.equal(attempts(run, 'swaps', 'install')[0].stdout, '/home/sandbox/.cache/pip:\nleft\n');
+});
+
+test('install is not repeated for a fix that touches none of its paths', async (t) => {
+  const install = { run: 'cp lock installed', paths: ['lock'] };
+  const files = { ...project({ install, test: 'grep -q good installed value' }), lock: 'old\n', value: 'bad\n' };
+  const run = await verifyChanges(t, files, { code: fixed, lock: { lock: 'good\n' } });
+  assertVerdicts(run, { code: 'fixes', lock: 'fixes' });
+  assert.deepEqual([null, 'code', 'lock'].map((fix) => attempts(run, fix, 'install').length), [1, 0, 1]);
+});
+
+test('an install that fails on both sides decides nothing', async (t) => {
+  const install = { run: 'grep -q good lock', paths: ['lock'] };
+  const files = { ...project({ install, test: 'true' }), lock: 'bad\n' };
+  const run = await verifyChanges(t, files, { code: fixed, worse: { lock: 'x\n' }, mends: { lock: 'good\n' } });
+  assertVerdicts(run, { code: 'inconclusive', worse: 'inconclusive', mends: 'fixes' });
+  assertHas(run, { status: 125, of: { code: { reason: { code: 'install_failed' } } } });
+  assertVerdicts(await verifyChanges(t, { ...files, lock: 'good\n' }, { a: { lock: 'x\n' } }), { a: 'breaks' });
+});
+
+test('a task that was blocked counts once it can run, and one that cannot start is no failure', async (t) => {
+  const tasks = { build: 'grep -q good style', test: { run: 'grep -q good ../value', needs: ['build'], dir: 'sub' } };
+  const files = { ...project(tasks), style: 'poor\n', value: 'good\n', 'sub/keep': 'x\n' };
+  const style = 'good\n';
+  const run = await verifyChanges(t, files, {
+    builds: { style }, reveals: { style, value: 'bad\n' }, idle: { a: 'x\n' }, gone: { style, 'sub/keep': null },
+  });
+  assertVerdicts(run, { builds: 'fixes', reveals: 'breaks', idle: 'still_fails', gone: 'inconclusive' });
+  assertHas(run.of.gone.reason, { code: 'no_such_dir' });
+});
+
+test('a fix that hangs breaks the task', async (t) => {
+  const files = { ...project({ test: { run: 'sh check', timeout: '1s' } }), check: 'true\n' };
+  assertVerdicts(await verifyChanges(t, files, { a: { check: 'sleep 100\n' } }), { a: 'breaks' });
+});
+
+test('a task that disagrees with itself is flaky, and repeats find more of them', needsProgram('curl'), async (t) => {
+  const answers = [];
+  const server = http.createServer((request, reply) => reply.writeHead(answers.shift()).end());
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  defer(t, () => server.close());
+  const host = `127.0.0.1:${server.address().port}`;
+  const files = project({ test: { run: `curl -sf http://${host}/`, allow_hosts: [host] } });
+  const config = ['--config', writeConfig(t, { egress: [host] })];
+  for (const [script, verdict, ...args] of [
+    [[500, 200, 200], 'flaky'],
+    [[500, 500, 500, 200], 'flaky'],
+    [[500, 500, 500, 200, 200, 500], 'flaky', '--repeats', '3'],
+    [[500, 500, 500, 200, 200, 200], 'fixes', '--repeats', '3'],
+  ]) {
+    answers.push(...script);
+    assertVerdicts(await verifyChanges(t, files, { a: fixed }, ...config, ...args), { a: verdict });
+    assert.deepEqual(answers, []);
+  }
+});
+
+test('a report that was committed, or that the fix brings, is not believed', async (t) => {
+  const old = '<testsuite><testcase name="old"/></testsuite>\n';
+  const files = { ...project({ test: { run: 'chmod a+r *.xml; grep -q good value', report: '*.xml' } }), 'old.xml': old, value: 'bad\n' };
+  const dir = tempDir(t, files);
+  fs.utimesSync(path.join(dir, 'old.xml'), 1e9, 1e9);
+  const run = await verify(t, dir, { forged: diff(t, files, { 'new.xml': old }), right: diff(t, files, fixed) });
+  assertVerdicts(run, { forged: 'still_fails', right: 'fixes' });
+  assert.deepEqual(run.steps.filter((step) => step.tests), []);
+});
+
+test('a report never overrides a failing exit, and one that is cut short decides nothing', async (t) => {
+  const files = { ...project({ test: { run: 'sh check >out.tap', report: 'out.tap' } }), check: 'echo 1..1; echo not ok 1 a; exit 1\n' };
+  const run = await verifyChanges(t, files, {
+    exits: { check: 'echo 1..1; echo ok 1 a; exit 1\n' },
+    short: { check: 'echo 1..2; echo ok 1 a\n' },
+    silent: { check: 'true\n' },
+    large: { check: 'echo 1..1; echo ok 1 a; seq 1000\n' },
+  }, '--config', writeConfig(t, { limits: { report_size: '1K' } }));
+  assertVerdicts(run, { exits: 'still_fails', short: 'inconclusive', silent: 'inconclusive', large: 'inconclusive' });
+  assertHas(run.of, {
+    exits: { tests: { fixed: [], still_failing: ['test'] } },
+    short: { reason: { code: 'report_unreadable' } },
+    silent: { reason: { code: 'tests_missing' }, tests: { missing: ['a'] } },
+    large: { reason: { message: /limits.report_size/ } },
+  });
+});
+
+test('git takes a fix as part of the tree', async (t) => {
+  const files = { ...project({ lint: 'git diff --exit-code && ! git grep -q untidy -- "*.c"' }), 'a.c': 'one\n' };
+  const run = await verify(t, gitDir(t, files), {
+    edits: diff(t, files, { 'a.c': 'three\n' }),
+    adds: diff(t, files, { 'b.c': 'untidy\n' }),
+  });
+  assertVerdicts(run, { edits: 'passes', adds: 'breaks' });
+});
