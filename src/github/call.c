@@ -72,9 +72,11 @@ static char *refusal_text(const struct http_reply *reply)
 	const json_t *first = json_array_get(json_at(json, "errors"), 0);
 	const char *detail =
 		json_is_string(first) ? json_string_value(first) : json_text_at(first, "message");
+	auto_free char *text = xasprintf("%.300s%s%.300s", message ? message : "no reason given", detail ? ": " : "", detail ? detail : "");
+	auto_list struct list lines = { 0 };
 
-	return xasprintf("%.300s%s%.300s", message ? message : "no reason given",
-			 detail ? ": " : "", detail ? detail : "");
+	list_split(&lines, text, "\r\n");
+	return list_join(&lines, " ");
 }
 
 static int check_status(const struct call *call, const char *path, const struct http_reply *reply,

@@ -226,7 +226,7 @@ static int commit_clean(struct attempt *attempt, struct error *err)
 }
 
 const struct launcher commit_launcher = {
-	.permissions = "contents:write workflows:write actions:write",
+	.permissions = COMMIT_PERMISSIONS,
 	.start = commit_start,
 	.find = find_run,
 	.give_up = commit_give_up,

@@ -102,7 +102,7 @@ static int dispatch_give_up(struct attempt *attempt, struct error *err)
 }
 
 const struct launcher dispatch_launcher = {
-	.permissions = "contents:read actions:write",
+	.permissions = DISPATCH_PERMISSIONS,
 	.start = dispatch_start,
 	.find = find_run,
 	.give_up = dispatch_give_up,

@@ -8,6 +8,9 @@
 #define SUPERVISOR_PATH ".github/ranproof/supervisor.c"
 #define JOB_PATH ".github/ranproof/job"
 
+#define COMMIT_PERMISSIONS "contents:write workflows:write actions:write"
+#define DISPATCH_PERMISSIONS "contents:read actions:write"
+
 /* How a workflow run shows which of our runs it is: by its branch, or by its title. */
 #define BRANCH_PREFIX "ranproof/run/"
 #define TITLE_PREFIX "ranproof "

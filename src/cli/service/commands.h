@@ -3,8 +3,11 @@
 
 #include "cli/command.h"
 #include "cli/invocation.h"
+#include "cli/printer.h"
+#include "cli/service/stack.h"
 
 int serve_command(int argc, char **argv, struct error *err);
+int doctor_command(int argc, char **argv, struct error *err);
 int token_command(int argc, char **argv, struct error *err);
 int init_command(int argc, char **argv, struct error *err);
 
@@ -16,3 +19,7 @@ int run_remotely(struct invocation *invocation, struct error *err);
 
 /* standalone.c: with an engine of its own, for one run on a repository. */
 int run_standalone(struct invocation *invocation, struct error *err);
+
+/* Starts the stack's engine, sees one run through to its cleaning, and stops the engine. */
+int standalone_run(struct stack *stack, const struct request *request, struct printer *printer,
+		   json_t **run, struct error *err);

@@ -19,7 +19,7 @@ int stack_build_standalone(struct stack *stack, bool with_runner, struct error *
 	if (!config->github.app_id && !token)
 		return error_set(
 			err, "not_configured",
-			"--repo needs access to GitHub; set GH_TOKEN (`gh auth token` prints one), configure an App, or set RANPROOF_URL");
+			"a repository needs access to GitHub; set GH_TOKEN (`gh auth token` prints one), configure an App, or set RANPROOF_URL");
 	if (!environment("RANPROOF_LOG_LEVEL"))
 		replace_string(&config->log_level, "error");
 	log_set_level(log_level_by_name(config->log_level));

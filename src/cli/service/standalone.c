@@ -97,33 +97,49 @@ static void await_cleaning(const struct follower *follower)
 			   follower->id);
 }
 
+static int see_through(struct follower *follower, const struct request *request,
+		       struct printer *printer, json_t **json, struct error *err)
+{
+	auto_run struct run run = { 0 };
+	int status;
+
+	interrupt_block();
+	if (engine_submit(follower->engine, &(struct submission){ follower->id, "cli", request },
+			  &run, err) < 0 ||
+	    engine_start(follower->engine, err) < 0 || interrupt_catch(cancel, follower, err) < 0)
+		return -1;
+	if ((status = follow(follower, printer, json, err)) < 0)
+		cancel(follower);
+	await_cleaning(follower);
+	printer->interrupted = interrupt_finish();
+	return status;
+}
+
+int standalone_run(struct stack *stack, const struct request *request, struct printer *printer,
+		   json_t **run, struct error *err)
+{
+	auto_free char *id = id_new("run_");
+	struct follower follower = { stack->engine, id, PTHREAD_MUTEX_INITIALIZER,
+				     PTHREAD_COND_INITIALIZER };
+	int status;
+
+	stack->engine->observer = on_change;
+	stack->engine->observer_context = &follower;
+	status = see_through(&follower, request, printer, run, err);
+	engine_stop(stack->engine, 0);
+	return status;
+}
+
 int run_standalone(struct invocation *invocation, struct error *err)
 {
 	const struct request *request = &invocation->request;
-	auto_free char *id = id_new("run_");
-	struct follower follower = { NULL, id, PTHREAD_MUTEX_INITIALIZER,
-				     PTHREAD_COND_INITIALIZER };
 	auto_stack struct stack stack = { 0 };
 	auto_printer struct printer printer = { invocation->json };
-	auto_run struct run run = { 0 };
-	auto_json json_t *json = NULL;
-	int status;
+	auto_json json_t *run = NULL;
 
 	if (invocation_configure(invocation, &stack.config, err) < 0 ||
-	    stack_build_standalone(&stack, !streq(request_provider(request), "actions"), err) < 0)
+	    stack_build_standalone(&stack, !streq(request_provider(request), "actions"), err) < 0 ||
+	    standalone_run(&stack, request, &printer, &run, err) < 0)
 		return -1;
-	follower.engine = stack.engine;
-	stack.engine->observer = on_change;
-	stack.engine->observer_context = &follower;
-	interrupt_block();
-	if (engine_submit(stack.engine, &(struct submission){ id, "cli", request }, &run, err) <
-		    0 ||
-	    engine_start(stack.engine, err) < 0 || interrupt_catch(cancel, &follower, err) < 0)
-		return -1;
-	if ((status = follow(&follower, &printer, &json, err)) < 0)
-		cancel(&follower);
-	await_cleaning(&follower);
-	printer.interrupted = interrupt_finish();
-	engine_stop(stack.engine, 0);
-	return status < 0 ? -1 : printer_finish(&printer, json);
+	return printer_finish(&printer, run);
 }

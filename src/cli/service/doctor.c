@@ -1,0 +1,54 @@
+#include "cli/service/doctor.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/terminal.h"
+#include "cli/service/commands.h"
+#include "job/names.h"
+
+void finding(struct examination *examination, enum health health, const char *format, ...)
+{
+	static const char *const words[] = { "ok  ", "gap ", "FAIL" };
+	static const int colours[] = { 32, 33, 31 };
+	auto_buf struct buf text = { 0 }, plain = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	buf_vprintf(&text, format, args);
+	va_end(args);
+	terminal_strip(&plain, text.data, text.len);
+	if (isatty(STDOUT_FILENO) && !environment("NO_COLOR"))
+		printf("  \033[%dm%s\033[m  %s\n", colours[health], words[health],
+		       buf_text(&plain));
+	else
+		printf("  %s  %s\n", words[health], buf_text(&plain));
+	fflush(stdout);
+	examination->problems += health == HEALTH_BAD;
+}
+
+int doctor_command(int argc, char **argv, struct error *err)
+{
+	struct examination examination = { 0 };
+	struct invocation *invocation = &examination.invocation;
+	const struct flag flags[] = {
+		{ "repo", FLAG_TEXT, &invocation->request.repo },
+		{ "config", FLAG_TEXT, &invocation->config_file },
+		{ NULL },
+	};
+	auto_config struct config config = { 0 };
+	int status = flags_parse(argc, argv, flags, NULL, err);
+
+	if (status == 0 && invocation->request.repo && !is_repo_name(invocation->request.repo))
+		status =
+			error_set(err, "usage", "'%s' is not OWNER/NAME", invocation->request.repo);
+	if (status == 0 && (status = config_load(invocation->config_file, &config, err)) == 0) {
+		examine_sandbox(&examination, &config);
+		examine_github(&examination);
+		status = examination.problems > 0;
+		printf(status ? "\nFix what is marked FAIL, and run this again.\n"
+			      : "\nAll is well.\n");
+	}
+	invocation_release(invocation);
+	return status;
+}
