@@ -111,8 +111,7 @@ static void compare_task(struct comparison *comparison, const struct task_tally 
 		comparison->unreadable = now->problem ? now : before;
 	if (change == UNCHANGED || comparison->counts[change] > counts[change] ||
 	    (change == STILL_FAILING && !now->unexplained) ||
-	    (change == FIXED && !before->unexplained &&
-	     comparison->counts[MISSING] > counts[MISSING]))
+	    (change == FIXED && !before->unexplained))
 		return;
 	note(comparison, change, now->task.name);
 }

@@ -173,9 +173,12 @@ test('a report never overrides a failing exit, and one that is cut short decides
     exits: { check: 'echo 1..1; echo ok 1 a; exit 1\n' },
     short: { check: 'echo 1..2; echo ok 1 a\n' },
     silent: { check: 'true\n' },
+    hushed: { check: 'echo 1..1; echo not ok 1 a\n' },
     large: { check: 'echo 1..1; echo ok 1 a; seq 1000\n' },
   }, '--config', writeConfig(t, { limits: { report_size: '1K' } }));
-  assertVerdicts(run, { exits: 'still_fails', short: 'inconclusive', silent: 'inconclusive', large: 'inconclusive' });
+  assertVerdicts(run, {
+    exits: 'still_fails', hushed: 'still_fails', short: 'inconclusive', silent: 'inconclusive', large: 'inconclusive',
+  });
   assertHas(run.of, {
     exits: { tests: { fixed: [], still_failing: ['test'] } },
     short: { reason: { code: 'report_unreadable' } },
