@@ -84,25 +84,60 @@ int access_check_repo(const struct token *token, const char *repo, struct error 
 			 repo, repo);
 }
 
-int access_check_request(const struct token *token, const struct request *request,
+bool access_may_exec(const struct token *token)
+{
+	return access_is_admin(token) || list_has(&token->scopes, "exec");
+}
+
+int access_check_tasks(const struct token *token, struct error *err)
+{
+	if (access_may_exec(token) || list_has(&token->scopes, "tasks") ||
+	    list_has(&token->scopes, "exec:ask"))
+		return 0;
+	return error_set(err, "forbidden", "runs and workspaces take the scope 'tasks' or 'exec'");
+}
+
+static bool sees(const struct token *token, const char *owner, const char *repo)
+{
+	struct error ignored;
+
+	if (access_is_admin(token))
+		return !repo || access_check_repo(token, repo, &ignored) == 0;
+	return streq(owner, token->id);
+}
+
+int access_load_workspace(struct db *db, const struct token *token, const char *id,
+			  struct workspace *workspace, struct error *err)
+{
+	int found = workspace_load(db, id, workspace, err);
+
+	if (found == 0 || (found > 0 && !sees(token, workspace->owner, workspace->repo_name)))
+		return error_set(err, "not_found", "there is no workspace '%.64s'", id);
+	return found < 0 ? -1 : 0;
+}
+
+static int check_workspace(struct db *db, const struct token *token, const char *id,
+			   struct error *err)
+{
+	auto_workspace struct workspace workspace = { 0 };
+
+	return id ? access_load_workspace(db, token, id, &workspace, err) : 0;
+}
+
+int access_check_request(struct db *db, const struct token *token, const struct request *request,
 			 struct error *err)
 {
 	const char *field = request_beyond_tasks(request);
-	bool exec = access_is_admin(token) || list_has(&token->scopes, "exec");
 
-	if (!exec && !list_has(&token->scopes, "tasks") && !list_has(&token->scopes, "exec:ask"))
-		return error_set(err, "forbidden",
-				 "starting a run takes the scope 'tasks' or 'exec'");
-	if (!exec && field)
+	if (access_check_tasks(token, err) < 0 ||
+	    check_workspace(db, token, request->workspace, err) < 0)
+		return -1;
+	if (field && !access_may_exec(token))
 		return error_set(err, "forbidden", "'%s' takes the scope 'exec'", field);
 	return request->repo ? access_check_repo(token, request->repo, err) : 0;
 }
 
 bool access_sees_run(const struct token *token, const struct run *run)
 {
-	struct error ignored;
-
-	if (access_is_admin(token))
-		return !run->repo_name || access_check_repo(token, run->repo_name, &ignored) == 0;
-	return streq(run->owner, token->id);
+	return sees(token, run->owner, run->repo_name);
 }

@@ -4,6 +4,7 @@
 #include "job/request.h"
 #include "store/runs.h"
 #include "store/tokens.h"
+#include "store/workspaces.h"
 
 /* Checks and stores `token`, gives it an id, and returns its secret, which the caller frees. */
 int access_create_token(struct db *db, struct token *token, char **secret, struct error *err);
@@ -13,10 +14,15 @@ int access_authenticate(struct db *db, const char *secret, struct token *token, 
 
 bool access_is_admin(const struct token *token);
 
-/* Both fail with "forbidden". */
+bool access_may_exec(const struct token *token);
+
+/* These fail with "forbidden", or for a workspace that is not the token's, "not_found". */
 int access_check_repo(const struct token *token, const char *repo, struct error *err);
-int access_check_request(const struct token *token, const struct request *request,
+int access_check_tasks(const struct token *token, struct error *err);
+int access_check_request(struct db *db, const struct token *token, const struct request *request,
 			 struct error *err);
+int access_load_workspace(struct db *db, const struct token *token, const char *id,
+			  struct workspace *workspace, struct error *err);
 
 /* To any other token, a run does not exist. */
 bool access_sees_run(const struct token *token, const struct run *run);

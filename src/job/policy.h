@@ -10,7 +10,8 @@ struct limits {
 	int64_t memory; /* for a step; 0 leaves it to the machine */
 	int64_t processes;
 	int64_t stream_output, job_output;
-	int64_t workspace_size;
+	int64_t workspace_size, workspace_idle;
+	int64_t workspaces; /* a token */
 	int64_t webhook_size, request_size, yaml_size;
 	int64_t queued_runs, actions_jobs, writes_per_minute, writes_per_hour; /* an installation */
 	int64_t daily_minutes;                                                 /* a repository */

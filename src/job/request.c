@@ -49,9 +49,11 @@ static const struct field {
 } fields[] = {
 	{ "repo", TEXT, offsetof(struct request, repo) },
 	{ "ref", TEXT, offsetof(struct request, ref) },
+	{ "workspace", TEXT, offsetof(struct request, workspace) },
 	{ "provider", TEXT, offsetof(struct request, provider) },
 	{ "command", COMMAND, offsetof(struct request, command) },
 	{ "tasks", TEXTS, offsetof(struct request, tasks) },
+	{ "js", TEXT, offsetof(struct request, js) },
 	{ "fixes", FIXES, offsetof(struct request, fixes) },
 	{ "repeats", NUMBER, offsetof(struct request, repeats) },
 	{ "env", ENVIRONMENT, offsetof(struct request, env) },
@@ -288,13 +290,38 @@ static int check_limits(const struct request *request, const struct limits *limi
 			   limits->stream_output, size_text, err);
 }
 
+static int check_js(const struct request *request, struct error *err)
+{
+	const char *provider = request_provider(request);
+
+	if (!request->js && streq(provider, "wasm"))
+		return error_set(
+			err, "invalid_request",
+			"the provider 'wasm' runs only 'js'; use 'namespace' for a command or tasks");
+	if (!request->js)
+		return 0;
+	if (!streq(provider, "wasm"))
+		return error_set(err, "invalid_request",
+				 "'js' runs only on the provider 'wasm', not on '%.64s'", provider);
+	if (request->repo)
+		return error_set(err, "invalid_request",
+				 "'js' cannot run on 'repo'; make a workspace from the repository");
+	if (request->env.len || request->input.len || request->allow_hosts.len ||
+	    request->fixes.count)
+		return error_set(err, "invalid_request",
+				 "'js' cannot have 'env', 'stdin', 'allow_hosts' or 'fixes'");
+	return 0;
+}
+
 /* A verification may leave the choice of tasks to the repository. */
 static int check_work(const struct request *request, const struct limits *limits, struct error *err)
 {
-	int given = (request->command.len > 0) + (request->tasks.len > 0);
+	int given = (request->command.len > 0) + (request->tasks.len > 0) + (request->js != NULL);
 
 	if (given > 1 || (given == 0 && request->fixes.count == 0))
-		return error_set(err, "invalid_request", "give either 'command' or 'tasks'");
+		return error_set(err, "invalid_request", "give one of 'command', 'tasks' and 'js'");
+	if (check_js(request, err) < 0)
+		return -1;
 	if (request->repeats && request->fixes.count == 0)
 		return error_set(err, "invalid_request", "'repeats' needs 'fixes'");
 	if (request->repeats > MAX_REPEATS)
@@ -310,12 +337,14 @@ int request_check(const struct request *request, const struct limits *limits, st
 	if (request->repo && !is_repo_name(request->repo))
 		return error_set(err, "invalid_request", "'%.200s' is not OWNER/NAME",
 				 request->repo);
+	if (request->repo && request->workspace)
+		return error_set(err, "invalid_request", "give 'repo' or 'workspace', not both");
 	if (request->ref && !request->repo)
 		return error_set(err, "invalid_request", "'ref' needs 'repo'");
 	if (request->ref && !is_ref_name(request->ref))
 		return error_set(err, "invalid_request", "'%.200s' is not a branch, tag or commit",
 				 request->ref);
-	if (!request->repo && streq(request->provider, "actions"))
+	if (!request->repo && !request->workspace && streq(request->provider, "actions"))
 		return error_set(
 			err, "invalid_request",
 			"the provider 'actions' needs 'repo': GitHub allows only a repository's own work on its runners");
@@ -332,6 +361,8 @@ const char *request_beyond_tasks(const struct request *request)
 {
 	if (request->command.len)
 		return "command";
+	if (request->js)
+		return "js";
 	if (request->env.len)
 		return "env";
 	return request->allow_hosts.len ? "allow_hosts" : NULL;
@@ -341,6 +372,8 @@ const char *request_provider(const struct request *request)
 {
 	if (request->provider)
 		return request->provider;
+	if (request->js)
+		return "wasm";
 	return request->repo ? "actions" : "namespace";
 }
 
@@ -348,7 +381,9 @@ void request_release(struct request *request)
 {
 	free(request->repo);
 	free(request->ref);
+	free(request->workspace);
 	free(request->provider);
+	free(request->js);
 	free(request->callback_url);
 	list_release(&request->command);
 	list_release(&request->tasks);

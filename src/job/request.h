@@ -7,8 +7,10 @@
 
 struct request {
 	char *repo, *ref;
+	char *workspace;
 	char *provider;
 	struct list command, tasks;
+	char *js;
 	struct list env; /* K=V */
 	struct buf input;
 	struct list allow_hosts;

@@ -1,2 +1,2 @@
-folder(runner USES sandbox)
+folder(runner USES sandbox supervisor)
 embed(runner mirror_fetch_script ${CMAKE_CURRENT_SOURCE_DIR}/fetch.sh)

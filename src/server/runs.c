@@ -103,7 +103,7 @@ static int read_request(const struct exchange *exchange, struct request *request
 	if (json_parse(text + skipped, exchange->body.len - skipped, &json, err) < 0 ||
 	    request_from_json(json, request, err) < 0)
 		return -1;
-	return access_check_request(&exchange->token, request, err);
+	return access_check_request(exchange->server->engine->db, &exchange->token, request, err);
 }
 
 int create_run(struct exchange *exchange, struct error *err)

@@ -8,19 +8,19 @@
 #define SELECT_RUN                                                                                 \
 	"SELECT id, owner, state, provider, repo_name, repo, commit_id, metadata, lane, slot,"     \
 	" cancelled, begun, provider_state, html_url, summary, idempotency_key, request_digest,"   \
-	" created_ms, finished_ms, repo_id, minutes, callback_url FROM runs"
+	" created_ms, finished_ms, repo_id, minutes, callback_url, workspace FROM runs"
 
 int run_insert(struct db *db, const struct run *run, struct error *err)
 {
 	return db_run(db,
 		      "INSERT INTO runs (id, owner, state, provider, repo_name, repo, commit_id, metadata, lane,"
-		      " idempotency_key, request_digest, created_ms, repo_id, callback_url)"
-		      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
+		      " idempotency_key, request_digest, created_ms, repo_id, callback_url, workspace)"
+		      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
 		      VALUES(TEXT(run->id), TEXT(run->owner), TEXT(run->state), TEXT(run->provider),
 			     TEXT(run->repo_name), TEXT(run->repo), TEXT(run->commit),
 			     TEXT(run->metadata), TEXT(run->lane), TEXT(run->idempotency_key),
 			     TEXT(run->request_digest), NUMBER(run->created_ms),
-			     NUMBER(run->repo_id), TEXT(run->callback_url)),
+			     NUMBER(run->repo_id), TEXT(run->callback_url), TEXT(run->workspace)),
 		      err) < 0
 		       ? -1
 		       : 0;
@@ -57,6 +57,7 @@ static int load(struct db *db, const char *sql, const struct value *values, stru
 		.repo_id = rows_number(&rows, 19),
 		.minutes = rows_number(&rows, 20),
 		.callback_url = rows_copy(&rows, 21),
+		.workspace = rows_copy(&rows, 22),
 	};
 	return 1;
 }
@@ -223,20 +224,11 @@ bool run_is_done(const struct run *run)
 
 void run_release(struct run *run)
 {
-	char *texts[] = { run->id,
-			  run->owner,
-			  run->state,
-			  run->provider,
-			  run->repo_name,
-			  run->repo,
-			  run->commit,
-			  run->metadata,
-			  run->lane,
-			  run->provider_state,
-			  run->html_url,
-			  run->summary,
-			  run->idempotency_key,
-			  run->request_digest,
+	char *texts[] = { run->id,          run->owner,           run->state,
+			  run->provider,    run->repo_name,       run->repo,
+			  run->commit,      run->workspace,       run->metadata,
+			  run->lane,        run->provider_state,  run->html_url,
+			  run->summary,     run->idempotency_key, run->request_digest,
 			  run->callback_url };
 
 	for (size_t i = 0; i < COUNT(texts); i++)

@@ -14,6 +14,7 @@ enum slot {
 struct run {
 	char *id, *owner, *state, *provider;
 	char *repo_name, *repo, *commit;
+	char *workspace;
 	int64_t repo_id, minutes;
 	char *metadata, *callback_url;
 	char *lane;

@@ -11,6 +11,12 @@ static const struct record_field order_fields[] = {
 	{ "repo-id", RECORD_STRING, offsetof(struct order, repo_id) },
 	{ "repo-url", RECORD_STRING, offsetof(struct order, repo_url) },
 	{ "repo-token", RECORD_STRING, offsetof(struct order, repo_token) },
+	{ "workspace", RECORD_STRING, offsetof(struct order, workspace) },
+	{ "max-bytes", RECORD_NUMBER, offsetof(struct order, max_bytes) },
+	{ "out-of-turn", RECORD_FLAG, offsetof(struct order, out_of_turn) },
+	{ "action", RECORD_STRING, offsetof(struct order, action) },
+	{ "path", RECORD_STRING, offsetof(struct order, path) },
+	{ "offset", RECORD_NUMBER, offsetof(struct order, offset) },
 	{ NULL },
 };
 

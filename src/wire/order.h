@@ -11,6 +11,16 @@ struct order {
 	char *repo_id; /* names the mirror */
 	char *repo_url;
 	char *repo_token; /* reads that repository; never stored */
+
+	/* The workspace whose files are the job's main tree, if any. */
+	char *workspace;
+	int64_t max_bytes; /* that it may hold */
+	bool out_of_turn;  /* the job only reads them, and so need not wait for another */
+
+	/* With no provider and no job: something to do to that workspace. */
+	char *action;
+	char *path;
+	int64_t offset;
 };
 
 #define auto_order auto_with(order_release)

@@ -18,6 +18,7 @@ CREATE TABLE runs (
 	repo TEXT, -- JSON, once it has been looked up
 	repo_id BIGINT NOT NULL DEFAULT 0,
 	commit_id TEXT,
+	workspace TEXT,
 	callback_url TEXT,
 	minutes BIGINT NOT NULL DEFAULT 0, -- of Actions; 1 until the bill is known
 	metadata TEXT,
@@ -36,6 +37,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_owner ON runs (owner, id);
 CREATE INDEX runs_by_repo ON runs (repo_id, created_ms) WHERE repo_id > 0;
 CREATE INDEX runs_by_lane ON runs (lane, slot, id) WHERE lane IS NOT NULL;
+CREATE INDEX runs_by_workspace ON runs (workspace, id) WHERE lane IS NOT NULL;
 CREATE UNIQUE INDEX runs_by_key ON runs (owner, idempotency_key) WHERE idempotency_key IS NOT NULL;
 
 -- A run's large parts, apart from the row that changes at every step.
@@ -53,6 +55,21 @@ CREATE TABLE events (
 	body BYTEA NOT NULL,
 	PRIMARY KEY (run_id, last)
 );
+
+CREATE TABLE workspaces (
+	id TEXT PRIMARY KEY,
+	owner TEXT NOT NULL, -- a token's id
+	repo_name TEXT,
+	repo TEXT,
+	commit_id TEXT,
+	depth BIGINT NOT NULL,
+	lfs INTEGER NOT NULL,
+	config TEXT,
+	turn TEXT, -- the run that has it
+	created_ms BIGINT NOT NULL,
+	used_ms BIGINT NOT NULL
+);
+CREATE INDEX workspaces_by_owner ON workspaces (owner, id);
 
 CREATE TABLE work (
 	subject TEXT NOT NULL,
@@ -75,16 +92,53 @@ CREATE TABLE deliveries (
 	received_ms BIGINT NOT NULL
 );
 
+-- One row: up to when GitHub's list of deliveries has been searched for missed ones.
+CREATE TABLE sweeps (
+	id INTEGER PRIMARY KEY,
+	swept_ms BIGINT NOT NULL
+);
+
 CREATE TABLE checks (
-	id TEXT PRIMARY KEY, -- also its run's, if it has one
+	id TEXT PRIMARY KEY, -- also its run's, if it started one
+	name TEXT NOT NULL,
 	repo_id BIGINT NOT NULL,
 	repo TEXT NOT NULL,
 	pull BIGINT NOT NULL, -- 0 for a merge group
 	head TEXT NOT NULL,
-	event_ms BIGINT NOT NULL, -- by GitHub's clock, since deliveries come in any order
+	run_id TEXT,
+	digest TEXT, -- of what was run, so that an identical run can be found
 	notice TEXT, -- JSON: what to report besides, or instead of, a run
 	asked INTEGER NOT NULL DEFAULT 0, -- GitHub may have created it
 	github_id BIGINT NOT NULL DEFAULT 0,
+	annotated INTEGER NOT NULL DEFAULT 0, -- how many annotations have been sent
+	conclusion TEXT, -- once GitHub has it
 	created_ms BIGINT NOT NULL
 );
 CREATE INDEX checks_by_pull ON checks (repo_id, pull);
+CREATE INDEX checks_by_head ON checks (repo_id, head);
+
+-- See store/heads.h.
+CREATE TABLE heads (
+	repo_id BIGINT NOT NULL,
+	pull BIGINT NOT NULL,
+	commit_id TEXT NOT NULL,
+	trusted INTEGER NOT NULL,
+	event_ms BIGINT NOT NULL,
+	received_ms BIGINT NOT NULL,
+	PRIMARY KEY (repo_id, pull, commit_id)
+);
+
+-- See store/replies.h.
+CREATE TABLE replies (
+	repo_id BIGINT NOT NULL,
+	comment BIGINT NOT NULL,
+	pull BIGINT NOT NULL,
+	thread BIGINT NOT NULL,
+	digest TEXT,
+	text TEXT,
+	posted TEXT,
+	marker TEXT,
+	github_id BIGINT NOT NULL DEFAULT 0,
+	updated_ms BIGINT NOT NULL,
+	PRIMARY KEY (repo_id, comment)
+);
