@@ -1,1 +1,1 @@
-folder(app USES engine)
+folder(app USES engine verify)

@@ -4,35 +4,123 @@
 #include <strings.h>
 
 #include "app/check.h"
-#include "app/pull.h"
+#include "app/events.h"
+#include "app/reply.h"
+#include "app/sweep.h"
 #include "base/clock.h"
 #include "base/id.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "github/signature.h"
 #include "http/url.h"
+#include "job/names.h"
 #include "provider/workflow.h"
 #include "store/deliveries.h"
 
+#define DELIVERY_WORK "delivery"
 #define FORM_TYPE "application/x-www-form-urlencoded"
+#define COMMAND "/ranproof"
 
-#define COMMON_PATHS                                                                               \
-	"\"action\", \"installation.id\", \"repository.id\", \"repository.full_name\", \"sender.login\""
+/* Keeps only the line that is a command, and is false if there is none. */
+static bool sift_comment(json_t *fields)
+{
+	auto_list struct list lines = { 0 };
+	const char *body = field_text(fields, "comment.body");
+	bool fenced = false;
 
-/* Each event that we act on, and all that is kept of its payload. */
+	list_split(&lines, body && field_text(fields, "issue.pull_request.url") ? body : "",
+		   "\r\n");
+	for (size_t i = 0; i < lines.len; i++) {
+		const char *line = lines.items[i] + strspn(lines.items[i], " "),
+			   *rest = after_prefix(line, COMMAND);
+
+		fenced ^= after_prefix(line, "```") || after_prefix(line, "~~~");
+		if (!fenced && rest && (!rest[0] || strchr(" \t", rest[0]))) {
+			json_put(fields, "comment.body",
+				 json_from_bytes(line, strnlen(line, 1000)));
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool sift_review_comment(json_t *fields)
+{
+	const char *body = field_text(fields, "comment.body");
+	bool suggests = body && strcasestr(body, "suggestion") && !strstr(body, "<!-- ranproof ");
+
+	json_object_del(fields, "comment.body");
+	return suggests;
+}
+
+/* A check's `paths` were judged against the old base. Other edits change nothing. */
+static bool sift_pull_request(json_t *fields)
+{
+	return !streq(field_text(fields, "action"), "edited") ||
+	       field_text(fields, "changes.base.ref.from");
+}
+
+#define IN_REPO "installation.id repository.id repository.full_name "
+
+/* Each event that we act on. Of its payload we keep what it must have, and what it may. */
 static const struct subscription {
-	const char *event;
-	const char *actions; /* NULL for an event that is only news of a workflow run */
-	const char *paths;
+	const char *event, *actions;
+	const char *required, *optional;
+	scene_handler *handle;
+	bool (*sift)(json_t *fields); /* optional: whether the delivery is worth storing */
 } subscriptions[] = {
-	{ "pull_request", "opened reopened synchronize ready_for_review closed",
-	  "[" COMMON_PATHS
-	  ", \"pull_request.number\", \"pull_request.head.sha\", \"pull_request.user.login\","
-	  " \"pull_request.draft\", \"pull_request.updated_at\"]" },
-	{ "merge_group", "checks_requested", "[" COMMON_PATHS ", \"merge_group.head_sha\"]" },
-	{ "workflow_run", NULL, "[\"workflow_run.head_branch\", \"workflow_run.display_title\"]" },
-	{ NULL, "", "[\"action\"]" },
+	{ "pull_request", "opened reopened synchronize ready_for_review edited closed",
+	  IN_REPO "sender.login pull_request.number pull_request.head.sha",
+	  "pull_request.updated_at before changes.base.ref.from", on_pull_request,
+	  sift_pull_request },
+	{ "merge_group", "checks_requested destroyed", IN_REPO "merge_group.head_sha", "",
+	  on_merge_group },
+	{ "check_run", "requested_action rerequested", IN_REPO "sender.login check_run.head_sha",
+	  "check_run.external_id requested_action.identifier", on_check_run },
+	{ "check_suite", "rerequested", IN_REPO "sender.login check_suite.head_sha", "",
+	  on_check_suite },
+	{ "issue_comment", "created", IN_REPO "sender.login issue.number comment.id",
+	  "issue.pull_request.url comment.body comment.created_at", on_comment, sift_comment },
+	{ "pull_request_review_comment", "created edited", IN_REPO "pull_request.number",
+	  "comment.body", on_review_comment, sift_review_comment },
+	{ "installation", "deleted suspend unsuspend new_permissions_accepted", "installation.id",
+	  "installation.account.login", on_installation },
+	{ "installation_repositories", "removed", "installation.id", "repositories_removed",
+	  on_repositories_removed },
+	{ "workflow_run", "", "", "workflow_run.head_branch workflow_run.display_title" },
+	{ REVIEW_WORK, "", "", "",
+	  verify_suggestions }, /* not GitHub's: made from many of its events */
+	{ NULL, "", "", "" },
 };
+
+static const struct subscription *subscription_to(const char *event)
+{
+	const struct subscription *subscription = subscriptions;
+
+	while (subscription->event && !streq(subscription->event, event))
+		subscription++;
+	return subscription;
+}
+
+bool app_subscribes(const char *event, const char *action)
+{
+	auto_list struct list actions = { 0 };
+
+	list_split(&actions, subscription_to(event)->actions, " ");
+	return action && list_has(&actions, action);
+}
+
+static int handle_scene(void *engine, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	auto_scene struct scene scene = { 0 };
+	scene_handler *handle;
+	int status;
+
+	scene_init(&scene, engine, work);
+	handle = subscription_to(field_text(scene.fields, "event"))->handle;
+	status = handle ? handle(&scene, err) : 0;
+	*wait_ms = scene.wait_ms;
+	return status;
+}
 
 int app_init(struct app *app, struct engine *engine, struct error *err)
 {
@@ -41,9 +129,16 @@ int app_init(struct app *app, struct engine *engine, struct error *err)
 	*app = (struct app){ engine };
 	if (!engine->github)
 		return 0;
-	pool_handle(engine->pool, PULL_WORK, pull_handle, engine);
+	pool_handle(engine->pool, DELIVERY_WORK, handle_scene, engine);
+	pool_handle(engine->pool, REVIEW_WORK, handle_scene, engine);
+	pool_handle(engine->pool, ASKED_REVIEW_WORK, handle_scene, engine);
 	pool_handle(engine->pool, CHECK_WORK, check_handle, engine);
-	return path ? config_read_secret("github.webhook_secret_file", path, &app->secret, err) : 0;
+	pool_handle(engine->pool, REPLY_WORK, reply_handle, engine);
+	pool_handle(engine->pool, SWEEP_WORK, sweep_handle, app);
+	pool_handle(engine->pool, BRANCHES_WORK, sweep_branches, engine);
+	if (path && config_read_secret("github.webhook_secret_file", path, &app->secret, err) < 0)
+		return -1;
+	return engine_add_work(engine, SWEEP_WORK, SWEEP_SUBJECT, NULL, NULL, 0, err);
 }
 
 static int read_form(const struct buf *body, struct buf *payload, struct error *err)
@@ -57,12 +152,14 @@ static int read_form(const struct buf *body, struct buf *payload, struct error *
 	return 0;
 }
 
-static int pick_fields(struct db *db, const struct delivery *delivery, const char *paths,
-		       json_t **fields, struct error *err)
+static int pick_fields(struct db *db, const struct delivery *delivery,
+		       const struct subscription *subscription, json_t **fields, struct error *err)
 {
 	const char *type = delivery->content_type, *payload = buf_text(delivery->body);
+	auto_free char *paths = xasprintf("action %s %s", subscription->required,
+					  subscription->optional),
+		       *picked = NULL;
 	auto_buf struct buf decoded = { 0 };
-	auto_free char *picked = NULL;
 
 	if (strlen(payload) != delivery->body->len)
 		return error_set(err, "invalid_json", "the payload holds a NUL byte");
@@ -75,6 +172,34 @@ static int pick_fields(struct db *db, const struct delivery *delivery, const cha
 	if (delivery_pick(db, payload, paths, &picked, err) < 0)
 		return -1;
 	return json_parse(picked, strlen(picked), fields, err);
+}
+
+/* These go into URLs, so each must have the form that its name implies. */
+static bool is_sound(const char *path, const json_t *fields)
+{
+	const char *text = field_text(fields, path);
+
+	if (ends_with(path, ".id") || ends_with(path, ".number"))
+		return field_number(fields, path) > 0;
+	if (ends_with(path, "sha"))
+		return is_commit_id(text);
+	return ends_with(path, "full_name") ? is_repo_name(text) : text != NULL;
+}
+
+static int check_fields(const struct subscription *subscription, const json_t *fields,
+			struct error *err)
+{
+	auto_list struct list paths = { 0 };
+
+	list_split(&paths, subscription->required, " ");
+	for (size_t i = 0; i < paths.len; i++)
+		if (!is_sound(paths.items[i], fields))
+			return error_set(
+				err, "invalid_request", "'%s' is missing or malformed%s",
+				paths.items[i],
+				i == 0 ? "; deliveries must come from the App's webhook, not a repository's"
+				       : "");
+	return 0;
 }
 
 /* The run is read from the API as always, so this news need not be stored, or even true. */
@@ -98,20 +223,20 @@ static int store_delivery(struct app *app, const struct delivery *delivery, json
 	auto_transaction struct transaction transaction = { 0 };
 	auto_free char *digest = sha256_hex(delivery->body->data, delivery->body->len),
 		       *payload = NULL;
+	const char *repo = field_text(fields, "repository.full_name");
 	struct db *db = app->engine->db;
 	int fresh;
 
 	json_put_text(fields, "event", delivery->event);
+	json_put_number(fields, "received_ms", now_ms());
 	payload = json_text(fields);
 	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
 	    (fresh = delivery_insert(db, delivery->guid, digest, err)) < 0 ||
-	    (fresh &&
-	     engine_add_work(app->engine, PULL_WORK, delivery->guid, NULL, payload, 0, err) < 0) ||
-	    transaction_commit(&transaction, err) < 0)
+	    (fresh && engine_add_work(app->engine, DELIVERY_WORK, delivery->guid, repo, payload, 0,
+				      err) < 0))
 		return -1;
-	pool_kick(app->engine->pool);
 	*outcome = fresh ? "accepted" : "duplicate";
-	return 0;
+	return transaction_commit(&transaction, err);
 }
 
 static int check_delivery(const struct app *app, const struct delivery *delivery, struct error *err)
@@ -138,27 +263,21 @@ static int check_delivery(const struct app *app, const struct delivery *delivery
 int app_receive(struct app *app, const struct delivery *delivery, const char **outcome,
 		struct error *err)
 {
-	const struct subscription *subscription = subscriptions;
+	const struct subscription *subscription = subscription_to(delivery->event);
 	auto_json json_t *fields = NULL;
-	auto_list struct list actions = { 0 };
-	const char *action;
 
 	*outcome = "ignored";
-	if (check_delivery(app, delivery, err) < 0)
+	if (check_delivery(app, delivery, err) < 0 ||
+	    pick_fields(app->engine->db, delivery, subscription, &fields, err) < 0)
 		return -1;
-	while (subscription->event && !streq(subscription->event, delivery->event))
-		subscription++;
-	if (pick_fields(app->engine->db, delivery, subscription->paths, &fields, err) < 0)
-		return -1;
-	if (!subscription->actions)
+	if (streq(delivery->event, "workflow_run"))
 		return wake_run(app, fields, outcome, err);
-	list_split(&actions, subscription->actions, " ");
-	action = field_text(fields, "action");
-	if (!action || !list_has(&actions, action))
+	if (!app_subscribes(delivery->event, field_text(fields, "action")) ||
+	    (subscription->sift && !subscription->sift(fields)))
 		return 0;
-	if (pull_check_fields(fields, err) < 0)
-		return -1;
-	return store_delivery(app, delivery, fields, outcome, err);
+	return check_fields(subscription, fields, err) < 0
+		       ? -1
+		       : store_delivery(app, delivery, fields, outcome, err);
 }
 
 void app_release(struct app *app)

@@ -26,4 +26,7 @@ int app_init(struct app *app, struct engine *engine, struct error *err);
 int app_receive(struct app *app, const struct delivery *delivery, const char **outcome,
 		struct error *err);
 
+/* Whether a delivery of this kind can lead to anything. */
+bool app_subscribes(const char *event, const char *action);
+
 void app_release(struct app *app);

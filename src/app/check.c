@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "app/annotate.h"
+#include "app/reply.h"
 #include "app/summary.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -9,65 +11,94 @@
 #include "engine/report.h"
 #include "github/repo.h"
 #include "github/rest.h"
+#include "http/url.h"
 
-json_t *check_notice(const char *conclusion, const char *title, const char *message)
+#define ANNOTATIONS_AT_ONCE 50 /* GitHub's limit */
+#define MISSING_TRIES 4
+
+struct update {
+	struct engine *engine;
+	const struct work *work;
+	struct check check;
+	struct repo repo;
+	json_t *body, *annotations;
+	json_t *verification; /* the finished run, if it is one */
+};
+
+static void update_release(struct update *update)
 {
-	return json_pack("{s:s, s:s, s:o}", "conclusion", conclusion, "title", title, "message",
-			 json_from_text(message));
+	check_release(&update->check);
+	repo_release(&update->repo);
+	json_decref(update->body);
+	json_decref(update->annotations);
+	json_decref(update->verification);
 }
 
-int check_start(struct engine *engine, const struct check *check, struct error *err)
+static int describe_done(struct update *update, const struct run *run, const json_t *notice,
+			 struct error *err)
 {
-	if (check_insert(engine->db, check, err) < 0 ||
-	    engine_add_work(engine, CHECK_WORK, check->id, NULL, NULL, 0, err) < 0)
+	auto_job struct job job = { 0 };
+	auto_result struct result result = { 0 };
+
+	if (json_at(notice, "suggestions")) {
+		if (report_run(update->engine, run, &update->verification, err) < 0)
+			return -1;
+		update->body = summary_of_verdicts(update->verification, notice);
+		return 0;
+	}
+	if (report_job(update->engine->db, run->id, &job, err) < 0 ||
+	    report_result(update->engine->db, run->id, &job, &result, err) < 0)
 		return -1;
-	pool_kick(engine->pool);
+	update->body = summary_of_result(run, &result, notice);
+	update->annotations = annotate_result(&result);
 	return 0;
 }
 
-/* The body of a request that makes the check run say what is true now. */
-static int describe(const struct engine *engine, const struct check *check, json_t **body,
-		    struct error *err)
+/* Makes the body of a request that would have the check run say what is true now. */
+static int describe(struct update *update, struct error *err)
 {
+	const struct check *check = &update->check;
 	auto_json json_t *notice = json_restore(check->notice);
 	auto_run struct run run = { 0 };
 	auto_job struct job job = { 0 };
-	auto_result struct result result = { 0 };
-	int found = run_load(engine->db, check->id, &run, err);
+	int found = check->run_id ? run_load(update->engine->db, check->run_id, &run, err) : 0;
 
-	if (found < 0 || report_job(engine->db, check->id, &job, err) < 0)
+	if (found > 0 && run_is_done(&run))
+		return describe_done(update, &run, notice, err);
+	if (found < 0 || (found && report_job(update->engine->db, run.id, &job, err) < 0))
 		return -1;
-	if (found && run_is_done(&run) && report_result(engine->db, run.id, &job, &result, err) < 0)
-		return -1;
-	if (!found)
-		*body = summary_of_notice(notice);
-	else
-		*body = run_is_done(&run) ? summary_of_result(&run, &result, notice)
-					  : summary_of_job(&job);
+	update->body = found ? summary_of_job(&job, notice) : summary_of_notice(notice);
+	update->annotations = annotate_notice(notice);
 	return 0;
 }
 
-static int save(const struct engine *engine, const struct work *work, const struct check *check,
-		struct error *err)
+static int save(struct update *update, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
+	const struct check *check = &update->check;
+	struct db *db = update->engine->db;
+	bool replies =
+		update->verification && check->conclusion && !streq(check->conclusion, "cancelled");
 
-	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
-	    work_hold(engine->db, work, err) < 0 || check_update(engine->db, check, err) < 0)
+	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
+	    work_hold(db, update->work, err) < 0 || check_update(db, check, err) < 0 ||
+	    (replies && reply_schedule(update->engine, check, update->verification, err) < 0))
 		return -1;
 	return transaction_commit(&transaction, err);
 }
 
 /* A request whose reply was lost may have created it, and a second would stay pending for ever. */
-static int look_for(const struct repo *repo, struct check *check, struct error *err)
+static int look_for(struct update *update, struct error *err)
 {
-	auto_free char *path = xasprintf(
-		"/commits/%s/check-runs?check_name=" CHECK_NAME "&filter=all", check->head);
+	struct check *check = &update->check;
+	auto_free char *name = url_encode(check->name, ""),
+		       *path = xasprintf("/commits/%s/check-runs?check_name=%s&filter=all",
+					 check->head, name);
 	auto_json json_t *all = NULL;
 	const json_t *each;
 	size_t i;
 
-	if (rest_list(repo, path, "check_runs", 1000, &all, err) < 0)
+	if (rest_list(&update->repo, path, "check_runs", 1000, &all, err) < 0)
 		return -1;
 	json_array_foreach(all, i, each)
 		if (streq(json_text_at(each, "external_id"), check->id))
@@ -75,64 +106,98 @@ static int look_for(const struct repo *repo, struct check *check, struct error *
 	return 0;
 }
 
-static int publish(const struct repo *repo, struct check *check, json_t *body, struct error *err)
+static int send_body(struct update *update, json_t *body, struct error *err)
 {
+	struct check *check = &update->check;
 	auto_free char *path = xasprintf("/check-runs/%" PRId64, check->github_id);
 	auto_json json_t *reply = NULL;
 
 	if (check->github_id)
-		return rest_send(repo, "PATCH", path, json_incref(body), NULL, err);
-	json_put_text(body, "name", CHECK_NAME);
+		return rest_send(&update->repo, "PATCH", path, json_incref(body), NULL, err);
+	json_put_text(body, "name", check->name);
 	json_put_text(body, "head_sha", check->head);
 	json_put_text(body, "external_id", check->id);
-	if (rest_post_once(repo, "/check-runs", json_incref(body), &reply, err) < 0)
+	if (rest_post_once(&update->repo, "/check-runs", json_incref(body), &reply, err) < 0)
 		return -1;
 	check->github_id = json_number_at(reply, "id");
 	return 0;
 }
 
-/* If GitHub objects to anything in the report, the conclusion still has to arrive. */
-static int publish_or_shorten(const struct repo *repo, struct check *check, json_t *body,
-			      struct error *err)
+/* Sends the next annotations, and with the last of them the conclusion. Returns 1 if more remain.
+ */
+static int send_next(struct update *update, struct error *err)
 {
-	if (publish(repo, check, body, err) == 0)
-		return 0;
-	if (!error_is(err, "github_refused"))
+	auto_json json_t *body = json_deep_copy(update->body), *batch = json_array();
+	size_t at = (size_t)update->check.annotated, all = json_array_size(update->annotations);
+
+	for (; at < all && json_array_size(batch) < ANNOTATIONS_AT_ONCE; at++)
+		json_array_append(batch, json_array_get(update->annotations, at));
+	if (json_array_size(batch))
+		json_put(json_at(body, "output"), "annotations", json_incref(batch));
+	if (at < all) {
+		json_object_del(body, "conclusion");
+		json_put_text(body, "status", "in_progress");
+	}
+	if (send_body(update, body, err) < 0)
 		return -1;
-	log_warning(err->message, "check", check->id);
-	json_put(body, "output",
-		 json_pack("{s:O, s:s}", "title", json_at(body, "output.title"), "summary",
-			   "GitHub refused the full report."));
-	return publish(repo, check, body, err);
+	update->check.annotated = (int64_t)at;
+	return at < all;
 }
 
-int check_handle(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
+static int publish(struct update *update, struct error *err)
 {
-	const struct engine *engine = context;
-	auto_check struct check check = { 0 };
-	auto_repo struct repo repo = { 0 };
-	auto_json json_t *body = NULL;
-	int found = check_load(engine->db, work->subject, &check, err);
-	bool complete;
+	int more;
 
-	if (found <= 0 || describe(engine, &check, &body, err) < 0)
-		return found ? -1 : 0;
-	complete = json_text_at(body, "conclusion");
-	*wait_ms = complete ? WORK_DONE : HOUR; /* the run wakes us when it is done */
-	if (check.github_id && !complete)
+	while ((more = send_next(update, err)) > 0)
+		if (save(update, err) < 0)
+			return -1;
+	if (more == 0)
 		return 0;
-	repo_restore(engine->github, check.repo, &repo);
-	if (check.asked && !check.github_id && look_for(&repo, &check, err) < 0)
+	/* The next try then looks for it, and makes another if it has really gone. */
+	if (error_is(err, "github_not_found") && update->work->failures >= MISSING_TRIES) {
+		struct error ignored;
+
+		update->check.github_id = 0;
+		save(update, &ignored);
+	}
+	if (!error_is(err, "github_refused"))
 		return -1;
-	if (!check.asked) {
-		check.asked = true;
-		if (save(engine, work, &check, err) < 0)
+	/* Whatever GitHub objects to in the report, the conclusion still has to arrive. */
+	log_warning(err->message, "check", update->check.id);
+	json_put(update->body, "output",
+		 json_pack("{s:O, s:s}", "title", json_at(update->body, "output.title"), "summary",
+			   "GitHub refused the full report."));
+	return send_body(update, update->body, err);
+}
+
+int check_handle(void *engine, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	auto_with(update_release) struct update update = { engine, work };
+	struct check *check = &update.check;
+	int found = check_load(update.engine->db, work->subject, check, err);
+	const char *conclusion;
+
+	if (found <= 0 || check->conclusion)
+		return found < 0 ? -1 : 0;
+	if (describe(&update, err) < 0)
+		return -1;
+	conclusion = json_text_at(update.body, "conclusion");
+	*wait_ms = conclusion ? WORK_DONE : HOUR;
+	if (check->github_id && !conclusion)
+		return 0;
+	repo_restore(update.engine->github, check->repo, &update.repo);
+	if (check->asked && !check->github_id && look_for(&update, err) < 0)
+		return -1;
+	if (!check->asked) {
+		check->asked = true;
+		if (save(&update, err) < 0)
 			return -1;
 	}
-	if (publish_or_shorten(&repo, &check, body, err) < 0)
+	if (publish(&update, err) < 0)
 		return -1;
-	if (complete)
-		log_info("check completed", "check", check.id, "repo", repo.name, "conclusion",
-			 json_text_at(body, "conclusion"));
-	return save(engine, work, &check, err);
+	check->conclusion = xstrdup(conclusion);
+	if (conclusion)
+		log_info("check completed", "check", check->id, "name", check->name, "repo",
+			 update.repo.name, "conclusion", conclusion);
+	return save(&update, err);
 }

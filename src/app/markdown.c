@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/terminal.h"
+#include "base/utf8.h"
 
 #define LONGEST_FENCE 24
 
@@ -40,4 +41,20 @@ void markdown_block(struct buf *out, const struct buf *text)
 	if (body.len && body.data[body.len - 1] != '\n')
 		buf_putc(&body, '\n');
 	buf_printf(out, "%stext\n%s%s\n", fence.data, buf_text(&body), fence.data);
+}
+
+void markdown_code(struct buf *out, const char *text, size_t most)
+{
+	size_t len = strlen(text), shown = len > most ? utf8_whole_end(text, most) : len;
+
+	buf_puts(out, "` ");
+	for (size_t i = 0; i < shown; i++) {
+		if (text[i] == '|')
+			buf_puts(out, "¦"); /* even in code, a bar would end the cell */
+		else
+			buf_putc(out, text[i] == '`'                 ? '\''
+				      : (unsigned char)text[i] < ' ' ? ' '
+								     : text[i]);
+	}
+	buf_puts(out, shown < len ? "… `" : " `");
 }

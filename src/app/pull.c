@@ -1,251 +1,109 @@
-#include "app/pull.h"
+/* A pull request is opened, pushed to, made ready or closed; a merge group is made. */
+#include "app/events.h"
 
-#include "app/app.h"
-#include "app/check.h"
+#include "app/trust.h"
 #include "base/clock.h"
-#include "base/id.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "base/units.h"
-#include "github/auth.h"
-#include "github/repo.h"
-#include "job/glob.h"
-#include "job/names.h"
+#include "store/checks.h"
 
-/* A commit to be checked, and what we learn about it. */
-struct change {
-	struct engine *engine;
-	const struct work *work;
-	json_t *fields;
-	struct repo repo;
-	struct project project;
-	struct check check;
-	struct request request; /* its `tasks` are those to run; none means only the notice */
-	json_t *notice;
-};
+#define LAG_TRIES 3
 
-static void change_release(struct change *change)
-{
-	json_decref(change->fields);
-	repo_release(&change->repo);
-	project_release(&change->project);
-	check_release(&change->check);
-	request_release(&change->request);
-	json_decref(change->notice);
-}
-
-const char *field_text(const json_t *fields, const char *path)
-{
-	return json_string_value(json_object_get(fields, path));
-}
-
-int64_t field_number(const json_t *fields, const char *path)
-{
-	return json_integer_value(json_object_get(fields, path));
-}
-
-static const char *head_of(const json_t *fields)
-{
-	const char *head = field_text(fields, "pull_request.head.sha");
-
-	return head ? head : field_text(fields, "merge_group.head_sha");
-}
-
-int pull_check_fields(const json_t *fields, struct error *err)
-{
-	bool is_pull = json_object_get(fields, "pull_request.number");
-
-	if (field_number(fields, "installation.id") <= 0)
-		return error_set(
-			err, "invalid_request",
-			"the delivery names no installation; it must come from the App's webhook, not a repository's");
-	if (!is_repo_name(field_text(fields, "repository.full_name")) ||
-	    field_number(fields, "repository.id") <= 0 || !is_commit_id(head_of(fields)) ||
-	    (is_pull && (field_number(fields, "pull_request.number") <= 0 ||
-			 !field_text(fields, "sender.login") ||
-			 !field_text(fields, "pull_request.user.login"))))
-		return error_set(
-			err, "invalid_request",
-			"the delivery lacks its repository, pull request, commit or sender");
-	return 0;
-}
-
-static int is_trusted(const struct change *change, const char *login, struct error *err)
-{
-	if (ends_with(login, "[bot]"))
-		return list_has(&change->project.trusted_bots, login);
-	return repo_is_writer(&change->repo, login, err);
-}
-
-/* A writer who reopens a stranger's pull request has not vouched for it, so both must be trusted.
+/*
+ * Deliveries come in any order, so they are only prompts: the pull request is read afresh. Returns
+ * 1 if it is still at the delivery's commit, and 0 if a later delivery speaks for it.
  */
-static int may_run(const struct change *change, struct error *err)
+static int is_current(const struct scene *scene, struct error *err)
 {
-	const char *author = field_text(change->fields, "pull_request.user.login"),
-		   *sender = field_text(change->fields, "sender.login");
-	int trusted;
+	int64_t event_ms = parse_timestamp(field_text(scene->fields, "pull_request.updated_at"));
+	bool closing = streq(field_text(scene->fields, "action"), "closed");
+	bool agrees = streq(scene->pull.head, field_text(scene->fields, "pull_request.head.sha")) &&
+		      scene->pull.open != closing;
 
-	if (!change->check.pull)
-		return 1; /* only a writer can put a commit in the merge queue */
-	trusted = is_trusted(change, author, err);
-	return trusted <= 0 || streq(author, sender) ? trusted : is_trusted(change, sender, err);
-}
-
-static int choose_tasks(struct change *change, struct error *err)
-{
-	const struct project *project = &change->project;
-	auto_list struct list changed = { 0 }, skipped = { 0 };
-	bool filtered = false;
-	int known = 0;
-
-	for (size_t i = 0; i < project->pull_request.len; i++)
-		filtered |= project_task(project, project->pull_request.items[i])->paths.len > 0;
-	if (filtered && change->check.pull &&
-	    (known = repo_changed_paths(&change->repo, change->check.pull, change->check.head,
-					&changed, err)) < 0)
-		return -1;
-	for (size_t i = 0; i < project->pull_request.len; i++) {
-		const struct task *task = project_task(project, project->pull_request.items[i]);
-		bool wanted = !known || !task->paths.len || glob_selects(&task->paths, &changed);
-
-		list_add(wanted ? &change->request.tasks : &skipped, task->name);
-	}
-	change->notice =
-		change->request.tasks.len
-			? json_object()
-			: check_notice(
-				  "success", "No task applies",
-				  "This pull request changes none of the paths that the tasks watch.");
-	json_put(change->notice, "skipped", json_from_list(&skipped));
+	if (agrees)
+		return 1;
+	/* The API can trail its own webhooks. Within one second, there is no telling which is
+	 * ahead. */
+	if (scene->pull.updated_ms < event_ms ||
+	    (scene->pull.updated_ms == event_ms && scene->work->failures < LAG_TRIES))
+		return error_retry(err, "github_behind", 1,
+				   "GitHub's API and its delivery differ on pull request %d",
+				   (int)scene->pull.number);
 	return 0;
-}
-
-/* Sets the notice, and the tasks if any may run. Returns 0 if no check is wanted at all. */
-static int decide(struct change *change, struct error *err)
-{
-	int status;
-
-	if (repo_open(&change->repo, err) < 0)
-		return -1;
-	status = repo_project(&change->repo, NULL, change->engine->config->policy.limits.yaml_size,
-			      &change->project, err);
-	if (status < 0)
-		return -1;
-	if (change->project.pull_request.len == 0)
-		return 0;
-	if ((status = may_run(change, err)) != 0)
-		return status < 0 || choose_tasks(change, err) < 0 ? -1 : 1;
-	change->notice = check_notice(
-		"action_required", "Not run: outside contribution",
-		"Tasks run only for pull requests that are opened and pushed to by someone with write access, or by a bot in trusted_bots. "
-		"To run them, a writer can open a pull request of their own from these commits.");
-	return 1;
 }
 
 /*
- * Cancels the pull request's runs that this delivery makes out of date. Returns 1 if instead it
- * is the delivery that adds nothing: one with the same commit, or a later one, is running.
+ * Cancels the runs that are out of date. A push that has overtaken a run is often one of several,
+ * so it then waits a moment, and returns 1.
  */
-static int supersede(const struct change *change, bool closed, struct error *err)
+static int make_way(struct scene *scene, struct error *err)
 {
-	const struct check *ours = &change->check;
-	struct db *db = change->engine->db;
-	auto_list struct list ids = { 0 };
+	int64_t wait = field_number(scene->fields, "received_ms") +
+		       scene->engine->config->github.debounce - now_ms();
+	int cancelled = scene_cancel_runs(scene, scene->pull.open ? scene->pull.head : NULL, err);
+	int recent = cancelled != 0
+			     ? cancelled
+			     : check_was_overtaken(scene->engine->db, scene->repo.id,
+						   scene->pull.number, now_ms() - MINUTE, err);
 
-	if (ours->pull && check_list_running(db, ours->repo_id, ours->pull, &ids, err) < 0)
-		return -1;
-	for (size_t i = 0; i < ids.len; i++) {
-		auto_check struct check other = { 0 };
-
-		if (check_load(db, ids.items[i], &other, err) < 0)
-			return -1;
-		if (other.event_ms > ours->event_ms || (!closed && streq(other.head, ours->head)))
-			return 1;
-		/* GitHub's times are whole seconds. In a tie either could be the head, so both run.
-		 */
-		if ((closed || other.event_ms < ours->event_ms) &&
-		    engine_cancel(change->engine, other.id, err) < 0)
-			return -1;
-	}
-	return 0;
+	if (recent <= 0 || wait <= 0 || !streq(field_text(scene->fields, "action"), "synchronize"))
+		return recent < 0 ? -1 : 0;
+	scene->wait_ms = wait;
+	return 1;
 }
 
-static void refuse(struct change *change, const struct error *reason)
+static int start_checks(struct scene *scene, struct error *err)
 {
-	json_decref(change->notice);
-	change->notice = check_notice("action_required",
-				      error_is(reason, "invalid_config")
-					      ? "Not run: the configuration is invalid"
-					      : "Not run",
-				      reason->message);
-	list_release(&change->request.tasks);
-}
-
-static int submit(struct change *change, struct error *err)
-{
-	struct submission submission = { change->check.id, APP_OWNER, &change->request,
-					 .repo = &change->repo, .project = &change->project };
-	auto_run struct run run = { 0 };
-
-	change->request.repo = xstrdup(change->repo.name);
-	change->request.ref = xstrdup(change->check.head);
-	if (engine_submit(change->engine, &submission, &run, err) == 0)
-		return 0;
-	if (!err->retry_ms)
-		refuse(change, err);
-	return err->retry_ms ? -1 : 0;
-}
-
-/* One transaction ends the delivery and starts what follows from it, so neither happens twice. */
-static int record(struct change *change, bool closed, struct error *err)
-{
+	auto_launch struct launch tasks = { 0 }, configuration = { 0 };
 	auto_transaction struct transaction transaction = { 0 };
-	struct db *db = change->engine->db;
-	int stale;
+	int trusted = scene->pull.number ? trust_head(scene, err) : 1;
 
-	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
-	    work_hold(db, change->work, err) < 0 || (stale = supersede(change, closed, err)) < 0)
+	if (trusted < 0 ||
+	    (scene->pull.number && proposal_validate(&configuration, scene, err) < 0))
 		return -1;
-	if (!stale && change->notice) {
-		if (change->request.tasks.len && submit(change, err) < 0)
-			return -1;
-		change->check.repo = repo_save(&change->repo);
-		change->check.notice = json_text(change->notice);
-		if (check_start(change->engine, &change->check, err) < 0)
-			return -1;
-	}
-	return work_finish(db, change->work, err) < 0 ? -1 : transaction_commit(&transaction, err);
+	if (!trusted && scene->project.pull_request.len)
+		launch_ask_approval(&tasks, scene);
+	else if (trusted && launch_tasks(&tasks, scene, NULL, err) < 0)
+		return -1;
+	if (!tasks.name)
+		log_info("no 'pull_request' tasks on the default branch", "repo", scene->repo.name);
+	if (scene_begin(scene, &transaction, err) < 0 || launch_start(&tasks, scene, err) < 0 ||
+	    launch_start(&configuration, scene, err) < 0)
+		return -1;
+	return scene_finish(scene, &transaction, err);
 }
 
-int pull_handle(void *engine, const struct work *work, int64_t *wait_ms, struct error *err)
+int on_pull_request(struct scene *scene, struct error *err)
 {
-	auto_with(change_release) struct change change = { engine, work,
-							   json_restore(work->payload) };
-	const json_t *fields = change.fields;
-	bool closed = streq(field_text(fields, "action"), "closed");
-	int wanted;
+	const char *action = field_text(scene->fields, "action");
+	int status;
 
-	(void)wait_ms;
-	change.repo = (struct repo){ change.engine->github, field_number(fields, "repository.id"),
-				     field_number(fields, "installation.id"),
-				     xstrdup(field_text(fields, "repository.full_name")) };
-	change.check = (struct check){
-		.id = id_new("run_"),
-		.repo_id = change.repo.id,
-		.pull = field_number(fields, "pull_request.number"),
-		.head = xstrdup(head_of(fields)),
-		.event_ms = parse_timestamp(field_text(fields, "pull_request.updated_at")),
-	};
-	if (closed || field_number(fields, "pull_request.draft"))
-		return record(&change, closed, err);
-	/* Nothing runs unless its result can be shown. */
-	if (auth_require(&change.repo, "checks:write", err) < 0)
+	if (scene_open(scene, err) < 0 ||
+	    scene_load_pull(scene, field_number(scene->fields, "pull_request.number"), err) < 0)
 		return -1;
-	if ((wanted = decide(&change, err)) < 0 && err->retry_ms)
+	if ((streq(action, "opened") || streq(action, "synchronize")) &&
+	    trust_arrival(scene, err) < 0)
 		return -1;
-	if (wanted < 0)
-		refuse(&change, err);
-	if (wanted == 0)
-		log_info("no 'pull_request' tasks on the default branch", "repo", change.repo.name);
-	return record(&change, false, err);
+	if ((status = is_current(scene, err)) <= 0)
+		return status;
+	if ((status = make_way(scene, err)) != 0)
+		return status < 0 ? -1 : 0;
+	return scene->pull.open && !scene->pull.draft ? start_checks(scene, err) : 0;
+}
+
+/* Only a writer can put a commit in the merge queue. */
+int on_merge_group(struct scene *scene, struct error *err)
+{
+	auto_check struct check check = { 0 };
+	int found;
+
+	scene->pull.head = xstrdup(field_text(scene->fields, "merge_group.head_sha"));
+	if (!streq(field_text(scene->fields, "action"), "destroyed"))
+		return scene_open(scene, err) < 0 ? -1 : start_checks(scene, err);
+	found = check_load_latest(scene->engine->db, scene->repo.id, scene->pull.head, CHECK_TASKS,
+				  &check, err);
+	return found > 0 && check.run_id && !check.pull
+		       ? engine_cancel(scene->engine, check.run_id, err)
+	       : found < 0 ? -1
+			   : 0;
 }

@@ -3,12 +3,15 @@
 #include <string.h>
 
 #include "app/markdown.h"
+#include "app/notice.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
+#include "verify/findings.h"
 
 #define MAX_FIELD 65535 /* GitHub counts bytes */
 #define MAX_TITLE 200
+#define MAX_TESTS 50
 #define MAX_DETAILED 10
 #define OUTPUT_BUDGET 56000
 
@@ -18,39 +21,58 @@ static json_t *cut(const struct buf *text, size_t max)
 			       text->len <= max ? text->len : utf8_whole_end(text->data, max));
 }
 
-/* `conclusion` is NULL while the run is under way. */
-static json_t *make_body(const char *conclusion, const struct buf *title, const struct buf *summary)
+json_t *summary_body(const char *conclusion, const struct buf *title, const struct buf *summary,
+		     const char *button, const char *url)
 {
-	json_t *body = json_pack("{s:s, s:{s:o, s:o}}", "status",
+	json_t *body = json_pack("{s:s, s:{s:o, s:o}, s:o}", "status",
 				 conclusion ? "completed" : "in_progress", "output", "title",
-				 cut(title, MAX_TITLE), "summary", cut(summary, MAX_FIELD));
+				 cut(title, MAX_TITLE), "summary", cut(summary, MAX_FIELD),
+				 "actions", notice_buttons(button));
 
 	if (conclusion)
 		json_put_text(body, "conclusion", conclusion);
+	if (url)
+		json_put_text(body, "details_url", url);
 	return body;
 }
 
-json_t *summary_of_job(const struct job *job)
+void summary_add_origin(struct buf *summary, const char *commit, const char *id, const char *url,
+			const json_t *notice)
 {
+	buf_printf(summary, "\nCommit `%.7s`, run `%s`", commit, id);
+	if (url)
+		buf_printf(summary, ", [job log](%s)", url);
+	if (json_flag_at(notice, "reused"))
+		buf_puts(summary, ". The same run had already finished, so its result is reused.");
+}
+
+json_t *summary_of_job(const struct job *job, const json_t *notice)
+{
+	size_t suggestions = json_object_size(json_at(notice, "suggestions"));
 	auto_buf struct buf title = { 0 }, summary = { 0 };
 
-	for (size_t i = first_public_step(job); i < job->step_count; i++)
+	if (suggestions)
+		buf_printf(&title, "Trying %zu suggestion%s", suggestions,
+			   suggestions == 1 ? "" : "s");
+	for (size_t i = first_public_step(job); !suggestions && i < job->step_count; i++)
 		buf_printf(&title, "%s%s", title.len ? ", " : "Running ", job->steps[i].name);
 	buf_printf(&summary, "The results for `%.7s` will appear here when the job ends.",
 		   job->commit);
-	return make_body(NULL, &title, &summary);
+	return summary_body(NULL, &title, &summary, BUTTON_CANCEL, NULL);
 }
 
 json_t *summary_of_notice(const json_t *notice)
 {
-	const char *conclusion = json_text_at(notice, "conclusion");
+	auto_json json_t *expired = notice_new("action_required", "The result is no longer stored",
+					       "Run it again.", BUTTON_RERUN);
 	auto_buf struct buf title = { 0 }, summary = { 0 };
 
-	buf_puts(&title,
-		 conclusion ? json_text_at(notice, "title") : "The result is no longer stored");
-	markdown_inline(&summary, conclusion ? json_text_at(notice, "message")
-					     : "Push again to run the tasks.");
-	return make_body(conclusion ? conclusion : "action_required", &title, &summary);
+	if (!json_text_at(notice, "conclusion"))
+		notice = expired;
+	buf_puts(&title, json_text_at(notice, "title"));
+	markdown_inline(&summary, json_text_at(notice, "message"));
+	return summary_body(json_text_at(notice, "conclusion"), &title, &summary,
+			    json_text_at(notice, "button"), NULL);
 }
 
 static void add_verdict(struct buf *out, const struct outcome *outcome)
@@ -111,6 +133,24 @@ static void add_reasons(struct buf *out, const struct result *result)
 		buf_printf(out, "\n**`%s`** (`%s`): ", result->job->steps[i].name, reason->code);
 		markdown_inline(out, reason->message);
 		buf_putc(out, '\n');
+	}
+}
+
+static void add_failing_tests(struct buf *out, const struct result *result)
+{
+	size_t shown = 0;
+
+	for (size_t i = first_public_step(result->job); i < result->job->step_count; i++) {
+		auto_list struct list names = { 0 };
+
+		failing_tests(result, i, &names);
+		if (names.len && shown < MAX_TESTS)
+			buf_printf(out, "\nFailing tests in `%s`:\n\n", result->job->steps[i].name);
+		for (size_t j = 0; j < names.len && shown++ < MAX_TESTS; j++) {
+			buf_puts(out, "- ");
+			markdown_code(out, names.items[j], 200);
+			buf_puts(out, shown == MAX_TESTS ? "\n- …\n" : "\n");
+		}
 	}
 }
 
@@ -187,14 +227,11 @@ json_t *summary_of_result(const struct run *run, const struct result *result, co
 	conclusion = conclude(result, &failed, &title);
 	add_table(&summary, result, json_at(notice, "skipped"));
 	add_reasons(&summary, result);
-	buf_printf(&summary, "\nCommit `%.7s`, run `%s`", run->commit, run->id);
-	if (run->html_url)
-		buf_printf(&summary, ", [job log](%s)", run->html_url);
+	add_failing_tests(&summary, result);
+	summary_add_origin(&summary, run->commit, run->id, run->html_url, notice);
 	add_failures(&text, result, &failed);
-	body = make_body(conclusion, &title, &summary);
+	body = summary_body(conclusion, &title, &summary, BUTTON_RERUN, run->html_url);
 	if (text.len)
 		json_put(json_at(body, "output"), "text", cut(&text, MAX_FIELD));
-	if (run->html_url)
-		json_put_text(body, "details_url", run->html_url);
 	return body;
 }

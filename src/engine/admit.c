@@ -24,6 +24,8 @@ static int check_github(const struct engine *engine, struct error *err)
 int admit_open_repo(const struct engine *engine, const char *name, struct repo *repo,
 		    struct project *project, struct error *err)
 {
+	auto_buf struct buf text = { 0 };
+
 	*repo = (struct repo){ engine->github, .name = xstrdup(name) };
 	if (check_github(engine, err) < 0 || repo_open(repo, err) < 0)
 		return -1;
@@ -32,7 +34,8 @@ int admit_open_repo(const struct engine *engine, const char *name, struct repo *
 		return error_set(err, "unknown_repo",
 				 "'%s' has moved to another owner; ask for it by its new name",
 				 name);
-	return repo_project(repo, NULL, engine->config->policy.limits.yaml_size, project, err) < 0
+	return repo_project(repo, NULL, engine->config->policy.limits.yaml_size, &text, project,
+			    err) < 0
 		       ? -1
 		       : 0;
 }
@@ -55,7 +58,7 @@ static int check_copies(const struct engine *engine, const struct request *reque
 	size_t steps = request->command.len ? 1 : project->task_count;
 	int64_t most = engine->config->policy.limits.request_size;
 
-	if (each * steps > (size_t)most)
+	if (each * steps * (request->fixes.count + 1) > (size_t)most)
 		return error_set(
 			err, "limit_exceeded",
 			"'stdin' and 'env', counted once for each step, are over the limit of %s (limits.request_size)",

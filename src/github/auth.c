@@ -70,16 +70,16 @@ static bool find_grant(const struct repo *repo, enum access access, struct grant
 	return false;
 }
 
-int auth_call_as_app(struct github *github, const char *method, const char *path,
-		     const json_t *body, json_t **json, struct error *err)
+static int call_as_app(struct github *github, struct call call, struct http_reply *reply,
+		       struct error *err)
 {
-	auto_free char *url = xasprintf("%s%s", github->api_url, path), *jwt = NULL;
-	auto_reply struct http_reply reply = { 0 };
+	auto_free char *jwt = NULL;
 
 	if (jwt_sign(github->key, github->app_id, now_ms(), &jwt, err) < 0)
 		return -1;
-	if (call_github(github, &(struct call){ method, url, jwt, .body = body }, &reply, err) == 0)
-		return call_reply_json(&reply, json, err);
+	call.token = jwt;
+	if (call_github(github, &call, reply, err) == 0)
+		return 0;
 	/* GitHub now and then refuses a sound one. */
 	if (error_is(err, "github_unauthorized"))
 		return error_retry(
@@ -87,6 +87,28 @@ int auth_call_as_app(struct github *github, const char *method, const char *path
 			"%s; check github.app_id, github.private_key_file and this machine's clock",
 			err->message);
 	return -1;
+}
+
+int auth_call_as_app(struct github *github, const char *method, const char *path,
+		     const json_t *body, json_t **json, struct error *err)
+{
+	auto_free char *url = xasprintf("%s%s", github->api_url, path);
+	auto_reply struct http_reply reply = { 0 };
+
+	if (call_as_app(github, (struct call){ method, url, .body = body }, &reply, err) < 0)
+		return -1;
+	return json ? call_reply_json(&reply, json, err) : 0;
+}
+
+int auth_page_as_app(struct github *github, char **url, json_t **page, struct error *err)
+{
+	auto_reply struct http_reply reply = { 0 };
+
+	if (call_as_app(github, (struct call){ "GET", *url }, &reply, err) < 0)
+		return -1;
+	free(*url);
+	*url = call_next_page(&reply);
+	return call_reply_json(&reply, page, err);
 }
 
 static json_t *token_request(const struct repo *repo, enum access access)
@@ -226,6 +248,15 @@ int auth_require(const struct repo *repo, const char *wanted, struct error *err)
 		forget(repo->github, grant.token, 0);
 	}
 	return 0;
+}
+
+void auth_forget(struct github *github, int64_t installation)
+{
+	LOCK(&github->lock);
+
+	for (size_t i = github->grant_count; i-- > 0;)
+		if (github->grants[i].installation == installation)
+			drop_grant(github, i);
 }
 
 void auth_forget_all(struct github *github)

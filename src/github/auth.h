@@ -12,6 +12,9 @@ enum access {
 int auth_call_as_app(struct github *github, const char *method, const char *path,
 		     const json_t *body, json_t **json, struct error *err);
 
+/* Reads a page of a list in the same way, and replaces *url with the next page's, or NULL. */
+int auth_page_as_app(struct github *github, char **url, json_t **page, struct error *err);
+
 /* A token with at least a few minutes left, which the caller frees. */
 int auth_token(const struct repo *repo, enum access access, char **token, struct error *err);
 
@@ -24,4 +27,5 @@ int auth_require(const struct repo *repo, const char *wanted, struct error *err)
  */
 int64_t auth_refused(struct github *github, const char *token);
 
+void auth_forget(struct github *github, int64_t installation);
 void auth_forget_all(struct github *github);

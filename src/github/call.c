@@ -44,7 +44,8 @@ static int send_to(struct github *github, const struct call *call, const char *u
 		etag_find(&github->etags, key, &known);
 	if (known.etag)
 		list_addf(&headers, "If-None-Match: %s", known.etag);
-	if (http_send(&(struct http_request){ call->method, url, headers, body,
+	if (http_send(&(struct http_request){ call->method, url, headers,
+					      body || !streq(call->method, "POST") ? body : "",
 					      body ? strlen(body) : 0,
 					      call->sink ? DOWNLOAD_TIMEOUT : CALL_TIMEOUT,
 					      call->once, call->sink, call->context },
@@ -72,7 +73,8 @@ static char *refusal_text(const struct http_reply *reply)
 	const json_t *first = json_array_get(json_at(json, "errors"), 0);
 	const char *detail =
 		json_is_string(first) ? json_string_value(first) : json_text_at(first, "message");
-	auto_free char *text = xasprintf("%.300s%s%.300s", message ? message : "no reason given", detail ? ": " : "", detail ? detail : "");
+	auto_free char *text = xasprintf("%.300s%s%.300s", message ? message : "no reason given",
+					 detail ? ": " : "", detail ? detail : "");
 	auto_list struct list lines = { 0 };
 
 	list_split(&lines, text, "\r\n");
@@ -146,4 +148,13 @@ int call_reply_json(const struct http_reply *reply, json_t **json, struct error 
 			err, "github_unavailable", 1,
 			"GitHub's reply is not JSON; on Enterprise Server, github.api_url ends in /api/v3");
 	return 0;
+}
+
+char *call_next_page(const struct http_reply *reply)
+{
+	const char *link = http_header(reply, "link");
+	const char *end = link ? strstr(link, ">; rel=\"next\"") : NULL;
+	const char *start = end ? memrchr(link, '<', (size_t)(end - link)) : NULL;
+
+	return start ? xstrndup(start + 1, (size_t)(end - start - 1)) : NULL;
 }

@@ -29,3 +29,6 @@ int call_github(struct github *github, const struct call *call, struct http_repl
 
 /* The reply's JSON; an empty reply gives an empty object. */
 int call_reply_json(const struct http_reply *reply, json_t **json, struct error *err);
+
+/* The URL of the page after this one, or NULL. The caller frees it. */
+char *call_next_page(const struct http_reply *reply);

@@ -80,6 +80,14 @@ int quota_take(struct quota *quota, int64_t installation, bool write, int64_t no
 	return 0;
 }
 
+bool quota_is_ample(struct quota *quota, int64_t installation, int64_t now)
+{
+	LOCK(&quota->lock);
+
+	return next_write(allowance_of(quota, installation), (quota->writes_per_hour + 1) / 2,
+			  HOUR) <= now;
+}
+
 static int64_t number_header(const struct http_reply *reply, const char *name)
 {
 	const char *text = http_header(reply, name);

@@ -24,4 +24,7 @@ int quota_take(struct quota *quota, int64_t installation, bool write, int64_t no
 int quota_note(struct quota *quota, int64_t installation, const struct http_reply *reply,
 	       int64_t now, struct error *err);
 
+/* Whether over half of the hour's writes are left, so that some can go on strangers. */
+bool quota_is_ample(struct quota *quota, int64_t installation, int64_t now);
+
 void quota_release(struct quota *quota);

@@ -119,32 +119,31 @@ int repo_file(const struct repo *repo, const char *path, const char *ref, struct
 	      struct error *err)
 {
 	/* Naming the default branch would let a tag of the same name stand in for it. */
-	auto_free char *encoded = url_encode(ref ? ref : "", "");
-	auto_free char *url = xasprintf("/contents/%s%s%s", path, ref ? "?ref=" : "", encoded);
+	auto_free char *encoded = url_encode(ref ? ref : "", ""), *file = url_encode(path, "/");
+	auto_free char *url = xasprintf("/contents/%s%s%s", file, ref ? "?ref=" : "", encoded);
 
 	if (rest_get_as(repo, url, "application/vnd.github.raw+json", text, err) == 0)
 		return 1;
 	return error_is(err, "github_not_found") ? 0 : -1;
 }
 
-int repo_project(const struct repo *repo, const char *ref, int64_t max_bytes,
+int repo_project(const struct repo *repo, const char *ref, int64_t max_bytes, struct buf *text,
 		 struct project *project, struct error *err)
 {
 	*project = (struct project){ 0 };
 	if (auth_require(repo, "contents:read", err) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(project_files); i++) {
-		auto_buf struct buf text = { 0 };
-		int found = repo_file(repo, project_files[i], ref, &text, err);
+		int found = repo_file(repo, project_files[i], ref, text, err);
 
 		if (found < 0)
 			return -1;
-		if (text.len > (size_t)max_bytes)
+		if (text->len > (size_t)max_bytes)
 			return error_set(err, "invalid_config",
 					 "%s is over the limit of %s (limits.yaml_size)",
 					 project_files[i], size_text(max_bytes).text);
 		if (found)
-			return project_parse(project_files[i], &text, project, err) < 0 ? -1 : 1;
+			return project_parse(project_files[i], text, project, err) < 0 ? -1 : 1;
 	}
 	return 0;
 }

@@ -28,7 +28,7 @@ int repo_file(const struct repo *repo, const char *path, const char *ref, struct
 	      struct error *err);
 
 /* The same for .github/ranproof.yml, which it parses. Release `project` in any case. */
-int repo_project(const struct repo *repo, const char *ref, int64_t max_bytes,
+int repo_project(const struct repo *repo, const char *ref, int64_t max_bytes, struct buf *text,
 		 struct project *project, struct error *err);
 
 /* Returns 1 if `login` may push, else 0. */

@@ -64,15 +64,6 @@ int rest_get_as(const struct repo *repo, const char *path, const char *accept, s
 	return 0;
 }
 
-/* The URL in a Link header's `<…>; rel="next"`, or NULL. */
-static char *next_page(const char *link)
-{
-	const char *end = link ? strstr(link, ">; rel=\"next\"") : NULL;
-	const char *start = end ? memrchr(link, '<', (size_t)(end - link)) : NULL;
-
-	return start ? xstrndup(start + 1, (size_t)(end - start - 1)) : NULL;
-}
-
 int rest_list(const struct repo *repo, const char *path, const char *key, size_t most,
 	      json_t **items, struct error *err)
 {
@@ -93,7 +84,7 @@ int rest_list(const struct repo *repo, const char *path, const char *key, size_t
 			return error_retry(err, "github_unavailable", 1,
 					   "GitHub sent no list for %s", path);
 		free(url);
-		url = json_array_size(more) ? next_page(http_header(&reply, "link")) : NULL;
+		url = json_array_size(more) ? call_next_page(&reply) : NULL;
 	}
 	*items = steal(all);
 	return 0;
@@ -109,7 +100,7 @@ int rest_download(const struct repo *repo, const char *path, http_sink *sink, vo
 int rest_send(const struct repo *repo, const char *method, const char *path, json_t *body,
 	      json_t **reply, struct error *err)
 {
-	auto_json json_t *sent = body || streq(method, "DELETE") ? body : json_object();
+	auto_json json_t *sent = body;
 
 	return call_json(repo, path, (struct call){ method, .body = sent }, reply, err);
 }

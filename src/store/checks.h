@@ -1,33 +1,46 @@
 /* Check runs in the store. migrations/ describes the columns. */
 #pragma once
 
-#include "base/list.h"
 #include "store/db.h"
 
 struct check {
-	char *id;
+	char *id, *name;
 	int64_t repo_id;
 	char *repo;
 	int64_t pull;
 	char *head;
-	int64_t event_ms;
-	char *notice;
+	char *run_id, *digest, *notice;
 	bool asked;
-	int64_t github_id;
+	int64_t github_id, annotated;
+	char *conclusion;
 };
 
 #define auto_check auto_with(check_release)
 
 int check_insert(struct db *db, const struct check *check, struct error *err);
 
-/* Returns 1, or 0 if there is none. */
+/* Each returns 1, or 0 if there is none. */
 int check_load(struct db *db, const char *id, struct check *check, struct error *err);
+int check_load_latest(struct db *db, int64_t repo_id, const char *head, const char *name,
+		      struct check *check, struct error *err);
 
-/* Writes `asked` and `github_id`. */
+/* The latest with this digest, if its run is still stored and was neither cancelled nor left
+ * unknown. */
+int check_load_twin(struct db *db, int64_t repo_id, const char *head, const char *digest,
+		    struct check *check, struct error *err);
+
+/* Writes `asked`, `github_id`, `annotated` and `conclusion`. */
 int check_update(struct db *db, const struct check *check, struct error *err);
 
 /* Adds the ids of a pull request's checks whose runs are still going. */
 int check_list_running(struct db *db, int64_t repo_id, int64_t pull, struct list *ids,
 		       struct error *err);
+
+/* Returns 1 if the pull request's latest run was made since `since`, and has been cancelled. */
+int check_was_overtaken(struct db *db, int64_t repo_id, int64_t pull, int64_t since,
+			struct error *err);
+
+/* Adds the ids of checks made since `since` that are unfinished, and that no work is left for. */
+int check_list_stranded(struct db *db, int64_t since, struct list *ids, struct error *err);
 
 void check_release(struct check *check);

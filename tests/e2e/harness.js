@@ -294,6 +294,7 @@ export function writeConfig(t, { gh, actions, sandbox, ...config } = {}) {
     private_key_file: 'app.pem',
     webhook_secret_file: 'secret',
     api_url: gh.apiUrl,
+    debounce: '200ms',
   };
   const settings = {
     listen: '127.0.0.1:0',

@@ -4,19 +4,11 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { assertHas, branchesGone, readTree, root, startApp, until } from './harness.js';
+import { configured, quick, settle } from './pulls.js';
 
 const calc = readTree(path.join(root, 'examples/calc'));
 const broken = { 'calc.c': calc['calc.c'].replace('value *=', 'value +=') };
-const configured = (config) => ({ '.github/ranproof.yml': JSON.stringify(config) });
-const quick = { tasks: { test: 'true' }, pull_request: ['test'] };
-const checkOf = (repo, { headSha }) => repo.waitForCheck({ head_sha: headSha });
-
-/** Waits until the service has dealt with every delivery so far, by following it with one more. */
-async function drain(repo) {
-  const pull = repo.openPull({ user: 'outsider', fork: true, files: { marker: String(Math.random()) } });
-  await checkOf(repo, pull);
-  return pull;
-}
+const checkOf = (repo, { headSha }) => repo.waitForCheck({ head_sha: headSha, name: 'ranproof' });
 
 test("a writer's pull request gets one job and one check, which tells the truth", async (t) => {
   const { gh, repo } = await startApp(t, { files: calc });
@@ -53,7 +45,7 @@ test("anyone else's pull request runs nothing", async (t) => {
   repo.addUser('reader', 'read');
   repo.addUser('triager', 'triage');
   for (const user of ['outsider', 'reader', 'triager', 'other[bot]']) {
-    const pull = repo.openPull({ user, fork: true, files: { a: user } });
+    const pull = repo.openPull({ user, fork: !user.endsWith('[bot]'), files: { a: user } });
     assertHas(await checkOf(repo, pull), { conclusion: 'action_required', output: { title: /Not run/ } });
     pull.push({ a: `${user}, amended` }, { user: 'writer' });
     assertHas(await checkOf(repo, pull), { conclusion: 'action_required' });
@@ -70,14 +62,14 @@ test("anyone else's pull request runs nothing", async (t) => {
 
 test('a merge group is checked', async (t) => {
   const { repo } = await startApp(t, { files: configured(quick) });
-  const group = (await drain(repo)).enqueue();
+  const group = repo.openPull({ user: 'outsider', fork: true, files: { a: 'b' } }).enqueue();
   assertHas(await checkOf(repo, group), { conclusion: 'success' });
 });
 
 test('a draft waits until it is ready', async (t) => {
-  const { repo } = await startApp(t, { files: configured(quick), config: { workers: 1 } });
+  const { repo, service } = await startApp(t, { files: configured(quick) });
   const pull = repo.openPull({ user: 'writer', draft: true, files: { a: 'b' } });
-  await drain(repo);
+  await settle(service);
   assert.deepEqual(repo.checkRuns({ head_sha: pull.headSha }), []);
   pull.markReady();
   assertHas(await checkOf(repo, pull), { conclusion: 'success' });
@@ -121,7 +113,6 @@ test('a newer push, and closing, cancel what is running', async (t) => {
   const pull = repo.openPull({ user: 'writer', files: { a: 'b' } });
   const first = { headSha: pull.headSha };
   await until(() => repo.workflowRuns().length === 1, 'the first run');
-  gh.settings.clockSkewMs = 2000; // so that the push is a whole second later
   pull.push({ a: 'c' });
   assertHas(await checkOf(repo, first), { conclusion: 'cancelled' });
   await until(() => repo.workflowRuns().length === 2, 'the second run');

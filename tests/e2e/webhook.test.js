@@ -45,7 +45,7 @@ test('a bad delivery gets a clear error, and nothing runs', async (t) => {
   await refused('{"action":"opened"}', {}, 400, 'invalid_request', /installation/);
   await refused(body.replaceAll('"owner/project"', '"owner/../x"'), {}, 400, 'invalid_request', /repository/);
   await refused(body.padEnd((25 << 20) + 1), {}, 413, 'too_large', /25 MiB \(limits\.webhook_size\)/);
-  assert.deepEqual(gh.calls, []);
+  assert.deepEqual(gh.calls.filter(({ path }) => !path.startsWith('/app/hook/')), []);
 });
 
 test('a delivery counts once, under its own GUID or another', async (t) => {

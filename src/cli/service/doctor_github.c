@@ -131,7 +131,8 @@ static void check_project(struct examination *examination, const struct repo *re
 	auto_buf struct buf text = { 0 };
 	auto_free char *tasks = NULL;
 	struct error err;
-	int found = repo_project(repo, NULL, config->policy.limits.yaml_size, &project, &err);
+	int found =
+		repo_project(repo, NULL, config->policy.limits.yaml_size, &text, &project, &err);
 
 	tasks = list_join(&project.pull_request, ", ");
 	if (found < 0)

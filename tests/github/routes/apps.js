@@ -40,9 +40,11 @@ function choosePermissions(installation, { permissions = {} }) {
   return wanted.length > 0 ? permissions : installation.permissions;
 }
 
+const installationById = (gh, params) =>
+  found([...gh.installations.values()].find(({ id }) => id === params.installation_id));
+
 function createToken({ gh, params, body }) {
-  const all = [...gh.installations.values()];
-  const installation = found(all.find(({ id }) => id === params.installation_id));
+  const installation = installationById(gh, params);
   if (installation.suspended) throw new Refusal(403, 'This installation has been suspended');
 
   const repos = chooseRepos(gh, installation, body);
@@ -92,6 +94,11 @@ export const appRoutes = {
   'apps/get-repo-installation': {
     as: 'jwt',
     answer: ({ repo }) => ok(installationJson(found(repo.installation))),
+  },
+  'apps/get-installation': {
+    as: 'jwt',
+    answer: ({ gh, params }) =>
+      ok(installationJson(installationById(gh, params))),
   },
   'apps/list-installations': { as: 'jwt', answer: listInstallations },
   'apps/list-repos-accessible-to-installation': { as: 'installation', answer: listRepos },

@@ -1,0 +1,10 @@
+/* A check run's annotations, as arrays in the form that GitHub takes. */
+#pragma once
+
+#include "job/json.h"
+#include "job/result.h"
+
+/* The lines that the tasks' output and reports name: those of failed tasks first. */
+json_t *annotate_result(const struct result *result);
+
+json_t *annotate_notice(const json_t *notice);

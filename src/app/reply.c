@@ -1,0 +1,162 @@
+#include "app/reply.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/id.h"
+#include "base/text.h"
+#include "github/repo.h"
+#include "github/rest.h"
+#include "store/replies.h"
+
+const char *verdict_phrase(const char *verdict)
+{
+	static const char *const phrases[][2] = {
+		{ "fixes", "✅ `fixes`: something that failed passes with this change" },
+		{ "passes", "✅ `passes`: everything passes, before and after this change" },
+		{ "breaks", "❌ `breaks`: something that passed fails with this change" },
+		{ "still_fails", "❌ `still_fails`: something fails, before and after this change" },
+		{ "does_not_apply",
+		  "❌ `does_not_apply`: this change does not fit the lines as they are now" },
+		{ "flaky", "⚠️ `flaky`: a test or task disagreed with itself" },
+	};
+
+	for (size_t i = 0; i < COUNT(phrases); i++)
+		if (streq(verdict, phrases[i][0]))
+			return phrases[i][1];
+	return "⚠️ `inconclusive`: the result proves nothing either way";
+}
+
+static bool has_warning(const json_t *verdict, const char *name)
+{
+	const json_t *warning;
+	size_t i;
+
+	json_array_foreach(json_at(verdict, "warnings"), i, warning)
+		if (streq(json_string_value(warning), name))
+			return true;
+	return false;
+}
+
+/* Even a test's name is the command's to choose, so only our own words go in. */
+static char *compose(const struct check *check, const json_t *verdicts)
+{
+	struct buf text = { 0 };
+	const json_t *verdict;
+	size_t i;
+
+	json_array_foreach(verdicts, i, verdict) {
+		if (json_array_size(verdicts) > 1)
+			buf_printf(&text, "%zu. ", i + 1);
+		buf_printf(&text, "%s.%s%s\n", verdict_phrase(json_text_at(verdict, "verdict")),
+			   has_warning(verdict, "touches_tests") ? " It changes tests." : "",
+			   has_warning(verdict, "touches_config") ? " It changes configuration."
+								  : "");
+	}
+	buf_printf(&text, "\nTried on %s. The check `%s` has the details.", check->head,
+		   check->name);
+	return buf_steal(&text);
+}
+
+static int schedule_one(struct engine *engine, const struct check *check, int64_t comment,
+			const json_t *verdicts, struct error *err)
+{
+	auto_free char *text = compose(check, verdicts), *subject = xasprintf("%" PRId64, comment);
+	auto_repo struct repo repo = { 0 };
+
+	repo_restore(NULL, check->repo, &repo);
+	if (reply_set_text(engine->db, check->repo_id, comment, text, err) < 0)
+		return -1;
+	return engine_add_work(engine, REPLY_WORK, subject, repo.name, check->repo, 0, err);
+}
+
+int reply_schedule(struct engine *engine, const struct check *check, const json_t *run,
+		   struct error *err)
+{
+	auto_json json_t *notice = json_restore(check->notice), *group = json_array();
+	const json_t *places = json_at(notice, "suggestions"), *verdicts = json_at(run, "verdicts");
+	json_t *verdict;
+	size_t i;
+
+	/* A comment's fixes are next to one another. */
+	json_array_foreach(verdicts, i, verdict) {
+		int64_t comment = json_number_at(
+			json_object_get(places, json_text_at(verdict, "id")), "comment");
+		const char *next = json_text_at(json_array_get(verdicts, i + 1), "id");
+
+		json_array_append(group, verdict);
+		if (next && json_number_at(json_object_get(places, next), "comment") == comment)
+			continue;
+		if (schedule_one(engine, check, comment, group, err) < 0)
+			return -1;
+		json_array_clear(group);
+	}
+	return 0;
+}
+
+/* Nobody else can know the marker until our reply shows it, so the first that has it is ours. */
+static int look_for(const struct repo *repo, struct reply *reply, struct error *err)
+{
+	auto_free char *path = xasprintf("/pulls/%" PRId64 "/comments", reply->pull);
+	auto_json json_t *comments = NULL;
+	const json_t *comment;
+	size_t i;
+
+	if (rest_list(repo, path, NULL, 3000, &comments, err) < 0)
+		return -1;
+	json_array_foreach(comments, i, comment) {
+		const char *body = json_text_at(comment, "body");
+
+		if (!reply->github_id && body && strstr(body, reply->marker))
+			reply->github_id = json_number_at(comment, "id");
+	}
+	return 0;
+}
+
+static int publish(const struct repo *repo, struct reply *reply, struct error *err)
+{
+	auto_free char *text = xasprintf("%s\n\n<!-- ranproof %s -->", reply->text, reply->marker),
+		       *path = NULL;
+	json_t *body = json_pack("{s:s}", "body", text);
+	auto_json json_t *made = NULL;
+
+	if (reply->github_id) {
+		path = xasprintf("/pulls/comments/%" PRId64, reply->github_id);
+		return rest_send(repo, "PATCH", path, body, NULL, err);
+	}
+	path = xasprintf("/pulls/%" PRId64 "/comments/%" PRId64 "/replies", reply->pull,
+			 reply->thread);
+	if (rest_post_once(repo, path, body, &made, err) < 0)
+		return -1;
+	reply->github_id = json_number_at(made, "id");
+	return 0;
+}
+
+int reply_handle(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	const struct engine *engine = context;
+	auto_repo struct repo repo = { 0 };
+	auto_review_reply struct reply reply = { 0 };
+	int64_t comment = 0;
+	int found;
+
+	(void)wait_ms;
+	repo_restore(engine->github, work->payload, &repo);
+	parse_number(work->subject, INT64_MAX, &comment);
+	if ((found = reply_load(engine->db, repo.id, comment, &reply, err)) <= 0 || !reply.text ||
+	    streq(reply.text, reply.posted))
+		return found < 0 ? -1 : 0;
+	if (reply.marker && !reply.github_id && look_for(&repo, &reply, err) < 0)
+		return -1;
+	if (!reply.marker) {
+		reply.marker = random_hex(12);
+		if (reply_note_posting(engine->db, &reply, err) < 0)
+			return -1;
+	}
+	/* If the suggestion or our reply has been deleted, that was someone's wish. */
+	if (publish(&repo, &reply, err) < 0 &&
+	    !(error_is(err, "github_not_found") && work->failures >= 2))
+		return -1;
+	replace_string(&reply.posted, reply.text);
+	return reply_note_posting(engine->db, &reply, err);
+}

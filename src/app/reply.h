@@ -1,0 +1,17 @@
+/* The one reply under each verified suggestion. It never holds any of a command's output. */
+#pragma once
+
+#include "engine/engine.h"
+#include "store/checks.h"
+
+#define REPLY_WORK "reply"
+
+/* Stores what each reply should say, given the finished `run`. Call inside a transaction. */
+int reply_schedule(struct engine *engine, const struct check *check, const json_t *run,
+		   struct error *err);
+
+/* The context is the engine. */
+work_handler reply_handle;
+
+/* A verdict in a few words, after an emoji. */
+const char *verdict_phrase(const char *verdict);

@@ -1,0 +1,99 @@
+#include "app/trust.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "store/heads.h"
+
+int trust_user(const struct scene *scene, const char *login, struct error *err)
+{
+	if (!login)
+		return 0;
+	if (ends_with(login, "[bot]"))
+		return list_has(&scene->project.trusted_bots, login);
+	return repo_is_writer(&scene->repo, login, err);
+}
+
+int trust_sender_commands(const struct scene *scene, struct error *err)
+{
+	const char *sender = field_text(scene->fields, "sender.login");
+
+	return sender && !ends_with(sender, "[bot]") ? trust_user(scene, sender, err) : 0;
+}
+
+static int load(const struct scene *scene, const char *commit, struct head *head, struct error *err)
+{
+	return head_load(scene->engine->db, scene->repo.id, scene->pull.number, commit, head, err);
+}
+
+/*
+ * A writer who pushes on top of a stranger's commits, perhaps only by pressing "Update branch",
+ * has not thereby vouched for them.
+ */
+static int judge_arrival(const struct scene *scene, struct error *err)
+{
+	const char *sender = field_text(scene->fields, "sender.login");
+	int status = trust_user(scene, sender, err);
+	struct head before;
+
+	if (status <= 0)
+		return status;
+	if ((status = load(scene, field_text(scene->fields, "before"), &before, err)) != 0 &&
+	    (status < 0 || before.trusted))
+		return status;
+	/* Without a record of what it was pushed onto, or against one, only the author's own word
+	 * counts. */
+	if (streq(sender, scene->pull.author))
+		return 1;
+	return status ? 0 : trust_user(scene, scene->pull.author, err);
+}
+
+int trust_arrival(const struct scene *scene, struct error *err)
+{
+	const json_t *fields = scene->fields;
+	int trusted = judge_arrival(scene, err);
+	struct head head = { trusted > 0,
+			     parse_timestamp(field_text(fields, "pull_request.updated_at")),
+			     field_number(fields, "received_ms") };
+	auto_transaction struct transaction transaction = { 0 };
+
+	if (trusted < 0 || transaction_begin(&transaction, scene->engine->db, LAZY, err) < 0 ||
+	    head_record(scene->engine->db, scene->repo.id, scene->pull.number,
+			field_text(fields, "pull_request.head.sha"), &head, err) < 0 ||
+	    transaction_commit(&transaction, err) < 0)
+		return -1;
+	return trusted;
+}
+
+int trust_head(const struct scene *scene, struct error *err)
+{
+	struct head head;
+	int known = load(scene, scene->pull.head, &head, err);
+
+	if (known != 0)
+		return known < 0 ? -1 : head.trusted;
+	/* It is older than our records. A branch here takes write access; anyone may have had a
+	 * fork. */
+	return scene->pull.from_fork ? 0 : trust_user(scene, scene->pull.author, err);
+}
+
+int trust_head_was_seen(const struct scene *scene, int64_t comment_ms, struct error *err)
+{
+	struct head head;
+	int known = load(scene, scene->pull.head, &head, err);
+
+	if (known <= 0)
+		return known;
+	/* GitHub's times are whole seconds, so the order of arrival settles a tie. */
+	return head.event_ms < comment_ms ||
+	       (head.event_ms == comment_ms &&
+		head.received_ms < field_number(scene->fields, "received_ms"));
+}
+
+int trust_approve(const struct scene *scene, struct error *err)
+{
+	log_info("commit approved", "repo", scene->repo.name, "commit", scene->pull.head, "by",
+		 field_text(scene->fields, "sender.login"));
+	return head_record(scene->engine->db, scene->repo.id, scene->pull.number, scene->pull.head,
+			   &(struct head){ true, .received_ms = now_ms() }, err);
+}

@@ -1,0 +1,30 @@
+#include "store/heads.h"
+
+int head_record(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
+		const struct head *head, struct error *err)
+{
+	return db_run(db,
+		      "INSERT INTO heads VALUES ($1, $2, $3, $4, $5, $6)"
+		      " ON CONFLICT (repo_id, pull, commit_id) DO UPDATE SET trusted = heads.trusted | $4",
+		      VALUES(NUMBER(repo_id), NUMBER(pull), TEXT(commit), NUMBER(head->trusted),
+			     NUMBER(head->event_ms), NUMBER(head->received_ms)),
+		      err) < 0
+		       ? -1
+		       : 0;
+}
+
+int head_load(struct db *db, int64_t repo_id, int64_t pull, const char *commit, struct head *head,
+	      struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int found = db_query(
+		db,
+		"SELECT trusted, event_ms, received_ms FROM heads WHERE repo_id = $1 AND pull = $2 AND commit_id = $3",
+		VALUES(NUMBER(repo_id), NUMBER(pull), TEXT(commit)), &rows, err);
+
+	*head = (struct head){ 0 };
+	if (found > 0)
+		*head = (struct head){ rows_number(&rows, 0), rows_number(&rows, 1),
+				       rows_number(&rows, 2) };
+	return found;
+}

@@ -1,0 +1,18 @@
+/* The commits that pull requests have been at, and whether each may run. */
+#pragma once
+
+#include "store/db.h"
+
+struct head {
+	bool trusted;
+	int64_t event_ms;    /* when it arrived, by GitHub's clock */
+	int64_t received_ms; /* when we heard of it, by ours */
+};
+
+/* Keeps the times of the first call, and the trust of any. */
+int head_record(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
+		const struct head *head, struct error *err);
+
+/* Returns 1, or 0 if we never saw it arrive. */
+int head_load(struct db *db, int64_t repo_id, int64_t pull, const char *commit, struct head *head,
+	      struct error *err);

@@ -1,0 +1,74 @@
+#include "store/replies.h"
+
+#include "base/clock.h"
+
+int reply_load(struct db *db, int64_t repo_id, int64_t comment, struct reply *reply,
+	       struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int found = db_query(
+		db,
+		"SELECT pull, thread, digest, text, posted, marker, github_id FROM replies WHERE repo_id = $1 AND comment = $2",
+		VALUES(NUMBER(repo_id), NUMBER(comment)), &rows, err);
+
+	if (found > 0)
+		*reply = (struct reply){ repo_id,
+					 comment,
+					 rows_number(&rows, 0),
+					 rows_number(&rows, 1),
+					 rows_copy(&rows, 2),
+					 rows_copy(&rows, 3),
+					 rows_copy(&rows, 4),
+					 rows_copy(&rows, 5),
+					 rows_number(&rows, 6) };
+	return found;
+}
+
+int reply_take_up(struct db *db, const struct reply *reply, struct error *err)
+{
+	return db_run(db,
+		      "INSERT INTO replies (repo_id, comment, pull, thread, digest, updated_ms) VALUES ($1, $2, $3, $4, $5, $6)"
+		      " ON CONFLICT (repo_id, comment) DO UPDATE SET digest = $5, updated_ms = $6",
+		      VALUES(NUMBER(reply->repo_id), NUMBER(reply->comment), NUMBER(reply->pull),
+			     NUMBER(reply->thread), TEXT(reply->digest), NUMBER(now_ms())),
+		      err) < 0
+		       ? -1
+		       : 0;
+}
+
+int reply_set_text(struct db *db, int64_t repo_id, int64_t comment, const char *text,
+		   struct error *err)
+{
+	return db_run(db, "UPDATE replies SET text = $3 WHERE repo_id = $1 AND comment = $2",
+		      VALUES(NUMBER(repo_id), NUMBER(comment), TEXT(text)), err) < 0
+		       ? -1
+		       : 0;
+}
+
+int reply_note_posting(struct db *db, const struct reply *reply, struct error *err)
+{
+	return db_run(db,
+		      "UPDATE replies SET posted = $3, marker = $4, github_id = $5 WHERE repo_id = $1 AND comment = $2",
+		      VALUES(NUMBER(reply->repo_id), NUMBER(reply->comment), TEXT(reply->posted),
+			     TEXT(reply->marker), NUMBER(reply->github_id)),
+		      err) < 0
+		       ? -1
+		       : 0;
+}
+
+int reply_reset(struct db *db, int64_t repo_id, int64_t pull, struct error *err)
+{
+	return db_run(db, "UPDATE replies SET digest = NULL WHERE repo_id = $1 AND pull = $2",
+		      VALUES(NUMBER(repo_id), NUMBER(pull)), err) < 0
+		       ? -1
+		       : 0;
+}
+
+void reply_release(struct reply *reply)
+{
+	free(reply->digest);
+	free(reply->text);
+	free(reply->posted);
+	free(reply->marker);
+	*reply = (struct reply){ 0 };
+}

@@ -1,0 +1,32 @@
+/* Review comments whose suggestions we have taken up, and our reply to each. */
+#pragma once
+
+#include "store/db.h"
+
+struct reply {
+	int64_t repo_id, comment;
+	int64_t pull, thread; /* a reply goes under the first comment of a thread */
+	char *digest; /* of the suggestions that were taken up; NULL once they are to be tried again
+		       */
+	char *text, *posted; /* what it should say, and what it does */
+	char *marker;        /* set once GitHub may have created it; hidden in its text */
+	int64_t github_id;
+};
+
+#define auto_review_reply auto_with(reply_release)
+
+/* Returns 1, or 0 if there is none. */
+int reply_load(struct db *db, int64_t repo_id, int64_t comment, struct reply *reply,
+	       struct error *err);
+
+/* Each writes only its own members, as they are called by different workers. */
+int reply_take_up(struct db *db, const struct reply *reply, struct error *err); /* up to `digest` */
+int reply_set_text(struct db *db, int64_t repo_id, int64_t comment, const char *text,
+		   struct error *err);
+int reply_note_posting(struct db *db, const struct reply *reply,
+		       struct error *err); /* from `posted` */
+
+/* Has all of a pull request's suggestions tried again. */
+int reply_reset(struct db *db, int64_t repo_id, int64_t pull, struct error *err);
+
+void reply_release(struct reply *reply);
