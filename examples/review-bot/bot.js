@@ -1,0 +1,47 @@
+// A review bot's side of ranproof: try candidate fixes, and keep those that work. It uses only
+// fetch and Web Crypto, so it runs on Node, Deno and Cloudflare Workers alike.
+
+async function call({ url, token }, method, route, { body, key } = {}) {
+  const reply = await fetch(url + route, {
+    method,
+    body: body && JSON.stringify(body),
+    headers: { authorization: `Bearer ${token}`, ...key && { 'idempotency-key': key } },
+  });
+  const json = await reply.json();
+  if (!reply.ok) throw new Error(`${json.code}: ${json.detail}`);
+  return json;
+}
+
+/**
+ * Starts one job that tries each fix on `commit`. A fix is `{ id, patch }` or `{ id, suggestions }`.
+ * Calling again with the same `key` gives the same run, so a retry is safe.
+ */
+export function startVerifying(service, { repo, commit, fixes, key, callbackUrl }) {
+  return call(service, 'POST', '/v1/runs', { key, body: { repo, ref: commit, fixes, callback_url: callbackUrl } });
+}
+
+/** For a bot that can wait. One that cannot passes a `callbackUrl`, and uses readCallback(). */
+export async function waitFor(service, run) {
+  while (run.state !== 'done') run = await call(service, 'GET', `/v1/runs/${run.id}?wait=50`);
+  return run;
+}
+
+/** The ids of the fixes that are worth posting: they mend something, and leave the tests alone. */
+export function worthPosting(run) {
+  return run.verdicts
+    .filter(({ verdict, warnings }) => verdict === 'fixes' && !warnings.includes('touches_tests'))
+    .map(({ id }) => id);
+}
+
+/** The run in a callback's Request. Throws unless `secret` signed it within five minutes. */
+export async function readCallback(request, secret) {
+  const decode = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  const [id, time, signature] = ['id', 'timestamp', 'signature'].map((name) => request.headers.get(`webhook-${name}`) ?? '');
+  const body = await request.text();
+  const hmac = { name: 'HMAC', hash: 'SHA-256' };
+  const key = await crypto.subtle.importKey('raw', decode(secret.replace(/^whsec_/, '')), hmac, false, ['verify']);
+  const signed = new TextEncoder().encode(`${id}.${time}.${body}`);
+  const genuine = await crypto.subtle.verify(hmac, key, decode(signature.replace(/^v1,/, '')), signed);
+  if (!genuine || !(Math.abs(Date.now() / 1000 - time) < 300)) throw new Error('not a fresh callback from ranproof');
+  return JSON.parse(body).data;
+}
