@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -27,6 +28,8 @@ static void hide_path(struct confinement *confinement, const char *path)
 int confinement_open(struct confinement *confinement, const struct flags *flags, struct error *err)
 {
 	*confinement = (struct confinement){ .flags = flags };
+	/* sudo leaves a hard limit of 0, which only root can raise, and only outside a jail. */
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ NO_CORE_LIMIT, NO_CORE_LIMIT });
 	if (read_file("/proc/self/mountinfo", &confinement->mounts, (size_t)64 << 20, err) < 0 ||
 	    identity_choose(&confinement->identity, flags->source_writable, err) < 0)
 		return remedy_add(err);

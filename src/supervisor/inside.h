@@ -5,6 +5,9 @@
 #include "supervisor/share.h"
 #include "wire/job.h"
 
+/* Too small for a core file; and, unlike 0, it also stops a core from being piped to the host. */
+#define NO_CORE_LIMIT 1
+
 /* What they inherit from the supervisor. */
 struct inside {
 	const struct identity *identity;

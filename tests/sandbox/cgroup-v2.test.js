@@ -25,7 +25,7 @@ const JOB = encodeJob([
   { sh: 'cat /proc/self/cgroup; probe allocate 8', memory: 32 * MiB },
   { sh: 'exec probe allocate 100', memory: 32 * MiB },
   { sh: 'probe fork 20; exit 1', processes: 8 },
-  { sh: 'kill -KILL $$', memory: 32 * MiB },
+  { sh: 'grep core /proc/self/limits; kill -KILL $$', memory: 32 * MiB },
 ]);
 
 // pivot_root cannot leave an initramfs.
@@ -40,6 +40,7 @@ const MAIN = `mkdir /proc /sys /dev; mkdir -m 1777 /tmp; ln -s usr/bin /bin
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
 mount -t cgroup2 -o nsdelegate cgroup /sys/fs/cgroup; cd /sys/fs/cgroup
 echo +memory +pids > cgroup.subtree_control
+ulimit -c 0
 mkdir service delegated undelegated; chown -R user delegated
 attempt() {
   sh -c "echo 0 > $2/cgroup.procs; sleep 600 & su $3 -c 'supervisor --confine namespaces --scratch /tmp/$1'" < /job > /tmp/out
@@ -90,6 +91,10 @@ describe('cgroup v2', options, () => {
       assert.deepEqual([job.steps[0].stdout, job.left], ['0::/\nok\n', left]);
     });
   }
+
+  test('root raises a core limit of 0, as sudo leaves, to the one that also stops a piped core', () => {
+    assert.match(cases.service.steps[3].stdout, /^Max core file size +1 +1 /);
+  });
 
   test('an ordinary user without one is told how to get it', () => {
     assert.deepEqual([cases.undelegated.code, cases.undelegated.left], ['no_cgroup', '']);
