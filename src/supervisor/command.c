@@ -25,9 +25,6 @@
 #define COMMAND_HOST_NAME "sandbox"
 #define COMMAND_MAX_FDS 65536
 
-/* Too small for a core file; and, unlike 0, it also stops a core from being piped to the host. */
-#define NO_CORE_LIMIT 1
-
 /* As a shell has them. */
 #define EXIT_NOT_FOUND 127
 #define EXIT_NOT_EXECUTABLE 126
@@ -107,8 +104,8 @@ static int put_file(const struct step_file *file, struct error *err)
 	if (parent[0] && make_directories(parent, 0755, err) < 0)
 		return -1;
 	if (lstat(file->path, &status) == 0 &&
-	    (!S_ISREG(status.st_mode) || !(status.st_mode & S_IWUSR)))
-		unlink(file->path);
+	    (!S_ISREG(status.st_mode) || !(status.st_mode & S_IWUSR)) && unlink(file->path) < 0)
+		return error_sys(err, "cannot replace '%s'", file->path);
 	return write_file(file->path, file->data.data, file->data.len, 0644, err);
 }
 

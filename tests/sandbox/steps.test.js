@@ -155,6 +155,20 @@ test('files are put with their parents, and replace what would divert them', asy
   assert.deepEqual([steps[2].result, steps[2].started], ['not_started put_failed', false]);
 });
 
+test('a link or a FIFO that cannot be replaced is not written through', { timeout: 30_000 }, async (t) => {
+  const running = start();
+  t.after(() => running.child.kill('SIGKILL'));
+  running.child.stdin.end(encodeJob([
+    'echo kept > target; mkdir shut; mkfifo shut/fifo; ln -s ../target shut/link; chmod 555 shut',
+    { sh: 'true', put: { 'shut/link': 'changed' } },
+    { sh: 'true', put: { 'shut/fifo': 'unread' } },
+    'cat target',
+  ]));
+  const { results, steps } = await running.ended();
+  assert.deepEqual(results.slice(1, 3), Array(2).fill('not_started put_failed'));
+  assert.equal(steps[3].stdout, 'kept\n');
+});
+
 test('regular files are collected, after a failure or a timeout too', async () => {
   const make = `mkdir -p r/x/y r/dir.xml; cd r; printf b > b.xml; : > a.xml; printf c > x/y/c.xml
     mkfifo fifo.xml; ln -s /dev/zero zero.xml; ln -s . loop; truncate -s 33M big.xml; exit 1`;
