@@ -29,6 +29,9 @@
 	(CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER |             \
 	 CLONE_NEWPID | CLONE_NEWNET)
 
+/* The bits of any type past SOCK_RAW. With protocol 0, those types stand for SCTP and DCCP. */
+#define RARE_SOCKET_TYPES 0xcU
+
 #define ALLOW_CALL SECCOMP_RET_ALLOW
 #define FAIL_CALL(number) (SECCOMP_RET_ERRNO | (number))
 
@@ -58,9 +61,12 @@ static const uint32_t absent_calls[] = { SYS_clone3, SYS_io_uring_setup, SYS_io_
 /* Reserving blocks would fill a disk faster than a tree is measured. libc then writes them. */
 static const uint32_t unsupported_calls[] = { SYS_fallocate };
 
-/* Typing into a terminal; and FS_IOC_RESVSP, RESVSP64 and ZERO_RANGE, which are fallocate. */
-static const uint32_t forbidden_ioctls[] = { TIOCSTI, TIOCLINUX, 0x40305828, 0x4030582a,
-					     0x40305839 };
+/*
+ * Typing into a terminal; changing its line discipline, which has the host load a module; and
+ * FS_IOC_RESVSP, RESVSP64 and ZERO_RANGE, which are fallocate.
+ */
+static const uint32_t forbidden_ioctls[] = { TIOCSTI,    TIOCLINUX,  TIOCSETD,
+					     0x40305828, 0x4030582a, 0x40305839 };
 
 static const uint32_t internet_protocols[] = { 0, IPPROTO_TCP, IPPROTO_UDP, IPPROTO_ICMP,
 					       IPPROTO_ICMPV6 };
@@ -149,6 +155,8 @@ static void filter_sockets(struct filter *filter)
 	filter_return_if(filter, BPF_JEQ, AF_UNIX, ALLOW_CALL);
 
 	family = filter_begin_case(filter, AF_INET, AF_INET6);
+	filter_load_argument(filter, 1);
+	filter_return_if(filter, BPF_JSET, RARE_SOCKET_TYPES, FAIL_CALL(EPROTONOSUPPORT));
 	filter_load_argument(filter, 2);
 	filter_return_if_any(filter, internet_protocols, COUNT(internet_protocols), ALLOW_CALL);
 	filter_end_case(filter, family, FAIL_CALL(EPROTONOSUPPORT));

@@ -122,10 +122,12 @@ function guards(user) {
   test('terminal: a session and terminals of its own, and no typing into one', async () => {
     assert.equal(await inside('cut -d" " -f6,7 /proc/$$/stat'), '2 0');
     assert.equal(await inside('exec 3<>/dev/ptmx; ls /dev/pts'), '0\nptmx');
+    assert.notEqual(Number(await inside('stat -c %d /dev/pts')), fs.statSync('/dev/pts').dev);
     await probes({
       'call ioctl 0 0x5412 x': 'EPERM',
       'call ioctl 0 0x100005412 x': 'EPERM',
       'call ioctl 0 0x541c x': 'EPERM',
+      'call ioctl 0 0x5423 x': 'EPERM',
       'call ioctl 0 0x5413 x': 'ENOTTY',
     });
   });
@@ -195,6 +197,9 @@ function guards(user) {
       'call socket 38 5': 'EAFNOSUPPORT',
       'call socket 16 3 15': 'EPROTONOSUPPORT',
       'call socket 2 1 262': 'EPROTONOSUPPORT',
+      'call socket 2 0x80802': 'ok',
+      'call socket 2 5': 'EPROTONOSUPPORT',
+      'call socket 2 0x80006': 'EPROTONOSUPPORT',
     });
   });
 
