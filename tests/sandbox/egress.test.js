@@ -81,6 +81,21 @@ test('a request that is malformed, or spells a host oddly, goes nowhere', async 
   assert.equal(requests.length, 0);
 });
 
+test('a control byte in a request goes nowhere, even if the host is allowed', async (t) => {
+  const server = await serve(t, hello);
+  const heads = [
+    `GET ${server.url}/\x01 HTTP/1.1`,
+    `GET ${server.url}/ HTTP/1.1\r\nAccept: x\nHost: other`,
+    `CONNECT ${server.host} HTTP/1.1\r\nAccept: \0`,
+    ...['\0', '\t', '\x7f'].map((byte) => `CONNECT a${byte}.pkg.test:80 HTTP/1.1`),
+  ];
+  for (const head of heads) {
+    const step = await runStep(raw(`${head}\r\n\r\nGET / HTTP/1.0\r\n\r\n`, server.host), named(server.host));
+    assert.match(step.stdout, /^HTTP\/1.1 400 [^]*ranproof: cannot reach anything/, head);
+    assert.deepEqual([...step.contacted, ...step.denied], []);
+  }
+});
+
 test('only so many hosts are reported', async (t) => {
   const { port } = await serve(t, hello);
   const sh = `curl -sS 'http://127.0.[1-2].[1-150]:${port}' | grep -c 'does not allow'`;
