@@ -89,5 +89,15 @@ jobs:
             tools+=(--toolchain /etc/skel/.rustup --env RUSTUP_HOME=/etc/skel/.rustup)
             tools+=(--toolchain /etc/skel/.cargo/bin --path /etc/skel/.cargo/bin)
           fi
-          exec sudo ./supervisor --confine namespaces --log --allow-rlimits \
+          # The machine's own agents keep their tokens in /opt, where any user may read them.
+          for secret in /opt/hca /opt/runner /opt/*/.credentials*; do
+            tools+=(--hide "$secret")
+          done
+          # systemd stops a whole unit, here the runner's, when the kernel kills any process in it
+          # for memory. It spares a delegated one.
+          scope=(systemd-run --quiet --no-ask-password --collect --scope --property Delegate=yes)
+          if [ ! -d /run/systemd/system ] || ! sudo "${scope[@]}" true 2>/dev/null; then
+            scope=()
+          fi
+          exec sudo "${scope[@]}" ./supervisor --confine namespaces --log --allow-rlimits \
             --scratch "$PWD/scratch" --source "$PWD/source.git" "${tools[@]}" <job

@@ -33,12 +33,17 @@ function imageFiles() {
     'skel/.rustup/toolchains/stable-linux/bin/rustc': program('rustc 1.97.1 (stable)'),
     'skel/.rustup/toolchains/1.80-linux/bin/rustc': program('rustc 1.80.1 (older)'),
     'skel/.bashrc': '',
+    'opt/hca/.settings': 'token',
+    'opt/runner/provisioner/.settings': 'token',
+    'opt/actions-runner/.credentials_rsaparams': 'token',
+    'opt/tool/.settings': 'harmless',
   };
 }
 
 /** The simulator's options for that image, which only its steps' own mount namespaces hold. */
 function runnerImage(t) {
-  const mount = 'mount --bind "$0/opt" /opt && mount --bind "$0/skel" /etc/skel && exec "$@"';
+  const mount = `mount --bind "$0/opt" /opt && mount --bind "$0/skel" /etc/skel &&
+    mount -t tmpfs run /run && mkdir -p /run/systemd/system && exec "$@"`;
   const dir = writeTree(tempDir(t), imageFiles());
   return {
     env: { RUNNER_TOOL_CACHE: '/opt/hostedtoolcache' },
@@ -69,6 +74,20 @@ test("on the runner's image", needsRoot, async (t) => {
       stdout: 'rustc 1.97.1 (stable)\n.cargo\n.rustup\n',
       stderr: /^(.*Read-only file system\n){2}$/,
     });
+  });
+  await t.test("the tokens of the machine's agents are hidden", async () => {
+    const command = 'cat /opt/*/.settings /opt/*/*/.settings /opt/*/.credentials* 2>/dev/null';
+    assertHas(await run('{}', command), { stdout: 'harmless' });
+  });
+  await t.test('the supervisor gets a delegated scope, where systemd gives one', async () => {
+    const dir = writeTree(tempDir(t), {
+      sudo: '#!/bin/sh\nPATH=${0%/*}:$PATH exec "$@"\n',
+      'systemd-run': '#!/bin/sh\necho "$*" >> "$0.log"\nuntil [ "$1" = Delegate=yes ]; do shift; done\nshift; exec "$@"\n',
+    });
+    gh.settings.pathPrefix = [dir];
+    assertHas(await run('{}', 'echo ran'), { stdout: 'ran\n' });
+    gh.settings.pathPrefix = [];
+    assert.match(fs.readFileSync(`${dir}/systemd-run.log`, 'utf8'), /--scope .* \.\/supervisor /);
   });
   await t.test('a missing version runs nothing, and lists those present', async () => {
     const rows = [
