@@ -94,7 +94,7 @@ static const char *frame_body(const char *line)
 
 static bool frame_decode(struct frame_reader *reader, const char *body, struct buf *out)
 {
-	unsigned char data[FRAME_MAX_LINE];
+	unsigned char data[FRAME_MAX_LINE] = { 0 };
 	char words[FRAME_WORDS_SIZE];
 	const char *hex = strchr(body, '=');
 	struct frame_position at = reader->at;
