@@ -194,6 +194,15 @@ static int add_command(const struct plan *plan, struct job *job, struct error *e
 	return plan_fill_step(plan, NULL, job_add_step(job, STEP_COMMAND, JOB_MAIN_TREE), err);
 }
 
+static int add_snippet(const struct plan *plan, struct job *job, struct error *err)
+{
+	struct step *step = job_add_step(job, JOB_SNIPPET, JOB_MAIN_TREE);
+
+	list_add(&step->argv, JOB_SNIPPET);
+	buf_puts(&step->input, plan->request->js);
+	return finish_step(plan, &(struct task){ .name = step->name }, step, err);
+}
+
 /* The job may be published, so it names only those of the operator's hosts that it can reach. */
 void plan_end(const struct plan *plan, struct job *job)
 {
@@ -226,7 +235,7 @@ int plan_begin(const struct plan *plan, struct job *job, struct error *err)
 	list_add_all(&job->apt, &plan->project->apt);
 	if (plan->commit && add_checkout(plan, job, err) < 0)
 		return -1;
-	if (plan->tool_cache && plan->project->tools.len)
+	if (plan->tool_cache && plan->project->tools.len && !plan->request->js)
 		list_add_all(&add_setup(plan, job, STEP_TOOLS, tools_script)->argv,
 			     &plan->project->tools);
 	return 0;
@@ -234,8 +243,11 @@ int plan_begin(const struct plan *plan, struct job *job, struct error *err)
 
 int plan_job(const struct plan *plan, struct job *job, struct error *err)
 {
-	if (plan_begin(plan, job, err) < 0 ||
-	    (plan->request->command.len ? add_command : add_tasks)(plan, job, err) < 0)
+	if (plan_begin(plan, job, err) < 0)
+		return -1;
+	if (plan->request->js)
+		return add_snippet(plan, job, err);
+	if ((plan->request->command.len ? add_command : add_tasks)(plan, job, err) < 0)
 		return -1;
 	plan_end(plan, job);
 	return 0;

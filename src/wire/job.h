@@ -14,6 +14,9 @@
 /* The tree that starts with the caller's files. Any other starts empty, or as a copy. */
 #define JOB_MAIN_TREE "main"
 
+/* The name and sole argument of a step whose input is JavaScript, for the `wasm` provider. */
+#define JOB_SNIPPET "js"
+
 /* Places inside every sandbox. */
 #define SANDBOX_WORKSPACE "/workspace"
 #define SANDBOX_HOME "/home/sandbox"

@@ -105,7 +105,7 @@ test('a bad request gets a problem that names the cause, and makes no run', asyn
     [' '.repeat((16 << 20) + 1), 413, 'too_large', /16 MiB \(limits\.request_size\)/],
     [[], 400, 'invalid_request', /object/],
     [{ comand: command }, 400, 'unknown_field', /'comand'; did you mean 'command'/],
-    [{}, 400, 'invalid_request', /either 'command' or 'tasks'/],
+    [{}, 400, 'invalid_request', /one of 'command', 'tasks' and 'js'/],
     [{ command, tasks: ['build'] }, 400, 'invalid_request', /either/],
     [{ command: ['a\0b'] }, 400, 'invalid_request', /NUL/],
     [{ command, env: { 'A B': 'c' } }, 400, 'invalid_request', /'env'/],
