@@ -3,7 +3,11 @@
 # is quick, and yet finds nothing that the baseline's install built.
 set -eu
 cd "$HOME"
-chmod -R u+w .
+chmod -R u+rwX .
+# uv and Maven keep what they build from the project among what they download.
+rm -rf .cache/uv/sdists-*/path .cache/uv/sdists-*/editable
+[ ! -d .m2 ] || find .m2 -name maven-metadata-local.xml -printf '%h\0' >/tmp/built
+[ ! -f /tmp/built ] || xargs -0 rm -rf </tmp/built
 kept=$(mktemp -d "$HOME/kept.XXXXXX")
 for dir in .tools .npm/_cacache .cache/yarn .yarn/berry/cache .cache/node/corepack .cache/pnpm \
 	.local/share/pnpm/store .bun/install/cache .cache/pip .cache/uv .cache/pypoetry/cache \

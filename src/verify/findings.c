@@ -5,6 +5,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "job/label.h"
 #include "verify/lines.h"
 #include "verify/place.h"
 #include "verify/report.h"
@@ -96,7 +97,7 @@ static void scan_diagnostic(struct scan *scan, const char *text)
 	if (!*text || after_prefix(text, "note:") || after_prefix(text, "in ") ||
 	    after_prefix(text, "required from"))
 		return;
-	add(scan, &place, warning || is_warning(text), scan->step->name, text);
+	add(scan, &place, warning || is_warning(text), step_title(scan->step), text);
 }
 
 /* "  3:7  error  MESSAGE  rule", under the file's name. */
@@ -110,7 +111,7 @@ static bool scan_eslint(struct scan *scan, const char *text)
 	text += strspn(text, " ");
 	if (!(warning = take_prefix(&text, "warning ")) && !take_prefix(&text, "error "))
 		return false;
-	return add(scan, &place, warning, scan->step->name, text + strspn(text, " "));
+	return add(scan, &place, warning, step_title(scan->step), text + strspn(text, " "));
 }
 
 static void scan_line(struct scan *scan, const char *line)
@@ -123,7 +124,7 @@ static void scan_line(struct scan *scan, const char *line)
 		/* rustc and ruff give the place on the line after the message. */
 		if (previous && place_read(&text, &place) && !after_prefix(previous, "note") &&
 		    !after_prefix(previous, "help"))
-			add(scan, &place, is_warning(previous), scan->step->name, previous);
+			add(scan, &place, is_warning(previous), step_title(scan->step), previous);
 	} else if (after_prefix(line, SANDBOX_WORKSPACE "/") && !strchr(line, ':')) {
 		scan->heading = line;
 	} else if (!scan->heading || !scan_eslint(scan, text)) {

@@ -73,8 +73,12 @@ static size_t counted_length(const struct reader *reader, struct range range)
 	size_t len = 0;
 
 	while ((range.old > 0 || range.new > 0) && is_hunk_line(peek(reader, len))) {
-		char sign = peek(reader, len++)[0];
+		char sign = peek(reader, len)[0];
 
+		/* Counts that are one too many would swallow the next file's names. */
+		if (at_names(reader, len) && after_prefix(peek(reader, len + 1), "+++ b/"))
+			return 0;
+		len++;
 		range.old -= sign != '+' && sign != '\\';
 		range.new -= sign != '-' && sign != '\\';
 	}
@@ -159,11 +163,16 @@ static int read_text(struct reader *reader, struct file_change *file, struct err
 	const char *old_line = peek(reader, 0) + 4, *new_line = peek(reader, 1) + 4;
 	auto_free char *old = header_name(old_line), *new = header_name(new_line);
 	struct range range = read_range(peek(reader, 2));
+	bool named = file->from || file->to;
 
-	if (!file->from && !file->to) {
+	if (!named) {
 		file->from = header_plain_path(old, new);
 		file->to = xstrdup(file->from);
 	}
+	if (named && ((old && file->from && !ends_with(old, file->from)) ||
+		      (new && file->to && !ends_with(new, file->to))))
+		return malformed(err, "the names at line %zu are not those above them",
+				 reader->at + 1);
 	if (!old || (is_absent(old_line) && range.old == 0))
 		replace_string(&file->from, NULL);
 	if (!new || (is_absent(new_line) && range.new == 0))

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/list.h"
 
-#define PATCH_MAX_FILES 4096
+#define PATCH_MAX_FILES 1000
 
 struct hunk {
 	int start;       /* where its header says the old lines start; -1 if it does not say */

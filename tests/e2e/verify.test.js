@@ -93,7 +93,8 @@ test('nothing that the baseline or a fix leaves behind reaches another attempt',
 test('install runs again from the downloads alone, and each side has its own', async (t) => {
   const files = {
     ...project({
-      install: `mkdir -p ~/.cache/pip modules; ls ~/.cache/pip ~/built || :
+      install: `mkdir -p ~/.cache/pip modules; ls ~/.cache/pip ~/built ~/.m2/repository/own || :
+        mkdir -p ~/.m2/repository/own; touch ~/.m2/repository/own/maven-metadata-local.xml
         for name in $(cat lock); do touch ~/.cache/pip/$name modules/$name ~/built; done`,
       test: 'test -e modules/left && test -e modules/right',
     }),
@@ -133,7 +134,7 @@ test('a task that was blocked counts once it can run, and one that cannot start 
 });
 
 test('a fix that hangs breaks the task', async (t) => {
-  const files = { ...project({ test: { run: 'sh check', timeout: '1s' } }), check: 'true\n' };
+  const files = { ...project({ test: { run: 'sh check', timeout: '2s' } }), check: 'true\n' };
   assertVerdicts(await verifyChanges(t, files, { a: { check: 'sleep 100\n' } }), { a: 'breaks' });
 });
 
