@@ -112,7 +112,7 @@ static void read_line(struct tap *self, const char *line)
 	self->after_test = false;
 	if (self->in_yaml && (indent > self->indent || !*text)) {
 		self->in_yaml = !streq(text, "...") || indent > self->indent + 2;
-		if (self->in_yaml)
+		if (self->in_yaml && !after_prefix(text, "duration_ms:"))
 			note_detail(self, text);
 		return;
 	}

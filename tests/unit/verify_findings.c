@@ -72,7 +72,7 @@ TEST(a_failed_test_is_placed_by_its_trace)
 	      "<testcase name='b' file='u.py' line='4'><error/></testcase></testsuite>",
 	      "app/t.py 9 0 E t::a: assert 1 == 2|app/u.py 4 0 E b: failed");
 	check("",
-	      "1..1\nnot ok 1 a\n  ---\n  error: no\n  stack: |-\n    f (node:internal/a.js:1:1)\n"
+	      "1..1\nnot ok 1 a\n  ---\n  duration_ms: 2\n  error: no\n  stack: |-\n    f (node:internal/a.js:1:1)\n"
 	      "    g (file:///workspace/t.mjs:5:3)\n  ...\n",
 	      "t.mjs 5 3 E a: error: no");
 }
