@@ -2,6 +2,7 @@
 # What the scripts share. Everything here reports on standard error, and leaves standard input alone.
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+quickjs=$root/build-quickjs/quickjs.wasm
 
 say() {
 	printf 'ranproof: %s\n' "$*" >&2
@@ -43,12 +44,32 @@ install_missing() {
 	} </dev/null >&2 || die "could not install ${missing[*]}"
 }
 
+# The JavaScript engine, whose hash CMake checks. Everything else can be built without it.
+install_quickjs() {
+	local download
+
+	install_missing wasm2c=wabt
+	[ ! -f "$quickjs" ] || return 0
+	install_missing npm=npm
+	say "downloading quickjs-wasi"
+	mkdir -p "${quickjs%/*}"
+	download=$(mktemp -d "$quickjs.XXXXXX")
+	(
+		cd "$download" &&
+			npm pack --loglevel error --fetch-retries 1 quickjs-wasi@3.7.1 >/dev/null &&
+			tar xf ./*.tgz package/quickjs.wasm && mv package/quickjs.wasm "$quickjs"
+	) </dev/null >&2 || say "could not download it, so the wasm provider will refuse to run"
+	rm -rf "$download"
+}
+
 install_build_tools() {
 	install_missing gcc=gcc /usr/include/stdio.h=libc6-dev make=make cmake=cmake ninja=ninja-build \
 		pkg-config=pkg-config git=git /etc/ssl/certs/ca-certificates.crt=ca-certificates \
 		lib:libmicrohttpd=libmicrohttpd-dev lib:libcurl=libcurl4-openssl-dev \
 		lib:libcrypto=libssl-dev lib:jansson=libjansson-dev lib:yaml-0.1=libyaml-dev \
-		lib:sqlite3=libsqlite3-dev lib:zlib=zlib1g-dev lib:expat=libexpat1-dev
+		lib:sqlite3=libsqlite3-dev lib:zlib=zlib1g-dev lib:expat=libexpat1-dev \
+		lib:libarchive=libarchive-dev
+	install_quickjs
 }
 
 # build_in DIR [CMAKE OPTION...]: brings DIR up to date, silently if it already is.
@@ -56,6 +77,9 @@ build_in() {
 	local dir=$root/$1
 	shift
 	mkdir -p "$dir"
+	if [ -f "$quickjs" ] && ! grep -qsF "$quickjs" "$dir/CMakeCache.txt"; then
+		set -- "$@" "-DRANPROOF_QUICKJS=$quickjs"
+	fi
 	(
 		flock 9
 		if [ $# -gt 0 ] || [ ! -f "$dir/build.ninja" ]; then

@@ -1,4 +1,4 @@
-folder(cli USES verify config sandbox EXCEPT main.c)
+folder(cli USES verify config sandbox wasm EXCEPT main.c)
 
 # Loading libcurl takes longer than a whole sandboxed run, so this program must never link it.
 add_executable(ranproof main.c)

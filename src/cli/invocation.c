@@ -20,13 +20,17 @@ static int check_usage(struct invocation *invocation, struct error *err)
 		return error_set(
 			err, "usage",
 			"give tasks or a command, not both; each task needs its own --task");
+	if (request->js && (invocation->verifies || request->command.len || request->tasks.len))
+		return error_set(err, "usage",
+				 "--js is for `ranproof run`, in place of tasks or a command");
 	if (invocation->verifies && !invocation->patch_files.len)
 		return error_set(err, "usage", "nothing to verify; give --patch FILE");
 	if (!invocation->verifies && (invocation->patch_files.len || request->repeats))
 		return error_set(err, "usage", "--patch and --repeats are for `ranproof verify`");
-	if (!invocation->verifies && !request->command.len && !request->tasks.len)
-		return error_set(err, "usage",
-				 "nothing to run; give --task NAME, or a command after --");
+	if (!invocation->verifies && !request->command.len && !request->tasks.len && !request->js)
+		return error_set(
+			err, "usage",
+			"nothing to run; give --task NAME, --js CODE, or a command after --");
 	if (invocation->dir && request->repo)
 		return error_set(err, "usage", "give --dir or --repo, not both");
 	for (size_t i = 0; i < request->env.len; i++)
@@ -46,6 +50,7 @@ int invocation_parse(int argc, char **argv, struct invocation *invocation, struc
 		{ "repo", FLAG_TEXT, &request->repo },
 		{ "ref", FLAG_TEXT, &request->ref },
 		{ "task", FLAG_LIST, &request->tasks },
+		{ "js", FLAG_TEXT, &request->js },
 		{ "patch", FLAG_LIST, &invocation->patch_files },
 		{ "repeats", FLAG_NUMBER, &request->repeats },
 		{ "provider", FLAG_TEXT, &request->provider },

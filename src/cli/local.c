@@ -18,6 +18,7 @@
 #include "sandbox/namespace.h"
 #include "verify/plan.h"
 #include "verify/view.h"
+#include "wasm/driver.h"
 
 static volatile sig_atomic_t sandbox_fd, interrupted;
 
@@ -80,14 +81,14 @@ static int start_sandbox(const struct invocation *invocation, const struct confi
 		.allow_rlimits = settings->allow_rlimits,
 	};
 
-	if (!streq(request_provider(&invocation->request), "namespace"))
+	if (!invocation->request.js && !streq(request_provider(&invocation->request), "namespace"))
 		return error_set(err, "unknown_provider",
 				 "there is no provider '%s' for a directory; use 'namespace'",
 				 invocation->request.provider);
 	if (check_dir(invocation->dir, err) < 0 || user_state_dir(&state_dir, err) < 0)
 		return -1;
 	options.state_dir = state_dir;
-	return namespace_start(&options, sandbox, err);
+	return (invocation->request.js ? wasm_start : namespace_start)(&options, sandbox, err);
 }
 
 static int plan_here(const struct invocation *invocation, const struct config *config,
@@ -98,7 +99,8 @@ static int plan_here(const struct invocation *invocation, const struct config *c
 	struct plan plan = { id, &invocation->request, &project, &config->policy,
 			     .tool_cache = config->sandbox.tool_cache };
 
-	if (project_load(invocation->dir, config->policy.limits.yaml_size, &project, err) < 0)
+	if (!invocation->request.js &&
+	    project_load(invocation->dir, config->policy.limits.yaml_size, &project, err) < 0)
 		return -1;
 	return verify_plan(&plan, job, err);
 }
@@ -126,11 +128,12 @@ static int follow(int fd, struct result *result, struct printer *printer, struct
 	return 0;
 }
 
-static int conclude(struct result *result, struct printer *printer, int64_t created_ms)
+static int conclude(struct result *result, struct printer *printer, const char *provider,
+		    int64_t created_ms)
 {
 	struct run_facts facts = { result->job->id,
 				   "done",
-				   "namespace",
+				   provider,
 				   .created_ms = created_ms,
 				   .finished_ms = now_ms(),
 				   .live_output = true };
@@ -170,5 +173,5 @@ int run_locally(struct invocation *invocation, struct error *err)
 	cancel_on_interrupt(sandbox.fd);
 	if (follow(sandbox.fd, &result, &printer, err) < 0)
 		return errno == EPIPE ? 128 + SIGPIPE : -1;
-	return conclude(&result, &printer, created_ms);
+	return conclude(&result, &printer, request_provider(&invocation->request), created_ms);
 }

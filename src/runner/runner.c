@@ -111,7 +111,7 @@ static void note_taken(struct runner *runner)
 	}
 }
 
-/* Orphaned supervisors come here too. Returns whether any child is left. */
+/* Orphans and the drivers of snippets come here too. Returns whether any child is left. */
 static bool reap_children(struct runner *runner)
 {
 	pid_t pid;
@@ -172,6 +172,8 @@ static void end_sessions(struct runner *runner)
 {
 	int64_t until = monotonic_ms() + SHUTDOWN_PATIENCE;
 
+	/* This cancels the snippets, whose drivers hold the other end. */
+	close_fd(&runner->taken[0]);
 	for (size_t i = 0; i < runner->count; i++)
 		kill(runner->sessions[i].pid, SIGTERM);
 	while (reap_children(runner) && monotonic_ms() < until) {

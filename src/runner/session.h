@@ -2,6 +2,8 @@
  * A session is a child of the runner that serves one connection. It starts a supervisor, which
  * warms up; waits for a connection; reads the order; and hands the connection to the supervisor,
  * so that the job and its output pass through nothing else.
+ *
+ * A snippet does not use a session up: the session forks its driver, and waits for the next.
  */
 #pragma once
 

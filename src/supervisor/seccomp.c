@@ -214,12 +214,17 @@ int seccomp_confine(struct error *err)
 	return filter_install(&filter, err);
 }
 
-int seccomp_confine_parser(struct error *err)
+int seccomp_allow_only(const uint32_t *calls, size_t count, struct error *err)
 {
 	struct filter filter = { .len = 0 };
 
 	filter_architecture(&filter);
-	filter_return_if_any(&filter, parser_calls, COUNT(parser_calls), ALLOW_CALL);
+	filter_return_if_any(&filter, calls, count, ALLOW_CALL);
 	filter_return(&filter, SECCOMP_RET_KILL_PROCESS);
 	return filter_install(&filter, err);
+}
+
+int seccomp_confine_parser(struct error *err)
+{
+	return seccomp_allow_only(parser_calls, COUNT(parser_calls), err);
 }

@@ -1,6 +1,7 @@
 #include "wire/order.h"
 
 #include <string.h>
+#include <sys/socket.h>
 
 #include "wire/record.h"
 
@@ -41,6 +42,18 @@ int order_receive(int fd, struct order *order, struct error *err)
 		if (record_store(&reader, order_fields, order, err) < 0)
 			return -1;
 	return more;
+}
+
+bool order_is_for(int fd, const char *provider)
+{
+	auto_buf struct buf wanted = { 0 }, found = { 0 };
+	char *room;
+
+	record_put(&wanted, "ranproof-order", "1");
+	record_put(&wanted, "provider", provider);
+	room = buf_reserve(&found, wanted.len);
+	return recv(fd, room, wanted.len, MSG_PEEK | MSG_DONTWAIT) == (ssize_t)wanted.len &&
+	       memcmp(room, wanted.data, wanted.len) == 0;
 }
 
 void order_release(struct order *order)

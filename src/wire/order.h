@@ -30,4 +30,7 @@ void order_encode(const struct order *order, struct buf *out);
 /* Reads an order from a socket, leaving the job behind it. Release `order` in any case. */
 int order_receive(int fd, struct order *order, struct error *err);
 
+/* Whether an order for `provider` has begun to arrive on the socket. Takes nothing from it. */
+bool order_is_for(int fd, const char *provider);
+
 void order_release(struct order *order);

@@ -1,0 +1,132 @@
+#include "wasm/driver.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/text.h"
+#include "supervisor/process.h"
+#include "wasm/guest.h"
+#include "wasm/snippet.h"
+
+#define DEFAULT_MEMORY ((int64_t)512 << 20)
+
+/* Well short of 4 GiB, where the engine would run out of addresses before it asked for more. */
+#define MAX_MEMORY ((int64_t)2 << 30)
+
+static const char isolation[] = "sandbox wasm\n"
+				"limits linear-memory\n"
+				"seccomp true\n"
+				"separate_user false\n";
+
+static int check_job(const struct job *job, struct error *err)
+{
+	const struct step *step = &job->steps[0];
+
+	if (job->step_count != 1 || step->argv.len != 1 || !streq(step->argv.items[0], JOB_SNIPPET))
+		return error_set(err, "bad_job", "the provider 'wasm' runs only a single snippet");
+	return 0;
+}
+
+static void run_job(struct job *job, struct root *root)
+{
+	struct channel *channel = root->channel;
+	struct step *step = &job->steps[0];
+	struct output output;
+	struct snippet snippet = { step, &output, root, .outcome.ending = ENDING_NOT_STARTED };
+	struct outcome *outcome = &snippet.outcome;
+	struct event ended = { .kind = EVENT_STEP_ENDED };
+
+	step->memory_bytes =
+		MIN(step->memory_bytes ? step->memory_bytes : DEFAULT_MEMORY, MAX_MEMORY);
+	step->timeout_ms = MIN(step->timeout_ms, job->timeout_ms);
+	root->deadline = monotonic_ms() + step->timeout_ms;
+	root->quota = job->max_tree_bytes;
+	channel_emit(channel, (struct event){ .kind = EVENT_JOB_STARTED,
+					      .data = isolation,
+					      .len = strlen(isolation) });
+	output_open(&output, channel, 0, step->max_output_bytes,
+		    output_allowance(job, 0, job->max_output_bytes));
+	snippet_run(&snippet, &outcome->reason);
+	output_close(&output);
+	ended.ending = outcome->ending;
+	ended.status = outcome->status;
+	ended.ms = outcome->ms;
+	event_set_reason(&ended, &outcome->reason);
+	channel_emit(channel, ended);
+}
+
+/* `reason` gets a code if the job ends early. Even a refusal waits for the job to arrive. */
+static void serve_job(struct root *root, struct error *reason)
+{
+	auto_job struct job job = { 0 };
+	struct error err, refusal;
+	bool prepared = guest_prepare(&refusal) == 0;
+
+	if (channel_receive(root->channel, &job, &err) < 0 || check_job(&job, &err) < 0)
+		*reason = err;
+	else if (!prepared)
+		*reason = refusal;
+	else
+		run_job(&job, root);
+	if (root->channel->cancelled)
+		error_fill(reason, "cancelled", 0, "the job was cancelled");
+}
+
+void wasm_drive(const struct sandbox_options *options, int connection, int starter, int workspace)
+{
+	struct flags flags = { .lifeline = true };
+	struct channel channel;
+	struct root root = { workspace, options, &channel };
+	struct event ended = { .kind = EVENT_JOB_ENDED };
+	struct error reason = { 0 };
+
+	if (dup2(connection, STDIN_FILENO) < 0 || dup2(connection, STDOUT_FILENO) < 0)
+		_exit(1);
+	if (connection > STDOUT_FILENO)
+		close(connection);
+	if (channel_open(&channel, &flags, &reason) < 0)
+		_exit(1);
+	channel.starter = starter;
+	serve_job(&root, &reason);
+	event_set_reason(&ended, &reason);
+	channel_emit(&channel, ended);
+	channel_close(&channel);
+	root_close(&root);
+	wait(NULL);
+	_exit(0);
+}
+
+int wasm_warm(struct error *err)
+{
+	return guest_prepare(err);
+}
+
+int wasm_start(const struct sandbox_options *options, struct sandbox *sandbox, struct error *err)
+{
+	auto_close int ours = -1, theirs = -1;
+	int ends[2];
+	pid_t pid;
+
+	*sandbox = (struct sandbox){ 0 };
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_sys(err, "cannot make a pair of sockets");
+	ours = ends[0];
+	theirs = ends[1];
+	if ((pid = fork()) < 0)
+		return error_sys(err, "cannot start the wasm driver");
+	if (pid > 0) {
+		*sandbox = (struct sandbox){ .pid = pid, .fd = steal_fd(&ours) };
+		return 0;
+	}
+	/* As if it had been spawned: away from the terminal's signals, and with no environment. */
+	setsid();
+	process_keep_fds((const int[]){ STDIN_FILENO, STDOUT_FILENO, theirs }, 3);
+	for (char **variable = environ; *variable; variable++)
+		explicit_bzero(*variable, strlen(*variable));
+	wasm_drive(options, theirs, -1, -1);
+}

@@ -1,0 +1,89 @@
+#include "wasm/root.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "supervisor/walk.h"
+
+/* Our scratch directories have a parent of their own, as they have no cgroups to clear away. */
+#define SCRATCH_PARENT "snippets"
+
+static const struct cgroup_base no_cgroups;
+
+static int copy_seed(struct root *root, const char *dir, struct error *err)
+{
+	struct copy copy = { &root->owner, root->channel, root->deadline, root->quota };
+	auto_close int from = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (from < 0 || stat(root->options->state_dir, &copy.left_out) < 0)
+		return error_sys(err, "cannot open '%s'", dir);
+	if (copy_directory(&copy, from, ".", root->fd, err) < 0)
+		return error_wrap(err, "cannot copy '%s'", dir);
+	return 0;
+}
+
+static int make_scratch(struct root *root, struct error *err)
+{
+	auto_free char *parent = xasprintf("%s/" SCRATCH_PARENT, root->options->state_dir);
+
+	if (scratch_create(&root->scratch, parent, err) < 0)
+		return -1;
+	scratch_sweep(&root->scratch, &no_cgroups);
+	/* One level down, so that no mode that the snippet gives its root opens it to others. */
+	if (mkdirat(root->scratch.fd, "root", 0755) == 0)
+		root->fd = openat(root->scratch.fd, "root", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (root->fd < 0)
+		return error_sys(err, "cannot make a directory in '%s'", parent);
+	root->owner = (struct identity){ geteuid(), getegid() };
+	return root->options->dir ? copy_seed(root, root->options->dir, err) : 0;
+}
+
+static int learn_owner(struct root *root, struct error *err)
+{
+	struct stat status;
+
+	if (fstat(root->fd, &status) < 0)
+		return error_sys(err, "cannot use the workspace");
+	root->owner = (struct identity){ status.st_uid, status.st_gid, status.st_uid != geteuid() };
+	return 0;
+}
+
+int root_open(struct root *root, struct error *err)
+{
+	if (!root->opened) {
+		root->opened = true;
+		umask(0);
+		(root->fd < 0 ? make_scratch : learn_owner)(root, &root->failure);
+	}
+	if (!root->failure.code[0])
+		return 0;
+	*err = root->failure;
+	return -1;
+}
+
+/* Nothing is given back as files shrink or go. The tree is measured anew before any refusal. */
+bool root_charge(struct root *root, int64_t bytes)
+{
+	if (bytes <= 0)
+		return true;
+	if (bytes > root->room) {
+		root->room = root->quota;
+		if (!walk_fits(root->fd, ".", &root->room))
+			root->room = 0;
+	}
+	if (bytes > root->room) {
+		errno = ENOSPC;
+		return false;
+	}
+	root->room -= bytes;
+	return true;
+}
+
+void root_close(struct root *root)
+{
+	if (root->scratch.path)
+		close_fd(&root->fd);
+	scratch_remove(&root->scratch, &no_cgroups);
+}
