@@ -9,7 +9,7 @@ static const struct {
 	const char *name, *summary, *manual;
 } topics[] = {
 	{ "run", "Run a command or tasks in a sandbox",
-	  "Usage: ranproof run [SOURCE] [OPTIONS] (--task NAME... | -- ARGV...)\n"
+	  "Usage: ranproof run [SOURCE] [OPTIONS] (--task NAME... | --js CODE | -- ARGV...)\n"
 	  "\n"
 	  "Source:\n"
 	  "  --dir PATH               a copy of this directory (default \".\")\n"
@@ -18,7 +18,8 @@ static const struct {
 	  "\n"
 	  "Options:\n"
 	  "  --task NAME              a task from .github/ranproof.yml; can be repeated\n"
-	  "  --provider NAME          actions (the default for --repo) or namespace\n"
+	  "  --js CODE                JavaScript, which reaches the files through state.*\n"
+	  "  --provider NAME          actions (the default for --repo), wasm (for --js) or namespace\n"
 	  "  --timeout 30s            limits, for each step\n"
 	  "  --memory 64M\n"
 	  "  --processes N\n"
@@ -34,6 +35,7 @@ static const struct {
 	  "\n"
 	  "Examples:\n"
 	  "  ranproof run --task test\n"
+	  "  ranproof run --js 'return await state.grep(\"TODO\", \"/src\")'\n"
 	  "  ranproof run --timeout 10s -- sh -c 'make && ./a.out'\n"
 	  "  GH_TOKEN=$(gh auth token) ranproof run --repo acme/calc --ref fix --task test\n" },
 	{ "verify", "Try fixes against a baseline, and say which of them work",
@@ -60,7 +62,8 @@ static const struct {
 	  "Usage: ranproof token create --name NAME --scope SCOPE... [--repo OWNER/NAME...]\n"
 	  "                             [--config FILE]\n"
 	  "\n"
-	  "Scopes: tasks (named tasks only), exec (any command), admin (everything).\n"
+	  "Scopes: tasks (named tasks only), exec (any command), exec:ask (any command, once\n"
+	  "it is approved), approve (others' requests), admin (everything).\n"
 	  "The token is printed once, and only its digest is stored.\n"
 	  "\n"
 	  "Example:\n"
@@ -83,6 +86,10 @@ static const struct {
 	{ "logs", "Print a run's output, following it until it ends",
 	  "Usage: ranproof logs RUN\n" SERVICE_NOTE },
 	{ "cancel", "Cancel a run", "Usage: ranproof cancel RUN\n" SERVICE_NOTE },
+	{ "approve", "List the runs that await approval, or decide on one",
+	  "Usage: ranproof approve [RUN [--deny] [--yes]]\n"
+	  "\n"
+	  "Shows exactly what would run. At a terminal it then asks, unless --yes.\n" SERVICE_NOTE },
 	{ "runner", "Run the service's local sandboxes, as a separate user",
 	  "Usage: ranproof runner --socket PATH --state-dir DIR [--client-uid N] [--pool N]\n"
 	  "                       [--toolchain DIR...] [--env K=V...] [--path DIR...]\n"

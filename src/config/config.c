@@ -91,6 +91,12 @@ static const struct setting callback_settings[] = {
 	{ NULL },
 };
 
+static const struct setting approval_settings[] = {
+	{ "timeout", SETTING_DURATION, MEMBER(approval_config, timeout) },
+	{ "waive", SETTING_LIST, MEMBER(approval_config, waive), &word_form },
+	{ NULL },
+};
+
 static const struct setting actions_settings[] = {
 	{ "mode", SETTING_TEXT, MEMBER(actions_config, mode), &mode_form },
 	{ "runs_on", SETTING_TEXT, MEMBER(actions_config, runs_on), &word_form },
@@ -156,6 +162,7 @@ static const struct setting settings[] = {
 	{ "actions", SETTING_GROUP, MEMBER(config, actions), .members = actions_settings },
 	{ "sandbox", SETTING_GROUP, MEMBER(config, sandbox), .members = sandbox_settings },
 	{ "callbacks", SETTING_GROUP, MEMBER(config, callbacks), .members = callback_settings },
+	{ "approvals", SETTING_GROUP, MEMBER(config, approvals), .members = approval_settings },
 	{ "limits", SETTING_GROUP, MEMBER(config, policy.limits), .members = limit_settings },
 	{ "egress", SETTING_LIST, MEMBER(config, policy.egress), &host_form },
 	{ "tasks", SETTING_CUSTOM, MEMBER(config, project), .read = project_read_tasks },
@@ -182,6 +189,7 @@ static void set_defaults(struct config *config)
 		.github.api_url = xstrdup("https://api.github.com"),
 		.github.debounce = 3 * SECOND,
 		.github.sweep_interval = 10 * MINUTE,
+		.approvals.timeout = HOUR,
 		.actions.mode = xstrdup("auto"),
 		.actions.runs_on = xstrdup("ubuntu-24.04"),
 		.actions.poll_interval = SECOND,

@@ -17,6 +17,11 @@ struct callback_config {
 	char *secret_file;
 };
 
+struct approval_config {
+	int64_t timeout;
+	struct list waive; /* providers */
+};
+
 struct actions_config {
 	char *mode; /* "auto", "commit" or "dispatch" */
 	char *runs_on;
@@ -41,6 +46,7 @@ struct config {
 	struct actions_config actions;
 	struct sandbox_config sandbox;
 	struct callback_config callbacks;
+	struct approval_config approvals;
 	struct policy policy;
 	struct project project; /* the operator's own tasks */
 };

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "github/signature.h"
 #include "job/names.h"
+#include "store/approvals.h"
 
 #define SCOPES "tasks exec exec:ask approve admin"
 
@@ -124,20 +125,62 @@ static int check_workspace(struct db *db, const struct token *token, const char 
 	return id ? access_load_workspace(db, token, id, &workspace, err) : 0;
 }
 
-int access_check_request(struct db *db, const struct token *token, const struct request *request,
-			 struct error *err)
+bool access_may_approve(const struct token *token, const char *repo)
 {
-	const char *field = request_beyond_tasks(request);
+	struct error ignored;
 
-	if (access_check_tasks(token, err) < 0 ||
-	    check_workspace(db, token, request->workspace, err) < 0)
-		return -1;
-	if (field && !access_may_exec(token))
-		return error_set(err, "forbidden", "'%s' takes the scope 'exec'", field);
-	return request->repo ? access_check_repo(token, request->repo, err) : 0;
+	return (access_is_admin(token) || list_has(&token->scopes, "approve")) &&
+	       (!repo || access_check_repo(token, repo, &ignored) == 0);
 }
 
-bool access_sees_run(const struct token *token, const struct run *run)
+static int no_such_run(const char *id, struct error *err)
 {
-	return sees(token, run->owner, run->repo_name);
+	return error_set(err, "not_found", "there is no run '%.64s'", id);
+}
+
+int access_load_run(struct db *db, const struct token *token, const char *id, struct run *run,
+		    struct error *err)
+{
+	auto_approval struct approval approval = { 0 };
+	int found = run_load(db, id, run, err);
+
+	if (found <= 0)
+		return found < 0 ? -1 : no_such_run(id, err);
+	if (sees(token, run->owner, run->repo_name))
+		return 0;
+	if (access_may_approve(token, run->repo_name) && approval_load(db, id, &approval, err) < 0)
+		return -1;
+	return approval.run_id && (!approval.decision || streq(approval.decider_id, token->id))
+		       ? 0
+		       : no_such_run(id, err);
+}
+
+int access_cancel(struct engine *engine, const struct token *token, const char *id,
+		  struct error *err)
+{
+	auto_run struct run run = { 0 };
+
+	if (access_load_run(engine->db, token, id, &run, err) < 0)
+		return -1;
+	return sees(token, run.owner, run.repo_name) ? engine_cancel(engine, id, err)
+						     : no_such_run(id, err);
+}
+
+int access_submit(struct engine *engine, const struct token *token, const json_t *json,
+		  const char *key, struct run *run, struct error *err)
+{
+	auto_free char *id = id_new("run_");
+	auto_request struct request request = { 0 };
+	struct submission submission = { id, token->id, &request, key };
+	const char *field;
+
+	if (request_from_json(json, &request, err) < 0 || access_check_tasks(token, err) < 0 ||
+	    check_workspace(engine->db, token, request.workspace, err) < 0 ||
+	    (request.repo && access_check_repo(token, request.repo, err) < 0))
+		return -1;
+	field = access_may_exec(token) ? NULL : request_beyond_tasks(&request);
+	if (field && !list_has(&token->scopes, "exec:ask"))
+		return error_set(err, "forbidden", "'%s' takes the scope 'exec'", field);
+	submission.asker = field ? token : NULL;
+	return engine_submit(engine, &submission, run, err);
 }

@@ -1,7 +1,7 @@
 /* API tokens, and what each may do. */
 #pragma once
 
-#include "job/request.h"
+#include "engine/engine.h"
 #include "store/runs.h"
 #include "store/tokens.h"
 #include "store/workspaces.h"
@@ -19,10 +19,19 @@ bool access_may_exec(const struct token *token);
 /* These fail with "forbidden", or for a workspace that is not the token's, "not_found". */
 int access_check_repo(const struct token *token, const char *repo, struct error *err);
 int access_check_tasks(const struct token *token, struct error *err);
-int access_check_request(struct db *db, const struct token *token, const struct request *request,
-			 struct error *err);
 int access_load_workspace(struct db *db, const struct token *token, const char *id,
 			  struct workspace *workspace, struct error *err);
 
-/* To any other token, a run does not exist. */
-bool access_sees_run(const struct token *token, const struct run *run);
+/* With a NULL `repo`, whether it may approve anything. */
+bool access_may_approve(const struct token *token, const char *repo);
+
+/* To any other token a run does not exist, except to an approver while it waits, or once it has
+ * decided. */
+int access_load_run(struct db *db, const struct token *token, const char *id, struct run *run,
+		    struct error *err);
+
+/* engine_submit() and engine_cancel(), if the token may. `key` is for idempotency, or NULL. */
+int access_submit(struct engine *engine, const struct token *token, const json_t *json,
+		  const char *key, struct run *run, struct error *err);
+int access_cancel(struct engine *engine, const struct token *token, const char *id,
+		  struct error *err);

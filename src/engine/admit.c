@@ -7,9 +7,14 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "config/repository.h"
+#include "engine/approval.h"
 #include "engine/callback.h"
+#include "engine/workspace_runner.h"
+#include "engine/workspace_runs.h"
 #include "github/repo.h"
 #include "github/signature.h"
+#include "job/changes.h"
 #include "verify/plan.h"
 
 static int check_github(const struct engine *engine, struct error *err)
@@ -40,6 +45,19 @@ int admit_open_repo(const struct engine *engine, const char *name, struct repo *
 		       : 0;
 }
 
+int admit_open_workspace(const struct engine *engine, const struct workspace *workspace,
+			 struct repo *repo, struct project *project, struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+
+	if (workspace->repo_name)
+		return admit_open_repo(engine, workspace->repo_name, repo, project, err);
+	if (!workspace->config)
+		return 0;
+	buf_puts(&text, workspace->config);
+	return project_parse(project_files[0], &text, project, err);
+}
+
 static size_t total_length(const struct list *list)
 {
 	size_t total = 0;
@@ -67,39 +85,79 @@ static int check_copies(const struct engine *engine, const struct request *reque
 }
 
 static int check_privacy(const struct provider *provider, const struct request *request,
-			 const struct repo *repo, struct error *err)
+			 const struct repo *repo, const struct buf *patch, struct error *err)
 {
+	bool changes = (patch && patch->len) || fixes_name_workspace(&request->fixes);
+
 	if (provider->on_github && repo && !repo->is_private && !request->allow_public &&
-	    (request->env.len || request->input.len))
+	    (changes || request->env.len || request->input.len))
 		return error_set(
 			err, "would_be_public",
-			"'%s' is public, so on Actions anyone could read 'env' and 'stdin'; if that is fine, set 'allow_public' (--allow-public)",
-			repo->name);
+			"'%s' is public, so on Actions anyone could read %s; if that is fine, set 'allow_public' (--allow-public)",
+			repo->name, changes ? "the workspace's changes" : "'env' and 'stdin'");
 	return 0;
 }
 
-/* `repo` is NULL for a run without a source. Otherwise the run's commit must be set. */
+/*
+ * `repo` is NULL for a run without a source. Otherwise the run's commit must be set. `patch` is
+ * NULL unless the run is on a workspace whose files the provider lacks.
+ */
 static int plan_run(const struct engine *engine, struct run *run, const struct request *request,
-		    const struct repo *repo, const struct project *project, struct buf *job_text,
-		    struct error *err)
+		    const struct repo *repo, const struct project *project, const struct buf *patch,
+		    struct buf *job_text, struct error *err)
 {
-	struct plan plan = { run->id,     request,
-			     project,     &engine->config->policy,
-			     run->commit, repo ? repo->clone_url : NULL };
+	const char *commit = run->workspace && !patch ? NULL : run->commit;
+	struct plan plan = { run->id,       request,
+			     project,       &engine->config->policy,
+			     commit,        repo ? repo->clone_url : NULL,
+			     .patch = patch };
 	auto_job struct job job = { 0 };
 	struct provider *provider;
 
 	if (engine_provider(engine, run->provider, &provider, err) < 0 ||
 	    check_copies(engine, request, project, err) < 0 ||
-	    check_privacy(provider, request, repo, err) < 0)
+	    check_privacy(provider, request, repo, patch, err) < 0)
 		return -1;
 	plan.tool_cache = provider->tool_cache;
 	if (verify_plan(&plan, &job, err) < 0)
 		return -1;
+	if (patch && request->fixes.count == 0)
+		changes_plan_diff(&plan, plan.policy->limits.patch_size, &job);
 	job_encode(&job, job_text);
 	run->repo = repo ? repo_save(repo) : NULL;
 	run->repo_id = repo ? repo->id : 0;
 	return 0;
+}
+
+static int plan_in_workspace(const struct engine *engine, struct run *run,
+			     const struct request *request, struct buf *job_text, struct error *err)
+{
+	auto_workspace struct workspace workspace = { 0 };
+	auto_repo struct repo repo = { 0 };
+	auto_project struct project own = { 0 };
+	auto_buf struct buf patch = { 0 };
+	struct provider *provider;
+
+	if (workspace_require(engine, run->workspace, &workspace, err) < 0 ||
+	    engine_provider(engine, run->provider, &provider, err) < 0 ||
+	    (!request->js && admit_open_workspace(engine, &workspace, &repo, &own, err) < 0))
+		return -1;
+	if (!provider->has_workspaces &&
+	    workspace_changes(engine, &workspace, engine->config->policy.limits.patch_size, &patch,
+			      err) < 0)
+		return -1;
+	return plan_run(engine, run, request, repo.name ? &repo : NULL,
+			repo.name || workspace.config ? &own : &engine->config->project,
+			provider->has_workspaces ? NULL : &patch, job_text, err);
+}
+
+/* For a request that names no repository. */
+static int plan_without_repo(const struct engine *engine, struct run *run,
+			     const struct request *request, struct buf *job_text, struct error *err)
+{
+	if (run->workspace)
+		return plan_in_workspace(engine, run, request, job_text, err);
+	return plan_run(engine, run, request, NULL, &engine->config->project, NULL, job_text, err);
 }
 
 int admit_run(const struct engine *engine, struct run *run, struct buf *job_text, struct error *err)
@@ -113,10 +171,14 @@ int admit_run(const struct engine *engine, struct run *run, struct buf *job_text
 	if (run_get_text(engine->db, run->id, "request", &text, err) < 0 ||
 	    json_parse(buf_text(&text), text.len, &json, err) < 0 ||
 	    request_from_json(json, &request, err) < 0 ||
-	    admit_open_repo(engine, request.repo, &repo, &project, err) < 0 ||
+	    workspace_fill_fixes(engine, &request.fixes, err) < 0)
+		return -1;
+	if (!request.repo)
+		return plan_without_repo(engine, run, &request, job_text, err);
+	if (admit_open_repo(engine, request.repo, &repo, &project, err) < 0 ||
 	    repo_resolve(&repo, request.ref, &run->commit, err) < 0)
 		return -1;
-	return plan_run(engine, run, &request, &repo, &project, job_text, err);
+	return plan_run(engine, run, &request, &repo, &project, NULL, job_text, err);
 }
 
 static char *lane_of(const struct provider *provider, const char *repo)
@@ -135,7 +197,25 @@ static void write_request(const struct request *request, struct buf *text)
 	buf_puts(text, compact);
 }
 
-/* Makes the run, and its job if that takes no call to GitHub. */
+/* A run on a workspace has that workspace's repository and commit. */
+static int join_workspace(const struct engine *engine, const struct provider *provider,
+			  struct run *run, struct error *err)
+{
+	auto_workspace struct workspace workspace = { 0 };
+
+	if (workspace_require(engine, run->workspace, &workspace, err) < 0)
+		return -1;
+	if (!provider->has_workspaces && !workspace.repo_name)
+		return error_set(
+			err, "invalid_request",
+			"the provider '%s' needs a workspace that was made from a repository",
+			provider->name);
+	run->repo_name = steal(workspace.repo_name);
+	run->commit = steal(workspace.commit);
+	return 0;
+}
+
+/* Makes the run, and its job if that takes no call to GitHub or the runner. */
 static int prepare(const struct engine *engine, const struct submission *submission,
 		   struct run *run, struct buf *job_text, struct error *err)
 {
@@ -150,22 +230,28 @@ static int prepare(const struct engine *engine, const struct submission *submiss
 	*run = (struct run){
 		.id = xstrdup(submission->id),
 		.owner = xstrdup(submission->owner),
-		.state = xstrdup("queued"),
+		.state = xstrdup(submission->asker && !approval_is_waived(engine, request)
+					 ? AWAITING
+					 : "queued"),
 		.provider = xstrdup(provider->name),
 		.repo_name = xstrdup(request->repo),
 		.commit = submission->repo ? xstrdup(request->ref) : NULL,
 		.metadata = request->metadata ? json_text(request->metadata) : NULL,
-		.lane = lane_of(provider, request->repo),
+		.workspace = xstrdup(request->workspace),
 		.callback_url = xstrdup(request->callback_url),
 		.idempotency_key = xstrdup(submission->idempotency_key),
 		.created_ms = now_ms(),
 	};
+	if (run->workspace && join_workspace(engine, provider, run, err) < 0)
+		return -1;
+	run->lane = lane_of(provider, run->repo_name);
 	if (submission->repo)
-		return plan_run(engine, run, request, submission->repo, submission->project,
+		return plan_run(engine, run, request, submission->repo, submission->project, NULL,
 				job_text, err);
-	return request->repo ? 0
-			     : plan_run(engine, run, request, NULL, &engine->config->project,
-					job_text, err);
+	if (request->repo || (run->repo_name && !request->js) ||
+	    fixes_name_workspace(&request->fixes))
+		return 0;
+	return plan_without_repo(engine, run, request, job_text, err);
 }
 
 /* If the key has been used, puts that run in place of `run` and returns 1. */
@@ -220,6 +306,7 @@ int engine_submit(struct engine *engine, const struct submission *submission, st
 	if (check_backlog(engine, run, err) < 0 || run_insert(db, run, err) < 0 ||
 	    run_put_text(db, run->id, "request", &request, err) < 0 ||
 	    (job.len && run_put_text(db, run->id, "job", &job, err) < 0) ||
+	    (submission->asker && approval_request(engine, submission->asker, run, err) < 0) ||
 	    engine_add_work(engine, RUN_WORK, run->id, run->repo_name, NULL, 0, err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;

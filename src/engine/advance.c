@@ -7,11 +7,14 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "engine/admit.h"
+#include "engine/approval.h"
 #include "engine/callback.h"
 #include "engine/report.h"
+#include "engine/workspace_runs.h"
 #include "github/repo.h"
 #include "job/view.h"
 #include "store/events.h"
+#include "store/workspaces.h"
 #include "verify/view.h"
 
 #define BEGUN_PATIENCE 5
@@ -51,7 +54,9 @@ static bool take_changes(struct turn *turn)
 	const struct attempt *attempt = &turn->attempt;
 	struct run *run = &turn->run;
 	auto_free char *state = json_text(attempt->state);
-	const char *phase = attempt->running ? "running" : "queued";
+	const char *phase = attempt->running              ? "running"
+			    : streq(run->state, AWAITING) ? AWAITING
+							  : "queued";
 	bool same = streq(state, run->provider_state ? run->provider_state : "{}") &&
 		    run->begun == attempt->begun && streq(run->state, phase) &&
 		    !run->html_url == !attempt->html_url;
@@ -108,6 +113,7 @@ static int load(struct turn *turn, struct error *err)
 	turn->attempt = (struct attempt){
 		.job = &turn->job,
 		.job_text = &turn->job_text,
+		.workspace = run->workspace,
 		.queue_deadline =
 			run->created_ms + turn->engine->config->policy.limits.queue_timeout,
 		.cancelled = run->cancelled,
@@ -164,6 +170,7 @@ static int carry(struct turn *turn, struct error *err)
 {
 	struct attempt *attempt = &turn->attempt;
 	int64_t left = attempt->queue_deadline - now_ms();
+	int ready;
 
 	if (attempt->cancelled && !attempt->begun)
 		return attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled");
@@ -176,11 +183,21 @@ static int carry(struct turn *turn, struct error *err)
 		return -1;
 	if (turn->run.repo_name && !turn->engine->github)
 		return error_set(err, "not_configured", "the service no longer has a GitHub App");
+	attempt->wait_ms = left;
+	if (turn->run.workspace && !attempt->begun &&
+	    (ready = workspace_await_turn(turn->engine, &turn->run, err)) <= 0)
+		return ready;
 	if (turn->job_text.len == 0 && admit(turn, err) < 0)
 		return -1;
+	if (streq(turn->run.state, AWAITING)) {
+		int approved = approval_check(turn->engine, &turn->run, &attempt->wait_ms, err);
+
+		if (approved <= 0)
+			return approved;
+		replace_string(&turn->run.state, "queued");
+	}
 	if (turn->run.slot != SLOT_HELD && enter_lane(turn, err) < 0)
 		return -1;
-	attempt->wait_ms = left;
 	if (turn->run.slot != SLOT_HELD)
 		return 0;
 	if (turn->provider->on_github && !attempt->begun && check_budget(turn, err) < 0)
@@ -225,6 +242,7 @@ static int store_result(struct turn *turn, const json_t *view, const struct buf 
 	    run_put_text(db, run->id, "result", &(struct buf){ text, strlen(text) }, err) < 0 ||
 	    run_update(db, run, err) < 0 ||
 	    lane_fill(db, lane, turn->provider ? turn->provider->capacity : 1, err) < 0 ||
+	    (run->workspace && workspace_end_turn(db, run->workspace, run->id, err) < 0) ||
 	    work_wake(db, run->id, err) < 0 ||
 	    (run->callback_url && engine_add_work(turn->engine, CALLBACK_WORK, run->id,
 						  run->repo_name, NULL, 0, err) < 0))
@@ -251,10 +269,13 @@ static int finish(struct turn *turn, struct error *err)
 	auto_buf struct buf closing = { 0 };
 	auto_json json_t *view = NULL;
 
-	if (report_result(turn->engine->db, turn->run.id, &turn->job, &result, err) < 0)
+	if (approval_withdraw(turn->engine, &turn->run, err) < 0 ||
+	    report_result(turn->engine->db, turn->run.id, &turn->job, &result, err) < 0)
 		return -1;
 	result_close(&result, turn->attempt.ending, &turn->attempt.reason, &closing);
 	view = verify_view(&result);
+	if (turn->attempt.begun)
+		workspace_bring_back(turn->engine, &turn->run, &result, view);
 	if ((turn->job.step_count == 0 && add_untried(turn, view, err) < 0) ||
 	    store_result(turn, view, &closing, result.events, err) < 0)
 		return -1;

@@ -1,11 +1,13 @@
 #include "engine/engine.h"
 
 #include "base/clock.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "engine/advance.h"
 #include "engine/callback.h"
+#include "engine/workspaces.h"
 #include "github/repo.h"
 #include "provider/actions.h"
 #include "provider/local.h"
@@ -14,8 +16,48 @@
 
 #define EXPIRY_WORK "expiry"
 
-void engine_announce(const struct engine *engine, const char *id, bool done)
+static void wake_waiters(struct engine *engine, bool stopped)
 {
+	LOCK(&engine->lock);
+
+	engine->endings++;
+	engine->stopped |= stopped;
+	pthread_cond_broadcast(&engine->ended);
+}
+
+/* Waits for the count of endings to pass *seen, which it updates. False if it is time to give up.
+ */
+static bool await_ending(struct engine *engine, uint64_t *seen, int64_t deadline)
+{
+	LOCK(&engine->lock);
+
+	if (engine->endings == *seen && !engine->stopped)
+		wait_until(&engine->ended, &engine->lock, deadline);
+	*seen = engine->endings;
+	return !engine->stopped && monotonic_ms() < deadline;
+}
+
+int engine_await(struct engine *engine, const char *id, int64_t deadline, struct run *run,
+		 struct error *err)
+{
+	uint64_t seen = UINT64_MAX;
+	bool patient;
+	int found;
+
+	do {
+		patient = await_ending(engine, &seen, deadline);
+		run_release(run);
+		found = run_load(engine->db, id, run, err);
+	} while (found > 0 && patient && !run_is_done(run));
+	if (found == 0)
+		return error_set(err, "not_found", "there is no run '%.64s'", id);
+	return found < 0 ? -1 : 0;
+}
+
+void engine_announce(struct engine *engine, const char *id, bool done)
+{
+	if (done)
+		wake_waiters(engine, false);
 	if (engine->observer)
 		engine->observer(engine->observer_context, id, done);
 }
@@ -42,7 +84,7 @@ int engine_wake(struct engine *engine, const char *subject, struct error *err)
 static int store_events(void *context, const char *id, const struct buf *events, int64_t last,
 			struct error *err)
 {
-	const struct engine *engine = context;
+	struct engine *engine = context;
 
 	if (events_append(engine->db, id, events, last, err) < 0)
 		return -1;
@@ -77,14 +119,21 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 	*engine = (struct engine){
 		config, db, github, pool_new(db), { engine, store_events, wake_run }, .patience = 12
 	};
+	pthread_mutex_init(&engine->lock, NULL);
+	pthread_cond_init(&engine->ended, NULL);
+	engine->runner_socket = xstrdup(runner_socket);
 	if (github)
 		*append(engine->providers, engine->provider_count) =
 			actions_provider_new(config, &engine->host);
 	if (runner_socket)
 		*append(engine->providers, engine->provider_count) =
 			local_provider_new("namespace", runner_socket, config, &engine->host);
+	if (runner_socket)
+		*append(engine->providers, engine->provider_count) =
+			local_provider_new("wasm", runner_socket, config, &engine->host);
 	pool_handle(engine->pool, RUN_WORK, advance_run, engine);
 	pool_handle(engine->pool, CALLBACK_WORK, callback_send, engine);
+	pool_handle(engine->pool, WORKSPACE_WORK, workspace_tend, engine);
 	pool_handle(engine->pool, EXPIRY_WORK, expire, engine);
 	return engine;
 }
@@ -132,6 +181,7 @@ void engine_stop(struct engine *engine, int64_t deadline)
 	for (size_t i = 0; i < engine->provider_count; i++)
 		if (engine->providers[i]->drain)
 			engine->providers[i]->drain(engine->providers[i], deadline);
+	wake_waiters(engine, true);
 	http_abort_all();
 	pool_stop(engine->pool);
 }
@@ -144,6 +194,7 @@ void engine_free(struct engine *engine)
 	for (size_t i = 0; i < engine->provider_count; i++)
 		engine->providers[i]->destroy(engine->providers[i]);
 	free(engine->providers);
+	free(engine->runner_socket);
 	buf_wipe(&engine->callback_key);
 	pool_free(engine->pool);
 	free(engine);

@@ -5,6 +5,7 @@
 #include "job/request.h"
 #include "provider/provider.h"
 #include "store/runs.h"
+#include "store/tokens.h"
 
 #define RUN_WORK "run"
 
@@ -16,7 +17,14 @@ struct engine {
 	struct provider_host host;
 	struct provider **providers;
 	size_t provider_count;
+	char *runner_socket;     /* NULL if there is no runner */
 	struct buf callback_key; /* empty if callbacks are off */
+
+	/* For engine_await(). */
+	pthread_mutex_t lock;
+	pthread_cond_t ended;
+	uint64_t endings;
+	bool stopped;
 
 	/* May be changed until engine_start(). */
 	int64_t patience; /* how many failures in a row end a run that has not begun */
@@ -34,6 +42,8 @@ struct submission {
 	/* Optional, for a caller that has looked these up. The request's `ref` is then a commit. */
 	const struct repo *repo;
 	const struct project *project;
+
+	const struct token *asker; /* if set, the run needs approval */
 };
 
 /* Borrows all its arguments. `github` may be NULL, and so may `runner_socket`. */
@@ -60,7 +70,12 @@ int engine_wake(struct engine *engine, const char *subject, struct error *err);
 int engine_provider(const struct engine *engine, const char *name, struct provider **provider,
 		    struct error *err);
 
-void engine_announce(const struct engine *engine, const char *id, bool done);
+/* Blocks until the run is done, the engine stops, or `deadline` (monotonic). Loads it as it then
+ * is. */
+int engine_await(struct engine *engine, const char *id, int64_t deadline, struct run *run,
+		 struct error *err);
+
+void engine_announce(struct engine *engine, const char *id, bool done);
 
 /* Gives jobs that a restart would lose until `deadline` (monotonic) to end, then stops all work. */
 void engine_stop(struct engine *engine, int64_t deadline);

@@ -1,5 +1,6 @@
 #include "engine/report.h"
 
+#include "engine/approval.h"
 #include "job/view.h"
 #include "store/events.h"
 #include "verify/view.h"
@@ -36,6 +37,7 @@ static json_t *describe(const struct engine *engine, const struct run *run, json
 		.provider = run->provider,
 		.repo = run->repo_name,
 		.commit = run->commit,
+		.workspace = run->workspace,
 		.html_url = run->html_url,
 		.metadata = run->metadata,
 		.created_ms = run->created_ms,
@@ -64,13 +66,19 @@ int report_run(const struct engine *engine, const struct run *run, json_t **json
 {
 	auto_buf struct buf stored = { 0 };
 	auto_json json_t *result = NULL;
+	auto_approval struct approval approval = { 0 };
+	json_t *consent = NULL;
 
 	if (!run_is_done(run) && result_so_far(engine->db, run->id, &result, err) < 0)
 		return -1;
 	if (!result && (run_get_text(engine->db, run->id, "result", &stored, err) < 0 ||
 			json_parse(buf_text(&stored), stored.len, &result, err) < 0))
 		return -1;
+	if (approval_load(engine->db, run->id, &approval, err) < 0 ||
+	    (approval.run_id && approval_view(engine, &approval, &consent, err) < 0))
+		return -1;
 	*json = describe(engine, run, result);
+	json_put(*json, "approval", consent);
 	return 0;
 }
 

@@ -3,7 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/text.h"
 #include "base/utf8.h"
+
+/* A parsed value can take forty times the room of its text, so their number has its own limit. */
+#define MAX_VALUES 100000
 
 json_t *json_at(const json_t *json, const char *path)
 {
@@ -54,6 +59,13 @@ json_t *json_from_list(const struct list *list)
 	return array;
 }
 
+json_t *json_from_time(int64_t ms)
+{
+	char text[TIMESTAMP_SIZE];
+
+	return ms ? json_string(format_timestamp(ms, text)) : json_null();
+}
+
 void json_put(json_t *object, const char *key, json_t *value)
 {
 	json_object_set_new(object, key, value ? value : json_null());
@@ -78,6 +90,34 @@ int json_parse(const char *data, size_t len, json_t **json, struct error *err)
 		return error_set(err, "invalid_json", "invalid JSON at line %d, column %d: %s",
 				 failure.line, failure.column, failure.text);
 	return 0;
+}
+
+static size_t count_values(const struct buf *json)
+{
+	bool in_string = false;
+	size_t count = 0;
+
+	for (size_t i = 0; i < json->len; i++) {
+		char byte = json->data[i];
+
+		if (in_string && byte == '\\')
+			i++;
+		else if (byte == '"')
+			in_string = !in_string;
+		else if (!in_string)
+			count += byte == ',' || byte == '[' || byte == '{';
+	}
+	return count;
+}
+
+int json_parse_request(const struct buf *text, json_t **json, struct error *err)
+{
+	size_t skipped = after_prefix(buf_text(text), UTF8_BOM) ? strlen(UTF8_BOM) : 0;
+
+	if (count_values(text) > MAX_VALUES)
+		return error_set(err, "limit_exceeded", "the request has more than %d values",
+				 MAX_VALUES);
+	return json_parse(buf_text(text) + skipped, text->len - skipped, json, err);
 }
 
 json_t *json_restore(const char *text)

@@ -21,6 +21,9 @@ json_t *json_from_bytes(const char *data, size_t len);
 json_t *json_from_text(const char *text);
 json_t *json_from_list(const struct list *list);
 
+/* Milliseconds since 1970, as a timestamp. 0 gives null. */
+json_t *json_from_time(int64_t ms);
+
 /* Sets a member, taking over `value`. */
 void json_put(json_t *object, const char *key, json_t *value);
 void json_put_text(json_t *object, const char *key, const char *text);
@@ -28,6 +31,9 @@ void json_put_number(json_t *object, const char *key, int64_t number);
 
 /* Strings may hold NUL; keys may not repeat. The error is "invalid_json". */
 int json_parse(const char *data, size_t len, json_t **json, struct error *err);
+
+/* The same for a stranger's text: it may have a byte order mark, and only so many values. */
+int json_parse_request(const struct buf *text, json_t **json, struct error *err);
 
 /* Reads text that we wrote ourselves. NULL gives an empty object. */
 json_t *json_restore(const char *text);

@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "base/base64.h"
-#include "base/clock.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "job/label.h"
@@ -112,7 +111,7 @@ json_t *view_result(const struct result *result)
 	whole.ended = result->ended;
 	put_ending(json, &whole);
 	put_output(json, &whole, CAPTURE_MAX_TEXT);
-	for (size_t i = first_public_step(result->job); i < result->job->step_count; i++)
+	for (size_t i = first_public_step(result->job); i < public_steps_end(result->job); i++)
 		json_array_append_new(steps, view_step(result->job, &result->job->steps[i],
 						       &result->outcomes[i]));
 	json_put(json, "step",
@@ -135,13 +134,6 @@ json_t *view_summary(const json_t *result)
 	return json;
 }
 
-static json_t *view_time(int64_t ms)
-{
-	char text[TIMESTAMP_SIZE];
-
-	return ms ? json_string(format_timestamp(ms, text)) : NULL;
-}
-
 json_t *view_run(const struct run_facts *facts, json_t *result)
 {
 	json_t *json = json_object();
@@ -151,13 +143,14 @@ json_t *view_run(const struct run_facts *facts, json_t *result)
 	json_put_text(json, "provider", facts->provider);
 	json_put_text(json, "repo", facts->repo);
 	json_put_text(json, "commit", facts->commit);
+	json_put_text(json, "workspace", facts->workspace);
 	json_object_update(json, result);
 	json_put(json, "live_output", json_boolean(facts->live_output));
 	json_put_text(json, "html_url", facts->html_url);
 	json_put(json, "preview_url", NULL);
 	json_put(json, "metadata", json_restore(facts->metadata));
-	json_put(json, "created_at", view_time(facts->created_ms));
-	json_put(json, "finished_at", view_time(facts->finished_ms));
+	json_put(json, "created_at", json_from_time(facts->created_ms));
+	json_put(json, "finished_at", json_from_time(facts->finished_ms));
 	return json;
 }
 
@@ -191,7 +184,7 @@ json_t *view_event(const struct job *job, const struct event *event)
 
 	if (event->kind == EVENT_JOB_STARTED || event->kind == EVENT_JOB_ENDED ||
 	    event->kind == EVENT_FILE || event->kind == EVENT_FILE_DATA || step < first ||
-	    step >= job->step_count)
+	    step >= public_steps_end(job))
 		return NULL;
 	json = json_pack("{s:I}", "step", (json_int_t)(step - first));
 	if (is_verification(job))

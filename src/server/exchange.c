@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "server/errand.h"
+#include "server/spool.h"
 
 /* Any other code is 503 if it is worth a retry, and otherwise 500. */
 static const struct {
@@ -16,15 +17,19 @@ static const struct {
 } statuses[] = {
 	{ 400,
 	  "bad_request invalid_json invalid_request unknown_field limit_exceeded unknown_provider unknown_task" },
+	{ 400, "invalid_path invalid_archive outside_workspace" },
 	{ 401, "unauthorized bad_signature" },
 	{ 403, "forbidden host_not_allowed" },
-	{ 404, "not_found not_installed unknown_repo" },
+	{ 404, "not_found not_installed unknown_repo no_such_file no_such_workspace" },
 	{ 405, "method_not_allowed" },
-	{ 409, "idempotency_conflict" },
-	{ 413, "too_large" },
-	{ 422, "invalid_config not_configured" },
-	{ 429, "queue_full" },
-	{ 502, "missing_permission github_refused github_unauthorized github_not_found" },
+	{ 409,
+	  "not_waiting digest_mismatch idempotency_conflict not_a_file not_a_directory file_changed" },
+	{ 413, "too_large workspace_full" },
+	{ 422,
+	  "invalid_config not_configured unknown_ref checkout_failed diff_failed tree_too_large" },
+	{ 429, "queue_full too_many_workspaces" },
+	{ 502,
+	  "fetch_failed missing_permission github_refused github_unauthorized github_not_found" },
 };
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
@@ -55,6 +60,8 @@ int exchange_number(const struct exchange *exchange, const char *name, int64_t m
 
 void exchange_watch(struct exchange *exchange, const char *id, bool only_done)
 {
+	watch_remove(&exchange->server->watch, &exchange->watcher);
+	free(exchange->subject);
 	exchange->watcher.id = exchange->subject = xstrdup(id);
 	exchange->watcher.only_done = only_done;
 	watch_add(&exchange->server->watch, &exchange->watcher);
@@ -87,6 +94,12 @@ static struct MHD_Response *json_response(json_t *json)
 int reply_json(struct exchange *exchange, unsigned status, json_t *json)
 {
 	return reply_with(exchange, status, "application/json", json_response(json));
+}
+
+int reply_nothing(struct exchange *exchange)
+{
+	return reply_with(exchange, 204, "text/plain",
+			  MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
 }
 
 static unsigned status_of(const struct error *problem)
@@ -124,6 +137,9 @@ void exchange_free(struct exchange *exchange)
 {
 	watch_remove(&exchange->server->watch, &exchange->watcher);
 	errand_free(exchange->errand);
+	exchange->server->buffered -= exchange->body.len;
+	buf_release(&exchange->body);
+	spool_release(exchange);
 	list_release(&exchange->params);
 	token_release(&exchange->token);
 	free(exchange->allow);

@@ -38,7 +38,7 @@ static int receive_webhook(struct exchange *exchange, struct error *err)
 			  json_pack("{s:s}", "outcome", outcome));
 }
 
-/* Everything under /v1 takes a token. A "*" stands for one part of the path. */
+/* Everything under /v1 takes a token. A "*" stands for one part of the path, "**" for the rest. */
 static const struct route {
 	const char *method, *path;
 	handler *handler;
@@ -52,7 +52,22 @@ static const struct route {
 	{ "GET", "/v1/runs/*/stdout", get_stdout },
 	{ "GET", "/v1/runs/*/stderr", get_stderr },
 	{ "POST", "/v1/runs/*/cancel", cancel_run },
+	{ "POST", "/v1/runs/*/approve", approve_run },
+	{ "POST", "/v1/runs/*/deny", deny_run },
+	{ "GET", "/v1/approvals", list_approvals },
 	{ "GET", "/v1/repos/*/*/tasks", list_tasks },
+	{ "POST", "/v1/workspaces", create_workspace },
+	{ "GET", "/v1/workspaces", list_workspaces },
+	{ "GET", "/v1/workspaces/*", get_workspace },
+	{ "DELETE", "/v1/workspaces/*", delete_workspace },
+	{ "GET", "/v1/workspaces/*/tasks", list_workspace_tasks },
+	{ "GET", "/v1/workspaces/*/diff", get_diff },
+	{ "GET", "/v1/workspaces/*/files", get_file },
+	{ "GET", "/v1/workspaces/*/files/**", get_file },
+	{ "PUT", "/v1/workspaces/*/files/**", put_file },
+	{ "DELETE", "/v1/workspaces/*/files/**", delete_file },
+	{ "GET", "/v1/workspaces/*/archive", get_archive },
+	{ "PUT", "/v1/workspaces/*/archive", put_archive },
 };
 
 static bool path_matches(const char *pattern, const char *path, struct list *params)
@@ -66,6 +81,12 @@ static bool path_matches(const char *pattern, const char *path, struct list *par
 			if (*path++ != *pattern)
 				return false;
 			continue;
+		}
+		if (pattern[1] == '*') {
+			if (!url_decode(&param, path, strlen(path), false))
+				return false;
+			list_add(params, buf_text(&param));
+			return true;
 		}
 		if (len == 0 || !url_decode(&param, path, len, false) || strchr(param.data, '/'))
 			return false;
@@ -105,7 +126,7 @@ int routes_match(struct exchange *exchange, const char *method, const char *path
 		exchange->handler = route->handler;
 		exchange->max_body = is_webhook ? limits->webhook_size : limits->request_size;
 		exchange->limit_name = is_webhook ? "webhook_size" : "request_size";
-		return 0;
+		return streq(method, "PUT") ? expect_upload(exchange, err) : 0;
 	}
 	if (methods.len == 0)
 		return error_set(err, "not_found", "there is no such route");

@@ -10,8 +10,24 @@ int routes_match(struct exchange *exchange, const char *method, const char *path
 /* runs.c */
 handler create_run, get_run, list_runs, cancel_run;
 
+/* Sets the exchange's deadline from ?wait. */
+int read_wait(struct exchange *exchange, struct error *err);
+
+/* Replies with the run, once it is done or that deadline has passed. */
+int reply_run(struct exchange *exchange, const char *id, unsigned status, struct error *err);
+
 /* Loads the run that the path names, if the token may see it. */
 int load_named_run(const struct exchange *exchange, struct run *run, struct error *err);
 
 /* events.c, output.c and tasks.c */
 handler stream_events, get_stdout, get_stderr, list_tasks;
+
+/* approvals.c */
+handler approve_run, deny_run, list_approvals;
+
+/* workspaces.c */
+handler create_workspace, list_workspaces, get_workspace, delete_workspace, list_workspace_tasks,
+	get_diff, get_file, put_file, delete_file, get_archive, put_archive;
+
+/* Before the body of a PUT: lets it be as large as a workspace, if the token has that one. */
+int expect_upload(struct exchange *exchange, struct error *err);

@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/id.h"
 #include "base/text.h"
-#include "base/utf8.h"
 #include "engine/access.h"
 #include "engine/report.h"
 
@@ -15,22 +14,10 @@
 #define MAX_PAGE 100
 #define MAX_KEY 255
 
-/* A parsed value can take forty times the room of its text, so their number has its own limit. */
-#define MAX_VALUES 100000
-
-static int load_visible(const struct exchange *exchange, const char *id, struct run *run,
-			struct error *err)
-{
-	int found = run_load(exchange->server->engine->db, id, run, err);
-
-	if (found == 0 || (found > 0 && !access_sees_run(&exchange->token, run)))
-		return error_set(err, "not_found", "there is no run '%.64s'", id);
-	return found < 0 ? -1 : 0;
-}
-
 int load_named_run(const struct exchange *exchange, struct run *run, struct error *err)
 {
-	return load_visible(exchange, exchange->params.items[0], run, err);
+	return access_load_run(exchange->server->engine->db, &exchange->token,
+			       exchange->params.items[0], run, err);
 }
 
 static int reply_when_done(struct exchange *exchange, struct error *err)
@@ -40,7 +27,8 @@ static int reply_when_done(struct exchange *exchange, struct error *err)
 		enum sleep sleep = SLEEP_CLOSED;
 		json_t *json;
 
-		if (load_visible(exchange, exchange->subject, &run, err) < 0)
+		if (access_load_run(exchange->server->engine->db, &exchange->token,
+				    exchange->subject, &run, err) < 0)
 			return -1;
 		if (!run_is_done(&run) && monotonic_ms() < exchange->deadline)
 			sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
@@ -55,7 +43,7 @@ static int reply_when_done(struct exchange *exchange, struct error *err)
 	}
 }
 
-static int read_wait(struct exchange *exchange, struct error *err)
+int read_wait(struct exchange *exchange, struct error *err)
 {
 	int64_t seconds = streq(exchange_argument(exchange, "wait"), "") ? DEFAULT_WAIT : 0;
 
@@ -65,7 +53,7 @@ static int read_wait(struct exchange *exchange, struct error *err)
 	return 0;
 }
 
-static int reply_run(struct exchange *exchange, const char *id, unsigned status, struct error *err)
+int reply_run(struct exchange *exchange, const char *id, unsigned status, struct error *err)
 {
 	exchange->status = status;
 	exchange->handler = reply_when_done;
@@ -73,53 +61,17 @@ static int reply_run(struct exchange *exchange, const char *id, unsigned status,
 	return reply_when_done(exchange, err);
 }
 
-static size_t count_values(const struct buf *json)
-{
-	bool in_string = false;
-	size_t count = 0;
-
-	for (size_t i = 0; i < json->len; i++) {
-		char byte = json->data[i];
-
-		if (in_string && byte == '\\')
-			i++;
-		else if (byte == '"')
-			in_string = !in_string;
-		else if (!in_string)
-			count += byte == ',' || byte == '[' || byte == '{';
-	}
-	return count;
-}
-
-static int read_request(const struct exchange *exchange, struct request *request, struct error *err)
-{
-	const char *text = buf_text(&exchange->body);
-	size_t skipped = after_prefix(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
-	auto_json json_t *json = NULL;
-
-	if (count_values(&exchange->body) > MAX_VALUES)
-		return error_set(err, "limit_exceeded", "the request has more than %d values",
-				 MAX_VALUES);
-	if (json_parse(text + skipped, exchange->body.len - skipped, &json, err) < 0 ||
-	    request_from_json(json, request, err) < 0)
-		return -1;
-	return access_check_request(exchange->server->engine->db, &exchange->token, request, err);
-}
-
 int create_run(struct exchange *exchange, struct error *err)
 {
 	const char *key = exchange_header(exchange, "idempotency-key");
-	auto_free char *id = id_new("run_");
-	auto_request struct request request = { 0 };
+	auto_json json_t *json = NULL;
 	auto_run struct run run = { 0 };
 
 	if (key && (!key[0] || strlen(key) > MAX_KEY))
 		return error_set(err, "invalid_request",
 				 "Idempotency-Key must have from 1 to %d characters", MAX_KEY);
-	if (read_wait(exchange, err) < 0 || read_request(exchange, &request, err) < 0 ||
-	    engine_submit(exchange->server->engine,
-			  &(struct submission){ id, exchange->token.id, &request, key }, &run,
-			  err) < 0)
+	if (read_wait(exchange, err) < 0 || json_parse_request(&exchange->body, &json, err) < 0 ||
+	    access_submit(exchange->server->engine, &exchange->token, json, key, &run, err) < 0)
 		return -1;
 	return reply_run(exchange, run.id, 201, err);
 }
@@ -133,12 +85,12 @@ int get_run(struct exchange *exchange, struct error *err)
 
 int cancel_run(struct exchange *exchange, struct error *err)
 {
-	auto_run struct run run = { 0 };
+	const char *id = exchange->params.items[0];
 
-	if (read_wait(exchange, err) < 0 || load_named_run(exchange, &run, err) < 0 ||
-	    engine_cancel(exchange->server->engine, run.id, err) < 0)
+	if (read_wait(exchange, err) < 0 ||
+	    access_cancel(exchange->server->engine, &exchange->token, id, err) < 0)
 		return -1;
-	return reply_run(exchange, run.id, 200, err);
+	return reply_run(exchange, id, 200, err);
 }
 
 int list_runs(struct exchange *exchange, struct error *err)
@@ -156,17 +108,16 @@ int list_runs(struct exchange *exchange, struct error *err)
 	if (exchange_number(exchange, "limit", MAX_PAGE, &limit, err) < 0)
 		return -1;
 	shown = limit ? (size_t)limit : 30;
-	if (run_list(engine->db, access_is_admin(token) ? NULL : token->id, before,
-		     (int64_t)shown + 1, &ids, err) < 0)
+	if (run_list(engine->db, access_is_admin(token) ? NULL : token->id,
+		     access_may_approve(token, NULL), before, (int64_t)shown + 1, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len && i < shown; i++) {
 		auto_run struct run run = { 0 };
-		int found = run_load(engine->db, ids.items[i], &run, err);
 
-		if (found < 0)
-			return -1;
-		if (found && access_sees_run(token, &run))
+		if (access_load_run(engine->db, token, ids.items[i], &run, err) == 0)
 			json_array_append_new(runs, report_summary(engine, &run));
+		else if (!error_is(err, "not_found"))
+			return -1;
 	}
 	return reply_json(exchange, 200,
 			  json_pack("{s:O, s:s?}", "runs", runs, "next",

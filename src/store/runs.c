@@ -77,7 +77,8 @@ int run_load_by_key(struct db *db, const char *owner, const char *key, struct ru
 int run_update(struct db *db, const struct run *run, struct error *err)
 {
 	return db_run(db,
-		      "UPDATE runs SET state = $2, repo = $3, commit_id = $4, lane = $5, begun = $6,"
+		      "UPDATE runs SET state = CASE WHEN $2 = 'awaiting_approval' THEN state ELSE $2 END,"
+		      " repo = $3, commit_id = $4, lane = $5, begun = $6,"
 		      " provider_state = $7, html_url = $8, summary = $9, finished_ms = $10,"
 		      " repo_id = $11, minutes = $12 WHERE id = $1",
 		      VALUES(TEXT(run->id), TEXT(run->state), TEXT(run->repo), TEXT(run->commit),
@@ -95,13 +96,16 @@ int run_mark_cancelled(struct db *db, const char *id, struct error *err)
 		      VALUES(TEXT(id)), err);
 }
 
-int run_list(struct db *db, const char *owner, const char *before, int64_t most, struct list *ids,
-	     struct error *err)
+int run_list(struct db *db, const char *owner, bool and_waiting, const char *before, int64_t most,
+	     struct list *ids, struct error *err)
 {
 	const char *sql =
 		owner ? "SELECT id FROM runs WHERE owner = $1 AND id < $2 ORDER BY id DESC LIMIT $3"
 		      : "SELECT id FROM runs WHERE id < $2 ORDER BY id DESC LIMIT $3";
 
+	if (owner && and_waiting)
+		sql = "SELECT id FROM runs WHERE owner = $1 AND id < $2 UNION SELECT run_id FROM approvals"
+		      " WHERE decision IS NULL AND run_id < $2 ORDER BY 1 DESC LIMIT $3";
 	return db_list(db, sql, VALUES(TEXT(owner), TEXT(before ? before : "s"), NUMBER(most)), ids,
 		       err);
 }

@@ -40,9 +40,12 @@ int run_update(struct db *db, const struct run *run, struct error *err);
 /* Returns 1 if the run is not yet done, and so has been marked. */
 int run_mark_cancelled(struct db *db, const char *id, struct error *err);
 
-/* Adds up to `most` ids, newest first, from below `before`. A NULL `owner` means anyone's. */
-int run_list(struct db *db, const char *owner, const char *before, int64_t most, struct list *ids,
-	     struct error *err);
+/*
+ * Adds up to `most` ids, newest first, from below `before`. A NULL `owner` means anyone's, and
+ * `and_waiting` adds anyone's that await approval.
+ */
+int run_list(struct db *db, const char *owner, bool and_waiting, const char *before, int64_t most,
+	     struct list *ids, struct error *err);
 
 /* A run's "request", "job" and "result". Loading one that is absent returns 0, else 1. */
 int run_put_text(struct db *db, const char *id, const char *name, const struct buf *body,

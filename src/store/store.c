@@ -93,8 +93,10 @@ int store_expire(struct db *db, int64_t cutoff, struct error *err)
 		    "DELETE FROM checks WHERE created_ms < $1 AND NOT EXISTS (SELECT 1 FROM work WHERE subject = checks.id)",
 		    VALUES(NUMBER(cutoff)), err) < 0)
 		return -1;
-	/* These are small, and a pull request can be open for a long time. */
-	if (db_run_lazily(db, "DELETE FROM heads WHERE received_ms < $1",
+	/* These are small. A pull request can be open, and an audit come, long afterwards. */
+	if (db_run_lazily(db, "DELETE FROM approvals WHERE requested_ms < $1",
+			  VALUES(NUMBER(cutoff - 365 * DAY)), err) < 0 ||
+	    db_run_lazily(db, "DELETE FROM heads WHERE received_ms < $1",
 			  VALUES(NUMBER(cutoff - 365 * DAY)), err) < 0 ||
 	    db_run_lazily(db, "DELETE FROM replies WHERE updated_ms < $1",
 			  VALUES(NUMBER(cutoff - 365 * DAY)), err) < 0)

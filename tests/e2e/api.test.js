@@ -106,7 +106,7 @@ test('a bad request gets a problem that names the cause, and makes no run', asyn
     [[], 400, 'invalid_request', /object/],
     [{ comand: command }, 400, 'unknown_field', /'comand'; did you mean 'command'/],
     [{}, 400, 'invalid_request', /one of 'command', 'tasks' and 'js'/],
-    [{ command, tasks: ['build'] }, 400, 'invalid_request', /either/],
+    [{ command, tasks: ['build'] }, 400, 'invalid_request', /one of/],
     [{ command: ['a\0b'] }, 400, 'invalid_request', /NUL/],
     [{ command, env: { 'A B': 'c' } }, 400, 'invalid_request', /'env'/],
     [{ command, timeout_ms: '5' }, 400, 'invalid_request', /'timeout_ms' must be a whole number/],

@@ -14,6 +14,7 @@ int init_command(int argc, char **argv, struct error *err);
 /* remote.c: as a client of the service at RANPROOF_URL. */
 int runs_command(int argc, char **argv, struct error *err);
 int logs_command(int argc, char **argv, struct error *err);
+int approve_command(int argc, char **argv, struct error *err);
 int cancel_command(int argc, char **argv, struct error *err);
 int run_remotely(struct invocation *invocation, struct error *err);
 

@@ -142,3 +142,19 @@ CREATE TABLE replies (
 	updated_ms BIGINT NOT NULL,
 	PRIMARY KEY (repo_id, comment)
 );
+
+-- See store/approvals.h. No foreign key, as a record outlives its run.
+CREATE TABLE approvals (
+	run_id TEXT PRIMARY KEY,
+	requester TEXT NOT NULL,
+	repo TEXT,
+	requested_ms BIGINT NOT NULL,
+	expires_ms BIGINT NOT NULL,
+	decision TEXT,
+	decider TEXT,
+	decider_id TEXT,
+	digest TEXT,
+	subject TEXT,
+	decided_ms BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX approvals_waiting ON approvals (run_id) WHERE decision IS NULL;
