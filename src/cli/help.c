@@ -15,6 +15,7 @@ static const struct {
 	  "  --dir PATH               a copy of this directory (default \".\")\n"
 	  "  --repo OWNER/NAME        a repository on GitHub\n"
 	  "  --ref REF                its branch, tag or commit (default: the default branch)\n"
+	  "  --workspace ID           a workspace of the service's, whose files it changes\n"
 	  "\n"
 	  "Options:\n"
 	  "  --task NAME              a task from .github/ranproof.yml; can be repeated\n"
@@ -90,6 +91,21 @@ static const struct {
 	  "Usage: ranproof approve [RUN [--deny] [--yes]]\n"
 	  "\n"
 	  "Shows exactly what would run. At a terminal it then asks, unless --yes.\n" SERVICE_NOTE },
+	{ "workspace", "Keep files on the service from one run to the next",
+	  "Usage: ranproof workspace ACTION ...\n"
+	  "\n"
+	  "  create [--repo OWNER/NAME [--ref REF]]   print the new workspace's id\n"
+	  "  list\n"
+	  "  delete ID\n"
+	  "  ls ID [PATH]\n"
+	  "  get ID PATH                 a file, to standard output\n"
+	  "  put ID PATH [FILE]          from FILE, or standard input\n"
+	  "  rm ID PATH                  a file, or a directory and all in it\n"
+	  "  diff ID                     what has changed, as a git patch\n"
+	  "  upload ID (DIR | ARCHIVE)   a directory or a tar archive; \"-\" for standard input\n"
+	  "  download ID                 a tar archive, to standard output\n"
+	  "\n"
+	  "create, list and ls take --json. Run in one with `ranproof run --workspace ID`.\n" SERVICE_NOTE },
 	{ "runner", "Run the service's local sandboxes, as a separate user",
 	  "Usage: ranproof runner --socket PATH --state-dir DIR [--client-uid N] [--pool N]\n"
 	  "                       [--toolchain DIR...] [--env K=V...] [--path DIR...]\n"
@@ -104,7 +120,7 @@ void help_overview(FILE *out)
 	      "Usage: ranproof COMMAND [OPTIONS]\n\n",
 	      out);
 	for (size_t i = 0; i < COUNT(topics); i++)
-		fprintf(out, "  %-8s %s\n", topics[i].name, topics[i].summary);
+		fprintf(out, "  %-9s %s\n", topics[i].name, topics[i].summary);
 	fputs("\n`ranproof COMMAND --help` says more.\n", out);
 }
 

@@ -33,11 +33,17 @@ static int check_usage(struct invocation *invocation, struct error *err)
 			"nothing to run; give --task NAME, --js CODE, or a command after --");
 	if (invocation->dir && request->repo)
 		return error_set(err, "usage", "give --dir or --repo, not both");
+	if (request->workspace && (invocation->dir || request->repo))
+		return error_set(err, "usage", "give --workspace without --dir or --repo");
+	if (request->workspace && !environment("RANPROOF_URL"))
+		return error_set(
+			err, "usage",
+			"a workspace belongs to a service; set RANPROOF_URL and RANPROOF_TOKEN");
 	for (size_t i = 0; i < request->env.len; i++)
 		if (!is_assignment(request->env.items[i]))
 			return error_set(err, "usage", "--env takes NAME=VALUE, not '%s'",
 					 request->env.items[i]);
-	if (!invocation->dir && !request->repo)
+	if (!invocation->dir && !request->repo && !request->workspace)
 		invocation->dir = xstrdup(".");
 	return 0;
 }
@@ -49,6 +55,7 @@ int invocation_parse(int argc, char **argv, struct invocation *invocation, struc
 		{ "dir", FLAG_TEXT, &invocation->dir },
 		{ "repo", FLAG_TEXT, &request->repo },
 		{ "ref", FLAG_TEXT, &request->ref },
+		{ "workspace", FLAG_TEXT, &request->workspace },
 		{ "task", FLAG_LIST, &request->tasks },
 		{ "js", FLAG_TEXT, &request->js },
 		{ "patch", FLAG_LIST, &invocation->patch_files },

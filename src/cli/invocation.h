@@ -6,7 +6,7 @@
 
 struct invocation {
 	struct request request;
-	char *dir; /* NULL for a repository */
+	char *dir; /* NULL for a repository or a workspace */
 	char *config_file, *input_file;
 	struct list patch_files;
 	bool json, verifies;

@@ -47,8 +47,7 @@ static bool is_same_file(const struct stat *status, const char *path)
 	       other.st_ino == status->st_ino;
 }
 
-/* The command gets a copy of all that is in the directory, and these hold keys. */
-static int check_dir(const char *dir, struct error *err)
+int check_project_dir(const char *dir, struct error *err)
 {
 	auto_free char *home = environment("HOME") ? realpath(environment("HOME"), NULL) : NULL;
 	auto_free char *real = realpath(dir, NULL), *prefix = xasprintf("%s/", real ? real : dir);
@@ -85,7 +84,7 @@ static int start_sandbox(const struct invocation *invocation, const struct confi
 		return error_set(err, "unknown_provider",
 				 "there is no provider '%s' for a directory; use 'namespace'",
 				 invocation->request.provider);
-	if (check_dir(invocation->dir, err) < 0 || user_state_dir(&state_dir, err) < 0)
+	if (check_project_dir(invocation->dir, err) < 0 || user_state_dir(&state_dir, err) < 0)
 		return -1;
 	options.state_dir = state_dir;
 	return (invocation->request.js ? wasm_start : namespace_start)(&options, sandbox, err);

@@ -5,3 +5,6 @@
 
 /* Returns the exit status, or -1. */
 int run_locally(struct invocation *invocation, struct error *err);
+
+/* A command gets a copy of all that is in its directory, so this refuses those that hold keys. */
+int check_project_dir(const char *dir, struct error *err);

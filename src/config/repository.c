@@ -186,18 +186,30 @@ static int read_inside(const char *dir, const char *path, struct buf *text, size
 	return read_file(path, text, max, err);
 }
 
-int project_load(const char *dir, int64_t max_bytes, struct project *project, struct error *err)
+int project_read(const char *dir, int64_t max_bytes, char **name, struct buf *text,
+		 struct error *err)
 {
-	*project = (struct project){ 0 };
 	for (size_t i = 0; i < COUNT(project_files); i++) {
 		auto_free char *path = streq(dir, ".") ? xstrdup(project_files[i])
 						       : xasprintf("%s/%s", dir, project_files[i]);
-		auto_buf struct buf text = { 0 };
 
-		if (read_inside(dir, path, &text, (size_t)max_bytes, err) == 0)
-			return project_parse(path, &text, project, err);
+		if (read_inside(dir, path, text, (size_t)max_bytes, err) == 0) {
+			*name = steal(path);
+			return 0;
+		}
 		if (!error_is(err, "no_such_file"))
 			return -1;
 	}
 	return 0;
+}
+
+int project_load(const char *dir, int64_t max_bytes, struct project *project, struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+	auto_free char *name = NULL;
+
+	*project = (struct project){ 0 };
+	if (project_read(dir, max_bytes, &name, &text, err) < 0)
+		return -1;
+	return name ? project_parse(name, &text, project, err) : 0;
 }

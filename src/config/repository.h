@@ -14,6 +14,11 @@ extern const struct form host_form, assignment_form;
 int project_parse(const char *name, const struct buf *text, struct project *project,
 		  struct error *err);
 
+/* Finds the file under `dir`, and adds its text. *name, which the caller frees, stays NULL if there
+ * is none. */
+int project_read(const char *dir, int64_t max_bytes, char **name, struct buf *text,
+		 struct error *err);
+
 /* Reads the file under `dir`. If there is none, the project defines nothing. */
 int project_load(const char *dir, int64_t max_bytes, struct project *project, struct error *err);
 

@@ -1,1 +1,2 @@
-folder(engine USES verify provider store)
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET GLOBAL libarchive)
+folder(engine USES verify provider store PkgConfig::archive)

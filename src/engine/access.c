@@ -178,6 +178,9 @@ int access_submit(struct engine *engine, const struct token *token, const json_t
 	    check_workspace(engine->db, token, request.workspace, err) < 0 ||
 	    (request.repo && access_check_repo(token, request.repo, err) < 0))
 		return -1;
+	for (size_t i = 0; i < request.fixes.count; i++)
+		if (check_workspace(engine->db, token, request.fixes.items[i].workspace, err) < 0)
+			return -1;
 	field = access_may_exec(token) ? NULL : request_beyond_tasks(&request);
 	if (field && !list_has(&token->scopes, "exec:ask"))
 		return error_set(err, "forbidden", "'%s' takes the scope 'exec'", field);

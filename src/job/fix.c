@@ -69,9 +69,9 @@ static int read_fix(json_t *given, struct fix *fix, struct error *err)
 	if (!json_text_at(json, "id") || holds_nul(json, "id"))
 		return error_set(err, "invalid_request", "a fix needs an 'id', which is a string");
 	fix->id = xstrdup(json_text_at(json, "id"));
-	if (json_at(json, "workspace"))
-		return error_set(err, "invalid_request",
-				 "a workspace cannot be a fix; send its diff as 'patch'");
+	fix->workspace = xstrdup(json_text_at(json, "workspace"));
+	if (json_object_size(json) == 2 && fix->workspace && !holds_nul(json, "workspace"))
+		return 0;
 	if (json_object_size(json) == 2 && json_at(json, "suggestions"))
 		return read_suggestions(json_at(json, "suggestions"), fix, err);
 	buf_add(&fix->patch, json_string_value(patch), json_string_length(patch));
@@ -80,7 +80,7 @@ static int read_fix(json_t *given, struct fix *fix, struct error *err)
 		return 0;
 	return error_set(
 		err, "invalid_request",
-		"besides its 'id', a fix has one member: the string 'patch' or 'patch_base64', or the list 'suggestions'");
+		"besides its 'id', a fix has one member: the string 'patch', 'patch_base64' or 'workspace', or the list 'suggestions'");
 }
 
 int fixes_from_json(json_t *json, struct fixes *fixes, struct error *err)
@@ -121,7 +121,9 @@ static json_t *write_fix(const struct fix *fix)
 	json_t *json = json_object();
 
 	json_put_text(json, "id", fix->id);
-	if (fix->suggestion_count) {
+	if (fix->workspace) {
+		json_put_text(json, "workspace", fix->workspace);
+	} else if (fix->suggestion_count) {
 		json_put(json, "suggestions", write_suggestions(fix));
 	} else if (utf8_valid(patch->data, patch->len)) {
 		json_put(json, "patch", json_stringn_nocheck(buf_text(patch), patch->len));
@@ -189,6 +191,14 @@ int fixes_check(const struct fixes *fixes, const struct limits *limits, struct e
 	return 0;
 }
 
+bool fixes_name_workspace(const struct fixes *fixes)
+{
+	for (size_t i = 0; i < fixes->count; i++)
+		if (fixes->items[i].workspace)
+			return true;
+	return false;
+}
+
 void fixes_release(struct fixes *fixes)
 {
 	for (size_t i = 0; i < fixes->count; i++) {
@@ -201,6 +211,7 @@ void fixes_release(struct fixes *fixes)
 		}
 		free(fix->suggestions);
 		free(fix->id);
+		free(fix->workspace);
 		buf_release(&fix->patch);
 	}
 	free(fixes->items);

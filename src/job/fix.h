@@ -15,6 +15,7 @@ struct suggestion {
 /* A fix without suggestions is a patch. What either says is judged when the job is planned. */
 struct fix {
 	char *id;
+	char *workspace; /* if set, its changes become the patch once the run is admitted */
 	struct buf patch;
 	struct suggestion *suggestions;
 	size_t suggestion_count;
@@ -33,5 +34,7 @@ json_t *fixes_to_json(const struct fixes *fixes);
 
 /* Fails with "invalid_request" or "limit_exceeded". */
 int fixes_check(const struct fixes *fixes, const struct limits *limits, struct error *err);
+
+bool fixes_name_workspace(const struct fixes *fixes);
 
 void fixes_release(struct fixes *fixes);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "job/changes.h"
 #include "job/label.h"
 #include "wire/hosts.h"
 
@@ -235,6 +236,8 @@ int plan_begin(const struct plan *plan, struct job *job, struct error *err)
 	list_add_all(&job->apt, &plan->project->apt);
 	if (plan->commit && add_checkout(plan, job, err) < 0)
 		return -1;
+	if (plan->patch && plan->patch->len)
+		changes_plan_apply(plan, plan->patch, job);
 	if (plan->tool_cache && plan->project->tools.len && !plan->request->js)
 		list_add_all(&add_setup(plan, job, STEP_TOOLS, tools_script)->argv,
 			     &plan->project->tools);

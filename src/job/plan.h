@@ -21,6 +21,8 @@ struct plan {
 	const char *commit,
 		*clone_url; /* NULL if the provider supplies the files, or there are none */
 	bool tool_cache;    /* without one, the machine's own toolchains stand in for `tools` */
+	const struct buf
+		*patch; /* a workspace's changes, for a provider that lacks its files; or NULL */
 };
 
 /* For a request without fixes. Release `job` in any case. */

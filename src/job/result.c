@@ -54,6 +54,15 @@ size_t first_public_step(const struct job *job)
 	return index;
 }
 
+size_t public_steps_end(const struct job *job)
+{
+	size_t end = job->step_count;
+
+	while (end && job->steps[end - 1].setup)
+		end--;
+	return end;
+}
+
 /* A failure of ours is shown on the caller's steps, as their reason for not starting. */
 static void blame_setup(const struct result *result, struct reason *reason)
 {
@@ -217,9 +226,9 @@ int result_main_step(const struct result *result)
 {
 	const struct job *job = result->job;
 	bool verifies = is_verification(job);
-	int last = (int)job->step_count - 1;
+	int last = (int)public_steps_end(job) - 1;
 
-	for (size_t i = first_public_step(job); i < job->step_count; i++) {
+	for (size_t i = first_public_step(job); i < public_steps_end(job); i++) {
 		const struct outcome *outcome = &result->outcomes[i];
 		const char *attempt = label_of(&job->steps[i], LABEL_ATTEMPT);
 

@@ -70,4 +70,7 @@ int result_main_step(const struct result *result);
 /* Set-up steps come first, and callers never see them: their step 0 is this one. */
 size_t first_public_step(const struct job *job);
 
+/* Just past the last that they see. A step of ours may follow. */
+size_t public_steps_end(const struct job *job);
+
 void result_release(struct result *result);

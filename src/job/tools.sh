@@ -67,7 +67,9 @@ refuse() {
 }
 
 case $(uname -m) in aarch64) arch=arm64 ;; *) arch=x64 ;; esac
-mkdir -p "$HOME/.tools"
+# In a workspace, an earlier run has left its own.
+rm -rf "$HOME/.tools"
+mkdir "$HOME/.tools"
 for tool; do
 	name=${tool%%=*} wanted=${tool#*=}
 	found=$(newest_match "$name" "$wanted")

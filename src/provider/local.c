@@ -110,17 +110,23 @@ static bool needs_token(const struct repo *repo)
 	return repo->is_private || github_is_server(repo->github->api_url);
 }
 
+int local_name_repo(const struct repo *repo, struct order *order, struct error *err)
+{
+	order->repo_id = xstrdup(number_text(repo->id).text);
+	order->repo_url = xstrdup(repo->clone_url);
+	return needs_token(repo) ? auth_token(repo, ACCESS_READ_CODE, &order->repo_token, err) : 0;
+}
+
 static int write_order(const struct local *local, const struct attempt *attempt, struct buf *out,
 		       struct error *err)
 {
 	auto_order struct order order = { xstrdup(local->provider.name) };
 
-	if (attempt->repo) {
-		order.repo_id = xstrdup(number_text(attempt->repo->id).text);
-		order.repo_url = xstrdup(attempt->repo->clone_url);
-		if (needs_token(attempt->repo) &&
-		    auth_token(attempt->repo, ACCESS_READ_CODE, &order.repo_token, err) < 0)
-			return -1;
+	if (attempt->workspace) {
+		order.workspace = xstrdup(attempt->workspace);
+		order.max_bytes = attempt->job->max_tree_bytes;
+	} else if (attempt->repo && local_name_repo(attempt->repo, &order, err) < 0) {
+		return -1;
 	}
 	order_encode(&order, out);
 	buf_add(out, attempt->job_text->data, attempt->job_text->len);
@@ -272,6 +278,7 @@ struct provider *local_provider_new(const char *name, const char *socket_path,
 	local->provider = (struct provider){
 		.name = name,
 		.live_output = true,
+		.has_workspaces = true,
 		.tool_cache = config->sandbox.tool_cache != NULL,
 		.capacity = config->policy.limits.local_jobs,
 		.advance = local_advance,

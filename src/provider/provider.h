@@ -23,6 +23,7 @@ struct attempt {
 	const struct job *job;
 	const struct buf *job_text;
 	const struct repo *repo; /* NULL if the run has no source */
+	const char *workspace;   /* its id, or NULL */
 	int64_t stored_events;
 	int64_t queue_deadline;
 	bool cancelled;
@@ -51,7 +52,8 @@ struct provider {
 	const char *name;
 	bool live_output;
 	bool tool_cache;
-	int64_t capacity; /* how many jobs may run at once */
+	bool has_workspaces; /* it works on their files; any other is sent a commit and a patch */
+	int64_t capacity;    /* how many jobs may run at once */
 
 	/*
 	 * Jobs run on the repository's own account: each account has that capacity to itself, their

@@ -1,9 +1,12 @@
 #include "runner/session.h"
 
+#include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,21 +16,36 @@
 #include "base/text.h"
 #include "runner/listener.h"
 #include "runner/mirror.h"
+#include "runner/workspace_files.h"
 #include "sandbox/namespace.h"
+#include "wasm/driver.h"
 #include "wire/event.h"
 #include "wire/record.h"
+
+/* How long a session that has a connection may still pass for idle. */
+#define ORDER_PATIENCE 100
 
 struct session {
 	const struct sandbox_options *options;
 	struct sandbox sandbox;
+	struct workspace_dir workspace;
 	int connection;
+	int taken;
 };
 
 /* `source` may be NULL. */
 static int start_supervisor(struct session *session, const char *source, struct error *err)
 {
-	const char *flags[] = { "--handover", source ? "--source" : NULL, source, NULL };
+	const char *flags[6] = { "--handover" }, **next = flags + 1;
 
+	if (source) {
+		*next++ = "--source";
+		*next++ = source;
+	}
+	if (session->workspace.path) {
+		*next++ = "--workspace";
+		*next = session->workspace.path;
+	}
 	sandbox_release(&session->sandbox);
 	return namespace_start_with(session->options, flags, &session->sandbox, err);
 }
@@ -50,9 +68,17 @@ static int serve_plain(struct session *session, struct error *err)
 	return start_supervisor(session, NULL, err) < 0 ? -1 : hand_over(session, -1, err);
 }
 
-/* A warm supervisor is no use for a commit: it built its sandbox without the mirror. */
-static int serve_from_repository(struct session *session, const struct order *order,
-				 struct error *err)
+static int enter_workspace(struct session *session, const struct order *order, struct error *err)
+{
+	if (workspace_dir_open(session->options, order, &session->workspace, err) < 0)
+		return -1;
+	return order->out_of_turn
+		       ? 0
+		       : workspace_dir_take_turn(&session->workspace, session->connection, err);
+}
+
+/* A warm supervisor is no use here: it built its sandbox without the mirror or the workspace. */
+static int serve_from_source(struct session *session, const struct order *order, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
 	auto_job struct job job = { 0 };
@@ -65,10 +91,22 @@ static int serve_from_repository(struct session *session, const struct order *or
 	if (job_file < 0 || write_all(job_file, text.data, text.len, err) < 0 ||
 	    lseek(job_file, 0, SEEK_SET) < 0)
 		return error_sys(err, "cannot keep the job in memory");
-	if (job.commit &&
+	if (order->workspace && enter_workspace(session, order, err) < 0)
+		return -1;
+	if (job.commit && order->repo_url &&
 	    mirror_fetch(session->options, order, &job, session->connection, &mirror, err) < 0)
 		return -1;
 	return start_supervisor(session, mirror, err) < 0 ? -1 : hand_over(session, job_file, err);
+}
+
+/* Returns only if it fails. */
+static int serve_snippet(struct session *session, const struct order *order, struct error *err)
+{
+	sandbox_release(&session->sandbox);
+	if (order->workspace && enter_workspace(session, order, err) < 0)
+		return -1;
+	wasm_drive(session->options, session->connection, session->taken,
+		   order->workspace ? session->workspace.files : -1);
 }
 
 /* Fails only if no supervisor has the connection. */
@@ -78,11 +116,18 @@ static int serve_order(struct session *session, struct error *err)
 
 	if (order_receive(session->connection, &order, err) < 0)
 		return error_wrap(err, "cannot read the order");
+	if (order.action) {
+		sandbox_release(&session->sandbox);
+		workspace_serve(session->options, &order, session->connection);
+		return 0;
+	}
+	if (streq(order.provider, "wasm"))
+		return serve_snippet(session, &order, err);
 	if (streq(order.provider, "namespace"))
-		return order.repo_url ? serve_from_repository(session, &order, err)
-				      : serve_plain(session, err);
+		return order.repo_url || order.workspace ? serve_from_source(session, &order, err)
+							 : serve_plain(session, err);
 	return error_set(err, "unknown_provider",
-			 "this runner has no provider called '%s'; it has 'namespace'",
+			 "this runner has no provider called '%s'; it has 'namespace' and 'wasm'",
 			 order.provider ? order.provider : "");
 }
 
@@ -103,28 +148,60 @@ static void refuse_job(int connection, const struct error *reason)
 		continue;
 }
 
+/*
+ * Like fork(), if the connection brings a snippet, and otherwise -1. The child inherits a started
+ * engine, and belongs to the runner, which outlives us and reaps it.
+ */
+static pid_t fork_for_snippet(int connection)
+{
+	struct error ignored;
+
+	poll(&(struct pollfd){ connection, POLLIN, 0 }, 1, ORDER_PATIENCE);
+	if (!order_is_for(connection, "wasm") || wasm_warm(&ignored) < 0)
+		return -1;
+	return (pid_t)syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);
+}
+
+/* Returns in the process that is to serve the connection. */
+static int take_connection(struct session *session, const struct runner_settings *settings,
+			   int listener, struct error *err)
+{
+	pid_t self = getpid(), driver;
+	struct error ignored;
+
+	do {
+		close_fd(&session->connection);
+		session->connection = listener_accept(listener, settings, err);
+		if (session->connection < 0)
+			return -1;
+	} while ((driver = fork_for_snippet(session->connection)) > 0);
+	close(listener);
+	if (driver < 0)
+		write_all(session->taken, &self, sizeof(self), &ignored);
+	return 0;
+}
+
 int session_main(const struct runner_settings *settings, int listener, int taken)
 {
-	struct session session = { .options = &settings->sandbox };
-	struct error err, ignored;
-	pid_t self = getpid();
+	struct session session = { .options = &settings->sandbox,
+				   .connection = -1,
+				   .taken = taken };
+	struct error err;
 	int status;
 
 	if (settings->pool && start_supervisor(&session, NULL, &err) < 0)
 		log_error("cannot warm a sandbox", "reason", err.message);
-	session.connection = listener_accept(listener, settings, &err);
-	if (session.connection < 0) {
+	if (take_connection(&session, settings, listener, &err) < 0) {
 		log_error("cannot take a job", "reason", err.message);
 		return 1;
 	}
-	close(listener);
-	write_all(taken, &self, sizeof(self), &ignored);
 	if (serve_order(&session, &err) < 0) {
 		sandbox_release(&session.sandbox);
 		refuse_job(session.connection, &err);
 	}
 	close(session.connection);
 	status = sandbox_wait(&session.sandbox);
+	workspace_dir_release(&session.workspace);
 	if (WIFSIGNALED(status))
 		log_error("a supervisor was killed", "signal", strsignal(WTERMSIG(status)));
 	return 0;

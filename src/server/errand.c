@@ -4,13 +4,15 @@
 
 #include "base/clock.h"
 #include "base/id.h"
+#include "server/spool.h"
 
-#define MAX_ERRANDS 16
+#define MAX_ERRANDS 256
 
 struct errand {
 	errand_function *function;
 	pthread_t thread;
 	atomic_bool done;
+	bool failed;
 	json_t *reply;
 	struct error fault;
 };
@@ -20,7 +22,7 @@ static void *run_errand(void *context)
 	struct exchange *exchange = context;
 	struct errand *errand = exchange->errand;
 
-	errand->function(exchange, &errand->reply, &errand->fault);
+	errand->failed = errand->function(exchange, &errand->reply, &errand->fault) < 0;
 	errand->done = true;
 	watch_notify(&exchange->server->watch, exchange->subject, true);
 	exchange->server->errands--;
@@ -40,10 +42,15 @@ static int await_errand(struct exchange *exchange, struct error *err)
 		if (sleep == SLEEP_CLOSED)
 			return error_retry(err, "busy", SECOND, "the service is stopping");
 	}
+	if (errand->failed) {
+		*err = errand->fault;
+		return -1;
+	}
 	if (errand->reply)
-		return reply_json(exchange, 200, steal(errand->reply));
-	*err = errand->fault;
-	return -1;
+		return reply_json(exchange, exchange->status ? exchange->status : 200,
+				  steal(errand->reply));
+	return exchange->reply_type ? spool_reply(exchange, exchange->reply_type, err)
+				    : reply_nothing(exchange);
 }
 
 int errand_start(struct exchange *exchange, errand_function *function, struct error *err)
@@ -58,8 +65,9 @@ int errand_start(struct exchange *exchange, errand_function *function, struct er
 	    pthread_create(&exchange->errand->thread, NULL, run_errand, exchange) != 0) {
 		exchange->server->errands--;
 		free_pointer(&exchange->errand);
-		return error_retry(err, "busy", SECOND,
-				   "too many requests are waiting for GitHub; try again");
+		return error_retry(
+			err, "busy", SECOND,
+			"too many requests are waiting for GitHub or the runner; try again");
 	}
 	return await_errand(exchange, err);
 }

@@ -20,7 +20,9 @@ struct exchange {
 	struct token token;
 	char *allow; /* the methods that the path has, if this is not one */
 
-	struct buf body; /* there until the handler first returns */
+	struct buf body; /* there until the handler first returns, or its errand ends */
+	int spool;       /* see server/spool.h; -1 if there is none */
+	int64_t spooled;
 	int64_t received, max_body;
 	const char *limit_name;
 	bool refused;
@@ -32,6 +34,7 @@ struct exchange {
 	int64_t deadline;
 	unsigned status;
 	struct errand *errand;
+	const char *reply_type; /* of what an errand leaves in the spool */
 };
 
 /* NULL if it is absent. An argument is from the query string, and is not decoded. */
@@ -50,6 +53,7 @@ int reply_with(struct exchange *exchange, unsigned status, const char *type,
 	       struct MHD_Response *response);
 int reply_json(struct exchange *exchange, unsigned status, json_t *json);
 
+int reply_nothing(struct exchange *exchange);
 void reply_problem(struct exchange *exchange, const struct error *problem);
 
 void exchange_free(struct exchange *exchange);

@@ -25,9 +25,9 @@ static int choose_step(struct feed *feed, struct error *err)
 		return -1;
 	if (asked >= 0) {
 		feed->step = (int)(first + (size_t)asked);
-		if ((size_t)feed->step >= feed->job.step_count)
+		if ((size_t)feed->step >= public_steps_end(&feed->job))
 			return error_set(err, "not_found", "the run has %zu steps, numbered from 0",
-					 feed->job.step_count - first);
+					 public_steps_end(&feed->job) - first);
 		return 0;
 	}
 	if (report_result(feed->cursor.db, feed->id, &feed->job, &result, err) < 0)

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "server/listen.h"
 #include "server/routes.h"
+#include "server/spool.h"
 
 #define THREADS 2
 #define IDLE_SECONDS 30
@@ -72,6 +73,12 @@ static int take_body(struct exchange *exchange, const char *data, size_t len, st
 {
 	size_t ceiling = MAX_BUFFERED - (exchange->body.len + len > SMALL_BODY ? SMALL_RESERVE : 0);
 
+	if (exchange->spool >= 0) {
+		exchange->deadline = monotonic_ms() + BODY_TIMEOUT;
+		return exchange->spooled + (int64_t)len > exchange->max_body
+			       ? too_large(exchange, err)
+			       : spool_add(exchange, data, len, err);
+	}
 	if (exchange->server->buffered + len > ceiling)
 		return error_retry(err, "busy", SECOND,
 				   "too many large requests are arriving at once; try again");
@@ -97,6 +104,7 @@ static enum MHD_Result on_head(struct server *server, struct MHD_Connection *con
 	struct exchange *exchange = *state = xcalloc(1, sizeof(*exchange));
 
 	exchange->server = server;
+	exchange->spool = -1;
 	exchange->connection = exchange->watcher.connection = connection;
 	exchange->deadline = monotonic_ms() + BODY_TIMEOUT;
 	server->exchanges++;
@@ -131,7 +139,8 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 	}
 	if (exchange->refused || exchange->handler(exchange, &exchange->refusal) < 0)
 		reply_problem(exchange, &exchange->refusal);
-	drop_body(exchange);
+	if (!exchange->errand)
+		drop_body(exchange);
 	return MHD_YES;
 }
 
@@ -144,7 +153,6 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 	(void)connection, (void)code;
 	if (!exchange)
 		return;
-	drop_body(exchange);
 	exchange_free(exchange);
 	server->exchanges--;
 }

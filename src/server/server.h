@@ -13,6 +13,7 @@ struct server {
 	struct watch watch;
 	char *url;                     /* where it is really listening */
 	atomic_size_t buffered;        /* bytes of request bodies in memory */
+	_Atomic int64_t spooled;       /* and on disk */
 	atomic_int exchanges, errands; /* under way */
 	atomic_bool draining;          /* makes the health check fail */
 };

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/text.h"
 #include "supervisor/init.h"
 #include "supervisor/note.h"
 #include "supervisor/remedy.h"
@@ -25,9 +26,28 @@ static void hide_path(struct confinement *confinement, const char *path)
 		list_add(&confinement->hidden, real);
 }
 
+/* Under root, a workspace's files have a uid of their own, which its sandboxes take on. */
+static int open_workspace(struct confinement *confinement, struct error *err)
+{
+	const char *path = confinement->flags->workspace;
+	struct identity *identity = &confinement->identity;
+	struct stat status;
+
+	confinement->workspace = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (confinement->workspace < 0 ||
+	    fstatat(confinement->workspace, JOB_MAIN_TREE TREE_WORKSPACE, &status, 0) < 0)
+		return error_sys(err, "cannot open the workspace '%s'", path);
+	if (!identity->separate)
+		return 0;
+	if (status.st_uid == 0 || status.st_gid == 0)
+		return error_set(err, "no_sandbox_user", "the files of '%s' belong to root", path);
+	*identity = (struct identity){ status.st_uid, status.st_gid, true };
+	return 0;
+}
+
 int confinement_open(struct confinement *confinement, const struct flags *flags, struct error *err)
 {
-	*confinement = (struct confinement){ .flags = flags };
+	*confinement = (struct confinement){ .flags = flags, .workspace = -1 };
 	/* sudo leaves a hard limit of 0, which only root can raise, and only outside a jail. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ NO_CORE_LIMIT, NO_CORE_LIMIT });
 	if (read_file("/proc/self/mountinfo", &confinement->mounts, (size_t)64 << 20, err) < 0 ||
@@ -36,6 +56,8 @@ int confinement_open(struct confinement *confinement, const struct flags *flags,
 	if (cgroup_base_open(&confinement->cgroups, buf_text(&confinement->mounts), err) < 0 &&
 	    !flags->allow_rlimits)
 		return remedy_add(err);
+	if (flags->workspace && open_workspace(confinement, err) < 0)
+		return -1;
 	if (scratch_create(&confinement->scratch, flags->scratch, err) < 0)
 		return -1;
 	scratch_sweep(&confinement->scratch, &confinement->cgroups);
@@ -61,6 +83,7 @@ void confinement_close(struct confinement *confinement)
 {
 	scratch_remove(&confinement->scratch, &confinement->cgroups);
 	cgroup_base_release(&confinement->cgroups);
+	close_fd(&confinement->workspace);
 	list_release(&confinement->hidden);
 	buf_release(&confinement->mounts);
 }
@@ -68,7 +91,9 @@ void confinement_close(struct confinement *confinement)
 static int share_tree_part(struct shares *shares, const struct confinement *confinement,
 			   const char *tree, const char *part, const char *at, struct error *err)
 {
-	auto_free char *path = xasprintf("%s/%s%s", confinement->scratch.path, tree, part);
+	const char *lasting = streq(tree, JOB_MAIN_TREE) ? confinement->flags->workspace : NULL;
+	auto_free char *path =
+		xasprintf("%s/%s%s", lasting ? lasting : confinement->scratch.path, tree, part);
 	struct share *share = shares_add(shares, path, at, err);
 
 	if (!share)

@@ -19,6 +19,7 @@ struct confinement {
 	struct list hidden;         /* with no links in them */
 	struct cgroup_base cgroups; /* none, under rlimits */
 	struct scratch scratch;
+	int workspace; /* the directory given as --workspace, or -1 */
 };
 
 /* All zeros is none. */

@@ -21,6 +21,8 @@ static bool store_flag(struct flags *flags, const char *name, const char *value)
 		flags->scratch = value;
 	} else if (streq(name, "--dir")) {
 		flags->dir = value;
+	} else if (streq(name, "--workspace")) {
+		flags->workspace = value;
 	} else if (streq(name, "--source") || streq(name, "--mirror")) {
 		flags->source = value;
 		flags->source_writable = streq(name, "--mirror");
@@ -56,6 +58,8 @@ int flags_parse(int argc, char **argv, struct flags *flags, struct error *err)
 	}
 	if (!confined || !flags->scratch)
 		return error_set(err, "usage", "--confine and --scratch are required");
+	if (flags->dir && flags->workspace)
+		return error_set(err, "usage", "give --dir or --workspace, not both");
 	return 0;
 }
 

@@ -42,6 +42,7 @@ static int warm_up(struct supervisor *self, struct error *err)
 		return -1;
 	self->trees = (struct trees){ .scratch = &self->confinement.scratch,
 				      .owner = &self->confinement.identity,
+				      .workspace = self->confinement.workspace,
 				      .seed = self->flags->dir };
 	if (tree_make(&self->trees, JOB_MAIN_TREE, err) < 0)
 		return -1;

@@ -11,14 +11,24 @@
 
 static const char *const tree_parts[] = { TREE_WORKSPACE, TREE_HOME };
 
+static bool tree_lasts(const struct trees *trees, const char *name)
+{
+	return trees->workspace >= 0 && streq(name, JOB_MAIN_TREE);
+}
+
+static int tree_parent(const struct trees *trees, const char *name)
+{
+	return tree_lasts(trees, name) ? trees->workspace : trees->scratch->fd;
+}
+
 int tree_make(const struct trees *trees, const char *name, struct error *err)
 {
 	for (size_t i = 0; i < COUNT(tree_parts); i++) {
 		auto_free char *part = xasprintf("%s%s", name, tree_parts[i]);
-		int made = mkdirat(trees->scratch->fd, part, 0755);
+		int made = mkdirat(tree_parent(trees, name), part, 0755);
 
 		if (made == 0)
-			made = fchownat(trees->scratch->fd, part, trees->owner->uid,
+			made = fchownat(tree_parent(trees, name), part, trees->owner->uid,
 					trees->owner->gid, AT_SYMLINK_NOFOLLOW);
 		if (made < 0 && errno != EEXIST)
 			return error_sys(err, "cannot make '%s' in '%s'", part,
@@ -31,7 +41,7 @@ static bool tree_remove(const struct trees *trees, const char *name)
 {
 	bool removed = true;
 
-	for (size_t i = 0; i < COUNT(tree_parts); i++) {
+	for (size_t i = 0; i < COUNT(tree_parts) && !tree_lasts(trees, name); i++) {
 		auto_free char *part = xasprintf("%s%s", name, tree_parts[i]);
 
 		removed &= walk_remove(trees->scratch->fd, part);
@@ -41,7 +51,11 @@ static bool tree_remove(const struct trees *trees, const char *name)
 
 void tree_ruin(struct trees *trees, const char *name)
 {
+	struct error made_by_next_job;
+
 	tree_remove(trees, name);
+	if (tree_lasts(trees, name) && walk_remove(trees->workspace, JOB_MAIN_TREE TREE_HOME))
+		tree_make(trees, name, &made_by_next_job);
 	if (!list_has(&trees->ruined, name))
 		list_add(&trees->ruined, name);
 }
@@ -87,12 +101,30 @@ static int sow_main_tree(struct trees *trees, struct copy terms, struct error *e
 	return 0;
 }
 
+/*
+ * Each job can overshoot the limit a little, and a lasting tree keeps that. One that is over may
+ * still run a command, to remove something, but only up to a point.
+ */
+static int check_lasting_tree(struct trees *trees, int64_t max, struct error *err)
+{
+	int64_t budget = 2 * max;
+
+	if (!trees->measured && !walk_fits(trees->workspace, JOB_MAIN_TREE TREE_WORKSPACE, &budget))
+		return error_set(
+			err, "tree_too_large",
+			"the workspace is far over its limit; remove files from it, without a command");
+	trees->measured = true;
+	return 0;
+}
+
 /* Makes sure that the tree exists, with what it should have in it. */
 static int tree_require(struct trees *trees, const char *name, struct copy terms, struct error *err)
 {
 	if (list_has(&trees->ruined, name))
 		return error_set(err, "tree_lost", "an earlier step left the tree '%s' unusable",
 				 name);
+	if (tree_lasts(trees, name) && check_lasting_tree(trees, terms.budget, err) < 0)
+		return -1;
 	if (tree_make(trees, name, err) < 0 ||
 	    (trees->seed && streq(name, JOB_MAIN_TREE) && sow_main_tree(trees, terms, err) < 0)) {
 		tree_ruin(trees, name);
@@ -106,6 +138,8 @@ static int tree_replace(struct trees *trees, const struct step *step, struct cop
 {
 	const char *sources[] = { step->copy_of, step->home_of ? step->home_of : step->copy_of };
 
+	if (tree_lasts(trees, step->tree))
+		return error_set(err, "bad_job", "a workspace cannot be replaced by a copy");
 	if (streq(step->tree, JOB_MAIN_TREE))
 		trees->seed = NULL;
 	if (tree_require(trees, sources[0], terms, err) < 0 ||
@@ -119,7 +153,7 @@ static int tree_replace(struct trees *trees, const struct step *step, struct cop
 		auto_free char *from = xasprintf("%s%s", sources[i], tree_parts[i]);
 		auto_free char *to = xasprintf("%s%s", step->tree, tree_parts[i]);
 
-		if (fill_part(trees, &terms, trees->scratch->fd, from, to, err) < 0)
+		if (fill_part(trees, &terms, tree_parent(trees, sources[i]), from, to, err) < 0)
 			return error_wrap(err, "cannot copy the tree '%s'", sources[i]);
 	}
 	return 0;

@@ -11,6 +11,9 @@
 struct trees {
 	const struct scratch *scratch;
 	const struct identity *owner;
+	int workspace; /* a directory that holds the main tree, which then outlasts the job; or -1
+			*/
+	bool measured; /* that tree has been found small enough to start with */
 	const char *seed;   /* what the main tree has yet to be filled from, or NULL */
 	struct list ruined; /* trees that lack what earlier steps should have left in them */
 };
@@ -22,7 +25,10 @@ int tree_make(const struct trees *trees, const char *name, struct error *err);
 int tree_prepare(struct trees *trees, const struct step *step, struct copy terms,
 		 struct error *err);
 
-/* Removes the tree, and refuses it to later steps until one replaces it with a copy. */
+/*
+ * Removes the tree, and refuses it to later steps until one replaces it with a copy. One that
+ * outlasts the job loses only its home directory, which its owner has no other way to empty.
+ */
 void tree_ruin(struct trees *trees, const char *name);
 
 /* Removes the trees of step `index` that no later step uses. */

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/id.h"
+#include "base/io.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "http/client.h"
@@ -45,7 +46,8 @@ static int send_request(struct http_request request, const char *path, const cha
 			"set both RANPROOF_URL and RANPROOF_TOKEN, to a service and a token from `ranproof token create`");
 	url = xasprintf("%.*s%s", (int)strlen(base) - ends_with(base, "/"), base, path);
 	list_addf(&headers, "Authorization: Bearer %.*s", (int)strcspn(token, "\r\n"), token);
-	list_add(&headers, "Content-Type: application/json");
+	list_addf(&headers, "Content-Type: application/%s",
+		  streq(request.method, "PUT") ? "octet-stream" : "json");
 	list_add(&headers, extra_header);
 	request.url = url;
 	request.headers = headers;
@@ -69,6 +71,22 @@ int client_call(const char *method, const char *path, const json_t *body, json_t
 		usleep(RETRY_MICROSECONDS);
 	}
 	return json_parse(buf_text(&reply.body), reply.body.len, json, err);
+}
+
+static int print_bytes(void *context, const char *data, size_t len, struct error *err)
+{
+	(void)context;
+	return write_all(STDOUT_FILENO, data, len, err);
+}
+
+int client_transfer(const char *method, const char *path, const char *body, size_t len,
+		    struct error *err)
+{
+	struct http_request request = { method, .body = body, .body_len = len, .timeout_ms = HOUR,
+					.sink = print_bytes };
+	auto_reply struct http_reply reply = { 0 };
+
+	return send_request(request, path, "Accept: */*", &reply, err);
 }
 
 /* Reads server-sent events in the form that our service writes: an id, a name, one line of data. */

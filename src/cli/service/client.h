@@ -7,6 +7,10 @@
 int client_call(const char *method, const char *path, const json_t *body, json_t **json,
 		struct error *err);
 
+/* Sends bytes, if `body` is not NULL, and copies those of the answer to standard output. */
+int client_transfer(const char *method, const char *path, const char *body, size_t len,
+		    struct error *err);
+
 typedef int client_listener(void *context, const char *name, const json_t *data, struct error *err);
 
 /* Passes on each of a run's events up to "done", picking up again after a lost connection. */

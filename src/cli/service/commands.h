@@ -10,6 +10,7 @@ int serve_command(int argc, char **argv, struct error *err);
 int doctor_command(int argc, char **argv, struct error *err);
 int token_command(int argc, char **argv, struct error *err);
 int init_command(int argc, char **argv, struct error *err);
+int workspace_command(int argc, char **argv, struct error *err);
 
 /* remote.c: as a client of the service at RANPROOF_URL. */
 int runs_command(int argc, char **argv, struct error *err);

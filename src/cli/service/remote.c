@@ -9,6 +9,7 @@
 #include "cli/service/client.h"
 #include "cli/service/commands.h"
 #include "cli/service/interrupt.h"
+#include "cli/service/workspace_upload.h"
 #include "http/url.h"
 
 struct viewer {
@@ -57,7 +58,7 @@ static bool all_text(const struct list *list)
 	return utf8_valid(joined, strlen(joined));
 }
 
-int run_remotely(struct invocation *invocation, struct error *err)
+static int submit_and_follow(const struct invocation *invocation, struct error *err)
 {
 	auto_with(viewer_release) struct viewer viewer = { { invocation->json,
 							     invocation->verifies } };
@@ -65,15 +66,6 @@ int run_remotely(struct invocation *invocation, struct error *err)
 	auto_free char *id = NULL;
 	int status;
 
-	if (invocation->dir)
-		return error_set(
-			err, "usage",
-			"the service runs only --repo; unset RANPROOF_URL to run a directory on this machine");
-	if (!all_text(&invocation->request.command) || !all_text(&invocation->request.env))
-		return error_set(err, "usage",
-				 "the service takes arguments and variables only in UTF-8");
-	if (invocation_read_input(invocation, err) < 0)
-		return -1;
 	body = request_to_json(&invocation->request);
 	interrupt_block();
 	if (client_call("POST", "/v1/runs", body, &run, err) < 0)
@@ -86,6 +78,24 @@ int run_remotely(struct invocation *invocation, struct error *err)
 	viewer.printer.interrupted = interrupt_finish();
 	return status < 0 ? error_wrap(err, "cannot follow %s", id)
 			  : printer_finish(&viewer.printer, viewer.run);
+}
+
+int run_remotely(struct invocation *invocation, struct error *err)
+{
+	struct request *request = &invocation->request;
+	struct error left_to_expire;
+	int status;
+
+	if (!all_text(&request->command) || !all_text(&request->env))
+		return error_set(err, "usage",
+				 "the service takes arguments and variables only in UTF-8");
+	if (invocation_read_input(invocation, err) < 0 ||
+	    (invocation->dir && upload_project(invocation->dir, &request->workspace, err) < 0))
+		return -1;
+	status = submit_and_follow(invocation, err);
+	if (invocation->dir)
+		discard_workspace(request->workspace, &left_to_expire);
+	return status;
 }
 
 static int parse_run_id(int argc, char **argv, struct list *words, struct error *err)

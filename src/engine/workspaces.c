@@ -1,0 +1,266 @@
+/* A workspace's life, from its making to the removal of its files. */
+#include "engine/workspaces.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/id.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "engine/access.h"
+#include "engine/admit.h"
+#include "engine/workspace_runner.h"
+#include "github/repo.h"
+#include "job/names.h"
+#include "job/view.h"
+
+#define MAX_DIFF ((int64_t)32 << 20)
+#define CANCEL_POLL 100
+
+/* Borrowed from the request. Any may be NULL. */
+struct wish {
+	const char *repo, *ref, *config;
+};
+
+static const struct limits *limits_of(const struct engine *engine)
+{
+	return &engine->config->policy.limits;
+}
+
+static int read_wish(const json_t *request, struct wish *wish, struct error *err)
+{
+	static const char *const keys[] = { "repo", "ref", "config" };
+	const char **members[] = { &wish->repo, &wish->ref, &wish->config }, *key;
+	json_t *value;
+
+	if (!json_is_object(request))
+		return error_set(err, "invalid_request", "the request must be a JSON object");
+	json_object_foreach((json_t *)request, key, value) {
+		int index = name_index(key, keys, COUNT(keys));
+		const char *text = json_string_value(value);
+
+		if (index < 0)
+			return error_set(
+				err, "unknown_field",
+				"unknown field '%.64s'; a workspace takes 'repo' and 'ref', or 'config'",
+				key);
+		if (!json_is_null(value) && (!text || strlen(text) != json_string_length(value)))
+			return error_set(err, "invalid_request",
+					 "'%s' must be a string without NUL", key);
+		*members[index] = text;
+	}
+	return 0;
+}
+
+static int check_wish(const struct engine *engine, const struct token *token,
+		      const struct wish *wish, struct error *err)
+{
+	if (wish->repo && !is_repo_name(wish->repo))
+		return error_set(err, "invalid_request", "'%.200s' is not OWNER/NAME", wish->repo);
+	if (wish->ref && !wish->repo)
+		return error_set(err, "invalid_request", "'ref' needs 'repo'");
+	if (wish->ref && !is_ref_name(wish->ref))
+		return error_set(err, "invalid_request", "'%.200s' is not a branch, tag or commit",
+				 wish->ref);
+	if (wish->config && wish->repo)
+		return error_set(
+			err, "invalid_request",
+			"a repository's tasks are its own; give 'repo' or 'config', not both");
+	if (wish->config && !access_may_exec(token))
+		return error_set(
+			err, "forbidden",
+			"uploading a directory with its tasks ('config') takes the scope 'exec'");
+	if (wish->config && (int64_t)strlen(wish->config) > limits_of(engine)->yaml_size)
+		return error_set(err, "limit_exceeded",
+				 "'config' is over the limit of %s (limits.yaml_size)",
+				 size_text(limits_of(engine)->yaml_size).text);
+	return wish->repo ? access_check_repo(token, wish->repo, err) : 0;
+}
+
+static int check_count(const struct engine *engine, const char *owner, struct error *err)
+{
+	auto_list struct list ids = { 0 };
+
+	if (workspace_ids(engine->db, owner, &ids, err) < 0)
+		return -1;
+	if ((int64_t)ids.len >= limits_of(engine)->workspaces)
+		return error_set(err, "too_many_workspaces",
+				 "the token has its limit of %" PRId64
+				 " workspaces (limits.workspaces); delete one",
+				 limits_of(engine)->workspaces);
+	return 0;
+}
+
+static int make_files(const struct engine *engine, struct workspace *workspace, const char *ref,
+		      struct error *err)
+{
+	auto_repo struct repo repo = { 0 };
+	auto_project struct project project = { 0 };
+
+	if (admit_open_workspace(engine, workspace, &repo, &project, err) < 0 ||
+	    (repo.name && repo_resolve(&repo, ref, &workspace->commit, err) < 0) ||
+	    workspace_act(engine, workspace->id, "create", NULL, err) < 0)
+		return -1;
+	if (!repo.name)
+		return 0;
+	workspace->repo = repo_save(&repo);
+	return workspace_check_out(engine, workspace, &project, err);
+}
+
+static int store(const struct engine *engine, struct workspace *workspace, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+
+	workspace->created_ms = workspace->used_ms = now_ms();
+	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
+	    check_count(engine, workspace->owner, err) < 0 ||
+	    workspace_insert(engine->db, workspace, err) < 0)
+		return -1;
+	return transaction_commit(&transaction, err);
+}
+
+static json_t *view_workspace(const struct engine *engine, const struct workspace *workspace)
+{
+	int64_t expires_ms = workspace->used_ms + limits_of(engine)->workspace_idle;
+	char text[TIMESTAMP_SIZE];
+	json_t *json = json_object();
+
+	json_put_text(json, "id", workspace->id);
+	json_put_text(json, "repo", workspace->repo_name);
+	json_put_text(json, "commit", workspace->commit);
+	json_put_text(json, "created_at", format_timestamp(workspace->created_ms, text));
+	json_put_text(json, "used_at", format_timestamp(workspace->used_ms, text));
+	json_put_text(json, "expires_at", format_timestamp(expires_ms, text));
+	return json;
+}
+
+int workspace_create(struct engine *engine, const struct token *token, const json_t *request,
+		     json_t **json, struct error *err)
+{
+	auto_workspace struct workspace workspace = { id_new("ws_"), xstrdup(token->id) };
+	struct wish wish = { 0 };
+	struct error ignored;
+	bool made;
+
+	/* The work comes first: if the workspace is never stored, that removes its files. */
+	if (access_check_tasks(token, err) < 0 || read_wish(request, &wish, err) < 0 ||
+	    check_wish(engine, token, &wish, err) < 0 || check_count(engine, token->id, err) < 0 ||
+	    engine_add_work(engine, WORKSPACE_WORK, workspace.id, NULL, NULL, DAY, err) < 0)
+		return -1;
+	workspace.repo_name = xstrdup(wish.repo);
+	workspace.config = xstrdup(wish.config);
+	made = make_files(engine, &workspace, wish.ref, err) == 0 &&
+	       store(engine, &workspace, err) == 0;
+	engine_wake(engine, workspace.id, &ignored);
+	if (!made)
+		return -1;
+	log_info("workspace made", "workspace", workspace.id, "owner", token->id, "repo",
+		 wish.repo);
+	*json = view_workspace(engine, &workspace);
+	return 0;
+}
+
+int workspace_describe(struct engine *engine, const struct token *token, const char *id,
+		       json_t **json, struct error *err)
+{
+	auto_workspace struct workspace workspace = { 0 };
+
+	if (access_load_workspace(engine->db, token, id, &workspace, err) < 0)
+		return -1;
+	*json = view_workspace(engine, &workspace);
+	return 0;
+}
+
+int workspace_list(struct engine *engine, const struct token *token, json_t **json,
+		   struct error *err)
+{
+	auto_json json_t *all = json_array();
+	auto_list struct list ids = { 0 };
+
+	if (workspace_ids(engine->db, access_is_admin(token) ? NULL : token->id, &ids, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ids.len; i++) {
+		json_t *each;
+
+		if (workspace_describe(engine, token, ids.items[i], &each, err) == 0)
+			json_array_append_new(all, each);
+		else if (!error_is(err, "not_found"))
+			return -1;
+	}
+	*json = json_pack("{s:O}", "workspaces", all);
+	return 0;
+}
+
+int workspace_delete(struct engine *engine, const struct token *token, const char *id,
+		     struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	auto_workspace struct workspace workspace = { 0 };
+	auto_list struct list runs = { 0 };
+
+	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
+	    access_load_workspace(engine->db, token, id, &workspace, err) < 0 ||
+	    workspace_forget(engine->db, id, INT64_MAX, err) < 0 ||
+	    workspace_runs(engine->db, id, &runs, err) < 0 ||
+	    engine_add_work(engine, WORKSPACE_WORK, id, NULL, NULL, 0, err) < 0)
+		return -1;
+	for (size_t i = 0; i < runs.len; i++)
+		if (engine_cancel(engine, runs.items[i], err) < 0)
+			return -1;
+	return transaction_commit(&transaction, err);
+}
+
+int workspace_tasks(struct engine *engine, const struct token *token, const char *id, json_t **json,
+		    struct error *err)
+{
+	auto_workspace struct workspace workspace = { 0 };
+	auto_repo struct repo repo = { 0 };
+	auto_project struct project project = { 0 };
+
+	if (workspace_use(engine, token, id, &workspace, err) < 0 ||
+	    admit_open_workspace(engine, &workspace, &repo, &project, err) < 0)
+		return -1;
+	*json = view_project(repo.name || workspace.config ? &project : &engine->config->project);
+	return 0;
+}
+
+int workspace_diff(struct engine *engine, const struct token *token, const char *id,
+		   struct buf *patch, struct error *err)
+{
+	auto_workspace struct workspace workspace = { 0 };
+
+	if (workspace_use(engine, token, id, &workspace, err) < 0)
+		return -1;
+	return workspace_changes(engine, &workspace, MAX_DIFF, patch, err);
+}
+
+int workspace_tend(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	const struct engine *engine = context;
+	int64_t idle = limits_of(engine)->workspace_idle;
+	auto_workspace struct workspace workspace = { 0 };
+	auto_list struct list runs = { 0 };
+	int found;
+
+	if (workspace_runs(engine->db, work->subject, &runs, err) < 0 ||
+	    (!runs.len && workspace_forget(engine->db, work->subject, now_ms() - idle, err) < 0) ||
+	    (found = workspace_load(engine->db, work->subject, &workspace, err)) < 0)
+		return -1;
+	if (found) {
+		int64_t left = workspace.used_ms + idle - now_ms();
+
+		/* Past its time, it has a run; and the end of that is a use. */
+		*wait_ms = left >= 0 ? left + 1 : runs.len ? idle : 0;
+		return 0;
+	}
+	if (runs.len) {
+		*wait_ms = CANCEL_POLL;
+		return 0;
+	}
+	if (workspace_act(engine, work->subject, "destroy", NULL, err) < 0)
+		return -1;
+	log_info("workspace removed", "workspace", work->subject);
+	return 0;
+}

@@ -1,0 +1,50 @@
+#!/bin/sh
+# A workspace's changes, as a patch. Standard input is a patch too, and may be empty.
+#
+#   apply              applies it: all of it, or none
+#   diff COMMIT LFS    writes /tmp/changes.patch: how the files differ from COMMIT with it applied
+#
+# A command may have left anything in .git and in the home directory, so git sees neither.
+set -eu
+export LC_ALL=C HOME=/var/empty GIT_CONFIG_NOSYSTEM=1 GIT_DIR=/tmp/git GIT_WORK_TREE=/workspace
+unset XDG_CONFIG_HOME
+given=/tmp/given.patch
+cat >"$given"
+git -c init.defaultBranch=main init -q --template=
+
+apply() {
+	git apply --whitespace=nowarn "$@" "$given"
+}
+
+# git passes over a directory that has a .git of its own, unless the index has a file in it.
+enter_nested_repositories() {
+	empty=$(git hash-object -w /dev/null)
+	for _ in 1 2 3 4 5 6 7 8; do
+		git ls-files -z --others --exclude-standard |
+			sed -zn "s|^.*/\$|100644 $empty\t&.ranproof-absent|p" >/tmp/nested
+		[ -s /tmp/nested ] || break
+		git update-index -z --index-info </tmp/nested
+	done
+}
+
+if [ "$1" = apply ]; then
+	# It is there already if the service was stopped just after applying it.
+	apply || apply --reverse --check 2>/dev/null
+	exit
+fi
+
+if [ -n "$2" ]; then
+	echo /source/objects >"$GIT_DIR/objects/info/alternates"
+	git read-tree "$2"
+fi
+[ "$3" != true ] || git config filter.lfs.clean 'git lfs clean -- %f'
+[ ! -s "$given" ] || apply --cached
+base=$(git write-tree)
+
+# Looking into a submodule would mean running git on its .git.
+git ls-files -z --stage | sed -zn 's/^160000 [^\t]*\t//p' |
+	git update-index -z --assume-unchanged --stdin
+enter_nested_repositories
+git -c core.safecrlf=false add --all --intent-to-add
+git -c core.safecrlf=false diff --binary --no-renames --ignore-submodules=all "$base" \
+	>/tmp/changes.patch
