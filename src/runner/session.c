@@ -99,14 +99,22 @@ static int serve_from_source(struct session *session, const struct order *order,
 	return start_supervisor(session, mirror, err) < 0 ? -1 : hand_over(session, job_file, err);
 }
 
+static int64_t room_in_workspace(const void *dir)
+{
+	return workspace_dir_room(dir);
+}
+
 /* Returns only if it fails. */
 static int serve_snippet(struct session *session, const struct order *order, struct error *err)
 {
+	struct wasm_workspace workspace = { -1, room_in_workspace, &session->workspace };
+
 	sandbox_release(&session->sandbox);
 	if (order->workspace && enter_workspace(session, order, err) < 0)
 		return -1;
+	workspace.files = session->workspace.files;
 	wasm_drive(session->options, session->connection, session->taken,
-		   order->workspace ? session->workspace.files : -1);
+		   order->workspace ? &workspace : NULL);
 }
 
 /* Fails only if no supervisor has the connection. */

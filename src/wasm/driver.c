@@ -77,7 +77,8 @@ static void serve_job(struct root *root, struct error *reason)
 		error_fill(reason, "cancelled", 0, "the job was cancelled");
 }
 
-void wasm_drive(const struct sandbox_options *options, int connection, int starter, int workspace)
+void wasm_drive(const struct sandbox_options *options, int connection, int starter,
+		const struct wasm_workspace *workspace)
 {
 	struct flags flags = { .lifeline = true };
 	struct channel channel;
@@ -128,5 +129,5 @@ int wasm_start(const struct sandbox_options *options, struct sandbox *sandbox, s
 	process_keep_fds((const int[]){ STDIN_FILENO, STDOUT_FILENO, theirs }, 3);
 	for (char **variable = environ; *variable; variable++)
 		explicit_bzero(*variable, strlen(*variable));
-	wasm_drive(options, theirs, -1, -1);
+	wasm_drive(options, theirs, -1, NULL);
 }

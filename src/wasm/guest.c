@@ -13,7 +13,14 @@
 #define TELL(call) tell(call, sizeof(call) - 1)
 #define NUL "\0"
 
-extern const char wasm_prelude_script[];
+/* What make_image.c wrote, aligned for any size of page. */
+__asm__(".pushsection .rodata.engine, \"a\"\n"
+	".balign 65536\n"
+	"engine_image: .incbin \"" ENGINE_IMAGE "\"\n"
+	"engine_image_end:\n"
+	".popsection");
+extern const char engine_image[] __attribute__((visibility("hidden")));
+extern const char engine_image_end[] __attribute__((visibility("hidden")));
 
 /* Its socket, memory, time and randomness. */
 static const uint32_t guest_calls[] = {
@@ -22,20 +29,20 @@ static const uint32_t guest_calls[] = {
 	SYS_exit_group, SYS_getrandom, SYS_sigaltstack, SYS_clock_gettime, SYS_restart_syscall,
 };
 
-/* What prelude.js returns. */
-static struct {
-	js_value start, turn, rejected;
-} hooks;
+/* The object that prelude.js returned. */
+static js_value hooks;
 
-static bool is_guest;
-
-/* Until then there is nobody to tell, and the fault is ours rather than a snippet's. */
 static void tell(const char *call, size_t len)
 {
-	if (!is_guest)
-		abort();
 	if (write(HOST_SOCKET, call, len) < 0)
 		_exit(1);
+}
+
+static js_value call_hook(const char *name, const js_value *arguments, size_t count)
+{
+	auto_value js_value hook = quickjs_member(hooks, name);
+
+	return quickjs_call(hook, arguments, count);
 }
 
 static void on_out_of_memory(void)
@@ -57,34 +64,18 @@ static void on_crash(void)
 static void on_rejection(js_value promise, js_value reason, int handled)
 {
 	auto_value js_value flag = quickjs_new_number(handled);
-	js_value result = quickjs_call(hooks.rejected, (js_value[]){ promise, reason, flag }, 3);
+	js_value result = call_hook("rejected", (js_value[]){ promise, reason, flag }, 3);
 
 	quickjs_release(&result);
-}
-
-static void run_prelude(void)
-{
-	auto_value js_value prelude = quickjs_sure(quickjs_evaluate(
-		wasm_prelude_script, strlen(wasm_prelude_script), "prelude.js", QUICKJS_SCRIPT));
-	auto_value js_value lookup = quickjs_new_function("lookup");
-	auto_value js_value result = quickjs_sure(quickjs_call(prelude, &lookup, 1));
-
-	hooks.start = quickjs_member(result, "start");
-	hooks.turn = quickjs_member(result, "turn");
-	hooks.rejected = quickjs_member(result, "rejected");
 }
 
 int guest_prepare(struct error *err)
 {
 	static const struct quickjs_host host = { host_call, on_rejection, on_out_of_memory,
 						  on_crash };
+	size_t len = (uintptr_t)engine_image_end - (uintptr_t)engine_image;
 
-	(void)err;
-	if (!hooks.start) {
-		quickjs_start(&host);
-		run_prelude();
-	}
-	return 0;
+	return hooks ? 0 : quickjs_restore(&host, engine_image, len, &hooks, err);
 }
 
 static int confine(int driver)
@@ -104,16 +95,15 @@ void guest_main(int driver, const struct step *step)
 {
 	js_value source, result;
 
-	is_guest = true;
 	quickjs_begin(step->memory_bytes);
 	if (confine(driver) < 0)
 		_exit(1);
 	source = quickjs_sure(quickjs_new_buffer(step->input.data, step->input.len));
-	result = quickjs_sure(quickjs_call(hooks.start, &source, 1));
+	result = quickjs_sure(call_hook("start", &source, 1));
 	/* Some turn sends "exit", and the driver then kills us. */
 	for (;;) {
 		quickjs_release(&result);
 		quickjs_run_jobs();
-		result = quickjs_sure(quickjs_call(hooks.turn, NULL, 0));
+		result = quickjs_sure(call_hook("turn", NULL, 0));
 	}
 }

@@ -11,8 +11,6 @@
 #include "base/utf8.h"
 #include "wasm/call.h"
 
-extern const char wasm_state_script[], wasm_text_script[];
-
 /* The caller frees it. */
 static char *text_of(js_value string)
 {
@@ -77,15 +75,6 @@ static js_value host_evaluate(const js_value *arguments)
 	return quickjs_evaluate(source, strlen(source), "snippet.js", QUICKJS_ASYNC_SCRIPT);
 }
 
-/* The value of state.js or text.js, which most snippets need never pay to compile. */
-static js_value host_load(const js_value *arguments)
-{
-	auto_free char *file = text_of(arguments[0]);
-	const char *source = streq(file, "state.js") ? wasm_state_script : wasm_text_script;
-
-	return quickjs_evaluate(source, strlen(source), file, QUICKJS_SCRIPT);
-}
-
 /* For at most an hour. */
 static js_value host_sleep(const js_value *arguments)
 {
@@ -114,7 +103,7 @@ js_value host_call(const char *name, const js_value *arguments)
 	} functions[] = {
 		{ "lookup", host_lookup }, { "send", host_send },     { "receive", host_receive },
 		{ "encode", host_encode }, { "decode", host_decode }, { "evaluate", host_evaluate },
-		{ "load", host_load },     { "sleep", host_sleep },   { "seed", host_seed },
+		{ "sleep", host_sleep },   { "seed", host_seed },
 	};
 
 	for (size_t i = 0; i < COUNT(functions); i++)

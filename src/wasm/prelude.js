@@ -1,12 +1,13 @@
 // Gives a snippet its globals, and runs it. The value of this script is a function, which takes
-// the way to host.c's functions and returns the hooks that guest.c calls.
-(lookup) => {
-  'use strict';
+// the way to host.c's functions and the values of text.js and state.js, and returns the hooks that
+// guest.c calls. It is called once, by the build.
+'use strict';
 
+(lookup, makeText, makeState) => {
   const CHUNK = 65536;
   const NOTHING = new Uint8Array(0);
   const host = {};
-  for (const name of ['send', 'receive', 'encode', 'decode', 'evaluate', 'load', 'sleep', 'seed']) {
+  for (const name of ['send', 'receive', 'encode', 'decode', 'evaluate', 'sleep', 'seed']) {
     host[name] = lookup(name);
   }
 
@@ -102,7 +103,7 @@
     attempt(next.callback, next.values);
   }
 
-  /** xorshift128. The engine's own generator was seeded before the fork, alike for every run. */
+  /** xorshift128. The engine's own generator was seeded by the build, alike for every run. */
   let seed;
   Math.random = function random() {
     seed ??= new Uint32Array(host.seed());
@@ -118,7 +119,11 @@
 
   const logger = (prefix) => (...values) => print('stdout', prefix + values.map(show).join(' '));
   const log = logger('');
+  const { TextEncoder, TextDecoder, bytesOf } = makeText({ host, encode, CHUNK });
   Object.assign(globalThis, {
+    TextEncoder,
+    TextDecoder,
+    state: makeState({ host, send, encode, bytesOf, TextDecoder, CHUNK }),
     console: { log, info: log, debug: log, dir: log, table: log, warn: logger('[warn] '), error: logger('[error] ') },
     setTimeout: setTimer(false),
     setInterval: setTimer(true),
@@ -126,18 +131,6 @@
     clearInterval: clearTimer,
     queueMicrotask: (callback) => void Promise.resolve().then(() => attempt(callback)),
   });
-
-  const libraries = {};
-  const library = (file) => libraries[file] ??= host.load(file)({ host, send, encode, library, CHUNK });
-
-  for (const [name, file] of [['state', 'state.js'], ['TextEncoder', 'text.js'], ['TextDecoder', 'text.js']]) {
-    let replacement;
-    Object.defineProperty(globalThis, name, {
-      get: () => replacement ? replacement.value : library(file)[name],
-      set: (value) => { replacement = { value }; },
-      configurable: true,
-    });
-  }
 
   /** Keeps the lines where they were. */
   function withoutFence(source) {

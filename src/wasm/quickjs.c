@@ -1,8 +1,10 @@
 #include "wasm/quickjs.h"
 
+#include <math.h>
 #include <qjs.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <time.h>
 
@@ -13,15 +15,16 @@
 #define WASI(name, ...)                                                                            \
 	Z_wasi_snapshot_preview1Z_##name(struct Z_wasi_snapshot_preview1_instance_t *env,          \
 					 __VA_ARGS__)
-#define INSTANTIATE(self)                                                                          \
-	(Z_qjs_init_module(), Z_qjs_instantiate(self, NULL, NULL), Z_qjsZ__initialize(self))
+#define INSTANTIATE(self) (Z_qjs_init_module(), Z_qjs_instantiate(self, NULL, NULL))
+#define INITIALIZE Z_qjsZ__initialize
 static Z_qjs_instance_t instance;
 #else
 #define EXPORT(name) w2c_qjs_##name
 #define ENV(name, ...) w2c_env_##name(struct w2c_env *env, ##__VA_ARGS__)
 #define WASI(name, ...)                                                                            \
 	w2c_wasi__snapshot__preview1_##name(struct w2c_wasi__snapshot__preview1 *env, __VA_ARGS__)
-#define INSTANTIATE(self) (wasm2c_qjs_instantiate(self, NULL, NULL), w2c_qjs_0x5Finitialize(self))
+#define INSTANTIATE(self) wasm2c_qjs_instantiate(self, NULL, NULL)
+#define INITIALIZE w2c_qjs_0x5Finitialize
 static w2c_qjs instance;
 #endif
 typedef __typeof__(wasm_rt_grow_memory(NULL, 0)) page_count;
@@ -36,17 +39,29 @@ typedef __typeof__(wasm_rt_grow_memory(NULL, 0)) page_count;
 #define WASI_EIO 29
 #define WASI_CLOCK_REALTIME 0
 
-/* Half of the module's stack, so that deep recursion is a RangeError and not a trap. */
-#define STACK_BYTES (512 << 10)
+/* The stack comes first. The engine gets half, so that deep recursion throws before it traps. */
+#define STACK_END (1 << 20)
+
+#define FIRST_COLLECTION (256 << 10)
 
 static const struct quickjs_host *host;
 static uint64_t max_pages = UINT64_MAX;
 static uint64_t began_ns;
 static uint32_t length_cell; /* where the engine puts a second result */
 
-/* The translated module calls these in place of wabt's own. */
+/* The translated module calls these in place of wabt's and libm's own. */
 page_count quickjs_grow_memory(wasm_rt_memory_t *memory, page_count more);
 _Noreturn void quickjs_trap(wasm_rt_trap_t trap);
+double quickjs_nearbyint(double x);
+
+/*
+ * Nothing else needs libm, and loading it would slow every command. From 2^52 up a double has no
+ * room for a fraction, so the sum is rounded, with ties to even.
+ */
+double quickjs_nearbyint(double x)
+{
+	return fabs(x) < 0x1p52 ? copysign(fabs(x) + 0x1p52 - 0x1p52, x) : x;
+}
 
 /* A refusal that the snippet could catch would let it carry on, and perhaps pass. */
 page_count quickjs_grow_memory(wasm_rt_memory_t *memory, page_count more)
@@ -125,16 +140,17 @@ u32 WASI(clock_time_get, u32 clock, u64 precision, u32 result)
 {
 	uint64_t ns = 0;
 
-	if (clock == WASI_CLOCK_REALTIME)
-		ns = read_clock(CLOCK_REALTIME);
-	else if (began_ns)
-		ns = read_clock(CLOCK_MONOTONIC) - began_ns;
+	if (began_ns)
+		ns = clock == WASI_CLOCK_REALTIME ? read_clock(CLOCK_REALTIME)
+						  : read_clock(CLOCK_MONOTONIC) - began_ns;
 	memcpy(memory_at(result, sizeof(ns)), &ns, sizeof(ns));
 	return 0;
 }
 
 u32 WASI(random_get, u32 address, u32 len)
 {
+	if (!began_ns)
+		return WASI_EIO;
 	return getrandom(memory_at(address, len), len, 0) == (ssize_t)len ? 0 : WASI_EIO;
 }
 
@@ -170,7 +186,7 @@ void ENV(host_promise_rejection, u32 promise, u32 reason, u32 handled)
 	quickjs_release(&reason);
 }
 
-void quickjs_start(const struct quickjs_host *functions)
+static void instantiate(const struct quickjs_host *functions)
 {
 	struct sigaction segv, bus;
 
@@ -180,14 +196,58 @@ void quickjs_start(const struct quickjs_host *functions)
 	wasm_rt_init();
 	sigaction(SIGSEGV, &segv, NULL);
 	sigaction(SIGBUS, &bus, NULL);
-
 	host = functions;
 	INSTANTIATE(&instance);
+}
+
+void quickjs_create(const struct quickjs_host *functions)
+{
+	instantiate(functions);
+	INITIALIZE(&instance);
 	if (QJS(qjs_init) != 0)
 		host->crashed();
-	QJS(qjs_set_max_stack_size, STACK_BYTES);
+	QJS(qjs_set_max_stack_size, STACK_END / 2);
 	QJS(qjs_set_promise_rejection_handler, 1);
 	length_cell = allocated(QJS(wasm_malloc, sizeof(uint32_t)));
+}
+
+/* An image is the memory that follows the stack, and then two addresses. */
+void quickjs_save(js_value kept, struct buf *image)
+{
+	const uint32_t addresses[] = { kept, length_cell };
+	uint32_t in_use;
+	size_t len;
+
+	/* A collection writes to every page, which a short snippet should be spared. */
+	QJS(qjs_run_gc);
+	in_use = QJS(qjs_get_allocated_size);
+	QJS(qjs_set_gc_threshold, in_use + FIRST_COLLECTION);
+	len = QJS(memory)->size - STACK_END;
+	buf_add(image, memory_at(STACK_END, len), len);
+	buf_add(image, addresses, sizeof(addresses));
+}
+
+int quickjs_restore(const struct quickjs_host *functions, const char *image, size_t len,
+		    js_value *kept, struct error *err)
+{
+	uint32_t addresses[2];
+	wasm_rt_memory_t *memory;
+	page_count before;
+	char *heap;
+
+	len -= sizeof(addresses);
+	memcpy(addresses, image + len, sizeof(addresses));
+	instantiate(functions);
+	memory = QJS(memory);
+	before = memory->pages;
+	heap = (char *)memory->data + STACK_END;
+	if (wasm_rt_grow_memory(memory, (STACK_END + len) / WASM_PAGE - before) != before ||
+	    mremap((char *)image, len, len, MREMAP_MAYMOVE | MREMAP_FIXED, heap) == MAP_FAILED ||
+	    mprotect(heap, len, PROT_READ | PROT_WRITE) < 0)
+		return error_sys(err, "cannot map the JavaScript engine's memory");
+	*kept = addresses[0];
+	length_cell = addresses[1];
+	return 0;
 }
 
 /* An access out of bounds is a fault, and so is overflowing the real stack. wabt made another. */

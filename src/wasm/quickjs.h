@@ -7,7 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/mem.h"
+#include "base/buf.h"
+#include "base/error.h"
 
 /* The address of a JavaScript value, which may be the mark of an exception. */
 typedef uint32_t js_value;
@@ -31,9 +32,17 @@ struct quickjs_host {
 	void (*crashed)(void);
 };
 
-void quickjs_start(const struct quickjs_host *host);
+/* Starts the engine from nothing. Until quickjs_begin(), it has neither time nor randomness. */
+void quickjs_create(const struct quickjs_host *host);
 
-/* Starts the clock of performance.now(), and caps the instance's memory. */
+/* Adds the engine's whole state to `image`, with `kept` as the way back to its values. */
+void quickjs_save(js_value kept, struct buf *image);
+
+/* Starts the engine from an image, which must begin a page. Its pages are moved, and not copied. */
+int quickjs_restore(const struct quickjs_host *host, const char *image, size_t len, js_value *kept,
+		    struct error *err);
+
+/* Starts the clocks, takes over faults, and caps the instance's memory. */
 void quickjs_begin(int64_t memory_bytes);
 
 js_value quickjs_evaluate(const char *source, size_t len, const char *file, int kind);

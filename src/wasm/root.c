@@ -40,10 +40,11 @@ static int make_scratch(struct root *root, struct error *err)
 	return root->options->dir ? copy_seed(root, root->options->dir, err) : 0;
 }
 
-static int learn_owner(struct root *root, struct error *err)
+static int use_workspace(struct root *root, struct error *err)
 {
 	struct stat status;
 
+	root->fd = root->workspace->files;
 	if (fstat(root->fd, &status) < 0)
 		return error_sys(err, "cannot use the workspace");
 	root->owner = (struct identity){ status.st_uid, status.st_gid, status.st_uid != geteuid() };
@@ -54,8 +55,9 @@ int root_open(struct root *root, struct error *err)
 {
 	if (!root->opened) {
 		root->opened = true;
+		root->fd = -1;
 		umask(0);
-		(root->fd < 0 ? make_scratch : learn_owner)(root, &root->failure);
+		(root->workspace ? use_workspace : make_scratch)(root, &root->failure);
 	}
 	if (!root->failure.code[0])
 		return 0;
@@ -63,16 +65,22 @@ int root_open(struct root *root, struct error *err)
 	return -1;
 }
 
+static int64_t measure_room(const struct root *root)
+{
+	int64_t room = root->quota;
+
+	if (root->workspace)
+		return root->workspace->room(root->workspace->context);
+	return walk_fits(root->fd, ".", &room) ? room : 0;
+}
+
 /* Nothing is given back as files shrink or go. The tree is measured anew before any refusal. */
 bool root_charge(struct root *root, int64_t bytes)
 {
 	if (bytes <= 0)
 		return true;
-	if (bytes > root->room) {
-		root->room = root->quota;
-		if (!walk_fits(root->fd, ".", &root->room))
-			root->room = 0;
-	}
+	if (bytes > root->room)
+		root->room = measure_room(root);
 	if (bytes > root->room) {
 		errno = ENOSPC;
 		return false;

@@ -4,15 +4,17 @@
 #include "sandbox/options.h"
 #include "supervisor/copy.h"
 #include "supervisor/scratch.h"
+#include "wasm/driver.h"
 
 /* The caller fills in the first group. */
 struct root {
-	int fd; /* a workspace, which is borrowed; or -1 */
+	const struct wasm_workspace *workspace; /* or NULL */
 	const struct sandbox_options *options;
 	struct channel *channel;
 	int64_t deadline;
-	int64_t quota;
+	int64_t quota; /* without a workspace */
 
+	int fd;
 	struct identity owner; /* of the directory, and so of what is made in it */
 	int64_t room;          /* at least so much of the quota is left */
 	bool opened;

@@ -4,8 +4,7 @@
 // A `path` is the snippet's. An `at` is from the workspace's root, and has no link, "." or "..".
 'use strict';
 
-({ host, send, encode, library, CHUNK }) => {
-  const { TextDecoder, bytesOf } = library('text.js');
+({ host, send, encode, bytesOf, TextDecoder, CHUNK }) => {
   const MOUNT = 'workspace';
   const MAX_LINKS = 40;
   const MAX_PATH = 4095;
@@ -244,5 +243,5 @@
       }
     };
   }
-  return { state };
+  return state;
 };

@@ -1,4 +1,4 @@
-// TextEncoder and TextDecoder, for UTF-8 alone. prelude.js loads this when it is first needed.
+// TextEncoder and TextDecoder, for UTF-8 alone.
 'use strict';
 
 ({ host, encode, CHUNK }) => {

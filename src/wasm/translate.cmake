@@ -6,11 +6,12 @@ if(EXISTS ${OUTPUT}/qjs.o AND EXISTS ${OUTPUT}/qjs.h)
 endif()
 
 execute_process(COMMAND ${WASM2C} ${MODULE} -n qjs -o ${OUTPUT}/qjs.c COMMAND_ERROR_IS_FATAL ANY)
-# The three -f flags keep WebAssembly's semantics, and -O2 gains nothing. The two functions that are
+# The second line keeps WebAssembly's semantics, and -O2 gains nothing. The functions that are
 # renamed are in quickjs.c.
-execute_process(COMMAND ${CC} -c -w -O1 -fPIE -fstack-clash-protection -I${INCLUDE}
+execute_process(COMMAND ${CC} -c -w -O1 -fPIE -fstack-clash-protection -fno-math-errno -I${INCLUDE}
   -fno-optimize-sibling-calls -frounding-math -fsignaling-nans
   -Dwasm_rt_grow_memory=quickjs_grow_memory -Dwasm_rt_trap=quickjs_trap
+  -Dnearbyint=quickjs_nearbyint
   ${OUTPUT}/qjs.c -o ${OUTPUT}/partial.o COMMAND_ERROR_IS_FATAL ANY)
 file(RENAME ${OUTPUT}/partial.o ${OUTPUT}/qjs.o)
 file(REMOVE ${OUTPUT}/qjs.c)

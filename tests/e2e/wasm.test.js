@@ -38,6 +38,8 @@ test('what a snippet prints and returns', needsEngine, async (t) => {
       'queueMicrotask(() => console.log("a")); setTimeout(console.log, 0, "b")', 'a\nb\nc\n'],
     ['let n = 0; await new Promise((done) => { const id = setInterval(() => ++n === 3 && done(clearInterval(+id))) }); n', '3\n'],
     ['const failing = Promise.reject(1); await null; return failing.catch(() => "handled")', 'handled\n'],
+    ['[2.5, -2.5, -0.5, 3.5].map((x) => [Math.floor(x), Math.ceil(x), Math.round(x), Uint8ClampedArray.of(x)[0]]).join(" ")',
+      '2,3,3,2 -3,-2,-2,0 -1,0,0,0 3,4,4,4\n'],
     ['const f = (n) => n && 1 + f(n - 1); f(1000)', '1000\n'],
   ]) {
     assertHas(await service.run({ js }), { ending: 'exited', exit_code: 0, stdout, stderr: '' }, `${js}: `);
