@@ -250,11 +250,13 @@ int quickjs_restore(const struct quickjs_host *functions, const char *image, siz
 	return 0;
 }
 
-/* An access out of bounds is a fault, and so is overflowing the real stack. wabt made another. */
+/* An access out of bounds is a fault, and so is overflowing the real stack. */
 void quickjs_begin(int64_t memory_bytes)
 {
 	struct sigaction action = { .sa_handler = on_fault, .sa_flags = SA_ONSTACK };
+	static char spare_stack[65536];
 
+	sigaltstack(&(stack_t){ .ss_sp = spare_stack, .ss_size = sizeof(spare_stack) }, NULL);
 	sigaction(SIGSEGV, &action, NULL);
 	sigaction(SIGBUS, &action, NULL);
 	began_ns = read_clock(CLOCK_MONOTONIC);

@@ -33,14 +33,14 @@ struct quickjs_host {
 };
 
 /* Starts the engine from nothing. Until quickjs_begin(), it has neither time nor randomness. */
-void quickjs_create(const struct quickjs_host *host);
+void quickjs_create(const struct quickjs_host *functions);
 
 /* Adds the engine's whole state to `image`, with `kept` as the way back to its values. */
 void quickjs_save(js_value kept, struct buf *image);
 
 /* Starts the engine from an image, which must begin a page. Its pages are moved, and not copied. */
-int quickjs_restore(const struct quickjs_host *host, const char *image, size_t len, js_value *kept,
-		    struct error *err);
+int quickjs_restore(const struct quickjs_host *functions, const char *image, size_t len,
+		    js_value *kept, struct error *err);
 
 /* Starts the clocks, takes over faults, and caps the instance's memory. */
 void quickjs_begin(int64_t memory_bytes);
