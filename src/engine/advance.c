@@ -166,6 +166,24 @@ static int check_budget(const struct turn *turn, struct error *err)
 	return 0;
 }
 
+/* Once it is approved, the run is stored as queued, and so takes its place in any line. */
+static int await_approval(struct turn *turn, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	int approved = approval_check(turn->engine, &turn->run, &turn->attempt.wait_ms, err);
+
+	if (approved <= 0)
+		return approved;
+	replace_string(&turn->run.state, "queued");
+	turn->attempt.wait_ms = 0;
+	if (begin(turn, &transaction, LAZY, err) < 0 ||
+	    run_update(turn->engine->db, &turn->run, err) < 0 ||
+	    transaction_commit(&transaction, err) < 0)
+		return -1;
+	engine_announce(turn->engine, turn->run.id, false);
+	return 0;
+}
+
 static int carry(struct turn *turn, struct error *err)
 {
 	struct attempt *attempt = &turn->attempt;
@@ -184,18 +202,14 @@ static int carry(struct turn *turn, struct error *err)
 	if (turn->run.repo_name && !turn->engine->github)
 		return error_set(err, "not_configured", "the service no longer has a GitHub App");
 	attempt->wait_ms = left;
-	if (turn->run.workspace && !attempt->begun &&
+	/* A run that awaits approval holds up no other. */
+	if (turn->run.workspace && !attempt->begun && !streq(turn->run.state, AWAITING) &&
 	    (ready = workspace_await_turn(turn->engine, &turn->run, err)) <= 0)
 		return ready;
 	if (turn->job_text.len == 0 && admit(turn, err) < 0)
 		return -1;
-	if (streq(turn->run.state, AWAITING)) {
-		int approved = approval_check(turn->engine, &turn->run, &attempt->wait_ms, err);
-
-		if (approved <= 0)
-			return approved;
-		replace_string(&turn->run.state, "queued");
-	}
+	if (streq(turn->run.state, AWAITING))
+		return await_approval(turn, err);
 	if (turn->run.slot != SLOT_HELD && enter_lane(turn, err) < 0)
 		return -1;
 	if (turn->run.slot != SLOT_HELD)

@@ -25,8 +25,8 @@ int spool_add(struct exchange *exchange, const char *data, size_t len, struct er
 	struct server *server = exchange->server;
 
 	exchange->spooled += (int64_t)len;
-	if ((server->spooled += (int64_t)len) >
-	    server->engine->config->policy.limits.workspace_size + SPARE_ROOM)
+	server->spooled += (int64_t)len;
+	if (server->spooled > server->engine->config->policy.limits.workspace_size + SPARE_ROOM)
 		return error_retry(err, "busy", SECOND,
 				   "too many large files are arriving at once; try again");
 	return write_all(exchange->spool, data, len, err);

@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { assertHas, cli, readTree, startService, tempDir, until } from './harness.js';
+import { assertHas, build, cli, defer, isRoot, readTree, start, startService, tempDir, unless, until } from './harness.js';
 import { createWorkspace, touched, workspacesOnDisk } from './workspacing.js';
 
 const tar = (dir, ...args) => execFileSync('tar', ['-c', '-C', dir, ...args], { stdio: 'pipe' });
@@ -83,6 +83,15 @@ test('a workspace', async (t) => {
     await ws.put('go', '');
     await service.finish(runs[3]);
     assert.equal(await ws.get('log'), '0\n2\n3\n');
+  });
+
+  await t.test('lets other runs pass one that awaits approval', async () => {
+    const ws = await createWorkspace(service, {}, { token: await service.createToken('exec:ask') });
+    const asked = await ws.submit({ command: 'echo right >answer' });
+    assertHas(await ws.run({ tasks: ['check'] }), { exit_code: 2 });
+    assertHas(await service.call('POST', `/v1/runs/${asked.id}/approve`), { status: 200 });
+    assertHas(await service.finish(asked), { exit_code: 0 });
+    assertHas(await ws.run({ tasks: ['check'] }), { exit_code: 0 });
   });
 
   await t.test('has a diff that recreates it, whatever a command did to git', async () => {
@@ -252,4 +261,22 @@ test('the limits on workspaces', async (t) => {
     await until(() => workspacesOnDisk(service).length === 0, 'the files to go');
     assertHas(await service.call('GET', '/v1/workspaces'), { json: { workspaces: [] } });
   });
+});
+
+test('workspaces on a runner that is another user', { skip: unless(isRoot, 'needs root') }, async (t) => {
+  const [dir, nobody] = [tempDir(t), 65534];
+  const socket = path.join(dir, 'runner.sock');
+  fs.chownSync(dir, nobody, nobody);
+  const flags = ['--socket', socket, '--state-dir', path.join(dir, 'state'), '--client-uid', '0', '--allow-rlimits'];
+  // A copy, since that user may be unable to reach the build.
+  for (const name of ['ranproof', 'ranproof-supervisor']) fs.copyFileSync(path.join(build, name), path.join(dir, name));
+  const runner = start(path.join(dir, 'ranproof'), ['runner', ...flags], { uid: nobody, gid: nobody, env: {} });
+  defer(t, () => runner.child.kill() && runner.done);
+  await until(() => runner.output().stderr.includes('the runner is ready'), 'the runner');
+
+  const ws = await createWorkspace(await startService(t, { sandbox: { runner_socket: socket } }));
+  await ws.put('dir/a', 'one\n');
+  await ws.sh('echo two >>dir/a; chmod 0 dir/a dir');
+  assert.equal(await ws.get('dir/a'), 'one\ntwo\n');
+  assertHas(await ws.send('DELETE', '/files/dir'), { status: 204 });
 });
