@@ -87,6 +87,11 @@ static const struct {
 	{ "logs", "Print a run's output, following it until it ends",
 	  "Usage: ranproof logs RUN\n" SERVICE_NOTE },
 	{ "cancel", "Cancel a run", "Usage: ranproof cancel RUN\n" SERVICE_NOTE },
+	{ "mcp", "Serve a coding agent over the Model Context Protocol",
+	  "Usage: ranproof mcp [--scope tasks|exec] [--repo OWNER/NAME...] [--config FILE]\n"
+	  "\n"
+	  "Speaks MCP on standard input and output. With RANPROOF_URL and RANPROOF_TOKEN it\n"
+	  "relays to that service. Otherwise it needs none, and reaches only each --repo.\n" },
 	{ "approve", "List the runs that await approval, or decide on one",
 	  "Usage: ranproof approve [RUN [--deny] [--yes]]\n"
 	  "\n"

@@ -97,6 +97,14 @@ static const struct setting approval_settings[] = {
 	{ NULL },
 };
 
+static const struct setting agent_settings[] = {
+	{ "url", SETTING_TEXT, MEMBER(agent_config, url), &url_form },
+	{ "model", SETTING_TEXT, MEMBER(agent_config, model) },
+	{ "api_key_file", SETTING_PATH, MEMBER(agent_config, api_key_file) },
+	{ "max_turns", SETTING_NUMBER, MEMBER(agent_config, max_turns) },
+	{ NULL },
+};
+
 static const struct setting actions_settings[] = {
 	{ "mode", SETTING_TEXT, MEMBER(actions_config, mode), &mode_form },
 	{ "runs_on", SETTING_TEXT, MEMBER(actions_config, runs_on), &word_form },
@@ -163,6 +171,7 @@ static const struct setting settings[] = {
 	{ "sandbox", SETTING_GROUP, MEMBER(config, sandbox), .members = sandbox_settings },
 	{ "callbacks", SETTING_GROUP, MEMBER(config, callbacks), .members = callback_settings },
 	{ "approvals", SETTING_GROUP, MEMBER(config, approvals), .members = approval_settings },
+	{ "agent", SETTING_GROUP, MEMBER(config, agent), .members = agent_settings },
 	{ "limits", SETTING_GROUP, MEMBER(config, policy.limits), .members = limit_settings },
 	{ "egress", SETTING_LIST, MEMBER(config, policy.egress), &host_form },
 	{ "tasks", SETTING_CUSTOM, MEMBER(config, project), .read = project_read_tasks },
@@ -190,6 +199,7 @@ static void set_defaults(struct config *config)
 		.github.debounce = 3 * SECOND,
 		.github.sweep_interval = 10 * MINUTE,
 		.approvals.timeout = HOUR,
+		.agent.max_turns = 30,
 		.actions.mode = xstrdup("auto"),
 		.actions.runs_on = xstrdup("ubuntu-24.04"),
 		.actions.poll_interval = SECOND,
@@ -268,6 +278,7 @@ int config_load(const char *file, struct config *config, struct error *err)
 	trim_slashes(config->github.api_url);
 	hide(config, path);
 	hide(config, config->data_dir);
+	hide(config, config->agent.api_key_file);
 	hide(config, config->callbacks.secret_file);
 	hide(config, config->github.private_key_file);
 	hide(config, config->github.webhook_secret_file);

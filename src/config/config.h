@@ -22,6 +22,11 @@ struct approval_config {
 	struct list waive; /* providers */
 };
 
+struct agent_config {
+	char *url, *model, *api_key_file;
+	int64_t max_turns;
+};
+
 struct actions_config {
 	char *mode; /* "auto", "commit" or "dispatch" */
 	char *runs_on;
@@ -47,6 +52,7 @@ struct config {
 	struct sandbox_config sandbox;
 	struct callback_config callbacks;
 	struct approval_config approvals;
+	struct agent_config agent;
 	struct policy policy;
 	struct project project; /* the operator's own tasks */
 };

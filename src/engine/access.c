@@ -7,8 +7,11 @@
 #include "base/id.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "engine/admit.h"
+#include "github/repo.h"
 #include "github/signature.h"
 #include "job/names.h"
+#include "job/view.h"
 #include "store/approvals.h"
 
 #define SCOPES "tasks exec exec:ask approve admin"
@@ -186,4 +189,19 @@ int access_submit(struct engine *engine, const struct token *token, const json_t
 		return error_set(err, "forbidden", "'%s' takes the scope 'exec'", field);
 	submission.asker = field ? token : NULL;
 	return engine_submit(engine, &submission, run, err);
+}
+
+int access_list_tasks(struct engine *engine, const struct token *token, const char *name,
+		      json_t **json, struct error *err)
+{
+	auto_repo struct repo repo = { 0 };
+	auto_project struct project project = { 0 };
+
+	if (!is_repo_name(name))
+		return error_set(err, "invalid_request", "'%.200s' is not OWNER/NAME", name);
+	if (access_check_repo(token, name, err) < 0 ||
+	    admit_open_repo(engine, name, &repo, &project, err) < 0)
+		return -1;
+	*json = view_project(&project);
+	return 0;
 }

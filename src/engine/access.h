@@ -35,3 +35,7 @@ int access_submit(struct engine *engine, const struct token *token, const json_t
 		  const char *key, struct run *run, struct error *err);
 int access_cancel(struct engine *engine, const struct token *token, const char *id,
 		  struct error *err);
+
+/* The tasks of the repository `name`, if the token reaches it. Waits for GitHub. */
+int access_list_tasks(struct engine *engine, const struct token *token, const char *name,
+		      json_t **json, struct error *err);

@@ -27,6 +27,20 @@ int report_result(struct db *db, const char *id, const struct job *job, struct r
 	return found;
 }
 
+int report_step(struct db *db, const char *id, const struct job *job, int64_t asked, int *step,
+		struct error *err)
+{
+	size_t first = first_public_step(job), count = public_steps_end(job) - first;
+	auto_result struct result result = { 0 };
+
+	if (asked >= (int64_t)count)
+		return error_set(err, "not_found", "the run has %zu steps, numbered from 0", count);
+	if (asked < 0 && report_result(db, id, job, &result, err) < 0)
+		return -1;
+	*step = asked < 0 ? result_main_step(&result) : (int)(first + (size_t)asked);
+	return 0;
+}
+
 static json_t *describe(const struct engine *engine, const struct run *run, json_t *result)
 {
 	struct provider *provider;

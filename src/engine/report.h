@@ -11,6 +11,11 @@ int report_job(struct db *db, const char *id, struct job *job, struct error *err
 int report_result(struct db *db, const char *id, const struct job *job, struct result *result,
 		  struct error *err);
 
+/* The position in the job of the caller's step `asked`, or for -1, of the one that stands for the
+ * run. */
+int report_step(struct db *db, const char *id, const struct job *job, int64_t asked, int *step,
+		struct error *err);
+
 /* The run as callers see it. */
 int report_run(const struct engine *engine, const struct run *run, json_t **json,
 	       struct error *err);

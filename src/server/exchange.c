@@ -23,7 +23,7 @@ static const struct {
 	{ 404, "not_found not_installed unknown_repo no_such_file no_such_workspace" },
 	{ 405, "method_not_allowed" },
 	{ 409,
-	  "not_waiting digest_mismatch idempotency_conflict not_a_file not_a_directory file_changed" },
+	  "agent_busy not_waiting digest_mismatch idempotency_conflict not_a_file not_a_directory file_changed" },
 	{ 413, "too_large workspace_full" },
 	{ 422,
 	  "invalid_config not_configured unknown_ref checkout_failed diff_failed tree_too_large" },
@@ -140,6 +140,7 @@ void exchange_free(struct exchange *exchange)
 	exchange->server->buffered -= exchange->body.len;
 	buf_release(&exchange->body);
 	spool_release(exchange);
+	json_decref(exchange->json);
 	list_release(&exchange->params);
 	token_release(&exchange->token);
 	free(exchange->allow);

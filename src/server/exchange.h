@@ -23,6 +23,7 @@ struct exchange {
 	struct buf body; /* there until the handler first returns, or its errand ends */
 	int spool;       /* see server/spool.h; -1 if there is none */
 	int64_t spooled;
+	json_t *json; /* the body, if a handler has parsed it for an errand */
 	int64_t received, max_body;
 	const char *limit_name;
 	bool refused;

@@ -15,32 +15,14 @@ static int fill_output(struct feed *feed, struct error *err)
 	return found;
 }
 
-static int choose_step(struct feed *feed, struct error *err)
-{
-	size_t first = first_public_step(&feed->job);
-	auto_result struct result result = { 0 };
-	int64_t asked = -1;
-
-	if (exchange_number(feed->exchange, "step", JOB_MAX_STEPS, &asked, err) < 0)
-		return -1;
-	if (asked >= 0) {
-		feed->step = (int)(first + (size_t)asked);
-		if ((size_t)feed->step >= public_steps_end(&feed->job))
-			return error_set(err, "not_found", "the run has %zu steps, numbered from 0",
-					 public_steps_end(&feed->job) - first);
-		return 0;
-	}
-	if (report_result(feed->cursor.db, feed->id, &feed->job, &result, err) < 0)
-		return -1;
-	feed->step = result_main_step(&result);
-	return 0;
-}
-
 static int get_output(struct exchange *exchange, enum stream stream, struct error *err)
 {
 	auto_feed struct feed *feed = NULL;
+	int64_t asked = -1;
 
-	if (feed_open(exchange, fill_output, &feed, err) < 0 || choose_step(feed, err) < 0)
+	if (feed_open(exchange, fill_output, &feed, err) < 0 ||
+	    exchange_number(exchange, "step", JOB_MAX_STEPS, &asked, err) < 0 ||
+	    report_step(feed->cursor.db, feed->id, &feed->job, asked, &feed->step, err) < 0)
 		return -1;
 	feed->stream = stream;
 	return feed_reply(steal(feed), "application/octet-stream");

@@ -38,7 +38,7 @@ static int receive_webhook(struct exchange *exchange, struct error *err)
 			  json_pack("{s:s}", "outcome", outcome));
 }
 
-/* Everything under /v1 takes a token. A "*" stands for one part of the path, "**" for the rest. */
+/* All of /v1, and /mcp, take a token. A "*" stands for one part of the path, "**" for the rest. */
 static const struct route {
 	const char *method, *path;
 	handler *handler;
@@ -68,6 +68,10 @@ static const struct route {
 	{ "DELETE", "/v1/workspaces/*/files/**", delete_file },
 	{ "GET", "/v1/workspaces/*/archive", get_archive },
 	{ "PUT", "/v1/workspaces/*/archive", put_archive },
+	{ "POST", "/v1/workspaces/*/agent", start_agent },
+	{ "GET", "/v1/workspaces/*/agent/*", get_agent },
+	{ "POST", "/v1/workspaces/*/agent/*/cancel", cancel_agent },
+	{ "POST", "/mcp", serve_mcp },
 };
 
 static bool path_matches(const char *pattern, const char *path, struct list *params)
@@ -113,7 +117,7 @@ int routes_match(struct exchange *exchange, const char *method, const char *path
 	const struct limits *limits = &exchange->server->engine->config->policy.limits;
 	auto_list struct list methods = { 0 };
 
-	if (after_prefix(path, "/v1/") && authenticate(exchange, err) < 0)
+	if ((after_prefix(path, "/v1/") || streq(path, "/mcp")) && authenticate(exchange, err) < 0)
 		return -1;
 	for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
 		bool is_webhook = route->handler == receive_webhook;

@@ -31,3 +31,6 @@ handler create_workspace, list_workspaces, get_workspace, delete_workspace, list
 
 /* Before the body of a PUT: lets it be as large as a workspace, if the token has that one. */
 int expect_upload(struct exchange *exchange, struct error *err);
+
+/* agents.c and mcp.c */
+handler start_agent, get_agent, cancel_agent, serve_mcp;

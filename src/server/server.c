@@ -164,11 +164,12 @@ static size_t keep_escaped(void *context, struct MHD_Connection *connection, cha
 	return strlen(text);
 }
 
-int server_start(struct server *server, struct app *app, struct error *err)
+int server_start(struct server *server, struct app *app, struct agents *agents, struct error *err)
 {
 	auto_close int fd = -1;
 
 	server->app = app;
+	server->agents = agents;
 	server->engine = app->engine;
 	if (listen_on(server->engine->config->listen, &fd, &server->url, err) < 0 ||
 	    watch_start(&server->watch, err) < 0)

@@ -5,10 +5,12 @@
 
 #include "app/app.h"
 #include "server/watch.h"
+#include "tools/agent.h"
 
 struct server {
 	struct engine *engine;
 	struct app *app;
+	struct agents *agents;
 	struct MHD_Daemon *daemon;
 	struct watch watch;
 	char *url;                     /* where it is really listening */
@@ -19,7 +21,7 @@ struct server {
 };
 
 /* Listens, and becomes the engine's observer. Call before engine_start(). */
-int server_start(struct server *server, struct app *app, struct error *err);
+int server_start(struct server *server, struct app *app, struct agents *agents, struct error *err);
 
 /* Answers those who are waiting, and stops. Call once the engine has stopped. */
 void server_release(struct server *server);

@@ -93,6 +93,11 @@ int store_expire(struct db *db, int64_t cutoff, struct error *err)
 		    "DELETE FROM checks WHERE created_ms < $1 AND NOT EXISTS (SELECT 1 FROM work WHERE subject = checks.id)",
 		    VALUES(NUMBER(cutoff)), err) < 0)
 		return -1;
+	if (db_run_lazily(
+		    db,
+		    "DELETE FROM agents WHERE created_ms < $1 AND NOT EXISTS (SELECT 1 FROM work WHERE subject = agents.id)",
+		    VALUES(NUMBER(cutoff)), err) < 0)
+		return -1;
 	/* These are small. A pull request can be open, and an audit come, long afterwards. */
 	if (db_run_lazily(db, "DELETE FROM approvals WHERE requested_ms < $1",
 			  VALUES(NUMBER(cutoff - 365 * DAY)), err) < 0 ||

@@ -18,11 +18,13 @@ int token_insert(struct db *db, const struct token *token, const char *digest, s
 		       : 0;
 }
 
-int token_load(struct db *db, const char *digest, struct token *token, struct error *err)
+#define SELECT_TOKEN "SELECT id, name, scopes, repos FROM tokens"
+
+static int load(struct db *db, const char *sql, const char *key, struct token *token,
+		struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
-	int found = db_query(db, "SELECT id, name, scopes, repos FROM tokens WHERE digest = $1",
-			     VALUES(TEXT(digest)), &rows, err);
+	int found = db_query(db, sql, VALUES(TEXT(key)), &rows, err);
 
 	if (found > 0) {
 		*token = (struct token){ rows_copy(&rows, 0), rows_copy(&rows, 1) };
@@ -30,6 +32,16 @@ int token_load(struct db *db, const char *digest, struct token *token, struct er
 		list_split(&token->repos, rows_text(&rows, 3), " ");
 	}
 	return found;
+}
+
+int token_load(struct db *db, const char *digest, struct token *token, struct error *err)
+{
+	return load(db, SELECT_TOKEN " WHERE digest = $1", digest, token, err);
+}
+
+int token_load_by_id(struct db *db, const char *id, struct token *token, struct error *err)
+{
+	return load(db, SELECT_TOKEN " WHERE id = $1", id, token, err);
 }
 
 void token_release(struct token *token)

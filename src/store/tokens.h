@@ -13,7 +13,8 @@ struct token {
 
 int token_insert(struct db *db, const struct token *token, const char *digest, struct error *err);
 
-/* Returns 1, or 0 if no token has that digest. */
+/* Each returns 1, or 0 if there is no such token. */
 int token_load(struct db *db, const char *digest, struct token *token, struct error *err);
+int token_load_by_id(struct db *db, const char *id, struct token *token, struct error *err);
 
 void token_release(struct token *token);

@@ -49,6 +49,7 @@ static int send_request(struct http_request request, const char *path, const cha
 	list_addf(&headers, "Content-Type: application/%s",
 		  streq(request.method, "PUT") ? "octet-stream" : "json");
 	list_add(&headers, extra_header);
+	list_add_all(&headers, &request.headers);
 	request.url = url;
 	request.headers = headers;
 	if (http_send(&request, reply, err) < 0)
@@ -70,6 +71,19 @@ int client_call(const char *method, const char *path, const json_t *body, json_t
 			return -1;
 		usleep(RETRY_MICROSECONDS);
 	}
+	return json_parse(buf_text(&reply.body), reply.body.len, json, err);
+}
+
+int client_post_once(const char *path, const struct list *headers, const json_t *body,
+		     json_t **json, struct error *err)
+{
+	auto_free char *text = json_text(body);
+	struct http_request request = { "POST",       NULL,        *headers,    text,
+					strlen(text), 10 * MINUTE, .once = true };
+	auto_reply struct http_reply reply = { 0 };
+
+	if (send_request(request, path, "Accept: application/json", &reply, err) < 0)
+		return -1;
 	return json_parse(buf_text(&reply.body), reply.body.len, json, err);
 }
 

@@ -7,6 +7,10 @@
 int client_call(const char *method, const char *path, const json_t *body, json_t **json,
 		struct error *err);
 
+/* A POST with more `headers`, which is never repeated. */
+int client_post_once(const char *path, const struct list *headers, const json_t *body,
+		     json_t **json, struct error *err);
+
 /* Sends bytes, if `body` is not NULL, and copies those of the answer to standard output. */
 int client_transfer(const char *method, const char *path, const char *body, size_t len,
 		    struct error *err);

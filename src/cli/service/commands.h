@@ -8,6 +8,7 @@
 
 int serve_command(int argc, char **argv, struct error *err);
 int doctor_command(int argc, char **argv, struct error *err);
+int mcp_command(int argc, char **argv, struct error *err);
 int token_command(int argc, char **argv, struct error *err);
 int init_command(int argc, char **argv, struct error *err);
 int workspace_command(int argc, char **argv, struct error *err);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "cli/printer.h"
@@ -38,6 +39,13 @@ void interrupt_wait(void)
 	int number;
 
 	sigwait(&set, &number);
+}
+
+int interrupt_descriptor(void)
+{
+	sigset_t set = interrupts();
+
+	return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
 static void *run_catcher(void *unused)

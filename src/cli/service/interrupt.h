@@ -8,6 +8,9 @@ void interrupt_block(void);
 
 void interrupt_wait(void);
 
+/* A descriptor that becomes readable at a signal, or -1. */
+int interrupt_descriptor(void);
+
 /*
  * Has a thread of its own call `cancel` at the first signal, and end the process at the second.
  * interrupt_finish() ends that thread, and says whether there was a signal.

@@ -28,12 +28,13 @@ static void tune_process(void)
 static int serve(struct engine *engine, struct error *err)
 {
 	auto_with(app_release) struct app app = { 0 };
+	auto_with(agents_release) struct agents agents = { 0 };
 	auto_with(server_release) struct server server = { 0 };
 	int64_t grace = 0;
 	int status;
 
-	if (app_init(&app, engine, err) < 0 || lockdown(err) < 0 ||
-	    server_start(&server, &app, err) < 0)
+	if (app_init(&app, engine, err) < 0 || agents_init(&agents, engine, err) < 0 ||
+	    lockdown(err) < 0 || server_start(&server, &app, &agents, err) < 0)
 		return -1;
 	if ((status = engine_start(engine, err)) == 0) {
 		log_info("listening", "url", server.url, "version", RANPROOF_VERSION, "app",
@@ -60,7 +61,7 @@ int serve_command(int argc, char **argv, struct error *err)
 		return -1;
 	log_set_level(log_level_by_name(stack.config.log_level));
 	if (store_claim(stack.config.data_dir, &claim, err) < 0 ||
-	    stack_build_service(&stack, err) < 0)
+	    stack_build_service(&stack, NULL, err) < 0)
 		return -1;
 	tune_process();
 	interrupt_block();

@@ -9,20 +9,29 @@
 
 #define STANDALONE_PATIENCE 5 /* some six seconds of retries: someone is waiting */
 
+const char *personal_token(void)
+{
+	return environment("GH_TOKEN") ? environment("GH_TOKEN") : environment("GITHUB_TOKEN");
+}
+
+void stack_be_quiet(struct stack *stack)
+{
+	if (!environment("RANPROOF_LOG_LEVEL"))
+		replace_string(&stack->config.log_level, "error");
+	log_set_level(log_level_by_name(stack->config.log_level));
+}
+
 int stack_build_standalone(struct stack *stack, bool with_runner, struct error *err)
 {
 	struct config *config = &stack->config;
-	const char *token =
-		environment("GH_TOKEN") ? environment("GH_TOKEN") : environment("GITHUB_TOKEN");
+	const char *token = personal_token();
 	auto_free char *state_dir = NULL, *name = random_hex(8), *socket_path = NULL;
 
 	if (!config->github.app_id && !token)
 		return error_set(
 			err, "not_configured",
 			"a repository needs access to GitHub; set GH_TOKEN (`gh auth token` prints one), configure an App, or set RANPROOF_URL");
-	if (!environment("RANPROOF_LOG_LEVEL"))
-		replace_string(&config->log_level, "error");
-	log_set_level(log_level_by_name(config->log_level));
+	stack_be_quiet(stack);
 	config->workers = 2;
 	config->sandbox.pool = 1;
 	if (with_runner) {
@@ -40,7 +49,7 @@ int stack_build_standalone(struct stack *stack, bool with_runner, struct error *
 	return 0;
 }
 
-int stack_build_service(struct stack *stack, struct error *err)
+int stack_build_service(struct stack *stack, const char *token, struct error *err)
 {
 	const struct config *config = &stack->config;
 	const char *theirs = config->sandbox.runner_socket;
@@ -49,7 +58,7 @@ int stack_build_service(struct stack *stack, struct error *err)
 
 	if (!theirs && keeper_start(&stack->keeper, config, state_dir, ours, err) < 0)
 		return -1;
-	if (config->github.app_id && github_new(config, NULL, &stack->github, err) < 0)
+	if ((config->github.app_id || token) && github_new(config, token, &stack->github, err) < 0)
 		return -1;
 	if (store_open(config->data_dir, &stack->db, err) < 0)
 		return -1;

@@ -18,7 +18,13 @@ struct stack {
 /* For one run from the CLI: a store in memory, and the App or else a personal token. */
 int stack_build_standalone(struct stack *stack, bool with_runner, struct error *err);
 
-/* For the service, which must already have claimed its data directory. */
-int stack_build_service(struct stack *stack, struct error *err);
+/* The personal token in the environment, or NULL. */
+const char *personal_token(void);
+
+/* Logs only errors, unless the environment asks for more. */
+void stack_be_quiet(struct stack *stack);
+
+/* For a data directory that has been claimed. `token`, if not NULL, serves if there is no App. */
+int stack_build_service(struct stack *stack, const char *token, struct error *err);
 
 void stack_release(struct stack *stack);

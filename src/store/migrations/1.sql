@@ -158,3 +158,14 @@ CREATE TABLE approvals (
 	decided_ms BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX approvals_waiting ON approvals (run_id) WHERE decision IS NULL;
+
+-- See store/agents.h.
+CREATE TABLE agents (
+	id TEXT PRIMARY KEY,
+	workspace TEXT NOT NULL,
+	owner TEXT NOT NULL,
+	story TEXT NOT NULL,
+	cancelled INTEGER NOT NULL DEFAULT 0,
+	created_ms BIGINT NOT NULL
+);
+CREATE INDEX agents_by_workspace ON agents (workspace);

@@ -1,0 +1,238 @@
+/* `ranproof mcp`: MCP on standard input and output, a message a line. */
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "cli/service/client.h"
+#include "cli/service/commands.h"
+#include "cli/service/interrupt.h"
+#include "cli/toolchains.h"
+#include "store/store.h"
+#include "tools/mcp.h"
+
+#define MAX_LINE ((size_t)16 << 20)
+#define MAX_AT_ONCE 64
+#define PARTING (30 * SECOND)
+
+struct session {
+	struct caller caller; /* with no engine, messages go to the service */
+	pthread_mutex_t lock; /* guards standard output, and the count */
+	pthread_cond_t answered;
+	int unanswered;
+};
+
+struct question {
+	struct session *session;
+	json_t *message;
+};
+
+static void say(struct session *session, json_t *answer)
+{
+	auto_free char *text = json_text(answer);
+	LOCK(&session->lock);
+
+	json_decref(answer);
+	puts(text);
+	fflush(stdout);
+}
+
+static json_t *ask_service(const json_t *message)
+{
+	struct mcp_headers headers = mcp_headers_for(message);
+	auto_list struct list lines = { 0 };
+	json_t *answer;
+	struct error err;
+
+	if (headers.version) {
+		list_addf(&lines, "MCP-Protocol-Version: %s", headers.version);
+		list_addf(&lines, "Mcp-Method: %s", headers.method);
+	}
+	if (headers.version && headers.name && made_of(headers.name, ALPHANUMERIC "_-."))
+		list_addf(&lines, "Mcp-Name: %s", headers.name);
+	return client_post_once("/mcp", &lines, message, &answer, &err) < 0
+		       ? mcp_error(message, MCP_INTERNAL_ERROR, err.message)
+		       : answer;
+}
+
+static void count(struct session *session, int change)
+{
+	LOCK(&session->lock);
+
+	while (session->unanswered + change > MAX_AT_ONCE)
+		pthread_cond_wait(&session->answered, &session->lock);
+	session->unanswered += change;
+	pthread_cond_broadcast(&session->answered);
+}
+
+static void *answer_question(void *context)
+{
+	struct question *question = context;
+	struct session *session = question->session;
+
+	say(session, session->caller.engine ? mcp_answer(&session->caller, question->message)
+					    : ask_service(question->message));
+	json_decref(question->message);
+	free(question);
+	count(session, -1);
+	return NULL;
+}
+
+/* Each request has a thread, so that a slow run holds up no other call. */
+static void take_line(struct session *session, const struct buf *line)
+{
+	auto_json json_t *message = NULL;
+	struct question *question;
+	pthread_t thread;
+	struct error err;
+	json_t *refusal;
+
+	if (!buf_text(line)[strspn(buf_text(line), " \t\r")])
+		return;
+	refusal = json_parse_request(line, &message, &err) < 0
+			  ? mcp_error(NULL, MCP_PARSE_ERROR, err.message)
+			  : mcp_refusal(message, NULL);
+	if (refusal)
+		say(session, refusal);
+	if (refusal || !mcp_expects_answer(message))
+		return;
+	question = xcalloc(1, sizeof(*question));
+	*question = (struct question){ session, steal(message) };
+	count(session, 1);
+	if (pthread_create(&thread, NULL, answer_question, question) == 0)
+		pthread_detach(thread);
+	else
+		answer_question(question);
+}
+
+/* Returns 0 at the end of the input, and 1 at SIGINT or SIGTERM. */
+static int read_lines(struct session *session, struct error *err)
+{
+	auto_close int signals = interrupt_descriptor();
+	struct pollfd fds[] = { { STDIN_FILENO, POLLIN }, { signals, POLLIN } };
+	auto_buf struct buf line = { 0 };
+	char chunk[65536];
+	ssize_t got;
+
+	while (poll(fds, COUNT(fds), -1) >= 0 && !fds[1].revents &&
+	       (got = read(STDIN_FILENO, chunk, sizeof(chunk))) > 0) {
+		for (ssize_t i = 0; i < got; i++) {
+			if (chunk[i] != '\n') {
+				buf_putc(&line, chunk[i]);
+				continue;
+			}
+			take_line(session, &line);
+			buf_release(&line);
+		}
+		if (line.len > MAX_LINE)
+			return error_set(err, "too_large", "a message is over 16 MiB");
+	}
+	if (!fds[1].revents)
+		take_line(session, &line);
+	return fds[1].revents != 0;
+}
+
+static void await_answers(struct session *session)
+{
+	LOCK(&session->lock);
+
+	while (session->unanswered)
+		pthread_cond_wait(&session->answered, &session->lock);
+}
+
+/* Nobody may come back to this store, so what is running is cancelled and cleaned up first. */
+static void part(struct engine *engine, const struct token *token)
+{
+	int64_t deadline = monotonic_ms() + PARTING, rows = 0;
+	auto_list struct list ids = { 0 };
+	struct error err;
+
+	run_list(engine->db, token->id, false, NULL, 1000, &ids, &err);
+	for (size_t i = 0; i < ids.len; i++)
+		engine_cancel(engine, ids.items[i], &err);
+	for (size_t i = 0; i < ids.len; i++)
+		while (work_count(engine->db, ids.items[i], &rows, &err) == 0 && rows &&
+		       monotonic_ms() < deadline)
+			usleep(2000);
+}
+
+/* Each of several clients at once has a store of its own, which the next to start inherits. */
+static int claim_own_store(struct config *config, int *claim, struct error *err)
+{
+	auto_free char *state_dir = NULL;
+
+	if (user_state_dir(&state_dir, err) < 0)
+		return -1;
+	for (int number = 1;; number++) {
+		free(config->data_dir);
+		config->data_dir = xasprintf("%s/mcp-%d", state_dir, number);
+		if (store_claim(config->data_dir, claim, err) == 0)
+			return 0;
+		close_fd(claim);
+		if (!error_is(err, "store_busy"))
+			return -1;
+	}
+}
+
+static int serve_alone(struct session *session, const char *file, struct token *token,
+		       struct error *err)
+{
+	auto_close int claim = -1;
+	auto_stack struct stack stack = { 0 };
+	int status;
+
+	if (config_load(file, &stack.config, err) < 0 ||
+	    claim_own_store(&stack.config, &claim, err) < 0)
+		return -1;
+	stack_be_quiet(&stack);
+	stack.config.sandbox.allow_rlimits = true;
+	if (stack.config.sandbox.find_toolchains)
+		toolchains_find(NULL, &stack.config.sandbox);
+	if (stack_build_service(&stack, personal_token(), err) < 0)
+		return -1;
+	interrupt_block();
+	if (engine_start(stack.engine, err) < 0)
+		return -1;
+	session->caller = (struct caller){ stack.engine, token };
+	/* A client that has only finished asking still gets its answers. */
+	if ((status = read_lines(session, err)) == 0)
+		await_answers(session);
+	part(stack.engine, token);
+	engine_stop(stack.engine, 0);
+	await_answers(session);
+	return status;
+}
+
+int mcp_command(int argc, char **argv, struct error *err)
+{
+	static struct session session = { .lock = PTHREAD_MUTEX_INITIALIZER,
+					  .answered = PTHREAD_COND_INITIALIZER };
+	auto_token struct token token = { xstrdup("mcp"), xstrdup("mcp") };
+	auto_free char *file = NULL, *scope = NULL;
+	const struct flag flags[] = { { "scope", FLAG_TEXT, &scope },
+				      { "repo", FLAG_LIST, &token.repos },
+				      { "config", FLAG_TEXT, &file },
+				      { NULL } };
+	int status;
+
+	if (flags_parse(argc, argv, flags, NULL, err) < 0)
+		return -1;
+	if (scope && !streq(scope, "tasks") && !streq(scope, "exec"))
+		return error_set(err, "usage",
+				 "--scope is 'tasks' or 'exec'; approvals need a service");
+	list_add(&token.scopes, scope ? scope : "exec");
+	if (!environment("RANPROOF_URL"))
+		return serve_alone(&session, file, &token, err) < 0 ? -1 : 0;
+	if (scope || token.repos.len)
+		return error_set(
+			err, "usage",
+			"with RANPROOF_URL, the token sets the scope and the repositories");
+	interrupt_block();
+	if ((status = read_lines(&session, err)) == 0)
+		await_answers(&session);
+	return status < 0 ? -1 : 0;
+}
