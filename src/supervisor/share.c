@@ -134,7 +134,7 @@ static int cover_hidden(const struct share *share, const struct list *hidden, st
 {
 	for (size_t i = 0; i < hidden->len; i++) {
 		const char *rest = path_within(hidden->items[i], share->source);
-		auto_free char *at = rest && rest[0] ? xasprintf("%s%s", share->at, rest) : NULL;
+		auto_free char *at = rest ? xasprintf("%s%s", share->at, rest) : NULL;
 
 		if (at && mount_cover(at, err) < 0)
 			return -1;

@@ -7,7 +7,7 @@ import { describe, test } from 'node:test';
 
 import {
   MiB, asUser, cgroupsOf, childrenOf, directory, encodeJob, hasCgroup, host, isRoot, needs, outputOf,
-  processesWith, run, runStep, sanitized, serve, start, until, which, withProbe,
+  probe, processesWith, run, runStep, sanitized, serve, start, until, which, withProbe,
 } from './harness.js';
 
 const root = needs({ root: isRoot });
@@ -112,12 +112,26 @@ function guards(user) {
     assert.equal((await attempt({ sh, 'timeout-ms': 10_000 })).result, 'exited 0');
   });
 
-  test('launcher: the sandbox dies with the supervisor', async (t) => {
-    const { running, command } = await waiting(t);
+  /** Kills a supervisor, once `prepare` has seen its init, and waits for the command to follow. */
+  async function orphan(t, more, prepare = () => {}) {
+    const { running, init, command } = await waiting(t, more);
+    t.after(() => {
+      if (processesWith(running.scratch).includes(init)) process.kill(init, 'SIGKILL');
+      return run('true', options({ scratch: running.scratch }));
+    });
+    await prepare(init);
     running.child.kill('SIGKILL');
     await until('the command is gone', () => !processesWith('sleep').includes(command));
-    await run('true', options({ scratch: running.scratch }));
-  });
+  }
+
+  test('launcher: the sandbox dies with the supervisor, by the lifeline alone', (t) =>
+    orphan(t, { under: [probe, 'orphanable'] }));
+
+  test('launcher: and by PDEATHSIG alone, when init is stopped', (t) =>
+    orphan(t, {}, (init) => {
+      process.kill(init, 'SIGSTOP');
+      return until('init has stopped', () => /^State:\tT/m.test(statusOf(init)));
+    }));
 
   test('terminal: a session and terminals of its own, and no typing into one', async () => {
     assert.equal(await inside('cut -d" " -f6,7 /proc/$$/stat'), '2 0');
@@ -184,6 +198,15 @@ function guards(user) {
       'call -1': 'ENOSYS',
       'call fallocate -1': 'EOPNOTSUPP',
       'call ioctl 0 0x40305828': 'EPERM',
+    });
+  });
+
+  // These give EPERM to any process without capabilities, so only the filter's own answer tells.
+  test('seccomp: so is the rest of the mount API', async () => {
+    const refused = ['fsopen', 'fsmount', 'fspick', 'move_mount', 'pivot_root'];
+    await probes({
+      ...Object.fromEntries(refused.map((call) => [`filtered ${call}`, 'EPERM'])),
+      'filtered setpriority': 'ENOSYS',
     });
   });
 
@@ -254,6 +277,23 @@ test('mounts: what is mounted within a toolchain is there, and read-only too', r
   assert.deepEqual([stdout, /Read-only/.test(stderr)], ['', true]);
 });
 
+test('resources: the command is in its cgroup before it is executed', needs({ 'a cgroup': hasCgroup }), async (t) => {
+  const running = start();
+  t.after(() => running.child.kill() && running.closed);
+  const waiters = () => childrenOf(running.child.pid).flatMap(childrenOf);
+  const read = (pid, name) => fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
+  // It takes on the filter last of all, and then waits for the job.
+  const filters = (pid) => /Seccomp_filters:\t(\d+)/.exec(read(pid, 'status'))[1];
+  await until('a process waits', () => waiters().some((pid) => filters(pid) > filters('self')));
+  const [command] = waiters();
+  const [name] = fs.readdirSync(running.scratch);
+  const joined = read(command, 'cgroup').split('\n').filter((line) => line.includes(`/ranproof-${name}`));
+  assert.match(joined.map((line) => line.split(':')[1] || 'unified').sort().join(), /^(memory,pids|unified)$/);
+  assert.match(read(command, 'comm'), /^ranproof-/);
+  running.child.stdin.end(encodeJob('exec sleep 600'));
+  await until('that process is the command', () => read(command, 'comm') === 'sleep\n');
+});
+
 test('resources: swap is limited with memory', needs({ 'a cgroup': hasCgroup }), async (t) => {
   const running = start();
   t.after(() => running.child.kill() && running.closed);
@@ -262,7 +302,7 @@ test('resources: swap is limited with memory', needs({ 'a cgroup': hasCgroup }),
   const settings = cgroupsOf(fs.readdirSync(running.scratch)[0])
     .flatMap((dir) => ['step/memory.swap.max', 'memory.memsw.limit_in_bytes'].map((f) => `${dir}/${f}`))
     .filter((file) => fs.existsSync(file));
-  if (!settings.length) return t.skip('this kernel does not account for swap');
+  if (!settings.length && process.env.CI !== 'true') return t.skip('this kernel does not account for swap');
   assert.match(fs.readFileSync(settings[0], 'utf8'), /^(0|67108864)\n$/);
 });
 

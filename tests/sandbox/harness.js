@@ -32,7 +32,8 @@ export function directory(files = {}) {
 
 // A copy, since another user may not be able to reach the build directory.
 const probeDir = directory();
-fs.copyFileSync(`${build}/tests/probe/probe`, `${probeDir}/probe`);
+export const probe = `${probeDir}/probe`;
+fs.copyFileSync(`${build}/tests/probe/probe`, probe);
 
 /** The flags that put the probe program on a sandbox's PATH. */
 export const withProbe = ['--toolchain', `${probeDir}:/probe`, '--path', '/probe'];

@@ -2,6 +2,8 @@
  * Tries things from inside a sandbox, and prints "ok" or the name of the error.
  *
  *   probe call NAME [ARG...]   a system call; an ARG is a number, or else a string
+ *   probe filtered NAME        the seccomp filter's own answer to a call, or ENOSYS if it allows it
+ *   probe orphanable ARGV...   runs a program for which PR_SET_PDEATHSIG does nothing
  *   probe connect PATH         a Unix socket
  *   probe allocate MIB         touches that much memory
  *   probe fork COUNT           keeps that many children at once, and exits 0 regardless
@@ -10,11 +12,15 @@
  *   probe i386                 a system call of the 32-bit ABI
  */
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -37,6 +43,14 @@ static const struct {
 };
 /* clang-format on */
 
+static long number_of(const char *name, long otherwise)
+{
+	for (size_t i = 0; name && i < sizeof(calls) / sizeof(calls[0]); i++)
+		if (strcmp(name, calls[i].name) == 0)
+			return calls[i].number;
+	return otherwise;
+}
+
 static long call(char **words)
 {
 	long values[7] = { 0 };
@@ -48,10 +62,41 @@ static long call(char **words)
 		if (*end)
 			values[i] = (long)words[i];
 	}
-	for (size_t i = 0; i < sizeof(calls) / sizeof(calls[0]); i++)
-		if (words[0] && strcmp(words[0], calls[i].name) == 0)
-			values[0] = calls[i].number;
+	values[0] = number_of(words[0], values[0]);
 	return syscall(values[0], values[1], values[2], values[3], values[4], values[5], values[6]);
+}
+
+/* Adds a filter that takes `action` on the calls whose first argument is `first`. */
+static void intercept(unsigned number, unsigned first, unsigned action)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, first, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, action),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog program = { sizeof(code) / sizeof(code[0]), code };
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+	    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) < 0)
+		_exit(2);
+}
+
+/* Another filter's error outranks a request for a tracer, which gives ENOSYS when there is none. */
+static long filtered(const char *name)
+{
+	long number = number_of(name, -1);
+
+	intercept((unsigned)number, 0, SECCOMP_RET_TRACE);
+	return syscall(number, 0, 0, 0, 0, 0, 0);
+}
+
+static long run_orphanable(char **argv)
+{
+	intercept(SYS_prctl, PR_SET_PDEATHSIG, SECCOMP_RET_ERRNO);
+	return execv(argv[0], argv);
 }
 
 static long connect_to(const char *path)
@@ -120,6 +165,10 @@ int main(int argc, char **argv)
 
 	if (strcmp(what, "call") == 0)
 		result = call(argv + 2);
+	else if (strcmp(what, "filtered") == 0)
+		result = filtered(argument);
+	else if (strcmp(what, "orphanable") == 0 && argc > 2)
+		result = run_orphanable(argv + 2);
 	else if (strcmp(what, "connect") == 0)
 		result = connect_to(argument);
 	else if (strcmp(what, "allocate") == 0)

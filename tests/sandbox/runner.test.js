@@ -72,6 +72,16 @@ test('a job runs in a sandbox that was built before it came', async (t) => {
   assert.ok(processesWith('warm-mark').includes(waiting));
 });
 
+test("a supervisor has one thread, and none of the runner's environment", async (t) => {
+  const runner = await startRunner(t, { flags: ['--pool', '0'], env: { SECRET: 'hunter2' } });
+  await submit(runner, { sh: 'echo begun; sleep 600', 'allow-host': '127.0.0.2' }).sees('begun');
+  const seen = supervisorsOf(runner).map((pid) => ({
+    threads: fs.readdirSync(`/proc/${pid}/task`).length,
+    environment: fs.readFileSync(`/proc/${pid}/environ`, 'utf8'),
+  }));
+  assert.deepEqual(seen, [{ threads: 1, environment: '' }]);
+});
+
 test('an unknown provider and a bad order are refused with a reason', async (t) => {
   const runner = await startRunner(t);
   const unknown = await runOn(runner, 'true', { order: { provider: 'magic' } });

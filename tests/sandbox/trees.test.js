@@ -6,7 +6,7 @@ import net from 'node:net';
 import { test } from 'node:test';
 
 import {
-  MiB, asUser, cgroupsOf, directory, encodeJob, hasCgroup, host, isRoot, needs, outputOf,
+  MiB, asUser, build, cgroupsOf, directory, encodeJob, hasCgroup, host, isRoot, needs, outputOf,
   processesWith, run, runStep, start, until, withProbe,
 } from './harness.js';
 
@@ -87,7 +87,60 @@ for (const [who, need, options] of [['', {}, () => ({})], [' by an ordinary user
     assert.match(results[2], /tree_too_large/);
     assert.deepEqual(fs.readdirSync(outside), ['precious']);
   });
+
+  test(`removing a tree${who} spares what its links lead to`, need, async () => {
+    const outside = directory({ file: 'kept', 'dir/file': 'kept' });
+    host(['chmod', '-R', 'a+rwX', outside]);
+    const list = () => host(['sh', '-c', "find . -printf '%p %m %s %U\\n' | sort"], { cwd: outside });
+    const before = list();
+    const links = `ln -s ${outside}/file ${outside}/dir .; ln -s ${outside} top`;
+    // Past 64 levels, removal takes another way.
+    const sh = `${links}; cd; ${links}; for i in $(seq 70); do mkdir d; cd d; ${links}; done`;
+    const { results } = await run([sh, { sh: 'test -L top', tree: 'b', 'copy-of': 'main' }], options());
+    assert.deepEqual([results, list()], [['exited 0', 'exited 0'], before]);
+  });
 }
+
+test("a sweep follows no link, in a dead supervisor's directory or in place of one", async () => {
+  const outside = directory({ precious: '' });
+  const [dead, linked] = ['0', '1'].map((digit) => `job-${digit.repeat(16)}`);
+  const scratch = directory({ [`${dead}/file`]: '' });
+  for (const link of [`${dead}/out`, linked]) fs.symlinkSync(outside, `${scratch}/${link}`);
+  const running = start({ scratch });
+  running.child.stdin.end(encodeJob('true'));
+  await running.ended();
+  assert.deepEqual([fs.readdirSync(scratch), fs.readdirSync(outside)], [[linked], ['precious']]);
+});
+
+test("a tree's git configuration and hooks run only inside a sandbox", async () => {
+  const outside = directory();
+  fs.chmodSync(outside, 0o777);
+  const dir = directory({
+    a: 'one\n',
+    '.gitattributes': '* filter=trap diff=trap\n',
+    '.github/ranproof.yml': 'tasks:\n  test: git status -s && grep two a\npull_request: [test]\n',
+  });
+  const env = { PATH: '/usr/bin:/bin', HOME: directory({ '.config/ranproof/config.yml': '' }) };
+  const git = (...args) => host(['git', '-c', 'user.name=t', '-c', 'user.email=t@t', ...args], { cwd: dir, env });
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'one']]) git(...args);
+  const trap = (name) => `touch ${outside}/${name} 2>/dev/null || echo sprang ${name} >&2`;
+  for (const key of ['core.fsmonitor', 'diff.trap.textconv', 'filter.trap.clean', 'filter.trap.smudge']) {
+    git('config', key, `${trap(key)}; false`);
+  }
+  fs.mkdirSync(`${dir}/.git/hooks`, { recursive: true });
+  for (const hook of ['post-checkout', 'post-index-change', 'reference-transaction']) {
+    fs.writeFileSync(`${dir}/.git/hooks/${hook}`, `#!/bin/sh\n${trap(hook)}\n`, { mode: 0o755 });
+  }
+  const patch = `${directory({ patch: '--- a/a\n+++ b/a\n@@ -1 +1 @@\n-one\n+two\n' })}/patch`;
+  const cli = (...args) => host([`${build}/ranproof`, ...args], { cwd: dir, env });
+
+  const inside = cli('run', '--', 'sh', '-c', 'rm a; git checkout HEAD a 2>&1');
+  for (const name of ['core.fsmonitor', 'filter.trap.smudge', 'post-checkout']) {
+    assert.ok(inside.includes(`sprang ${name}`), inside);
+  }
+  assert.match(cli('verify', '--patch', patch), /✓ fixes/);
+  assert.deepEqual(fs.readdirSync(outside), []);
+});
 
 test('max-tree bounds a file, a tree and its number of entries', async () => {
   const fill = 'head -c 700K /dev/zero > hidden/a; head -c 700K /dev/zero > ~/b';
@@ -132,6 +185,12 @@ test('a toolchain is seen read-only, even from within a private directory', asyn
   const { stdout, stderr } = await runStep(sh, { flags });
   assert.equal(stdout, 'A\nA\ntools\n');
   assert.match(stderr, /Read-only/);
+});
+
+test('the whole of a share can be hidden', async () => {
+  const [hidden, shown] = [directory({ key: 'secret' }), directory({ tool: '' })];
+  const flags = ['--toolchain', `${hidden}:/t/hidden`, '--toolchain', `${shown}:/t/shown`, '--hide', `${hidden}/`];
+  assert.equal(await outputOf('find /t -type f', { flags }), '/t/shown/tool\n');
 });
 
 test('a toolchain that is missing, or would lie in a tree, is refused', async () => {
