@@ -1,7 +1,7 @@
 #include "supervisor/address.h"
 
 #include <arpa/inet.h>
-#include <ifaddrs.h>
+#include <net/if.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -83,26 +83,61 @@ bool address_is_public(const struct in6_addr *address)
 	       !in_blocks(bytes, special_ipv6, COUNT(special_ipv6));
 }
 
-bool address_is_own(const struct in6_addr *address)
+static bool from_socket(const struct sockaddr *given, struct in6_addr *address)
+{
+	const void *any = given;
+
+	if (given && given->sa_family == AF_INET)
+		*address = map_ipv4(((const struct sockaddr_in *)any)->sin_addr);
+	else if (given && given->sa_family == AF_INET6)
+		*address = ((const struct sockaddr_in6 *)any)->sin6_addr;
+	else
+		return false;
+	return true;
+}
+
+/* An address from DHCPv6 comes with a prefix of 128 bits, though its link has one of 64. */
+static bool in_subnet(const struct in6_addr *address, const struct sockaddr *member,
+		      const struct sockaddr *netmask)
+{
+	struct in6_addr start, mask;
+	bool old;
+
+	if (!from_socket(member, &start))
+		return false;
+	old = member->sa_family == AF_INET;
+	if (old != IN6_IS_ADDR_V4MAPPED(address))
+		return false;
+	if (!from_socket(netmask, &mask))
+		memset(&mask, 0xff, sizeof(mask));
+	for (size_t i = 0; i < (old ? sizeof(mask) : sizeof(mask) / 2); i++)
+		if ((address->s6_addr[i] ^ start.s6_addr[i]) & mask.s6_addr[i])
+			return false;
+	return true;
+}
+
+bool address_is_on_link(const struct in6_addr *address, const struct ifaddrs *interfaces)
+{
+	struct in6_addr plain = *address;
+
+	if (in_blocks(address->s6_addr, &translated_ipv4, 1))
+		plain = map_ipv4((struct in_addr){ address->s6_addr32[3] });
+	for (const struct ifaddrs *one = interfaces; one; one = one->ifa_next)
+		if (in_subnet(&plain, one->ifa_addr, one->ifa_netmask) ||
+		    ((one->ifa_flags & IFF_POINTOPOINT) &&
+		     in_subnet(&plain, one->ifa_dstaddr, one->ifa_netmask)))
+			return true;
+	return false;
+}
+
+bool address_is_local(const struct in6_addr *address)
 {
 	struct ifaddrs *all;
-	bool found = false;
+	bool found;
 
 	if (getifaddrs(&all) < 0)
 		return true;
-	for (const struct ifaddrs *one = all; one && !found; one = one->ifa_next) {
-		const void *any = one->ifa_addr;
-		int family = any ? one->ifa_addr->sa_family : AF_UNSPEC;
-		struct in6_addr own;
-
-		if (family == AF_INET)
-			own = map_ipv4(((const struct sockaddr_in *)any)->sin_addr);
-		else if (family == AF_INET6)
-			own = ((const struct sockaddr_in6 *)any)->sin6_addr;
-		else
-			continue;
-		found = memcmp(&own, address, sizeof(own)) == 0;
-	}
+	found = address_is_on_link(address, all);
 	freeifaddrs(all);
 	return found;
 }

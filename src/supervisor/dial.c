@@ -120,7 +120,7 @@ int dial_host(const struct egress *egress, const struct host *host, struct error
 		const struct in6_addr *address = &found.items[i];
 		int fd;
 
-		if (!private && (!address_is_public(address) || address_is_own(address)))
+		if (!private && (!address_is_public(address) || address_is_local(address)))
 			continue;
 		tried = true;
 		fd = connect_to(address, host->port);

@@ -130,26 +130,57 @@ async function island(t, script) {
   return { pid: child.pid, enter: ['nsenter', '-t', String(child.pid), '-n', '-m'] };
 }
 
-test('names match on labels, and lead only to public addresses that are not ours',
-  needs({ root: isRoot, ip: which('ip'), nsenter: which('nsenter') }), async (t) => {
-    const server = (name) =>
-      `require('http').createServer((q, r) => r.end('${name}')).listen(80, '0.0.0.0', () => console.log('ready'))`;
-    const [near, far] = await Promise.all([island(t, server('near')), island(t, server('far'))]);
-    const etc = directory({
-      'nsswitch.conf': 'hosts: files\n',
-      hosts: '11.0.0.2 a.b.pkg.test pkg.test evilpkg.test\n11.0.0.1 own.pkg.test\n10.0.0.2 lan.pkg.test\n',
-    });
-    const up = (device, last) =>
-      `ip addr add 11.0.0.${last}/24 dev ${device}; ip addr add 10.0.0.${last}/24 dev ${device}
-       ip link set ${device} up; ip link set lo up`;
-    host([...near.enter, 'sh', '-ec', `ip link add near type veth peer name far netns ${far.pid}
-      ${up('near', 1)}; cd ${etc}; for f in *; do mount --bind $f /etc/$f; done`]);
-    host([...far.enter, 'sh', '-ec', up('far', 2)]);
+const islands = needs({ root: isRoot, ip: which('ip'), nsenter: which('nsenter') });
 
-    const names = ['a.b.pkg', 'pkg', 'evilpkg', 'own.pkg', 'lan.pkg', 'none.pkg'];
-    const sh = names.map((name) => `curl -s -o /dev/null -w '%{http_code} ' ${name}.test`).join('\n');
-    const step = await runStep({ sh, 'allow-host': '*.pkg.test' }, { under: near.enter });
-    assert.equal(step.stdout, '200 403 403 403 403 502 ');
-    assert.deepEqual(step.contacted, ['a.b.pkg.test:80']);
-    assert.deepEqual(step.denied, names.slice(1, 5).map((name) => `${name}.test:80`));
+/**
+ * Two machines on one link, each with a server that gives its name. `near` is 11.0.0.1, has these
+ * files in /etc, and runs `script` too. `far` is its neighbour 11.0.0.2, and its way to 12.0.0.2 and
+ * 10.0.0.2. Returns the options that run a supervisor on `near`.
+ */
+async function network(t, files, script = '') {
+  const server = (name) =>
+    `require('http').createServer((q, r) => r.end('${name}')).listen(80, '0.0.0.0', () => console.log('ready'))`;
+  const [near, far] = await Promise.all([island(t, `${script}; ${server('near')}`), island(t, server('far'))]);
+  const up = (device, last) => `ip addr add 11.0.0.${last}/24 dev ${device}; ip link set ${device} up; ip link set lo up`;
+  // The machine's own cache of names, if it has one, is not to be asked.
+  host([...near.enter, 'sh', '-ec', `ip link add near type veth peer name far netns ${far.pid}
+    ${up('near', 1)}; ip route add default via 11.0.0.2
+    [ ! -d /run/nscd ] || mount -t tmpfs none /run/nscd
+    cd ${directory(files)}; for f in *; do mount --bind $f /etc/$f; done`]);
+  host([...far.enter, 'sh', '-ec', `${up('far', 2)}; ip addr add 12.0.0.2 dev far; ip addr add 10.0.0.2 dev far`]);
+  return { under: near.enter };
+}
+
+test('names match on labels, and lead only to public addresses off our own links', islands, async (t) => {
+  const near = await network(t, {
+    'nsswitch.conf': 'hosts: files\n',
+    hosts: `12.0.0.2 a.b.pkg.test pkg.test evilpkg.test
+      11.0.0.1 own.pkg.test\n11.0.0.2 link.pkg.test named.pkg.test\n10.0.0.2 lan.pkg.test\n`,
   });
+  const names = ['a.b.pkg', 'pkg', 'evilpkg', 'own.pkg', 'link.pkg', 'lan.pkg', 'none.pkg', 'named.pkg'];
+  const sh = names.map((name) => `curl -s -o /dev/null -w '%{http_code} ' ${name}.test`).join('\n');
+  const step = await runStep({ sh, 'allow-host': '*.pkg.test' }, { ...near, ...named('named.pkg.test') });
+  assert.equal(step.stdout, '200 403 403 403 403 403 502 200 ');
+  assert.deepEqual(step.contacted, ['a.b.pkg.test:80', 'named.pkg.test:80']);
+  assert.deepEqual(step.denied, names.slice(1, 6).map((name) => `${name}.test:80`));
+});
+
+test('a name is resolved once, and only if it is allowed', islands, async (t) => {
+  const log = `${directory({ log: '' })}/log`;
+  // It logs each question for an IPv4 address. A name is `far` the first time, and then `near`.
+  const resolver = `const seen = new Set(), socket = require('dgram').createSocket('udp4');
+    socket.on('message', (query, from) => {
+      const end = query.indexOf(0, 12) + 5, name = query.toString('latin1', 13, 13 + query[12]);
+      const wanted = query.readUInt16BE(end - 4) === 1;
+      const answer = [0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 0, 0, 4, ...(seen.has(name) ? [11, 0, 0, 1] : [12, 0, 0, 2])];
+      const head = [query[0], query[1], 0x81, 0x80, 0, 1, 0, Number(wanted), 0, 0, 0, 0];
+      if (wanted) require('fs').appendFileSync('${log}', name + ' ');
+      if (wanted) seen.add(name);
+      socket.send(Buffer.from([...head, ...query.subarray(12, end), ...(wanted ? answer : [])]), from.port, from.address);
+    }).bind(53)`;
+  const files = { 'nsswitch.conf': 'hosts: dns\n', 'resolv.conf': 'nameserver 127.0.0.1\noptions timeout:30\n' };
+  const sh = 'curl -sS a.pkg.test; curl -sSp b.pkg.test; curl -s -o /dev/null c.test; echo; curl -sS a.pkg.test';
+  const output = await outputOf({ sh, 'allow-host': '*.pkg.test' }, await network(t, files, resolver));
+  assert.match(output, /^farfar\n.*its address is private/);
+  assert.equal(fs.readFileSync(log, 'utf8'), 'a b a ');
+});

@@ -1,5 +1,8 @@
 #include "unit.h"
 
+#include <net/if.h>
+#include <netdb.h>
+
 #include "base/mem.h"
 #include "supervisor/address.h"
 
@@ -53,12 +56,60 @@ TEST(their_neighbours_are)
 }
 /* clang-format on */
 
+static struct addrinfo *numeric(const char *text)
+{
+	struct addrinfo hints = { .ai_flags = AI_NUMERICHOST }, *found = NULL;
+
+	assert_int_equal(getaddrinfo(text, NULL, &hints, &found), 0);
+	return found;
+}
+
+/* A `peer` makes the link point-to-point. */
+static bool on_link(const char *text, const char *own, const char *mask, const char *peer)
+{
+	struct addrinfo *parts[] = { numeric(own), numeric(mask), numeric(peer ? peer : own) };
+	struct ifaddrs link = { .ifa_flags = peer ? IFF_POINTOPOINT : 0,
+				.ifa_addr = parts[0]->ai_addr,
+				.ifa_netmask = parts[1]->ai_addr,
+				.ifa_dstaddr = parts[2]->ai_addr };
+	struct ifaddrs without_address = { .ifa_next = &link };
+	struct in6_addr address;
+	bool found;
+
+	assert_true(address_parse(text, &address));
+	found = address_is_on_link(&address, &without_address);
+	for (size_t i = 0; i < COUNT(parts); i++)
+		freeaddrinfo(parts[i]);
+	return found;
+}
+
+TEST(neighbours_are_on_the_link)
+{
+	assert_true(on_link("11.0.1.255", "11.0.0.1", "255.255.254.0", NULL));
+	assert_false(on_link("11.0.2.0", "11.0.0.1", "255.255.254.0", NULL));
+	assert_true(on_link("64:ff9b::11.0.0.2", "11.0.0.1", "255.255.254.0", NULL));
+	assert_false(on_link("2003::ffff:11.0.0.2", "11.0.0.1", "255.255.254.0", NULL));
+	assert_true(on_link("11.0.0.1", "11.0.0.1", "255.255.255.255", "12.0.0.1"));
+	assert_true(on_link("12.0.0.1", "11.0.0.1", "255.255.255.255", "12.0.0.1"));
+	assert_false(on_link("12.0.0.2", "11.0.0.1", "255.255.255.255", "12.0.0.1"));
+}
+
+TEST(an_ipv6_link_is_at_least_64_bits_wide)
+{
+	const char *single = "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff";
+
+	assert_true(on_link("2003:0:0:1:8000::2", "2003:0:0:1::1", single, NULL));
+	assert_false(on_link("2003::1", "2003:0:0:1::1", single, NULL));
+	assert_true(on_link("2003::1", "2003:0:0:1::1", "ffff:ffff:ffff::", NULL));
+	assert_false(on_link("11.0.0.1", "::1", single, NULL));
+}
+
 TEST(loopback_is_our_own)
 {
 	struct in6_addr address;
 
-	assert_true(address_parse("127.0.0.1", &address) && address_is_own(&address));
-	assert_true(address_parse("224.0.0.9", &address) && !address_is_own(&address));
+	assert_true(address_parse("127.0.0.1", &address) && address_is_local(&address));
+	assert_true(address_parse("224.0.0.9", &address) && !address_is_local(&address));
 }
 
 int main(void)
@@ -67,6 +118,8 @@ int main(void)
 		cmocka_unit_test(special_addresses_are_not_public),
 		cmocka_unit_test(nor_are_their_disguises),
 		cmocka_unit_test(their_neighbours_are),
+		cmocka_unit_test(neighbours_are_on_the_link),
+		cmocka_unit_test(an_ipv6_link_is_at_least_64_bits_wide),
 		cmocka_unit_test(loopback_is_our_own),
 	};
 
