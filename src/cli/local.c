@@ -78,6 +78,7 @@ static int start_sandbox(const struct invocation *invocation, const struct confi
 		.env = settings->env,
 		.path = settings->path,
 		.allow_rlimits = settings->allow_rlimits,
+		.own_scope = true,
 	};
 
 	if (!invocation->request.js && !streq(request_provider(&invocation->request), "namespace"))

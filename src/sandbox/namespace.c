@@ -1,6 +1,7 @@
 #include "sandbox/namespace.h"
 
 #include "base/io.h"
+#include "sandbox/scope.h"
 
 static void add_each(struct list *argv, const char *flag, const struct list *values)
 {
@@ -19,6 +20,8 @@ int namespace_start_with(const struct sandbox_options *options, const char *cons
 	*sandbox = (struct sandbox){ 0 };
 	if (find_sibling("ranproof-supervisor", &program, err) < 0)
 		return -1;
+	if (options->own_scope)
+		scope_add_launcher(&argv, program);
 	list_add(&argv, program);
 	list_split(&argv, "--confine namespaces --lifeline --scratch", " ");
 	list_addf(&argv, "%s/scratch", options->state_dir);

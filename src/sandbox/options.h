@@ -13,6 +13,7 @@ struct sandbox_options {
 	struct list env;        /* K=V, under each step's own */
 	struct list path;       /* directories for PATH, after each step's own */
 	bool allow_rlimits;     /* without a cgroup, settle for rlimits rather than refuse */
+	bool own_scope;         /* ask systemd for a cgroup, if it has not delegated ours */
 };
 
 void sandbox_options_release(struct sandbox_options *options);

@@ -14,6 +14,7 @@
 #include "base/io.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "supervisor/delegation.h"
 #include "supervisor/process.h"
 
 #define CGROUP_HOST "/ranproof-host"
@@ -146,13 +147,27 @@ static int find_base(struct cgroup_base *base, const char *mounts, struct error 
 		*strrchr(paths[0], '/') = '\0';
 	paths[1] = xstrdup(paths[0]);
 	base->version = 2;
-	return vacate_cgroup(paths[0], err);
+	if (delegation_needed() && !delegation_granted(paths[0]))
+		return error_set(err, "not_delegated", "systemd has not delegated '%s'", paths[0]);
+	return 0;
+}
+
+bool cgroup_withheld(void)
+{
+	auto_with(cgroup_base_release) struct cgroup_base base = { 0 };
+	auto_buf struct buf mounts = { 0 };
+	struct error err;
+
+	return delegation_needed() &&
+	       read_file("/proc/self/mountinfo", &mounts, (size_t)64 << 20, &err) == 0 &&
+	       find_base(&base, buf_text(&mounts), &err) < 0 && error_is(&err, "not_delegated");
 }
 
 int cgroup_base_open(struct cgroup_base *base, const char *mounts, struct error *err)
 {
 	*base = (struct cgroup_base){ 0 };
-	if (find_base(base, mounts, err) == 0)
+	if (find_base(base, mounts, err) == 0 &&
+	    (base->version == 1 || vacate_cgroup(base->paths[0], err) == 0))
 		return 0;
 	cgroup_base_release(base);
 	return error_set(err, "no_cgroup", "%s", err->message);

@@ -131,7 +131,7 @@ void examine_sandbox(struct examination *examination, const struct config *confi
 		finding(examination, HEALTH_GAP, "%s", err.message);
 		if (!settings->allow_rlimits)
 			finding(examination, HEALTH_GAP,
-				"so the CLI uses rlimits, and the service refuses local jobs unless sandbox.allow_rlimits is set");
+				"so the CLI uses rlimits if systemd-run cannot get it one, and the service refuses local jobs unless sandbox.allow_rlimits is set");
 		options.allow_rlimits = true;
 		status = try_probes(examination, &options, &err);
 	}
