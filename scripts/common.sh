@@ -44,6 +44,32 @@ install_missing() {
 	} </dev/null >&2 || die "could not install ${missing[*]}"
 }
 
+# Whether apt has a package for this system, by the lists that it has now.
+is_offered() {
+	[[ $(LC_ALL=C apt-cache policy "$1" 2>/dev/null) =~ Candidate:\ [0-9] ]]
+}
+
+# The same, but it first brings the lists up to date, once, if it can.
+can_get() {
+	if [ -z "${lists_updated-}" ] && have apt-get && { [ "$(id -u)" = 0 ] || have sudo; }; then
+		lists_updated=1
+		as_root apt-get update -qq </dev/null >&2 || true
+	fi
+	is_offered "$1" && return
+	say "this system has no package $1, so the tests that need it cannot run"
+	return 1
+}
+
+# Like install_missing, but passes over a package that this system does not have.
+install_if_offered() {
+	local pair offered=()
+
+	for pair; do
+		if ! have "${pair%%=*}" && can_get "${pair#*=}"; then offered+=("$pair"); fi
+	done
+	install_missing "${offered[@]}"
+}
+
 # The JavaScript engine, whose hash CMake checks. Everything else can be built without it.
 install_quickjs() {
 	local download
