@@ -170,11 +170,11 @@ int access_cancel(struct engine *engine, const struct token *token, const char *
 }
 
 int access_submit(struct engine *engine, const struct token *token, const json_t *json,
-		  const char *key, struct run *run, struct error *err)
+		  const char *key, bool unannounced, struct run *run, struct error *err)
 {
 	auto_free char *id = id_new("run_");
 	auto_request struct request request = { 0 };
-	struct submission submission = { id, token->id, &request, key };
+	struct submission submission = { id, token->id, &request, key, .unannounced = unannounced };
 	const char *field;
 
 	if (request_from_json(json, &request, err) < 0 || access_check_tasks(token, err) < 0 ||

@@ -30,9 +30,9 @@ bool access_may_approve(const struct token *token, const char *repo);
 int access_load_run(struct db *db, const struct token *token, const char *id, struct run *run,
 		    struct error *err);
 
-/* engine_submit() and engine_cancel(), if the token may. `key` is for idempotency, or NULL. */
+/* engine_submit() and engine_cancel(), if the token may. See struct submission for the rest. */
 int access_submit(struct engine *engine, const struct token *token, const json_t *json,
-		  const char *key, struct run *run, struct error *err);
+		  const char *key, bool unannounced, struct run *run, struct error *err);
 int access_cancel(struct engine *engine, const struct token *token, const char *id,
 		  struct error *err);
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "config/repository.h"
+#include "engine/advance.h"
 #include "engine/approval.h"
 #include "engine/callback.h"
 #include "engine/workspace_runner.h"
@@ -286,12 +287,21 @@ static int check_backlog(const struct engine *engine, const struct run *run, str
 	return 0;
 }
 
+static bool starts_at_once(const struct engine *engine, const char *name)
+{
+	struct provider *provider;
+	struct error ignored;
+
+	return engine_provider(engine, name, &provider, &ignored) == 0 && provider->starts_locally;
+}
+
 int engine_submit(struct engine *engine, const struct submission *submission, struct run *run,
 		  struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
 	auto_buf struct buf job = { 0 }, request = { 0 };
 	struct db *db = engine->db;
+	bool at_once;
 	int found;
 
 	if (prepare(engine, submission, run, &job, err) < 0)
@@ -299,16 +309,24 @@ int engine_submit(struct engine *engine, const struct submission *submission, st
 	write_request(submission->request, &request);
 	if (run->idempotency_key)
 		run->request_digest = sha256_hex(request.data, request.len);
-	if (transaction_begin(&transaction, db, DURABLE, err) < 0)
+	at_once = job.len && !run->repo_name && !run->workspace && !submission->asker &&
+		  starts_at_once(engine, run->provider);
+	/* If a power cut takes the run, a retry with its key must not find that it never was. */
+	if (transaction_begin(&transaction, db,
+			      submission->unannounced && !run->idempotency_key ? LAZY : DURABLE,
+			      err) < 0)
 		return -1;
 	if (run->idempotency_key && (found = find_earlier(db, run, err)) != 0)
 		return found < 0 ? -1 : 0;
 	if (check_backlog(engine, run, err) < 0 || run_insert(db, run, err) < 0 ||
 	    run_put_text(db, run->id, "request", &request, err) < 0 ||
 	    (job.len && run_put_text(db, run->id, "job", &job, err) < 0) ||
-	    (submission->asker && approval_request(engine, submission->asker, run, err) < 0) ||
-	    engine_add_work(engine, RUN_WORK, run->id, run->repo_name, NULL, 0, err) < 0 ||
-	    transaction_commit(&transaction, err) < 0)
+	    (submission->asker && approval_request(engine, submission->asker, run, err) < 0))
+		return -1;
+	if (at_once ? advance_new_run(engine, run->id, &transaction, err) < 0
+		    : engine_add_work(engine, RUN_WORK, run->id, run->repo_name, NULL, 0, err) <
+				      0 ||
+			      transaction_commit(&transaction, err) < 0)
 		return -1;
 	log_info("run accepted", "run", run->id, "owner", run->owner, "provider", run->provider,
 		 "repo", run->repo_name);

@@ -23,6 +23,7 @@ struct turn {
 	struct attempt attempt; /* first, so that save() can find the rest */
 	struct engine *engine;
 	const struct work *work;
+	struct transaction *opening; /* see advance_new_run() */
 	struct provider *provider;
 	struct run run;
 	struct buf job_text;
@@ -89,7 +90,11 @@ static int store_changes(struct turn *turn, enum durability durability, struct e
 
 static int save(struct attempt *attempt, struct error *err)
 {
-	return store_changes((struct turn *)attempt, DURABLE, err);
+	struct turn *turn = (struct turn *)attempt;
+
+	if (store_changes(turn, DURABLE, err) < 0)
+		return -1;
+	return turn->opening ? transaction_commit(steal(turn->opening), err) : 0;
 }
 
 static int open_job(struct turn *turn, struct error *err)
@@ -238,6 +243,11 @@ static void consider(struct turn *turn, const struct error *fault)
 				  fault->code, "%s", fault->message);
 }
 
+static bool needs_cleaning(const struct turn *turn)
+{
+	return turn->attempt.begun && (!turn->provider || turn->provider->clean);
+}
+
 static int store_result(struct turn *turn, const json_t *view, const struct buf *closing,
 			int64_t last, struct error *err)
 {
@@ -257,6 +267,7 @@ static int store_result(struct turn *turn, const json_t *view, const struct buf 
 	    run_update(db, run, err) < 0 ||
 	    lane_fill(db, lane, turn->provider ? turn->provider->capacity : 1, err) < 0 ||
 	    (run->workspace && workspace_end_turn(db, run->workspace, run->id, err) < 0) ||
+	    (!needs_cleaning(turn) && work_finish(db, turn->work, err) < 0) ||
 	    work_wake(db, run->id, err) < 0 ||
 	    (run->callback_url && engine_add_work(turn->engine, CALLBACK_WORK, run->id,
 						  run->repo_name, NULL, 0, err) < 0))
@@ -322,7 +333,9 @@ int advance_run(void *engine, const struct work *work, int64_t *wait_ms, struct 
 		return clean(&turn, err);
 	if ((status = carry(&turn, &fault)) < 0)
 		consider(&turn, &fault);
-	*wait_ms = turn.attempt.over ? 0 : turn.attempt.wait_ms;
+	*wait_ms = !turn.attempt.over      ? turn.attempt.wait_ms
+		   : needs_cleaning(&turn) ? 0
+					   : WORK_DONE;
 	if (turn.attempt.over)
 		return finish(&turn, err);
 	if (store_changes(&turn, LAZY, err) < 0)
@@ -330,4 +343,30 @@ int advance_run(void *engine, const struct work *work, int64_t *wait_ms, struct 
 	if (status < 0)
 		*err = fault;
 	return status;
+}
+
+int advance_new_run(struct engine *engine, const char *id, struct transaction *opening,
+		    struct error *err)
+{
+	auto_work struct work work = { xstrdup(RUN_WORK), xstrdup(id), xstrdup("") };
+	auto_with(turn_release) struct turn turn = { .engine = engine,
+						     .work = &work,
+						     .opening = opening };
+	struct error fault = { 0 };
+	bool started;
+
+	if (work_add_claimed(engine->db, &work, err) < 0 || load(&turn, err) < 0)
+		return -1;
+	started = carry(&turn, &fault) == 0 && turn.attempt.begun;
+	if (!turn.opening && error_is(&fault, "store_failed") && !started) {
+		*err = fault;
+		return -1;
+	}
+	/* Whatever kept it from starting, a worker will meet again and deal with. */
+	if (work_defer(engine->db, &work, started ? now_ms() + turn.attempt.wait_ms : now_ms(),
+		       err) < 0 ||
+	    (turn.opening && transaction_commit(opening, err) < 0))
+		return -1;
+	pool_kick(engine->pool);
+	return 0;
 }

@@ -7,7 +7,15 @@
  */
 #pragma once
 
-#include "engine/pool.h"
+#include "engine/engine.h"
 
 /* The context is the engine. */
 work_handler advance_run;
+
+/*
+ * Adds the work of a new run and takes its first step at once, for a run whose first step needs no
+ * network. `opening` is the transaction that made the run, and this commits it: if the job can
+ * start, together with the record that it has. So no crash can leave the one without the other.
+ */
+int advance_new_run(struct engine *engine, const char *id, struct transaction *opening,
+		    struct error *err);

@@ -43,6 +43,10 @@ struct submission {
 	const struct repo *repo;
 	const struct project *project;
 
+	/* The caller tells nobody of the run until it is done, or until it has called store_sync().
+	 */
+	bool unannounced;
+
 	const struct token *asker; /* if set, the run needs approval */
 };
 

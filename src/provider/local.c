@@ -26,6 +26,7 @@ struct relay {
 	int fd;
 	struct job job;
 	struct buf outgoing;
+	size_t sent;
 
 	/* Guarded by the provider's lock. */
 	int64_t deadline;
@@ -84,7 +85,8 @@ static void *run_relay(void *context)
 
 	intake_init(&intake, host, &relay->job, 0);
 	/* A runner that stops reading early has usually sent its reason. */
-	write_all(relay->fd, relay->outgoing.data, relay->outgoing.len, &ignored);
+	write_all(relay->fd, relay->outgoing.data + relay->sent, relay->outgoing.len - relay->sent,
+		  &ignored);
 	buf_wipe(&relay->outgoing);
 	copy_events(relay, &intake, &fault);
 	intake_store_ending(&intake, &fault);
@@ -136,7 +138,12 @@ static int write_order(const struct local *local, const struct attempt *attempt,
 static int launch(struct local *local, struct relay **relay, struct error *err)
 {
 	LOCK(&local->lock);
+	struct buf *outgoing = &(*relay)->outgoing;
+	ssize_t sent =
+		send((*relay)->fd, outgoing->data, outgoing->len, MSG_DONTWAIT | MSG_NOSIGNAL);
 
+	/* Most jobs fit in the socket, and are under way while the thread is still being made. */
+	(*relay)->sent = sent > 0 ? (size_t)sent : 0;
 	if ((errno = pthread_create(&(*relay)->thread, NULL, run_relay, *relay)) != 0)
 		return error_sys(err, "cannot start a thread");
 	(*relay)->next = local->relays;
@@ -159,11 +166,11 @@ static int start(struct local *local, struct attempt *attempt, struct error *err
 		return error_retry(err, "runner_unavailable", 1,
 				   "%s; check that `ranproof runner` is running", err->message);
 	attempt->begun = attempt->running = true;
-	if (attempt->save(attempt, err) < 0 || launch(local, &relay, err) < 0) {
+	if (attempt->save(attempt, err) < 0) {
 		attempt->begun = attempt->running = false;
 		return -1;
 	}
-	return 0;
+	return launch(local, &relay, err);
 }
 
 /* The caller holds the lock. */
@@ -278,6 +285,7 @@ struct provider *local_provider_new(const char *name, const char *socket_path,
 	local->provider = (struct provider){
 		.name = name,
 		.live_output = true,
+		.starts_locally = true,
 		.has_workspaces = true,
 		.tool_cache = config->sandbox.tool_cache != NULL,
 		.capacity = config->policy.limits.local_jobs,

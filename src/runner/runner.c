@@ -19,9 +19,8 @@
 #include "runner/session.h"
 #include "sandbox/namespace.h"
 
-/* A quick job is over by then, and so does not share the processors with its successor's warming.
- */
-#define REFILL_DELAY 3
+/* By then a quick job's result is stored, without having shared the processors with the warming. */
+#define REFILL_DELAY 8
 
 /* After a session could not be made, or died before it had work. */
 #define REFILL_BACKOFF 200

@@ -34,6 +34,7 @@ struct exchange {
 	char *subject;
 	int64_t deadline;
 	unsigned status;
+	bool unsynced; /* the run that it made may not be on the disk yet */
 	struct errand *errand;
 	const char *reply_type; /* of what an errand leaves in the spool */
 };

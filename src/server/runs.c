@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "engine/access.h"
 #include "engine/report.h"
+#include "store/store.h"
 
 #define MAX_WAIT 3600
 #define DEFAULT_WAIT 60 /* for a bare ?wait */
@@ -37,6 +38,9 @@ static int reply_when_done(struct exchange *exchange, struct error *err)
 			return 0;
 		if (sleep == SLEEP_MISSED)
 			continue;
+		if (exchange->unsynced && !run_is_done(&run) &&
+		    store_sync(exchange->server->engine->db, err) < 0)
+			return -1;
 		if (report_run(exchange->server->engine, &run, &json, err) < 0)
 			return -1;
 		return reply_json(exchange, exchange->status, json);
@@ -70,8 +74,12 @@ int create_run(struct exchange *exchange, struct error *err)
 	if (key && (!key[0] || strlen(key) > MAX_KEY))
 		return error_set(err, "invalid_request",
 				 "Idempotency-Key must have from 1 to %d characters", MAX_KEY);
-	if (read_wait(exchange, err) < 0 || json_parse_request(&exchange->body, &json, err) < 0 ||
-	    access_submit(exchange->server->engine, &exchange->token, json, key, &run, err) < 0)
+	if (read_wait(exchange, err) < 0 || json_parse_request(&exchange->body, &json, err) < 0)
+		return -1;
+	/* For a caller who waits, the sync that stores the result can store the run too. */
+	exchange->unsynced = exchange->deadline > monotonic_ms();
+	if (access_submit(exchange->server->engine, &exchange->token, json, key, exchange->unsynced,
+			  &run, err) < 0)
 		return -1;
 	return reply_run(exchange, run.id, 201, err);
 }

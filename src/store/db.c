@@ -33,6 +33,7 @@ int db_script(struct db *db, const char *sql, struct error *err)
 	return sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : failure(db, err);
 }
 
+/* Most commits change a row in each of a few tables, so small pages leave far less to sync. */
 int db_open(const char *path, struct db **out, struct error *err)
 {
 	struct db *db = xcalloc(1, sizeof(*db));
@@ -43,6 +44,7 @@ int db_open(const char *path, struct db **out, struct error *err)
 	    sqlite3_busy_timeout(db->sqlite, 10 * SECOND) != SQLITE_OK ||
 	    db_script(
 		    db,
+		    "PRAGMA page_size = 1024; PRAGMA wal_autocheckpoint = 4000;"
 		    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
 		    "PRAGMA journal_size_limit = 16777216",
 		    err) < 0) {

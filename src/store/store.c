@@ -78,6 +78,12 @@ int store_claim(const char *data_dir, int *fd, struct error *err)
 	return 0;
 }
 
+/* A commit syncs only if it has changed something. */
+int store_sync(struct db *db, struct error *err)
+{
+	return db_run(db, "UPDATE syncs SET count = count + 1", NULL, err) < 0 ? -1 : 0;
+}
+
 int store_expire(struct db *db, int64_t cutoff, struct error *err)
 {
 	int deleted = db_run_lazily(

@@ -9,5 +9,8 @@ int store_open(const char *data_dir, struct db **db, struct error *err);
 /* Makes this the only engine on `data_dir`, for as long as *fd stays open. */
 int store_claim(const char *data_dir, int *fd, struct error *err);
 
+/* Puts every lazy commit so far on the disk. */
+int store_sync(struct db *db, struct error *err);
+
 /* Deletes a batch of what finished before `cutoff`. Returns 1 if there may be more. */
 int store_expire(struct db *db, int64_t cutoff, struct error *err);

@@ -61,6 +61,17 @@ int work_claim(struct db *db, const char *last_account, struct work *work, int64
 		err);
 }
 
+int work_add_claimed(struct db *db, const struct work *work, struct error *err)
+{
+	return db_run(db,
+		      "INSERT INTO work (subject, kind, account, generation, due_ms, leased) VALUES ($1, $2, $3, $4, $5, 1)",
+		      VALUES(TEXT(work->subject), TEXT(work->kind), TEXT(work->account),
+			     NUMBER(work->generation), NUMBER(now_ms() + LEASE)),
+		      err) < 0
+		       ? -1
+		       : 0;
+}
+
 #define IS_OURS " WHERE subject = $1 AND kind = $2 AND generation = $3"
 #define OURS(work) TEXT((work)->subject), TEXT((work)->kind), NUMBER((work)->generation)
 

@@ -26,6 +26,9 @@ int work_wake(struct db *db, const char *subject, struct error *err);
 int work_claim(struct db *db, const char *last_account, struct work *work, int64_t *next_due,
 	       struct error *err);
 
+/* Adds a row that is leased from the start, to the caller. */
+int work_add_claimed(struct db *db, const struct work *work, struct error *err);
+
 /*
  * Renews the lease, or fails with "lease_lost" if the row has passed to another worker. Every
  * transaction of a worker's starts with this.

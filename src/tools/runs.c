@@ -135,8 +135,8 @@ int tool_run(const struct caller *caller, json_t *arguments, json_t **result, st
 	auto_run struct run made = { 0 }, run = { 0 };
 
 	json_object_del(arguments, "wait_seconds");
-	if (access_submit(caller->engine, caller->token, arguments, caller->idempotency_key, &made,
-			  err) < 0)
+	if (access_submit(caller->engine, caller->token, arguments, caller->idempotency_key, false,
+			  &made, err) < 0)
 		return -1;
 	/* Nobody can approve it before the model has told them. */
 	if (engine_await(caller->engine, made.id, streq(made.state, AWAITING) ? 0 : deadline, &run,

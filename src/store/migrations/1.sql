@@ -169,3 +169,7 @@ CREATE TABLE agents (
 	created_ms BIGINT NOT NULL
 );
 CREATE INDEX agents_by_workspace ON agents (workspace);
+
+-- One row, for store_sync() to change.
+CREATE TABLE syncs (count BIGINT NOT NULL);
+INSERT INTO syncs VALUES (0);
