@@ -80,6 +80,7 @@ static const struct setting github_settings[] = {
 	{ "private_key_file", SETTING_PATH, MEMBER(github_config, private_key_file) },
 	{ "webhook_secret_file", SETTING_PATH, MEMBER(github_config, webhook_secret_file) },
 	{ "api_url", SETTING_TEXT, MEMBER(github_config, api_url), &url_form },
+	{ "oidc_issuer", SETTING_TEXT, MEMBER(github_config, oidc_issuer), &url_form },
 	{ "debounce", SETTING_DURATION, MEMBER(github_config, debounce) },
 	{ "sweep_interval", SETTING_DURATION, MEMBER(github_config, sweep_interval) },
 	{ NULL },
@@ -107,6 +108,7 @@ static const struct setting agent_settings[] = {
 
 static const struct setting actions_settings[] = {
 	{ "mode", SETTING_TEXT, MEMBER(actions_config, mode), &mode_form },
+	{ "live", SETTING_FLAG, MEMBER(actions_config, live) },
 	{ "runs_on", SETTING_TEXT, MEMBER(actions_config, runs_on), &word_form },
 	{ "allow_self_hosted", SETTING_FLAG, MEMBER(actions_config, allow_self_hosted) },
 	{ "poll_interval", SETTING_DURATION, MEMBER(actions_config, poll_interval) },
@@ -274,6 +276,10 @@ int config_load(const char *file, struct config *config, struct error *err)
 		return error_set(
 			err, "invalid_config",
 			"'github.app_id' and 'github.private_key_file' go together; set both");
+	if (config->actions.live)
+		return error_set(
+			err, "invalid_config",
+			"this release has no live output on Actions; set 'actions.live' to false");
 	trim_slashes(config->public_url);
 	trim_slashes(config->github.api_url);
 	hide(config, path);

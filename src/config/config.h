@@ -8,7 +8,7 @@
 struct github_config {
 	char *app_id; /* or the App's client ID */
 	char *private_key_file, *webhook_secret_file;
-	char *api_url;
+	char *api_url, *oidc_issuer;
 	int64_t debounce, sweep_interval;
 };
 
@@ -30,7 +30,7 @@ struct agent_config {
 struct actions_config {
 	char *mode; /* "auto", "commit" or "dispatch" */
 	char *runs_on;
-	bool allow_self_hosted;
+	bool allow_self_hosted, live;
 	int64_t poll_interval, start_timeout, log_timeout;
 };
 
