@@ -41,3 +41,11 @@ void terminal_strip(struct buf *out, const char *text, size_t len)
 			line = out->len;
 	}
 }
+
+void terminal_vprintf(struct buf *out, const char *format, va_list args)
+{
+	auto_buf struct buf text = { 0 };
+
+	buf_vprintf(&text, format, args);
+	terminal_strip(out, text.data, text.len);
+}

@@ -8,3 +8,6 @@
  * line that was redrawn after a carriage return keeps only its last form.
  */
 void terminal_strip(struct buf *out, const char *text, size_t len);
+
+/* The same, for text that is yet to be formatted. */
+void terminal_vprintf(struct buf *out, const char *format, va_list args) PRINTF(2, 0);

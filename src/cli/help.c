@@ -36,7 +36,7 @@ static const struct {
 	  "\n"
 	  "Examples:\n"
 	  "  ranproof run --task test\n"
-	  "  ranproof run --js 'return await state.grep(\"TODO\", \"/src\")'\n"
+	  "  ranproof run --js 'return await state.grep(\"main\", \"/src\")'\n"
 	  "  ranproof run --timeout 10s -- sh -c 'make && ./a.out'\n"
 	  "  GH_TOKEN=$(gh auth token) ranproof run --repo acme/calc --ref fix --task test\n" },
 	{ "verify", "Try fixes against a baseline, and say which of them work",

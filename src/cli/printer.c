@@ -19,13 +19,12 @@
 
 void print_note(const char *format, ...)
 {
-	auto_buf struct buf text = { 0 }, plain = { 0 };
+	auto_buf struct buf plain = { 0 };
 	va_list args;
 
 	va_start(args, format);
-	buf_vprintf(&text, format, args);
+	terminal_vprintf(&plain, format, args);
 	va_end(args);
-	terminal_strip(&plain, text.data, text.len);
 	fprintf(stderr, "ranproof: %s\n", buf_text(&plain));
 }
 

@@ -11,13 +11,12 @@ void finding(struct examination *examination, enum health health, const char *fo
 {
 	static const char *const words[] = { "ok  ", "gap ", "FAIL" };
 	static const int colours[] = { 32, 33, 31 };
-	auto_buf struct buf text = { 0 }, plain = { 0 };
+	auto_buf struct buf plain = { 0 };
 	va_list args;
 
 	va_start(args, format);
-	buf_vprintf(&text, format, args);
+	terminal_vprintf(&plain, format, args);
 	va_end(args);
-	terminal_strip(&plain, text.data, text.len);
 	if (isatty(STDOUT_FILENO) && !environment("NO_COLOR"))
 		printf("  \033[%dm%s\033[m  %s\n", colours[health], words[health],
 		       buf_text(&plain));
