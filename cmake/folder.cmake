@@ -27,3 +27,14 @@ function(embed target symbol file)
     COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} -DINPUT=${file} -DOUTPUT=${output} -P ${script})
   target_sources(${target} PRIVATE ${output})
 endfunction()
+
+# either_library(NAME MODULE)
+#
+# Makes the target NAME for a pkg-config module, linked by name and not by path, so that a static
+# program takes its archive and any other its shared object.
+function(either_library name module)
+  pkg_check_modules(found_${name} REQUIRED ${module})
+  add_library(${name} INTERFACE)
+  target_include_directories(${name} SYSTEM INTERFACE ${found_${name}_INCLUDE_DIRS})
+  target_link_libraries(${name} INTERFACE ${found_${name}_LDFLAGS})
+endfunction()

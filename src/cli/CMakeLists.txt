@@ -4,6 +4,16 @@ folder(cli USES verify config sandbox wasm EXCEPT main.c)
 add_executable(ranproof main.c)
 target_link_libraries(ranproof PRIVATE cli runner)
 
+# Loading even the small libraries is a quarter of the time that a snippet takes.
+if(RANPROOF_STATIC_CLI AND NOT RANPROOF_SANITIZE)
+  include(CheckCSourceCompiles)
+  set(CMAKE_REQUIRED_LIBRARIES -static-pie -ljansson -lyaml -lexpat -lm)
+  check_c_source_compiles("int main(void) { return 0; }" HAVE_STATIC_LIBRARIES)
+  if(HAVE_STATIC_LIBRARIES)
+    target_link_libraries(ranproof PRIVATE -static-pie)
+  endif()
+endif()
+
 file(GLOB service_sources CONFIGURE_DEPENDS service/*.c)
 add_executable(ranproof-service ${service_sources})
 target_link_libraries(ranproof-service PRIVATE cli server)

@@ -1,2 +1,2 @@
-pkg_check_modules(yaml REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1)
-folder(config USES job PkgConfig::yaml)
+either_library(yaml_library yaml-0.1)
+folder(config USES job yaml_library)

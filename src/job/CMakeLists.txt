@@ -1,5 +1,5 @@
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET GLOBAL jansson)
-folder(job USES wire PkgConfig::jansson)
+either_library(jansson_library jansson)
+folder(job USES wire jansson_library)
 embed(job changes_script ${CMAKE_CURRENT_SOURCE_DIR}/changes.sh)
 embed(job checkout_script ${CMAKE_CURRENT_SOURCE_DIR}/checkout.sh)
 embed(job tools_script ${CMAKE_CURRENT_SOURCE_DIR}/tools.sh)

@@ -1,5 +1,5 @@
-pkg_check_modules(expat REQUIRED IMPORTED_TARGET GLOBAL expat)
-folder(verify USES job PkgConfig::expat)
+either_library(expat_library expat)
+folder(verify USES job expat_library)
 embed(verify apply_script ${CMAKE_CURRENT_SOURCE_DIR}/apply.sh)
 embed(verify caches_script ${CMAKE_CURRENT_SOURCE_DIR}/caches.sh)
 embed(verify locate_script ${CMAKE_CURRENT_SOURCE_DIR}/locate.awk)

@@ -124,7 +124,7 @@ test('without a service, Ctrl-C cancels the workflow run and deletes its branch'
 });
 
 test('the CLI links no TLS library', async () => {
-  const { stdout } = await start('readelf', ['-d', path.join(build, 'ranproof')]).done;
-  assert.match(stdout, /libyaml/);
-  assert.doesNotMatch(stdout, /curl|ssl|crypto|gnutls/);
+    const { stdout } = await start('readelf', ['-W', '-s', path.join(build, 'ranproof')]).done;
+  assert.ok(stdout.includes('yaml_parser_load'));
+  assert.equal(stdout.match(/ (curl|SSL|EVP|gnutls|archive_read)_\w+/)?.[0], undefined);
 });
