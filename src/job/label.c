@@ -18,6 +18,16 @@ const char *label_of(const struct step *step, const char *key)
 	return NULL;
 }
 
+void label_list(const struct step *step, const char *key, struct list *values)
+{
+	for (size_t i = 0; i < step->labels.len; i++) {
+		const char *rest = after_prefix(step->labels.items[i], key);
+
+		if (rest && *rest == '=')
+			list_add(values, rest + 1);
+	}
+}
+
 const char *step_title(const struct step *step)
 {
 	const char *task = label_of(step, LABEL_TASK);

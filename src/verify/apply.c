@@ -31,7 +31,7 @@ static void refuse(struct step *step, const struct error *why)
 	list_add(&step->argv, "false");
 }
 
-bool apply_fill_step(struct step *step, const struct fix *fix, struct list *paths)
+bool apply_fill_step(struct step *step, const struct fix *fix)
 {
 	auto_edit struct edit edit = { 0 };
 	auto_list struct list warnings = { 0 };
@@ -52,8 +52,14 @@ bool apply_fill_step(struct step *step, const struct fix *fix, struct list *path
 	warnings_for_paths(&edit.paths, &warnings);
 	for (size_t i = 0; i < warnings.len; i++)
 		label_add(step, LABEL_WARNING, warnings.items[i]);
-	list_add_all(paths, &edit.paths);
+	for (size_t i = 0; i < edit.removed.len; i++)
+		label_add(step, LABEL_REMOVED, edit.removed.items[i]);
 	return true;
+}
+
+void apply_list_paths(const struct step *step, struct list *paths)
+{
+	lines_split(paths, buf_text(&step->input));
 }
 
 /* Only a code and two numbers are taken from the step's output. */
@@ -72,7 +78,7 @@ static bool read_refusal(const struct step *step, const char *output, struct err
 	};
 	auto_list struct list paths = { 0 };
 
-	lines_split(&paths, buf_text(&step->input));
+	apply_list_paths(step, &paths);
 	for (size_t i = 0; i < COUNT(messages); i++) {
 		int file, place;
 

@@ -142,6 +142,8 @@ static int edit_from_patch(const struct buf *text, struct edit *edit, struct err
 			list_release(&written);
 		}
 		list_add(&written, path);
+		if (file->from && !file->copied && !streq(file->from, file->to))
+			list_add(&edit->removed, file->from);
 		write_file_change(edit, &script, file);
 	}
 	end_script(edit, &script);
@@ -241,5 +243,6 @@ int edit_from_fix(const struct fix *fix, struct edit *edit, struct error *err)
 void edit_release(struct edit *edit)
 {
 	list_release(&edit->paths);
+	list_release(&edit->removed);
 	list_release(&edit->scripts);
 }

@@ -12,7 +12,7 @@
 struct reader {
 	struct list lines;
 	size_t at;
-	bool new_commit;
+	bool new_commit, is_mail;
 };
 
 /* The numbers of a hunk's header; -1 for those that it lacks. */
@@ -45,9 +45,38 @@ static bool starts_commit(const char *line)
 	return take_prefix(&line, "From ") && strspn(line, HEX_DIGITS) >= 40;
 }
 
+static bool is_fence(const char *line)
+{
+	return after_prefix(line, "```") || after_prefix(line, "~~~");
+}
+
+/* Whether the next hunk, file or commit starts here. A false start of the first two is refused. */
+static bool at_header(const struct reader *reader, size_t ahead)
+{
+	const char *line = peek(reader, ahead);
+
+	return after_prefix(line, "@@") || after_prefix(line, "diff --git ") ||
+	       at_names(reader, ahead) ||
+	       (starts_commit(line) && after_prefix(peek(reader, ahead + 1), "From: "));
+}
+
 static bool is_hunk_line(const char *line)
 {
 	return !line[0] || strchr(" -+\\", line[0]);
+}
+
+/* "-- " also deletes the line "- ". A signature is git's version, or any text in a sound mail. */
+static bool at_signature(const struct reader *reader, size_t ahead, bool counts_agree)
+{
+	const char *next = peek(reader, ahead + 1);
+	size_t digits = strspn(next, DIGITS);
+
+	if (!streq(peek(reader, ahead), "-- "))
+		return false;
+	if (digits && next[digits] == '.' && strspn(next + digits + 1, DIGITS))
+		return true;
+	return reader->is_mail && counts_agree && !is_hunk_line(next) && !is_fence(next) &&
+	       !at_header(reader, ahead + 1);
 }
 
 static int take_count(const char **text)
@@ -91,27 +120,43 @@ static size_t hunk_length(const struct reader *reader, size_t counted)
 	size_t len = counted;
 
 	for (; is_hunk_line(peek(reader, len)) && !at_names(reader, len); len++)
-		if (streq(peek(reader, len), "-- ") &&
-		    (len == counted || strspn(peek(reader, len + 1), DIGITS)))
-			break; /* a mail's signature */
+		if (at_signature(reader, len, len == counted))
+			break;
 	while (len > counted && !peek(reader, len - 1)[0])
 		len--;
 	return len;
 }
 
-/* Whether a line that lost its first column has cut the hunk short of more changes. */
+/* Whether a line that starts with a sign reads as an item of a list, or as a rule. */
+static bool is_markup(const char *line)
+{
+	size_t dashes = strspn(line, "-");
+
+	return (line[1] == ' ' && line[2] && line[2] != ' ') || (dashes >= 3 && !line[dashes]);
+}
+
+/*
+ * Whether a line that lost its first column has cut the hunk short of more changes. Up to the next
+ * header, a sign passes for prose only as markup that is set off from a hunk whose counts are
+ * right.
+ */
 static bool has_strays(const struct reader *reader, bool counts_agree)
 {
-	for (size_t ahead = 0;; ahead++) {
-		const char *line = peek(reader, ahead);
+	bool after_fence = false, after_gap = false;
 
-		if (after_prefix(line, "```") || after_prefix(line, "~~~") ||
-		    after_prefix(line, "diff ") || streq(line, "-- ") || starts_commit(line) ||
-		    after_prefix(line, "@@") || at_names(reader, ahead))
-			return false;
-		if (line[0] == '+' || (line[0] == '-' && !counts_agree))
+	for (size_t ahead = 0; reader->at + ahead < reader->lines.len && !at_header(reader, ahead);
+	     ahead++) {
+		const char *line = peek(reader, ahead);
+		bool set_off = after_fence || (after_gap && line[0] == '-');
+
+		if ((line[0] == '+' || line[0] == '-') &&
+		    !at_signature(reader, ahead, counts_agree) &&
+		    !(counts_agree && set_off && is_markup(line)))
 			return true;
+		after_fence |= is_fence(line);
+		after_gap |= !line[0];
 	}
+	return false;
 }
 
 static int read_hunk(struct reader *reader, struct file_change *file, struct error *err)
@@ -247,6 +292,8 @@ static int read_git_file(struct reader *reader, struct file_change *file, struct
 		  !(file->old_mode || file->new_mode || file->moved || file->copied)))
 		return malformed(err, "the change to '%.200s' has no hunk",
 				 file->to ? file->to : file->from);
+	if (has_strays(reader, true))
+		return malformed(err, "the change at line %zu has lines that are in no hunk", line);
 	return 0;
 }
 
@@ -266,6 +313,7 @@ static int read_next(struct reader *reader, struct patch *patch, struct error *e
 			reader->at + 1);
 	if (!is_git && !at_names(reader, 0)) {
 		reader->new_commit |= starts_commit(line);
+		reader->is_mail |= reader->new_commit;
 		reader->at++;
 		return 0;
 	}

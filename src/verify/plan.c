@@ -5,14 +5,17 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "job/glob.h"
 #include "job/label.h"
 #include "verify/apply.h"
 
-/* Nothing runs in the main tree. Tasks run in TREE_WORK, which each attempt makes anew. */
-#define TREE_INSTALLED "installed" /* the baseline, after its install */
-#define TREE_CACHED "cached"       /* the main tree, with what that install downloaded */
-#define TREE_PATCHED "patched"     /* one of those, with a fix */
+/*
+ * Nothing runs in the main tree. Each attempt, on either side, makes TREE_WORK anew, and both
+ * installs and runs its tasks there. None starts from an installed tree: a copy loses inodes,
+ * change times and hard links, and a task that minds would tell the sides apart with no help from
+ * the fix.
+ */
+#define TREE_CACHED "cached"   /* the main tree, with what the first install downloaded */
+#define TREE_PATCHED "patched" /* the baseline's source, with a fix */
 #define TREE_WORK "work"
 
 #define STEP_CACHES "@caches"
@@ -25,18 +28,16 @@ struct planner {
 	struct job *job;
 	struct list order; /* the tasks, or "command" */
 	const struct task *install;
-	const char *installed; /* the name of the baseline's install step */
+	const char *source; /* the baseline's tree: TREE_CACHED, once there is one */
 	int64_t max_output_bytes;
 	size_t copied_bytes;
 };
 
 /* The baseline, or one fix. Strings are borrowed. */
 struct side {
-	const char *fix;    /* its id */
-	size_t number;      /* 0 for the baseline */
-	const char *source; /* the tree that each attempt starts as a copy of */
-	const char *ready;  /* a step that makes the source; or NULL */
-	bool installs;      /* for itself, rather than using the baseline's */
+	const char *fix;   /* its id */
+	size_t number;     /* 0 for the baseline */
+	const char *ready; /* the step that makes TREE_PATCHED; NULL for the baseline */
 };
 
 /* One pass through some tasks, in a fresh tree. */
@@ -92,10 +93,8 @@ static void add_conditions(const struct planner *self, const struct attempt *att
 		require(step, "failed", &(struct attempt){ side, 1 }, attempt->retried);
 	if (!task)
 		return;
-	if (self->install && task != self->install && side->installs)
+	if (self->install && task != self->install)
 		require(step, "ok", attempt, INSTALL_TASK);
-	else if (self->install && !side->installs)
-		list_addf(&step->conditions, "ok:%s", self->installed);
 	for (size_t i = 0; i < task->needs.len; i++)
 		if (!streq(task->needs.items[i], INSTALL_TASK))
 			require(step, "ok", attempt, task->needs.items[i]);
@@ -120,12 +119,12 @@ static int check_size(struct planner *self, const struct step *step, struct erro
 }
 
 static int add_task(struct planner *self, const struct attempt *attempt, const char *name,
-		    const char *tree, const char *copy_of, struct error *err)
+		    const char *copy_of, struct error *err)
 {
 	const struct plan *plan = self->plan;
 	const struct task *task =
 		plan->request->command.len ? NULL : project_task(plan->project, name);
-	struct step *step = add_step(self, attempt, name, tree);
+	struct step *step = add_step(self, attempt, name, TREE_WORK);
 
 	step->copy_of = xstrdup(copy_of);
 	add_conditions(self, attempt, task, step);
@@ -136,17 +135,29 @@ static int add_task(struct planner *self, const struct attempt *attempt, const c
 	return check_size(self, step, err);
 }
 
+static void add_caches(struct planner *self, const struct attempt *attempt)
+{
+	struct step *step = add_step(self, attempt, STEP_CACHES, TREE_CACHED);
+
+	step->copy_of = xstrdup(JOB_MAIN_TREE);
+	step->home_of = xstrdup(TREE_WORK);
+	list_split(&step->argv, "sh -s", " ");
+	buf_puts(&step->input, caches_script);
+	plan_limit_own_step(self->plan, step);
+	self->source = TREE_CACHED;
+}
+
 /* The first of `tasks` needs none of the others, so if any of them runs, it has made the tree. */
 static int add_attempt(struct planner *self, const struct attempt *attempt,
 		       const struct list *tasks, struct error *err)
 {
-	const char *copy_of = attempt->side->source;
+	const char *copy_of = attempt->side->fix ? TREE_PATCHED : self->source;
 
 	for (size_t i = 0; i < tasks->len; i++) {
-		if (!attempt->side->installs && streq(tasks->items[i], INSTALL_TASK))
-			continue;
-		if (add_task(self, attempt, tasks->items[i], TREE_WORK, copy_of, err) < 0)
+		if (add_task(self, attempt, tasks->items[i], copy_of, err) < 0)
 			return -1;
+		if (streq(tasks->items[i], INSTALL_TASK) && streq(self->source, JOB_MAIN_TREE))
+			add_caches(self, attempt);
 		copy_of = NULL;
 	}
 	return 0;
@@ -178,50 +189,17 @@ static int add_side(struct planner *self, const struct side *side, struct error 
 	return 0;
 }
 
-/* The baseline's install is kept, for every attempt that need not repeat it. */
-static int add_baseline(struct planner *self, struct error *err)
-{
-	const struct side installing = { .source = JOB_MAIN_TREE, .installs = true };
-
-	if (!self->install)
-		return add_side(self, &(struct side){ .source = JOB_MAIN_TREE }, err);
-	if (add_task(self, &(struct attempt){ &installing, 1 }, INSTALL_TASK, TREE_INSTALLED,
-		     JOB_MAIN_TREE, err) < 0)
-		return -1;
-	self->installed = self->job->steps[self->job->step_count - 1].name;
-	if (add_retry(self, &installing, INSTALL_TASK, err) < 0)
-		return -1;
-	return add_side(self, &(struct side){ .source = TREE_INSTALLED }, err);
-}
-
-static void add_caches(struct planner *self)
-{
-	struct step *step = add_step(self, &(struct attempt){ &(struct side){ 0 }, 1 }, STEP_CACHES,
-				     TREE_CACHED);
-
-	step->copy_of = xstrdup(JOB_MAIN_TREE);
-	step->home_of = xstrdup(TREE_INSTALLED);
-	list_split(&step->argv, "sh -s", " ");
-	buf_puts(&step->input, caches_script);
-	plan_limit_own_step(self->plan, step);
-}
-
 static int add_fix(struct planner *self, size_t index, struct error *err)
 {
 	const struct fix *fix = &self->plan->request->fixes.items[index];
-	const struct task *install = self->install;
-	struct side side = { fix->id, index + 1, TREE_PATCHED };
+	struct side side = { fix->id, index + 1 };
 	struct step *step = add_step(self, &(struct attempt){ &side, 1 }, STEP_APPLY, TREE_PATCHED);
-	auto_list struct list paths = { 0 };
 
 	plan_limit_own_step(self->plan, step);
-	if (!apply_fill_step(step, fix, &paths))
+	if (!apply_fill_step(step, fix))
 		return 0;
 	side.ready = step->name;
-	side.installs = install && (!install->paths.len || glob_selects(&install->paths, &paths));
-	step->copy_of = xstrdup(!install        ? JOB_MAIN_TREE
-				: side.installs ? TREE_CACHED
-						: TREE_INSTALLED);
+	step->copy_of = xstrdup(self->source);
 	return add_side(self, &side, err);
 }
 
@@ -258,17 +236,15 @@ static int64_t share_output(const struct planner *self)
 
 int verify_plan(const struct plan *plan, struct job *job, struct error *err)
 {
-	auto_with(planner_release) struct planner self = { plan, job };
+	auto_with(planner_release) struct planner self = { plan, job, .source = JOB_MAIN_TREE };
 
 	if (plan->request->fixes.count == 0)
 		return plan_job(plan, job, err);
 	if (plan_begin(plan, job, err) < 0 || choose_tasks(&self, err) < 0)
 		return -1;
 	self.max_output_bytes = share_output(&self);
-	if (add_baseline(&self, err) < 0)
+	if (add_side(&self, &(struct side){ 0 }, err) < 0)
 		return -1;
-	if (self.install)
-		add_caches(&self);
 	for (size_t i = 0; i < plan->request->fixes.count; i++)
 		if (add_fix(&self, i, err) < 0)
 			return -1;

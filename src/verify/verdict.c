@@ -28,12 +28,15 @@ struct comparison {
 	size_t counts[UNCHANGED];
 	struct list names[UNCHANGED]; /* the first of each */
 	const struct task_tally *unreadable;
+	struct list touched, removed; /* the fix's paths */
 };
 
 static void comparison_release(struct comparison *comparison)
 {
 	for (size_t i = 0; i < UNCHANGED; i++)
 		list_release(&comparison->names[i]);
+	list_release(&comparison->touched);
+	list_release(&comparison->removed);
 }
 
 static void note(struct comparison *comparison, enum change change, const char *name)
@@ -74,14 +77,57 @@ static bool gave_way(const struct unit *stand_in, const struct task_tally *befor
 	return false;
 }
 
+/* A file's name, without its directory and extension. The caller frees it. */
+static char *stem_of(const char *path)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	const char *dot = strrchr(name, '.');
+
+	return xstrndup(name, dot ? (size_t)(dot - name) : strlen(name));
+}
+
+/* Goes by stems, as a report may name a module, or the file that a source was compiled to. */
+static bool was_removed(const struct unit *stand_in, const struct list *removed)
+{
+	const char *name = stand_in->name, *dot = strrchr(name, '.');
+	auto_free char *own = name[0] == '/' ? stem_of(name) : xstrdup(dot ? dot + 1 : name);
+
+	for (size_t i = 0; i < removed->len; i++) {
+		auto_free char *stem = stem_of(removed->items[i]);
+
+		if (streq(stem, own))
+			return true;
+	}
+	return false;
+}
+
+/* What became of a unit of the baseline's. */
+static enum standing standing_now(const struct comparison *comparison, const struct unit *old,
+				  const struct task_tally *before, const struct task_tally *now)
+{
+	const struct unit *new = tally_test(now, old->name);
+	const char *path = after_prefix(old->name, SANDBOX_WORKSPACE "/");
+	enum standing standing = tally_standing(now, new);
+
+	if (!old->stands_in)
+		return standing;
+	if (!new)
+		return !was_removed(old, &comparison->removed) && gave_way(old, before, now)
+			       ? UNIT_PASSED
+			       : UNIT_ABSENT;
+	/* node:test passes a file that has no tests, so the fix may just have emptied it. */
+	if (standing == UNIT_PASSED && old->failures && path &&
+	    list_has(&comparison->touched, path))
+		return UNIT_ABSENT;
+	return standing;
+}
+
 static void compare_tests(struct comparison *comparison, const struct task_tally *before,
 			  const struct task_tally *now)
 {
 	for (size_t i = 0; i < before->test_count; i++) {
-		const struct unit *old = &before->tests[i], *new = tally_test(now, old->name);
-		enum standing standing = !new && old->stands_in &&gave_way(old, before, now)
-						 ? UNIT_PASSED
-						 : tally_standing(now, new);
+		const struct unit *old = &before->tests[i];
+		enum standing standing = standing_now(comparison, old, before, now);
 		enum change change = change_between(tally_standing(before, old), standing);
 
 		/* A report never overrides a failing exit. */
@@ -127,15 +173,12 @@ static enum standing install_standing(const struct tally *tally)
 static bool is_in_doubt(const struct tally *before, const struct tally *now, struct error *why)
 {
 	const struct tally *doubtful = before->doubted ? before : now;
-	enum standing old = install_standing(before), new = install_standing(now);
-	bool shares_install = new == UNIT_ABSENT;
 
 	if (doubtful->doubted)
 		error_fill(why, doubtful->doubt, 0,
 			   "the outcome of '%s' %s the fix is unknown (%s)", doubtful->doubted,
 			   doubtful == before ? "without" : "with", doubtful->doubt);
-	else if (old == UNIT_FAILED ? shares_install || new == UNIT_FAILED
-				    : shares_install && old == UNIT_FLAKY)
+	else if (install_standing(before) == UNIT_FAILED && install_standing(now) == UNIT_FAILED)
 		error_fill(why, "install_failed", 0, "'%s' fails with and without the fix",
 			   INSTALL_TASK);
 	return why->code[0];
@@ -205,16 +248,16 @@ static json_t *judge(const struct result *result, const struct tally *baseline, 
 {
 	const struct job *job = result->job;
 	const struct step *apply = &job->steps[*at];
-	const char *id = label_of(apply, LABEL_FIX), *warning;
+	const char *id = label_of(apply, LABEL_FIX);
 	auto_with(comparison_release) struct comparison comparison = { 0 };
 	auto_tally struct tally tally = { 0 };
 	auto_list struct list warnings = { 0 };
 	struct error why = { 0 };
 	bool refused = apply_was_refused(apply, &result->outcomes[*at], &why);
 
-	for (size_t i = 0; i < apply->labels.len; i++)
-		if ((warning = after_prefix(apply->labels.items[i], LABEL_WARNING "=")))
-			list_add(&warnings, warning);
+	label_list(apply, LABEL_WARNING, &warnings);
+	label_list(apply, LABEL_REMOVED, &comparison.removed);
+	apply_list_paths(apply, &comparison.touched);
 	do
 		tally_add(&tally, result, (*at)++);
 	while (*at < job->step_count && streq(label_of(&job->steps[*at], LABEL_FIX), id));

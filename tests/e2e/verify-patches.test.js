@@ -64,6 +64,25 @@ test('a patch applies however it was wrapped or counted', async (t) => {
   });
 });
 
+test('no change is dropped after a line that looks like the end of a patch', async (t) => {
+  const cut = (count, rest) => `--- a/f\n+++ b/f\n@@ -1,${count} +1,${count} @@\n-a\n+A\n${rest}`;
+  const refused = (patch) => [patch, 'malformed_patch', /hunk/];
+  const from = `From ${'0'.repeat(40)} Mon Sep 17 00:00:00 2001\n`;
+  const lost = ['diff x', 'diff --git a/f b/f', '```', '~~~', 'text', from.trim(), '-- \n2.0'];
+  await check(t, tempDir(t, { f: 'a\n- \nc\n' }), {
+    ...Object.fromEntries(lost.flatMap((line, i) => [
+      [`over${i}`, refused(cut(4, `${line}\n-c\n+BAD\n`))],
+      [`under${i}`, refused(cut(1, `${line}\n-c\n`))],
+    ])),
+    list: refused(cut(4, '```\n\n- c\n')),
+    mode: refused('diff --git a/f b/f\nold mode 100644\nnew mode 100755\n-c\n+BAD\n'),
+    dashes: [cut(1, '-- \n+B\n'), { f: 'A\nB\nc\n' }],
+    last: [cut(1, '-- \n'), { f: 'A\nc\n' }],
+    version: [cut(4, '-- \n2.39.5\n'), { f: 'A\n- \nc\n' }],
+    signed: [`${from}From: A\n\n${cut(1, '-- \nRegards\n')}`, { f: 'A\n- \nc\n' }],
+  });
+});
+
 test('all that git can say in a patch applies', async (t) => {
   const dir = gitDir(t, { ...files, 'logo.bin': '\0\x01\x02', '.gitattributes': 'dos.txt eol=crlf\n' });
   const at = (name) => path.join(dir, name);

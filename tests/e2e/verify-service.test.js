@@ -30,7 +30,7 @@ test('twenty suggestions cost one job and one baseline', async (t) => {
   const run = await service.finish(await service.submit({ repo: repo.fullName, fixes }, { token }));
   assertVerdicts(run, Object.fromEntries(cases));
   assert.deepEqual(repo.workflowRuns().map(({ jobs }) => jobs.length), [1]);
-  assert.deepEqual(['install', 'lint', 'test'].map((name) => attempts(run, null, name).length), [1, 1, 2]);
+  assert.deepEqual(['install', 'lint', 'test'].map((name) => attempts(run, null, name).length), [2, 1, 2]);
 
   const local = await service.run({ repo: repo.fullName, provider: 'namespace', fixes });
   assert.deepEqual(local.verdicts, run.verdicts);

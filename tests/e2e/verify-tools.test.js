@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 
 import { assertHas, cli, needsProgram, tempDir } from './harness.js';
-import { assertVerdicts, project, verifyChanges } from './verifying.js';
+import { assertVerdicts, diff, project, verify, verifyChanges } from './verifying.js';
 
 async function testsOf(t, files) {
   const { stdout } = await cli(t, ['run', '--json', '--dir', tempDir(t, files), '--task', 'test']);
@@ -53,8 +53,10 @@ test('a file that pytest could not load is fixed only by tests that pass', needs
   const run = await verifyChanges(t, { ...python, 'calc.py': 'def (\n', 'test_other.py': 'def test_a(): pass\n' }, {
     right: { 'calc.py': python['calc.py'].replace('/ 3', '/ 2') },
     removes: { 'test_calc.py': null },
+    empties: { 'test_calc.py': '\n' },
+    replaces: { 'test_calc.py': null, 'test_calc/test_b.py': 'def test_b(): pass\n' },
   });
-  assertVerdicts(run, { right: 'fixes', removes: 'inconclusive' });
+  assertVerdicts(run, { right: 'fixes', removes: 'inconclusive', empties: 'inconclusive', replaces: 'inconclusive' });
 });
 
 for (const reporter of ['junit', 'tap']) {
@@ -82,6 +84,24 @@ describe('calc', () => {
     });
     const right = { 'calc.mjs': files['calc.mjs'].replace('/ 3', '/ 2') };
     assertVerdicts(await verifyChanges(t, { ...files, 'calc.mjs': '(\n' }, { right }), { right: 'fixes' });
+  });
+
+  test(`a file that node --test could not load is not fixed by losing it, as ${reporter}`, async (t) => {
+    const run = `node --test --test-reporter=${reporter} --test-reporter-destination=report`;
+    const passing = (name) => `require('node:test')('${name}', () => {});\n`;
+    const files = {
+      ...project({ test: { run, report: 'report' } }),
+      'a.test.js': `require('./absent');\n${passing('a')}`,
+      'b.test.js': passing('b'),
+    };
+    const adds = { 'b.test.js': passing('b') + passing('other') };
+    const moves = 'diff --git a/a.test.js b/a.off\nrename from a.test.js\nrename to a.off\n';
+    assertVerdicts(await verify(t, tempDir(t, files), {
+      deletes: diff(t, files, { ...adds, 'a.test.js': null }),
+      renames: moves + diff(t, files, adds),
+      empties: diff(t, files, { 'a.test.js': '// Later.\n' }),
+      mends: diff(t, files, { 'a.test.js': passing('a') }),
+    }), { deletes: 'inconclusive', renames: 'inconclusive', empties: 'inconclusive', mends: 'fixes' });
   });
 }
 

@@ -105,12 +105,31 @@ test('install runs again from the downloads alone, and each side has its own', a
   assert.equal(attempts(run, 'swaps', 'install')[0].stdout, '/home/sandbox/.cache/pip:\nleft\n');
 });
 
-test('install is not repeated for a fix that touches none of its paths', async (t) => {
-  const install = { run: 'cp lock installed', paths: ['lock'] };
-  const files = { ...project({ install, test: 'grep -q good installed value' }), lock: 'old\n', value: 'bad\n' };
-  const run = await verifyChanges(t, files, { code: fixed, lock: { lock: 'good\n' } });
-  assertVerdicts(run, { code: 'fixes', lock: 'fixes' });
-  assert.deepEqual([null, 'code', 'lock'].map((fix) => attempts(run, fix, 'install').length), [1, 0, 1]);
+test('install runs for every fix, whatever its paths', async (t) => {
+  const install = { run: 'cp value built', paths: ['lock'] };
+  const files = { ...project({ install, test: 'grep -q good built' }), value: 'good\n' };
+  assertVerdicts(await verifyChanges(t, files, { code: { value: 'bad\n' } }), { code: 'breaks' });
+});
+
+test('what a copy of a tree loses does not tell the sides apart', async (t) => {
+  const run = 'git status; touch x; ln x y';
+  const kept = { index: 'git diff-index --quiet HEAD -- keep', links: 'test x -ef y' };
+  for (const [install, tasks, verdict, ...args] of [
+    [run, kept, 'passes'],
+    [run, kept, 'passes', '--repeats', '2'],
+    [{ run, paths: ['lock'] }, kept, 'passes'],
+    [{ run, paths: ['lock'] }, { apart: '! test x -ef y' }, 'still_fails'],
+  ]) {
+    const files = { ...project({ install, ...tasks }), keep: '1\n' };
+    const patches = { idle: diff(t, files, { README: 'x\n' }), lock: diff(t, files, { lock: 'x\n' }) };
+    assertVerdicts(await verify(t, gitDir(t, files), patches, ...args), { idle: verdict, lock: verdict });
+  }
+});
+
+test('downloads that only later installs find do not make a fix', async (t) => {
+  const install = 'mkdir -p ~/.cache/pip; ls ~/.cache/pip >found; touch ~/.cache/pip/a';
+  const files = project({ install, test: 'test -s found' });
+  assertVerdicts(await verifyChanges(t, files, { idle: { README: 'x\n' } }), { idle: 'flaky' });
 });
 
 test('an install that fails on both sides decides nothing', async (t) => {
