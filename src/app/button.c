@@ -24,7 +24,12 @@ static int prepare_again(struct launch *launch, struct proposal *proposal,
 	return launch_tasks(launch, scene, names.len ? &names : NULL, err);
 }
 
-/* Whichever button it was, a writer has asked for this commit to run, and so approves it. */
+static bool is_pressed(const struct scene *scene, const char *button)
+{
+	return streq(field_text(scene->fields, "requested_action.identifier"), button);
+}
+
+/* Whichever button it was, a writer who makes this commit run has approved it. */
 static int run_again(struct scene *scene, const struct check *check, struct error *err)
 {
 	auto_proposal struct proposal proposal = { 0 };
@@ -43,7 +48,10 @@ static int run_again(struct scene *scene, const struct check *check, struct erro
 	if (prepare_again(&launch, &proposal, scene, check, err) < 0)
 		return -1;
 	launch.afresh = check->run_id != NULL || !launch.request.tasks.len;
-	if (scene_begin(scene, &transaction, err) < 0 || trust_approve(scene, err) < 0 ||
+	if (scene_begin(scene, &transaction, err) < 0 ||
+	    ((launch.request.tasks.len || streq(check->name, CHECK_SUGGESTIONS) ||
+	      is_pressed(scene, BUTTON_APPROVE)) &&
+	     trust_approve(scene, err) < 0) ||
 	    launch_start(&launch, scene, err) < 0)
 		return -1;
 	if (streq(check->name, CHECK_SUGGESTIONS)
@@ -62,7 +70,7 @@ static int press(struct scene *scene, const struct check *check, struct error *e
 			 field_text(scene->fields, "sender.login"));
 	if (allowed <= 0)
 		return allowed;
-	if (!streq(field_text(scene->fields, "requested_action.identifier"), BUTTON_CANCEL))
+	if (!is_pressed(scene, BUTTON_CANCEL))
 		return run_again(scene, check, err);
 	return check->run_id ? engine_cancel(scene->engine, check->run_id, err) : 0;
 }

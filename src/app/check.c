@@ -77,8 +77,7 @@ static int save(struct update *update, struct error *err)
 	auto_transaction struct transaction transaction = { 0 };
 	const struct check *check = &update->check;
 	struct db *db = update->engine->db;
-	bool replies =
-		update->verification && check->conclusion && !streq(check->conclusion, "cancelled");
+	bool replies = update->verification && check->conclusion;
 
 	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
 	    work_hold(db, update->work, err) < 0 || check_update(db, check, err) < 0 ||

@@ -64,16 +64,17 @@ static int check_words(const struct scene *scene, const char *verb, const struct
 	return 0;
 }
 
+static int64_t comment_time(const struct scene *scene)
+{
+	return parse_timestamp(field_text(scene->fields, "comment.created_at"));
+}
+
 /* A comment names no commit. It vouches for the head only if that was there to be read. */
 static int may_run_head(const struct scene *scene, struct error *err)
 {
 	int trusted = trust_head(scene, err);
 
-	return trusted != 0 ? trusted
-			    : trust_head_was_seen(scene,
-						  parse_timestamp(field_text(scene->fields,
-									     "comment.created_at")),
-						  err);
+	return trusted != 0 ? trusted : trust_head_was_seen(scene, comment_time(scene), err);
 }
 
 static int ask_approval(struct scene *scene, struct error *err)
@@ -86,6 +87,7 @@ static int ask_approval(struct scene *scene, struct error *err)
 
 	launch_ask_approval(&launch, scene);
 	if (scene_begin(scene, &transaction, err) < 0 || launch_start(&launch, scene, err) < 0 ||
+	    trust_note_shown(scene, comment_time(scene), err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
 	return explain(scene, why, err);

@@ -31,7 +31,7 @@ static int is_changed(const struct scene *scene, const struct buf *text, struct 
 	if (text->len == scene->project_text.len &&
 	    memcmp(buf_text(text), buf_text(&scene->project_text), text->len) == 0)
 		return 0;
-	if ((known = repo_changed_paths(&scene->repo, scene->pull.number, scene->pull.head, &paths,
+	if ((known = repo_changed_paths(&scene->repo, scene->pull.base, scene->pull.head, &paths,
 					err)) < 0)
 		return -1;
 	return !known || list_has(&paths, project_files[0]) || list_has(&paths, project_files[1]);

@@ -50,8 +50,8 @@ static int choose_tasks(struct launch *launch, const struct scene *scene, struct
 	for (size_t i = 0; i < project->pull_request.len; i++)
 		filtered |= project_task(project, project->pull_request.items[i])->paths.len > 0;
 	if (filtered && scene->pull.onto_default &&
-	    (known = repo_changed_paths(&scene->repo, scene->pull.number, scene->pull.head,
-					&changed, err)) < 0)
+	    (known = repo_changed_paths(&scene->repo, scene->pull.base, scene->pull.head, &changed,
+					err)) < 0)
 		return -1;
 	for (size_t i = 0; i < project->pull_request.len; i++) {
 		const struct task *task = project_task(project, project->pull_request.items[i]);

@@ -58,16 +58,33 @@ static char *compose(const struct check *check, const json_t *verdicts)
 	return buf_steal(&text);
 }
 
+static int set_text(struct engine *engine, const struct repo *repo, int64_t comment,
+		    const char *text, struct error *err)
+{
+	auto_free char *subject = xasprintf("%" PRId64, comment), *saved = repo_save(repo);
+
+	if (reply_set_text(engine->db, repo->id, comment, text, err) < 0)
+		return -1;
+	return engine_add_work(engine, REPLY_WORK, subject, repo->name, saved, 0, err);
+}
+
+int reply_retract(struct engine *engine, const struct repo *repo, int64_t comment,
+		  struct error *err)
+{
+	return set_text(engine, repo, comment,
+			"This suggestion has been edited, and not yet tried again.", err);
+}
+
 static int schedule_one(struct engine *engine, const struct check *check, int64_t comment,
 			const json_t *verdicts, struct error *err)
 {
-	auto_free char *text = compose(check, verdicts), *subject = xasprintf("%" PRId64, comment);
+	auto_free char *text = compose(check, verdicts);
 	auto_repo struct repo repo = { 0 };
 
+	if (streq(check->conclusion, "cancelled"))
+		return reply_forget(engine->db, check->repo_id, comment, err);
 	repo_restore(NULL, check->repo, &repo);
-	if (reply_set_text(engine->db, check->repo_id, comment, text, err) < 0)
-		return -1;
-	return engine_add_work(engine, REPLY_WORK, subject, repo.name, check->repo, 0, err);
+	return set_text(engine, &repo, comment, text, err);
 }
 
 int reply_schedule(struct engine *engine, const struct check *check, const json_t *run,

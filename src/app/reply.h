@@ -10,6 +10,10 @@
 int reply_schedule(struct engine *engine, const struct check *check, const json_t *run,
 		   struct error *err);
 
+/* For a suggestion that has been edited: takes back any verdict on what it used to say. */
+int reply_retract(struct engine *engine, const struct repo *repo, int64_t comment,
+		  struct error *err);
+
 /* The context is the engine. */
 work_handler reply_handle;
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "app/notice.h"
+#include "app/reply.h"
 #include "app/trust.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -152,6 +153,8 @@ static int is_new(struct batch *batch, const json_t *comment, const struct list 
 
 	if (found < 0 || streq(reply->digest, digest))
 		return found < 0 ? -1 : 0;
+	if (reply->digest && reply->text && reply_retract(scene->engine, &scene->repo, id, err) < 0)
+		return -1;
 	batch->again |= found && !reply->digest;
 	reply_release(reply);
 	*reply = (struct reply){ scene->repo.id, id, scene->pull.number, parent ? parent : id,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/id.h"
 #include "base/text.h"
 #include "github/auth.h"
 #include "github/rest.h"
@@ -53,15 +54,19 @@ int scene_load_pull(struct scene *scene, int64_t number, struct error *err)
 {
 	auto_free char *path = xasprintf("/pulls/%" PRId64, number);
 	auto_json json_t *json = NULL;
+	int64_t read_ms = now_ms();
 
 	if (rest_get(&scene->repo, path, &json, err) < 0)
 		return -1;
-	if (!is_commit_id(json_text_at(json, "head.sha")) || !json_text_at(json, "user.login"))
+	if (!is_commit_id(json_text_at(json, "head.sha")) ||
+	    !is_commit_id(json_text_at(json, "base.sha")) || !json_text_at(json, "user.login"))
 		return error_set(err, "github_refused", "GitHub's description of %s is incomplete",
 				 path);
 	scene->pull = (struct pull){
 		.number = number,
 		.head = xstrdup(json_text_at(json, "head.sha")),
+		.base = xstrdup(json_text_at(json, "base.sha")),
+		.read_ms = read_ms,
 		.author = xstrdup(json_text_at(json, "user.login")),
 		.open = streq(json_text_at(json, "state"), "open"),
 		.draft = json_flag_at(json, "draft"),
@@ -99,7 +104,7 @@ int scene_cancel_runs(struct scene *scene, const char *spared, struct error *err
 
 		if (check_load(db, ids.items[i], &check, err) < 0)
 			return -1;
-		if (streq(check.head, spared))
+		if (streq(check.head, spared) || id_time(check.id, "run_") > scene->pull.read_ms)
 			continue;
 		if (engine_cancel(scene->engine, check.run_id, err) < 0)
 			return -1;
@@ -113,6 +118,7 @@ void scene_release(struct scene *scene)
 	json_decref(scene->fields);
 	repo_release(&scene->repo);
 	free(scene->pull.head);
+	free(scene->pull.base);
 	free(scene->pull.author);
 	project_release(&scene->project);
 	buf_release(&scene->project_text);

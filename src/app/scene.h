@@ -7,9 +7,10 @@
 /* A pull request as it is now, which need not be as the delivery found it. */
 struct pull {
 	int64_t number; /* 0 for a merge group, which has only a head */
-	char *head, *author;
+	char *head, *base, *author;
 	bool open, draft, from_fork, onto_default;
 	int64_t updated_ms;
+	int64_t read_ms; /* when we asked, by our clock */
 };
 
 struct scene {
@@ -47,7 +48,10 @@ int scene_begin(struct scene *scene, struct transaction *transaction, struct err
  */
 int scene_finish(struct scene *scene, struct transaction *transaction, struct error *err);
 
-/* Cancels the pull request's runs, but for those at `spared`, if not NULL. Returns how many. */
+/*
+ * Cancels the pull request's runs, but for those at `spared`, if not NULL, and any that another
+ * worker has started since it was read. Returns how many.
+ */
 int scene_cancel_runs(struct scene *scene, const char *spared, struct error *err);
 
 void scene_release(struct scene *scene);

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "store/heads.h"
 
+#define EARLIER_TRIES 3
+
 int trust_user(const struct scene *scene, const char *login, struct error *err)
 {
 	if (!login)
@@ -32,20 +34,24 @@ static int load(const struct scene *scene, const char *commit, struct head *head
  */
 static int judge_arrival(const struct scene *scene, struct error *err)
 {
-	const char *sender = field_text(scene->fields, "sender.login");
+	const char *sender = field_text(scene->fields, "sender.login"),
+		   *onto = field_text(scene->fields, "before");
+	bool by_author = streq(sender, scene->pull.author);
 	int status = trust_user(scene, sender, err);
 	struct head before;
 
-	if (status <= 0)
+	/* Whatever is on a branch of this repository was put there by someone with write access. */
+	if (status <= 0 || (by_author && (!onto || !scene->pull.from_fork)))
 		return status;
-	if ((status = load(scene, field_text(scene->fields, "before"), &before, err)) != 0 &&
-	    (status < 0 || before.trusted))
-		return status;
-	/* Without a record of what it was pushed onto, or against one, only the author's own word
-	 * counts. */
-	if (streq(sender, scene->pull.author))
-		return 1;
-	return status ? 0 : trust_user(scene, scene->pull.author, err);
+	if (onto && (status = load(scene, onto, &before, err)) != 0)
+		return status < 0 ? -1 : before.trusted;
+	if (!onto || !scene->pull.from_fork)
+		return trust_user(scene, scene->pull.author, err);
+	/* Another worker may have the delivery that brought it. */
+	if (scene->work->failures < EARLIER_TRIES)
+		return error_retry(err, "github_behind", 1,
+				   "the delivery for %.7s has not been dealt with", onto);
+	return 0;
 }
 
 int trust_arrival(const struct scene *scene, struct error *err)
@@ -82,8 +88,9 @@ int trust_head_was_seen(const struct scene *scene, int64_t comment_ms, struct er
 	struct head head;
 	int known = load(scene, scene->pull.head, &head, err);
 
-	if (known <= 0)
-		return known;
+	/* An old commit that is pushed again is as unseen as a new one. */
+	if (known <= 0 || !head.latest)
+		return known < 0 ? -1 : 0;
 	/* GitHub's times are whole seconds, so the order of arrival settles a tie. */
 	return head.event_ms < comment_ms ||
 	       (head.event_ms == comment_ms &&
@@ -94,6 +101,12 @@ int trust_approve(const struct scene *scene, struct error *err)
 {
 	log_info("commit approved", "repo", scene->repo.name, "commit", scene->pull.head, "by",
 		 field_text(scene->fields, "sender.login"));
+	return head_approve(scene->engine->db, scene->repo.id, scene->pull.number, scene->pull.head,
+			    err);
+}
+
+int trust_note_shown(const struct scene *scene, int64_t comment_ms, struct error *err)
+{
 	return head_record(scene->engine->db, scene->repo.id, scene->pull.number, scene->pull.head,
-			   &(struct head){ true, .received_ms = now_ms() }, err);
+			   &(struct head){ false, comment_ms, now_ms() }, err);
 }

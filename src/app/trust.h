@@ -23,3 +23,6 @@ int trust_head_was_seen(const struct scene *scene, int64_t comment_ms, struct er
 
 /* Records that a writer has vouched for the head. */
 int trust_approve(const struct scene *scene, struct error *err);
+
+/* Records that the head was pointed out in answer to a comment, so that the next can approve it. */
+int trust_note_shown(const struct scene *scene, int64_t comment_ms, struct error *err);

@@ -67,6 +67,13 @@ static bool is_absolute(const char *text)
 	return text[0] == '/';
 }
 
+/* A callback's host may have a private address, so the operator has to have named it. */
+static bool is_named_host(const char *text)
+{
+	return host_form.valid(text) && (text[0] != '*' || text[1] == '.');
+}
+
+static const struct form callback_form = { is_named_host, "HOST, HOST:PORT or *.DOMAIN" };
 static const struct form url_form = { is_url, "a URL that starts with https:// or http://" };
 static const struct form word_form = { is_word, "made of letters, digits and - _ ." };
 static const struct form mode_form = { is_mode, "auto, commit or dispatch" };
@@ -87,7 +94,7 @@ static const struct setting github_settings[] = {
 };
 
 static const struct setting callback_settings[] = {
-	{ "hosts", SETTING_LIST, MEMBER(callback_config, hosts), &host_form },
+	{ "hosts", SETTING_LIST, MEMBER(callback_config, hosts), &callback_form },
 	{ "secret_file", SETTING_PATH, MEMBER(callback_config, secret_file) },
 	{ NULL },
 };

@@ -144,8 +144,7 @@ static int plan_in_workspace(const struct engine *engine, struct run *run,
 	    (!request->js && admit_open_workspace(engine, &workspace, &repo, &own, err) < 0))
 		return -1;
 	if (!provider->has_workspaces &&
-	    workspace_changes(engine, &workspace, engine->config->policy.limits.patch_size, &patch,
-			      err) < 0)
+	    workspace_changes_for_run(engine, &workspace, &patch, err) < 0)
 		return -1;
 	return plan_run(engine, run, request, repo.name ? &repo : NULL,
 			repo.name || workspace.config ? &own : &engine->config->project,

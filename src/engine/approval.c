@@ -10,11 +10,14 @@
 
 #define MAX_SUBJECT ((size_t)64 << 10)
 
-/* What a provider can reach is a fact. What a command's text will do is a guess. */
+/*
+ * What a provider can reach is a fact, and what a command's text will do is a guess. Hosts add to
+ * that reach, and tasks can have hosts of their own.
+ */
 bool approval_is_waived(const struct engine *engine, const struct request *request)
 {
 	return list_has(&engine->config->approvals.waive, request_provider(request)) &&
-	       request->allow_hosts.len == 0;
+	       request->allow_hosts.len == 0 && (request->command.len || request->js);
 }
 
 static char *describe_token(const struct token *token)

@@ -95,7 +95,7 @@ static int64_t backoff(int64_t failures)
 bool is_waiting(const struct error *err)
 {
 	return error_is(err, "github_rate_limited") || error_is(err, "store_failed") ||
-	       error_is(err, "lease_lost");
+	       error_is(err, "lease_lost") || error_is(err, "workers_busy");
 }
 
 static int64_t wait_after_failure(struct work *work, const struct error *err)

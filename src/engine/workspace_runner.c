@@ -1,5 +1,6 @@
 #include "engine/workspace_runner.h"
 
+#include <stdatomic.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -17,6 +18,9 @@
 
 /* For a job that only reads: a workspace that is too large still has its diff. */
 #define ANY_SIZE ((int64_t)1 << 50)
+
+/* A workspace can make git wait for ever, as with a FIFO called .gitignore. */
+#define GIT_TIMEOUT MINUTE
 
 #define STEP_ROOM ((int64_t)1 << 20)
 
@@ -185,11 +189,28 @@ int workspace_changes(const struct engine *engine, const struct workspace *works
 	job.max_tree_bytes = ANY_SIZE;
 	job.max_output_bytes = max_bytes + STEP_ROOM;
 	changes_plan_diff(&plan, max_bytes, &job);
+	job.timeout_ms = GIT_TIMEOUT;
 	if (run_job(engine, workspace, &job, &result, err) < 0 ||
 	    changes_find(&result, &found, err) < 0)
 		return error_wrap(err, "cannot make a patch of the workspace");
 	buf_add(patch, found->data, found->len);
 	return 0;
+}
+
+int workspace_changes_for_run(const struct engine *engine, const struct workspace *workspace,
+			      struct buf *patch, struct error *err)
+{
+	static atomic_int inside;
+	int status;
+
+	if (++inside <= (engine->config->workers + 1) / 2)
+		status = workspace_changes(engine, workspace,
+					   engine->config->policy.limits.patch_size, patch, err);
+	else
+		status = error_retry(err, "workers_busy", SECOND / 4,
+				     "enough workers are making patches");
+	inside--;
+	return status;
 }
 
 int workspace_apply(const struct engine *engine, const char *id, const struct buf *patch,
@@ -203,6 +224,7 @@ int workspace_apply(const struct engine *engine, const char *id, const struct bu
 	if (plan_begin(&plan, &job, err) < 0)
 		return -1;
 	changes_plan_apply(&plan, patch, &job);
+	job.timeout_ms = GIT_TIMEOUT;
 	if (run_job(engine, &workspace, &job, &result, err) < 0)
 		return -1;
 	return changes_check_step(&result.outcomes[0], "conflict", err);

@@ -30,3 +30,7 @@ int workspace_changes(const struct engine *engine, const struct workspace *works
 
 int workspace_apply(const struct engine *engine, const char *id, const struct buf *patch,
 		    struct error *err);
+
+/* workspace_changes() for a worker, of which no more than half may be waiting for one. */
+int workspace_changes_for_run(const struct engine *engine, const struct workspace *workspace,
+			      struct buf *patch, struct error *err);

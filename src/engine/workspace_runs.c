@@ -31,8 +31,7 @@ int workspace_fill_fixes(const struct engine *engine, struct fixes *fixes, struc
 		if (fix->workspace &&
 		    (workspace_require(engine, fix->workspace, &workspace, err) < 0 ||
 		     workspace_touch(engine->db, fix->workspace, err) < 0 ||
-		     workspace_changes(engine, &workspace, engine->config->policy.limits.patch_size,
-				       &fix->patch, err) < 0))
+		     workspace_changes_for_run(engine, &workspace, &fix->patch, err) < 0))
 			return error_wrap(err, "the fix '%s'", fix->id);
 	}
 	return 0;

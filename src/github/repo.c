@@ -12,7 +12,7 @@
 #include "http/url.h"
 #include "job/names.h"
 
-#define MAX_LISTED_FILES 3000 /* where GitHub stops */
+#define MAX_LISTED_FILES 300 /* where GitHub stops */
 
 static int find_installation(struct repo *repo, struct error *err)
 {
@@ -161,26 +161,24 @@ int repo_is_writer(const struct repo *repo, const char *login, struct error *err
 	return streq(permission, "admin") || streq(permission, "write");
 }
 
-int repo_changed_paths(const struct repo *repo, int64_t pull, const char *head, struct list *paths,
-		       struct error *err)
+int repo_changed_paths(const struct repo *repo, const char *base, const char *head,
+		       struct list *paths, struct error *err)
 {
-	auto_free char *pull_path = xasprintf("/pulls/%" PRId64, pull),
-		       *path = xasprintf("%s/files", pull_path);
-	auto_json json_t *files = NULL, *after = NULL;
-	const json_t *file;
+	auto_free char *path = xasprintf("/compare/%s...%s?per_page=1", base, head);
+	auto_json json_t *comparison = NULL;
+	const json_t *files, *file;
 	size_t i;
 
-	if (rest_list(repo, path, NULL, MAX_LISTED_FILES, &files, err) < 0 ||
-	    rest_get(repo, pull_path, &after, err) < 0)
-		return -1;
+	if (rest_get(repo, path, &comparison, err) < 0)
+		return err->retry_ms ? -1 : 0;
+	files = json_at(comparison, "files");
 	json_array_foreach(files, i, file) {
 		if (json_text_at(file, "filename"))
 			list_add(paths, json_text_at(file, "filename"));
 		if (json_text_at(file, "previous_filename"))
 			list_add(paths, json_text_at(file, "previous_filename"));
 	}
-	return json_array_size(files) < MAX_LISTED_FILES &&
-	       streq(json_text_at(after, "head.sha"), head);
+	return json_is_array(files) && json_array_size(files) < MAX_LISTED_FILES;
 }
 
 void repo_release(struct repo *repo)

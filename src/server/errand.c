@@ -22,7 +22,10 @@ static void *run_errand(void *context)
 	struct exchange *exchange = context;
 	struct errand *errand = exchange->errand;
 
-	errand->failed = errand->function(exchange, &errand->reply, &errand->fault) < 0;
+	if (exchange->reply_type)
+		errand->failed = spool_fill(exchange, errand->function, &errand->fault) < 0;
+	else
+		errand->failed = errand->function(exchange, &errand->reply, &errand->fault) < 0;
 	errand->done = true;
 	watch_notify(&exchange->server->watch, exchange->subject, true);
 	exchange->server->errands--;

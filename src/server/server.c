@@ -168,6 +168,7 @@ int server_start(struct server *server, struct app *app, struct agents *agents, 
 {
 	auto_close int fd = -1;
 
+	sem_init(&server->spool_turns, 0, SPOOL_TURNS);
 	server->app = app;
 	server->agents = agents;
 	server->engine = app->engine;

@@ -1,6 +1,7 @@
 /* The HTTP server. docs/api.md describes its routes. */
 #pragma once
 
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #include "app/app.h"
@@ -17,7 +18,8 @@ struct server {
 	atomic_size_t buffered;        /* bytes of request bodies in memory */
 	_Atomic int64_t spooled;       /* and on disk */
 	atomic_int exchanges, errands; /* under way */
-	atomic_bool draining;          /* makes the health check fail */
+	sem_t spool_turns;
+	atomic_bool draining; /* makes the health check fail */
 };
 
 /* Listens, and becomes the engine's observer. Call before engine_start(). */

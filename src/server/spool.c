@@ -20,16 +20,36 @@ int spool_open(struct exchange *exchange, struct error *err)
 	return 0;
 }
 
-int spool_add(struct exchange *exchange, const char *data, size_t len, struct error *err)
+static int charge(struct exchange *exchange, int64_t bytes, struct error *err)
 {
 	struct server *server = exchange->server;
 
-	exchange->spooled += (int64_t)len;
-	server->spooled += (int64_t)len;
-	if (server->spooled > server->engine->config->policy.limits.workspace_size + SPARE_ROOM)
+	exchange->spooled += bytes;
+	if ((server->spooled += bytes) >
+	    server->engine->config->policy.limits.workspace_size + SPARE_ROOM)
 		return error_retry(err, "busy", SECOND,
-				   "too many large files are arriving at once; try again");
-	return write_all(exchange->spool, data, len, err);
+				   "too many large files are on their way at once; try again");
+	return 0;
+}
+
+int spool_add(struct exchange *exchange, const char *data, size_t len, struct error *err)
+{
+	return charge(exchange, (int64_t)len, err) < 0 ? -1
+						       : write_all(exchange->spool, data, len, err);
+}
+
+/* A reply's size is known only once it is made, so only a few are made at once. */
+int spool_fill(struct exchange *exchange, errand_function *fill, struct error *err)
+{
+	sem_t *turns = &exchange->server->spool_turns;
+	int status;
+
+	sem_wait(turns);
+	status = charge(exchange, 0, err) < 0 || fill(exchange, NULL, err) < 0
+			 ? -1
+			 : charge(exchange, lseek(exchange->spool, 0, SEEK_END), err);
+	sem_post(turns);
+	return status;
 }
 
 int spool_reply(struct exchange *exchange, const char *type, struct error *err)

@@ -56,6 +56,14 @@ int reply_note_posting(struct db *db, const struct reply *reply, struct error *e
 		       : 0;
 }
 
+int reply_forget(struct db *db, int64_t repo_id, int64_t comment, struct error *err)
+{
+	return db_run(db, "UPDATE replies SET digest = NULL WHERE repo_id = $1 AND comment = $2",
+		      VALUES(NUMBER(repo_id), NUMBER(comment)), err) < 0
+		       ? -1
+		       : 0;
+}
+
 int reply_reset(struct db *db, int64_t repo_id, int64_t pull, struct error *err)
 {
 	return db_run(db, "UPDATE replies SET digest = NULL WHERE repo_id = $1 AND pull = $2",

@@ -26,6 +26,9 @@ int reply_set_text(struct db *db, int64_t repo_id, int64_t comment, const char *
 int reply_note_posting(struct db *db, const struct reply *reply,
 		       struct error *err); /* from `posted` */
 
+/* Has one comment's suggestions tried again, with the next that come. */
+int reply_forget(struct db *db, int64_t repo_id, int64_t comment, struct error *err);
+
 /* Has all of a pull request's suggestions tried again. */
 int reply_reset(struct db *db, int64_t repo_id, int64_t pull, struct error *err);
 

@@ -129,13 +129,27 @@ static int64_t deadline_of(const struct caller *caller, const json_t *arguments)
 	return caller->impatient ? 0 : monotonic_ms() + seconds * SECOND;
 }
 
+static int check_fixes(const struct caller *caller, const json_t *arguments, struct error *err)
+{
+	const json_t *fix;
+	size_t i;
+
+	json_array_foreach(caller->workspace ? json_at(arguments, "fixes") : NULL, i, fix)
+		if (json_text_at(fix, "workspace"))
+			return error_set(
+				err, "forbidden",
+				"a fix cannot be a workspace here; give a patch or suggestions");
+	return 0;
+}
+
 int tool_run(const struct caller *caller, json_t *arguments, json_t **result, struct error *err)
 {
 	int64_t deadline = deadline_of(caller, arguments);
 	auto_run struct run made = { 0 }, run = { 0 };
 
 	json_object_del(arguments, "wait_seconds");
-	if (access_submit(caller->engine, caller->token, arguments, caller->idempotency_key, false,
+	if (check_fixes(caller, arguments, err) < 0 ||
+	    access_submit(caller->engine, caller->token, arguments, caller->idempotency_key, false,
 			  &made, err) < 0)
 		return -1;
 	/* Nobody can approve it before the model has told them. */

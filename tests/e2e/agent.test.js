@@ -76,11 +76,12 @@ test('it pauses for approval, across a restart, and hears of a denial', async (t
 
 test('it keeps to its workspace and its scope, and mistakes go back to the model', async (t) => {
   const { requests, call } = await startAgent(t, [
-    calling(['run', { command: 'true' }], ['read_file', { workspace: 'ws_other', path: 'a' }], ['create_workspace', {}], ['read_file', '{']),
+    calling(['run', { command: 'true' }], ['read_file', { workspace: 'ws_other', path: 'a' }], ['create_workspace', {}], ['read_file', '{'],
+      ['verify', { fixes: [{ id: 'a', workspace: 'ws_other' }] }]),
     { content: 'I could not.' },
   ], 'tasks');
   const agent = await call('POST', '?wait=60', { prompt: 'Go.' });
-  assert.deepEqual(results(agent).map(({ error }) => error.code), ['invalid_request', 'invalid_request', 'unknown_tool', 'invalid_json']);
+  assert.deepEqual(results(agent).map(({ error }) => error.code), ['invalid_request', 'invalid_request', 'unknown_tool', 'invalid_json', 'forbidden']);
   const offered = requests[0].body.tools.flatMap((tool) => Object.keys(tool.function.parameters.properties));
   assert.deepEqual(offered.filter((name) => /^(command|js|workspace|repo)$/.test(name)), []);
 });

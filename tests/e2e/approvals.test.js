@@ -88,10 +88,11 @@ test('an approval expires', async (t) => {
 });
 
 test('the operator can waive it for a provider, but not for the network', async (t) => {
-  const service = await startService(t, { approvals: { waive: ['namespace'] } });
+  const service = await startService(t, { approvals: { waive: ['namespace'] }, tasks: { fetch: { run: 'true', allow_hosts: ['*'] } } });
   const { ask } = await withTokens(service);
   assertHas(await service.finish(await ask({ command: 'echo a' })), { stdout: 'a\n', approval: { decision: 'waived' } });
   assertHas(await ask({ command: 'echo a', allow_hosts: ['*'] }), { state: 'awaiting_approval' });
+  assertHas(await ask({ tasks: ['fetch'], env: { A: 'b' } }), { state: 'awaiting_approval' });
 });
 
 test('on a repository, what is approved is one commit', async (t) => {

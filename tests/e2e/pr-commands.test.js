@@ -54,6 +54,31 @@ test('a command does not approve a commit that was pushed after it', async (t) =
   assert.deepEqual(repo.workflowRuns(), []);
 });
 
+test('nor an old commit that is pushed again, until the writer has been told of it', async (t) => {
+  const { gh, repo, service } = await startPulls(t, quick);
+  const pull = repo.openPull({ user: 'outsider', fork: true, files: { a: 'unseen' } });
+  const unseen = pull.headSha;
+  pull.push({ a: 'harmless' });
+  await settle(service);
+  gh.settings.clockSkewMs = 10_000;
+  gh.inject('webhook', { drop: true, when: ({ event }) => event === 'pull_request' });
+  gh.inject('repos/get-collaborator-permission-level', { before: () => pull.forcePush(unseen) });
+  assert.equal(await reaction(pull.comment({ user: 'writer', body: '/ranproof run' })), 'confused');
+  await settle(service);
+  assert.deepEqual(repo.workflowRuns(), []);
+  assert.equal(await reaction(pull.comment({ user: 'writer', body: '/ranproof run' })), 'rocket');
+});
+
+test("pushing on top of an outsider's commit does not vouch for it", async (t) => {
+  const { repo, service } = await startPulls(t, quick);
+  const pull = repo.openPull({ user: 'writer', fork: true, draft: true, files: { a: '1' } });
+  pull.push({ b: 'theirs' }, { user: 'outsider' });
+  pull.push({ a: '2' });
+  await settle(service);
+  pull.markReady();
+  assertHas(await nextCheck(repo, pull, 1), { conclusion: 'action_required' });
+});
+
 test("marking a draft ready, or reopening, does not vouch for an outsider's push", async (t) => {
   const { repo, service } = await startPulls(t, quick);
   const pull = repo.openPull({ user: 'writer', fork: true, draft: true, files: { a: '1' } });

@@ -54,7 +54,7 @@ test("a review's suggestions share one job, and each gets one reply", async (t) 
     assertHas(await nextCheck(repo, pull, 2, NAME), { conclusion: 'success', output: { title: '1 of 1 suggestion works' } });
     await settle(service);
     assert.equal(comments[1].replies.length, 1);
-    assertHas(comments[1].replies[0], { edits: 1, body: /`fixes`/ });
+    assertHas(comments[1].replies[0], { body: /`fixes`/ });
   });
 
   await t.test('after a push, /ranproof verify follows lines that moved, and refuses ones that changed', async () => {
@@ -73,13 +73,14 @@ test('twenty suggestions in twenty reviews cost one job and one baseline', async
   const { gh, repo, service, pull } = await openBuggy(t);
   await service.stop();
   await service.start({ RANPROOF_GITHUB_DEBOUNCE: '2s' });
+  pull.review({ user: 'writer', comments: Array(90).fill({ path: 'sum.sh', line: 1, body: 'To fill a page.' }) });
   for (let i = 0; i < 20; i++) pull.review({ user: 'writer', comments: [suggest(2, `b=${i}`)] });
   gh.inject('pulls/create-reply-for-review-comment', { perform: true, drop: true });
   const check = await nextCheck(repo, pull, 1, NAME);
   assertHas(check, { output: { title: '1 of 20 suggestions work' } });
   await settle(service);
   assert.equal(repo.workflowRuns().length, 2);
-  assert.equal(pull.reviewComments.length, 40);
+  assert.equal(pull.reviewComments.length, 90 + 40);
   const run = await service.finish({ id: check.external_id });
   assert.equal(run.steps.filter(({ name, fix }) => name === 'lint' && fix === null).filter(({ ending }) => ending === 'exited').length, 1);
 });
@@ -91,6 +92,18 @@ test("suggestions on an outsider's commit wait for its approval", async (t) => {
   assert.deepEqual(repo.workflowRuns(), []);
   repo.pressButton(checksOn(repo, pull)[0], 'approve', { user: 'writer' });
   assertHas(await answer(comments[0]), { body: /`fixes`/ });
+});
+
+test('a verdict does not stay under a suggestion that has been edited', async (t) => {
+  const { gh, repo, service, pull } = await openBuggy(t);
+  const [comment] = pull.review({ user: 'writer', comments: [suggest(2, 'b=2')] }).comments;
+  await answer(comment);
+  gh.inject('run', { fate: 'queued' });
+  comment.edit(block('b=9'));
+  await repo.waitForRun({ status: 'queued' });
+  pull.comment({ user: 'writer', body: '/ranproof cancel' });
+  await settle(service);
+  assertHas(comment.replies[0], { body: /^This suggestion has been edited/ });
 });
 
 test('with verify_suggestions off, they are tried only when asked', async (t) => {

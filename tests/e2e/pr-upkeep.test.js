@@ -54,6 +54,24 @@ test('a late delivery does not cancel the run for the real head', async (t) => {
   assert.deepEqual(checksOn(repo, pull).map(({ conclusion }) => conclusion), ['success']);
 });
 
+test('a slow worker does not cancel the run for a newer commit', async (t) => {
+  const { gh, repo, service } = await startPulls(t, quick);
+  gh.inject('run', { fate: 'queued' });
+  gh.inject('repos/get-collaborator-permission-level', {
+    async before() {
+      pull.push({ a: '2' });
+      await repo.waitForRun({ status: 'queued' });
+    },
+  });
+  const pull = open(repo);
+  const first = { headSha: pull.headSha };
+  const run = await repo.waitForRun({ status: 'queued' });
+  await until(() => checksOn(repo, first).length, 'the slow worker');
+  run.jobs[0].release();
+  await settle(service);
+  assert.deepEqual(checksOn(repo, pull).map(({ conclusion }) => conclusion), ['success']);
+});
+
 test('paths are ignored against another base, where a change can look small', async (t) => {
   const { repo } = await startPulls(t, { tasks: { test: { run: 'false', paths: ['src'] } }, pull_request: ['test'] });
   repo.commit({ 'src/broken': '' }, { branch: 'lower', from: 'main' });

@@ -123,15 +123,17 @@ test('a newer push, and closing, cancel what is running', async (t) => {
 
 test('a task with paths runs only when one of them changed', async (t) => {
   const tasks = { c: { run: 'true', paths: ['src/**/*.c'] }, docs: { run: 'false', paths: ['docs', '!docs/old'] } };
-  const { gh, repo } = await startApp(t, { files: configured({ tasks, pull_request: ['c', 'docs'] }) });
+  const { repo } = await startApp(t, { files: configured({ tasks, pull_request: ['c', 'docs'] }) });
   const pull = repo.openPull({ user: 'writer', files: { 'docs/old/a.md': '' } });
   assertHas(await checkOf(repo, pull), { conclusion: 'success', output: { title: 'No task applies' } });
 
-  const filler = Object.fromEntries(Array.from({ length: 120 }, (_, i) => [`a/${i}`, `${i}`]));
-  pull.push({ ...filler, 'src/deep/z.c': 'z' });
-  assertHas(await checkOf(repo, pull),
+    pull.push({ 'src/deep/z.c': 'z' });
+assertHas(await checkOf(repo, pull),
     { conclusion: 'success', output: { summary: /`c` \| ✅.*\n.*`docs` \| ⏭️ skipped: none of its paths/ } });
-  assert.ok(gh.callsTo('pulls/list-files').some(({ query }) => Number(query.page) === 2));
+  
+  // GitHub stops listing at 300 files, and the rest could be anywhere.
+  pull.push(Object.fromEntries(Array.from({ length: 300 }, (_, i) => [`a/${i}`, ''])));
+  assertHas(await checkOf(repo, pull), { conclusion: 'failure', output: { title: 'docs failed' } });
 });
 
 test('hostile and huge output stays inside its code block, and inside the limit', async (t) => {

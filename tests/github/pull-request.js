@@ -65,6 +65,10 @@ export class PullRequest extends Issue {
     return this.headRepo.commit(files, { branch: this.branch, user, message });
   }
 
+  forcePush(sha) {
+    this.headRepo.updateRef(`refs/heads/${this.branch}`, sha, this.user);
+  }
+
   review(options = {}) {
     return submitReview(this, options);
   }
