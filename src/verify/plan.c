@@ -5,17 +5,21 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "job/glob.h"
 #include "job/label.h"
 #include "verify/apply.h"
 
 /*
  * Nothing runs in the main tree. Each attempt, on either side, makes TREE_WORK anew, and both
- * installs and runs its tasks there. None starts from an installed tree: a copy loses inodes,
- * change times and hard links, and a task that minds would tell the sides apart with no help from
- * the fix.
+ * installs and runs its tasks there. If `install` has paths, a fix may share the baseline's, and
+ * then every attempt on every side starts from a copy of an installed tree. The two are never
+ * mixed: a copy loses inodes, change times and hard links, and a task that minds would tell the
+ * sides apart with no help from the fix.
  */
 #define TREE_CACHED "cached"   /* the main tree, with what the first install downloaded */
-#define TREE_PATCHED "patched" /* the baseline's source, with a fix */
+#define TREE_PATCHED "patched" /* the baseline's source or installed tree, with a fix */
+#define TREE_INSTALLED "installed"
+#define TREE_REINSTALLED "reinstalled"
 #define TREE_WORK "work"
 
 #define STEP_CACHES "@caches"
@@ -31,6 +35,7 @@ struct planner {
 	const char *source; /* the baseline's tree: TREE_CACHED, once there is one */
 	int64_t max_output_bytes;
 	size_t copied_bytes;
+	const char *shared; /* the baseline's install step, if fixes may share it */
 };
 
 /* The baseline, or one fix. Strings are borrowed. */
@@ -38,6 +43,9 @@ struct side {
 	const char *fix;   /* its id */
 	size_t number;     /* 0 for the baseline */
 	const char *ready; /* the step that makes TREE_PATCHED; NULL for the baseline */
+	const char *tree;  /* what its attempts copy; NULL for the baseline's source */
+	const char
+		*installed; /* the step that installed that tree; NULL if each attempt installs */
 };
 
 /* One pass through some tasks, in a fresh tree. */
@@ -45,6 +53,7 @@ struct attempt {
 	const struct side *side;
 	int number;
 	const char *retried; /* the task whose failure calls for it; or NULL */
+	const char *tree;    /* NULL for TREE_WORK */
 };
 
 static void planner_release(struct planner *self)
@@ -59,6 +68,11 @@ static char *name_step(const struct attempt *attempt, const char *task)
 
 	return xasprintf("%s/%zu/%d%s%s", task, attempt->side->number, attempt->number,
 			 retried ? "/" : "", retried ? retried : "");
+}
+
+static const char *tree_of(const struct attempt *attempt)
+{
+	return attempt->tree ? attempt->tree : TREE_WORK;
 }
 
 static struct step *add_step(struct planner *self, const struct attempt *attempt, const char *task,
@@ -93,7 +107,9 @@ static void add_conditions(const struct planner *self, const struct attempt *att
 		require(step, "failed", &(struct attempt){ side, 1 }, attempt->retried);
 	if (!task)
 		return;
-	if (self->install && task != self->install)
+	if (side->installed)
+		list_addf(&step->conditions, "ok:%s", side->installed);
+	else if (self->install && task != self->install)
 		require(step, "ok", attempt, INSTALL_TASK);
 	for (size_t i = 0; i < task->needs.len; i++)
 		if (!streq(task->needs.items[i], INSTALL_TASK))
@@ -124,7 +140,7 @@ static int add_task(struct planner *self, const struct attempt *attempt, const c
 	const struct plan *plan = self->plan;
 	const struct task *task =
 		plan->request->command.len ? NULL : project_task(plan->project, name);
-	struct step *step = add_step(self, attempt, name, TREE_WORK);
+	struct step *step = add_step(self, attempt, name, tree_of(attempt));
 
 	step->copy_of = xstrdup(copy_of);
 	add_conditions(self, attempt, task, step);
@@ -140,7 +156,7 @@ static void add_caches(struct planner *self, const struct attempt *attempt)
 	struct step *step = add_step(self, attempt, STEP_CACHES, TREE_CACHED);
 
 	step->copy_of = xstrdup(JOB_MAIN_TREE);
-	step->home_of = xstrdup(TREE_WORK);
+	step->home_of = xstrdup(tree_of(attempt));
 	list_split(&step->argv, "sh -s", " ");
 	buf_puts(&step->input, caches_script);
 	plan_limit_own_step(self->plan, step);
@@ -151,9 +167,12 @@ static void add_caches(struct planner *self, const struct attempt *attempt)
 static int add_attempt(struct planner *self, const struct attempt *attempt,
 		       const struct list *tasks, struct error *err)
 {
-	const char *copy_of = attempt->side->fix ? TREE_PATCHED : self->source;
+	const struct side *side = attempt->side;
+	const char *copy_of = side->tree ? side->tree : self->source;
 
 	for (size_t i = 0; i < tasks->len; i++) {
+		if (side->installed && streq(tasks->items[i], INSTALL_TASK))
+			continue;
 		if (add_task(self, attempt, tasks->items[i], copy_of, err) < 0)
 			return -1;
 		if (streq(tasks->items[i], INSTALL_TASK) && streq(self->source, JOB_MAIN_TREE))
@@ -189,6 +208,40 @@ static int add_side(struct planner *self, const struct side *side, struct error 
 	return 0;
 }
 
+/* Installs once, in `tree`, for all of a side's attempts. A retry only tells flaky from failed. */
+static int add_install(struct planner *self, struct side *side, const char *tree, struct error *err)
+{
+	auto_list struct list tasks = { 0 };
+	size_t index = self->job->step_count;
+
+	list_add(&tasks, INSTALL_TASK);
+	if (add_attempt(self, &(struct attempt){ side, 1, .tree = tree }, &tasks, err) < 0 ||
+	    add_retry(self, side, INSTALL_TASK, err) < 0)
+		return -1;
+	side->tree = tree;
+	side->installed = self->job->steps[index].name;
+	return 0;
+}
+
+static int add_baseline(struct planner *self, struct error *err)
+{
+	struct side side = { 0 };
+
+	if (self->install && self->install->paths.len &&
+	    add_install(self, &side, TREE_INSTALLED, err) < 0)
+		return -1;
+	self->shared = side.installed;
+	return add_side(self, &side, err);
+}
+
+static bool shares_install(const struct planner *self, const struct step *apply)
+{
+	auto_list struct list paths = { 0 };
+
+	apply_list_paths(apply, &paths);
+	return self->shared && !glob_selects(&self->install->paths, &paths);
+}
+
 static int add_fix(struct planner *self, size_t index, struct error *err)
 {
 	const struct fix *fix = &self->plan->request->fixes.items[index];
@@ -199,7 +252,11 @@ static int add_fix(struct planner *self, size_t index, struct error *err)
 	if (!apply_fill_step(step, fix))
 		return 0;
 	side.ready = step->name;
-	step->copy_of = xstrdup(self->source);
+	side.tree = TREE_PATCHED;
+	side.installed = shares_install(self, step) ? self->shared : NULL;
+	step->copy_of = xstrdup(side.installed ? TREE_INSTALLED : self->source);
+	if (self->shared && !side.installed && add_install(self, &side, TREE_REINSTALLED, err) < 0)
+		return -1;
 	return add_side(self, &side, err);
 }
 
@@ -243,7 +300,7 @@ int verify_plan(const struct plan *plan, struct job *job, struct error *err)
 	if (plan_begin(plan, job, err) < 0 || choose_tasks(&self, err) < 0)
 		return -1;
 	self.max_output_bytes = share_output(&self);
-	if (add_side(&self, &(struct side){ 0 }, err) < 0)
+	if (add_baseline(&self, err) < 0)
 		return -1;
 	for (size_t i = 0; i < plan->request->fixes.count; i++)
 		if (add_fix(&self, i, err) < 0)

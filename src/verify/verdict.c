@@ -173,12 +173,15 @@ static enum standing install_standing(const struct tally *tally)
 static bool is_in_doubt(const struct tally *before, const struct tally *now, struct error *why)
 {
 	const struct tally *doubtful = before->doubted ? before : now;
+	enum standing old = install_standing(before), new = install_standing(now);
+	bool shares_install = new == UNIT_ABSENT;
 
 	if (doubtful->doubted)
 		error_fill(why, doubtful->doubt, 0,
 			   "the outcome of '%s' %s the fix is unknown (%s)", doubtful->doubted,
 			   doubtful == before ? "without" : "with", doubtful->doubt);
-	else if (install_standing(before) == UNIT_FAILED && install_standing(now) == UNIT_FAILED)
+	else if (old == UNIT_FAILED ? shares_install || new == UNIT_FAILED
+				    : shares_install && old == UNIT_FLAKY)
 		error_fill(why, "install_failed", 0, "'%s' fails with and without the fix",
 			   INSTALL_TASK);
 	return why->code[0];

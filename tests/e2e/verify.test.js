@@ -105,10 +105,12 @@ test('install runs again from the downloads alone, and each side has its own', a
   assert.equal(attempts(run, 'swaps', 'install')[0].stdout, '/home/sandbox/.cache/pip:\nleft\n');
 });
 
-test('install runs for every fix, whatever its paths', async (t) => {
-  const install = { run: 'cp value built', paths: ['lock'] };
-  const files = { ...project({ install, test: 'grep -q good built' }), value: 'good\n' };
-  assertVerdicts(await verifyChanges(t, files, { code: { value: 'bad\n' } }), { code: 'breaks' });
+test('install is not repeated for a fix that touches none of its paths', async (t) => {
+  const install = { run: 'cp lock installed', paths: ['lock'] };
+  const files = { ...project({ install, test: 'grep -q good installed value' }), lock: 'old\n', value: 'bad\n' };
+  const run = await verifyChanges(t, files, { code: fixed, lock: { lock: 'good\n' } });
+  assertVerdicts(run, { code: 'fixes', lock: 'fixes' });
+  assert.deepEqual([null, 'code', 'lock'].map((fix) => attempts(run, fix, 'install').length), [1, 0, 1]);
 });
 
 test('what a copy of a tree loses does not tell the sides apart', async (t) => {
@@ -117,8 +119,9 @@ test('what a copy of a tree loses does not tell the sides apart', async (t) => {
   for (const [install, tasks, verdict, ...args] of [
     [run, kept, 'passes'],
     [run, kept, 'passes', '--repeats', '2'],
-    [{ run, paths: ['lock'] }, kept, 'passes'],
-    [{ run, paths: ['lock'] }, { apart: '! test x -ef y' }, 'still_fails'],
+    [{ run, paths: ['lock'] }, { index: kept.index }, 'still_fails'],
+    [{ run, paths: ['lock'] }, { links: kept.links }, 'still_fails'],
+    [{ run, paths: ['lock'] }, { apart: '! test x -ef y' }, 'passes', '--repeats', '2'],
   ]) {
     const files = { ...project({ install, ...tasks }), keep: '1\n' };
     const patches = { idle: diff(t, files, { README: 'x\n' }), lock: diff(t, files, { lock: 'x\n' }) };
