@@ -52,6 +52,7 @@ struct provider {
 	const char *name;
 	bool live_output;
 	bool tool_cache;
+	bool has_previews;   /* a step with a port gets a door; see supervisor/door.h */
 	bool has_workspaces; /* it works on their files; any other is sent a commit and a patch */
 	int64_t capacity;    /* how many jobs may run at once */
 

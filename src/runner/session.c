@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "runner/doors.h"
 #include "runner/listener.h"
 #include "runner/mirror.h"
 #include "runner/workspace_files.h"
@@ -36,7 +37,8 @@ struct session {
 /* `source` may be NULL. */
 static int start_supervisor(struct session *session, const char *source, struct error *err)
 {
-	const char *flags[6] = { "--handover" }, **next = flags + 1;
+	auto_free char *doors = doors_dir(session->options);
+	const char *flags[8] = { "--handover", "--doors", doors }, **next = flags + 3;
 
 	if (source) {
 		*next++ = "--source";
@@ -126,7 +128,10 @@ static int serve_order(struct session *session, struct error *err)
 		return error_wrap(err, "cannot read the order");
 	if (order.action) {
 		sandbox_release(&session->sandbox);
-		workspace_serve(session->options, &order, session->connection);
+		if (streq(order.action, "door"))
+			doors_lend(session->options, order.path, session->connection);
+		else
+			workspace_serve(session->options, &order, session->connection);
 		return 0;
 	}
 	if (streq(order.provider, "wasm"))

@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "supervisor/door.h"
 #include "supervisor/note.h"
 #include "supervisor/proxy.h"
 #include "supervisor/seccomp.h"
@@ -147,14 +148,15 @@ static int set_rlimits(const struct job *job, bool in_cgroup, struct error *err)
 
 static int prepare_command(const struct inside *inside, struct job *job, struct error *err)
 {
-	auto_close int listener = -1;
+	auto_close int listener = -1, door = -1;
 
 	if (shed_privilege(inside, err) < 0)
 		return -1;
 	note_send(inside->command_notes, NOTE_READY, 0, NULL, -1);
-	if (note_expect(inside->command_notes, NOTE_GO, NULL, err) < 0 ||
+	if (note_expect(inside->command_notes, NOTE_GO, &door, err) < 0 ||
 	    inside_read_brief(inside, job, err) < 0 || put_files(job->steps, err) < 0 ||
 	    inside_enter_dir(job->steps, err) < 0 ||
+	    (door >= 0 && door_attend(door, (int)job->steps->port, err) < 0) ||
 	    (job->steps->allow_hosts.len && (listener = proxy_listen(err)) < 0) ||
 	    set_rlimits(job, inside->cgroup->version, err) < 0)
 		return -1;

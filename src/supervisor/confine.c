@@ -217,8 +217,8 @@ int jail_build(struct jail *jail, const struct confinement *confinement, const c
 	return 0;
 }
 
-int jail_brief(struct jail *jail, const struct job *job, const struct step *step, int *listener,
-	       struct error *err)
+int jail_brief(struct jail *jail, const struct job *job, const struct step *step, int door,
+	       int *listener, struct error *err)
 {
 	struct step alone = *step;
 	struct job brief = *job;
@@ -232,7 +232,7 @@ int jail_brief(struct jail *jail, const struct job *job, const struct step *step
 	jail->used = true;
 	if (write_all(jail->brief, text.data, text.len, err) < 0)
 		return error_wrap(err, "cannot describe the step to its sandbox");
-	note_send(jail->command_notes, NOTE_GO, 0, NULL, -1);
+	note_send(jail->command_notes, NOTE_GO, 0, NULL, door);
 	if (note_expect(jail->command_notes, NOTE_READY, listener, err) < 0)
 		return -1;
 	/* Not before now, or reading a large brief would count against the command. */

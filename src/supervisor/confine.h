@@ -51,10 +51,11 @@ int jail_build(struct jail *jail, const struct confinement *confinement, const c
 
 /*
  * Gets everything ready for `step`, whose environment and memory must be final. If it allows hosts,
- * *listener becomes the socket on which the command will look for a proxy.
+ * *listener becomes the socket on which the command will look for a proxy. `door` listens for
+ * visitors to its port, or is -1.
  */
-int jail_brief(struct jail *jail, const struct job *job, const struct step *step, int *listener,
-	       struct error *err);
+int jail_brief(struct jail *jail, const struct job *job, const struct step *step, int door,
+	       int *listener, struct error *err);
 
 /* Lets the command run. Init then sends NOTE_EXITED, any NOTE_FILE, and NOTE_DONE or NOTE_FAILED.
  */

@@ -21,6 +21,8 @@ static bool store_flag(struct flags *flags, const char *name, const char *value)
 		flags->scratch = value;
 	} else if (streq(name, "--dir")) {
 		flags->dir = value;
+	} else if (streq(name, "--doors")) {
+		flags->doors = value;
 	} else if (streq(name, "--workspace")) {
 		flags->workspace = value;
 	} else if (streq(name, "--source") || streq(name, "--mirror")) {

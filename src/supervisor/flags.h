@@ -10,6 +10,7 @@
 struct flags {
 	const char *scratch;
 	const char *dir;
+	const char *doors;
 	const char *workspace;
 	const char *source;
 	bool source_writable; /* --mirror */

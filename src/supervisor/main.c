@@ -10,7 +10,7 @@ static const char usage[] =
 	"usage: ranproof-supervisor --confine namespaces --scratch DIR [--dir PATH]\n"
 	"         [--source PATH | --mirror PATH] [--toolchain DIR[:AT]]... [--hide PATH]...\n"
 	"         [--env K=V]... [--path DIR]... [--allow-rlimits] [--lifeline] [--handover]\n"
-	"         [--log] < JOB\n";
+	"         [--doors DIR] [--log] < JOB\n";
 
 int main(int argc, char **argv)
 {

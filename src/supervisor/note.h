@@ -9,7 +9,7 @@ enum note_kind {
 	NOTE_HANGUP,    /* not sent: the peer is gone */
 	NOTE_FAILED,    /* code, text */
 	NOTE_READY,     /* for the next NOTE_GO; a command's second may carry the proxy's socket */
-	NOTE_GO,        /* from the supervisor */
+	NOTE_GO,        /* from the supervisor; a command's first may carry the door's socket */
 	NOTE_EXITED,    /* status: from wait(). Every process but init is gone */
 	NOTE_FILE,      /* text: the path of a collected file, which comes open */
 	NOTE_CONTACTED, /* text: HOST:PORT */

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "supervisor/door.h"
 #include "supervisor/environment.h"
 #include "supervisor/tree.h"
 #include "supervisor/watch.h"
@@ -126,6 +127,7 @@ static int run_step(struct supervisor *self, size_t index, struct outcome *outco
 	struct step step = self->job.steps[index];
 	int64_t allowance = output_allowance(&self->job, index, self->output_left);
 	auto_with(proxy_release) struct proxy proxy = { .process = -1, .notes = -1 };
+	auto_with(door_release) struct door door = { 0 };
 	auto_list struct list env = { 0 };
 	auto_close int listener = -1;
 	struct output output;
@@ -135,7 +137,8 @@ static int run_step(struct supervisor *self, size_t index, struct outcome *outco
 	step.env = env;
 	step.memory_bytes = step.memory_bytes ? step.memory_bytes : spare_memory();
 	if (provide_jail(self, &step, err) < 0 ||
-	    jail_brief(&self->jail, &self->job, &step, &listener, err) < 0)
+	    door_open(&door, self->flags->doors, &self->job, &step, err) < 0 ||
+	    jail_brief(&self->jail, &self->job, &step, door.listener, &listener, err) < 0)
 		return -1;
 	if (listener >= 0 &&
 	    proxy_start(&proxy, listener,

@@ -36,6 +36,7 @@ static const struct record_field step_fields[] = {
 	{ "processes", RECORD_NUMBER, offsetof(struct step, processes) },
 	{ "max-output", RECORD_NUMBER, offsetof(struct step, max_output_bytes) },
 	{ "allow-host", RECORD_LIST, offsetof(struct step, allow_hosts) },
+	{ "port", RECORD_NUMBER, offsetof(struct step, port) },
 	{ "collect", RECORD_LIST, offsetof(struct step, collect) },
 	{ "collect-new", RECORD_FLAG, offsetof(struct step, collect_new) },
 	{ "max-file", RECORD_NUMBER, offsetof(struct step, max_file_bytes) },
@@ -130,6 +131,8 @@ static const char *step_defect(const struct job *job, int index)
 		return "no 'arg'";
 	if (!step->timeout_ms || !step->processes || !step->max_output_bytes)
 		return "no 'timeout-ms', 'processes' or 'max-output'";
+	if (step->port > UINT16_MAX)
+		return "a 'port' above 65535";
 	for (size_t i = 0; i < step->conditions.len; i++)
 		if (!names_earlier_step(job, index, step->conditions.items[i]))
 			return "a condition that names no earlier step";

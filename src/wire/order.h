@@ -17,7 +17,7 @@ struct order {
 	int64_t max_bytes; /* that it may hold */
 	bool out_of_turn;  /* the job only reads them, and so need not wait for another */
 
-	/* With no provider and no job: something to do to that workspace. */
+	/* With no provider and no job: something to do to that workspace, or to lend a door. */
 	char *action;
 	char *path;
 	int64_t offset;

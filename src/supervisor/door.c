@@ -1,0 +1,85 @@
+#include "supervisor/door.h"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/message.h"
+#include "base/unix.h"
+#include "supervisor/process.h"
+
+int door_open(struct door *door, const char *dir, const struct job *job, const struct step *step,
+	      struct error *err)
+{
+	*door = (struct door){ .listener = -1 };
+	if (!step->port)
+		return 0;
+	if (!dir)
+		return error_set(err, "no_previews", "this sandbox offers no way in to a port");
+	door->path = xasprintf("%s/%s", dir, job->id);
+	if (make_directories(dir, 0700, err) < 0 ||
+	    unix_listen(door->path, &door->listener, err) < 0)
+		return -1;
+	/* The directory guards it. The service, which may be another user, is handed it open. */
+	return chmod(door->path, 0666) < 0 ? error_sys(err, "cannot share '%s'", door->path) : 0;
+}
+
+static int knock_at(const struct sockaddr *address, socklen_t len)
+{
+	auto_close int fd = socket(address->sa_family, SOCK_STREAM, 0);
+
+	return fd < 0 || connect(fd, address, len) < 0 ? -1 : steal_fd(&fd);
+}
+
+/* A server that was told "localhost" may have taken either address. */
+static int knock(int port)
+{
+	struct sockaddr_in four = { AF_INET, htons((uint16_t)port), { htonl(INADDR_LOOPBACK) } };
+	struct sockaddr_in6 six = { AF_INET6, four.sin_port, .sin6_addr = IN6ADDR_LOOPBACK_INIT };
+	int fd = knock_at((struct sockaddr *)&four, sizeof(four));
+
+	return fd >= 0 ? fd : knock_at((struct sockaddr *)&six, sizeof(six));
+}
+
+static _Noreturn void answer_door(int listener, int port)
+{
+	struct error ignored;
+
+	process_keep_fds(&listener, 1);
+	/* Out of reach of a script's `kill 0`. */
+	setsid();
+	for (;;) {
+		auto_close int visitor = accept(listener, NULL, NULL);
+		auto_close int server = visitor < 0 ? -1 : knock(port);
+
+		message_send(visitor, "", 1, &server, server >= 0, &ignored);
+	}
+}
+
+/* It forks twice, so that a command which waits for all its children does not wait for this one. */
+int door_attend(int listener, int port, struct error *err)
+{
+	pid_t pid = fork();
+	int status = 0;
+
+	if (pid == 0) {
+		if ((pid = fork()) == 0)
+			answer_door(listener, port);
+		_exit(pid < 0);
+	}
+	if (pid < 0 || waitpid(pid, &status, 0) < 0 || status != 0)
+		return error_set(err, "system", "cannot start a process for the step's port");
+	return 0;
+}
+
+void door_release(struct door *door)
+{
+	if (!door->path)
+		return;
+	unlink(door->path);
+	close_fd(&door->listener);
+	free_pointer(&door->path);
+}
