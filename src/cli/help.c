@@ -115,6 +115,7 @@ static const struct {
 	  "Usage: ranproof runner --socket PATH --state-dir DIR [--client-uid N] [--pool N]\n"
 	  "                       [--toolchain DIR...] [--env K=V...] [--path DIR...]\n"
 	  "                       [--allow-rlimits] [--log-level LEVEL]\n"
+	  "                       [--plugin NAME=WORD...] [--plugin-timeout 5m]\n"
 	  "\n"
 	  "`ranproof serve` starts its own, unless sandbox.runner_socket is set.\n" },
 };

@@ -10,12 +10,14 @@
 #include "base/clock.h"
 #include "base/id.h"
 #include "base/io.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/printer.h"
 #include "config/repository.h"
 #include "job/view.h"
 #include "sandbox/namespace.h"
+#include "sandbox/plugin.h"
 #include "verify/plan.h"
 #include "verify/view.h"
 #include "wasm/driver.h"
@@ -66,10 +68,25 @@ int check_project_dir(const char *dir, struct error *err)
 	return 0;
 }
 
+static int check_provider(const char *name, const struct list *plugins, struct error *err)
+{
+	auto_list struct list known = { 0 };
+	auto_free char *hint = NULL;
+
+	list_split(&known, "namespace wasm", " ");
+	plugin_names(plugins, &known);
+	if (list_has(&known, name))
+		return 0;
+	hint = spelling_hint(name, &known);
+	return error_set(err, "unknown_provider", "there is no provider '%s' for a directory; %s",
+			 name, hint);
+}
+
 static int start_sandbox(const struct invocation *invocation, const struct config *config,
 			 struct sandbox *sandbox, struct error *err)
 {
 	const struct sandbox_config *settings = &config->sandbox;
+	const char *provider = request_provider(&invocation->request);
 	auto_free char *state_dir = NULL;
 	struct sandbox_options options = {
 		.dir = invocation->dir,
@@ -78,15 +95,16 @@ static int start_sandbox(const struct invocation *invocation, const struct confi
 		.env = settings->env,
 		.path = settings->path,
 		.allow_rlimits = settings->allow_rlimits,
+		.plugins = settings->plugins,
+		.plugin_timeout = settings->plugin_timeout,
 	};
 
-	if (!invocation->request.js && !streq(request_provider(&invocation->request), "namespace"))
-		return error_set(err, "unknown_provider",
-				 "there is no provider '%s' for a directory; use 'namespace'",
-				 invocation->request.provider);
-	if (check_project_dir(invocation->dir, err) < 0 || user_state_dir(&state_dir, err) < 0)
+	if (check_provider(provider, &settings->plugins, err) < 0 ||
+	    check_project_dir(invocation->dir, err) < 0 || user_state_dir(&state_dir, err) < 0)
 		return -1;
 	options.state_dir = state_dir;
+	if (plugin_exists(&options.plugins, provider))
+		return plugin_start(&options, provider, sandbox, err);
 	return (invocation->request.js ? wasm_start : namespace_start)(&options, sandbox, err);
 }
 
@@ -96,7 +114,9 @@ static int plan_here(const struct invocation *invocation, const struct config *c
 	auto_free char *id = id_new("run_");
 	auto_project struct project project = { 0 };
 	struct plan plan = { id, &invocation->request, &project, &config->policy,
-			     .tool_cache = config->sandbox.tool_cache };
+			     .tool_cache =
+				     config->sandbox.tool_cache &&
+				     streq(request_provider(&invocation->request), "namespace") };
 
 	if (!invocation->request.js &&
 	    project_load(invocation->dir, config->policy.limits.yaml_size, &project, err) < 0)

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "config/plugins.h"
 #include "config/repository.h"
 
 #define KIB ((int64_t)1 << 10)
@@ -124,6 +125,7 @@ static const struct setting sandbox_settings[] = {
 	{ "allow_rlimits", SETTING_FLAG, MEMBER(sandbox_config, allow_rlimits) },
 	{ "pool", SETTING_COUNT, MEMBER(sandbox_config, pool) },
 	{ "runner_socket", SETTING_PATH, MEMBER(sandbox_config, runner_socket) },
+	{ "plugin_timeout", SETTING_DURATION, MEMBER(sandbox_config, plugin_timeout) },
 	{ NULL },
 };
 
@@ -174,6 +176,7 @@ static const struct setting settings[] = {
 	{ "agent", SETTING_GROUP, MEMBER(config, agent), .members = agent_settings },
 	{ "limits", SETTING_GROUP, MEMBER(config, policy.limits), .members = limit_settings },
 	{ "egress", SETTING_LIST, MEMBER(config, policy.egress), &host_form },
+	{ "plugins", SETTING_CUSTOM, MEMBER(config, sandbox.plugins), .read = plugins_read },
 	{ "tasks", SETTING_CUSTOM, MEMBER(config, project), .read = project_read_tasks },
 	{ NULL },
 };
@@ -207,6 +210,7 @@ static void set_defaults(struct config *config)
 		.actions.log_timeout = MINUTE,
 		.sandbox.find_toolchains = true,
 		.sandbox.pool = 2,
+		.sandbox.plugin_timeout = 5 * MINUTE,
 		.policy.limits = default_limits,
 	};
 	if (!config->data_dir)
@@ -306,6 +310,7 @@ void config_release(struct config *config)
 {
 	schema_release(settings, config);
 	list_release(&config->sandbox.hidden);
+	list_release(&config->sandbox.plugins);
 	project_release(&config->project);
 	*config = (struct config){ 0 };
 }

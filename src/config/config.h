@@ -40,6 +40,8 @@ struct sandbox_config {
 	bool find_toolchains, allow_rlimits;
 	int64_t pool;
 	char *runner_socket;
+	struct list plugins; /* NAME=WORD, for each word of the command line of each */
+	int64_t plugin_timeout;
 	struct list
 		hidden; /* not a setting: our own files, in case they lie among the toolchains */
 };

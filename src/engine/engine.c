@@ -11,6 +11,7 @@
 #include "github/repo.h"
 #include "provider/actions.h"
 #include "provider/local.h"
+#include "sandbox/plugin.h"
 #include "store/events.h"
 #include "store/store.h"
 
@@ -111,6 +112,19 @@ static int expire(void *context, const struct work *work, int64_t *wait_ms, stru
 	return more < 0 ? -1 : 0;
 }
 
+static void add_plugins(struct engine *engine)
+{
+	plugin_names(&engine->config->sandbox.plugins, &engine->plugins);
+	for (size_t i = 0; i < engine->plugins.len; i++) {
+		struct provider *provider =
+			local_provider_new(engine->plugins.items[i], engine->runner_socket,
+					   engine->config, &engine->host);
+
+		provider->tool_cache = false;
+		*append(engine->providers, engine->provider_count) = provider;
+	}
+}
+
 struct engine *engine_new(const struct config *config, struct db *db, struct github *github,
 			  const char *runner_socket)
 {
@@ -131,6 +145,8 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 	if (runner_socket)
 		*append(engine->providers, engine->provider_count) =
 			local_provider_new("wasm", runner_socket, config, &engine->host);
+	if (runner_socket)
+		add_plugins(engine);
 	pool_handle(engine->pool, RUN_WORK, advance_run, engine);
 	pool_handle(engine->pool, CALLBACK_WORK, callback_send, engine);
 	pool_handle(engine->pool, WORKSPACE_WORK, workspace_tend, engine);
@@ -194,6 +210,7 @@ void engine_free(struct engine *engine)
 	for (size_t i = 0; i < engine->provider_count; i++)
 		engine->providers[i]->destroy(engine->providers[i]);
 	free(engine->providers);
+	list_release(&engine->plugins);
 	free(engine->runner_socket);
 	buf_wipe(&engine->callback_key);
 	pool_free(engine->pool);

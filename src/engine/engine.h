@@ -17,6 +17,7 @@ struct engine {
 	struct provider_host host;
 	struct provider **providers;
 	size_t provider_count;
+	struct list plugins;     /* the names of those that are */
 	char *runner_socket;     /* NULL if there is no runner */
 	struct buf callback_key; /* empty if callbacks are off */
 

@@ -31,7 +31,8 @@
 static const char usage[] =
 	"usage: ranproof runner (--socket PATH | --listen-fd N) --state-dir DIR [--client-uid N]\n"
 	"         [--pool N] [--toolchain DIR[:AT]]... [--hide PATH]... [--env K=V]...\n"
-	"         [--path DIR]... [--allow-rlimits] [--lifeline] [--log-level LEVEL]\n";
+	"         [--path DIR]... [--allow-rlimits] [--lifeline] [--log-level LEVEL]\n"
+	"         [--plugin NAME=WORD]... [--plugin-timeout 5m]\n";
 
 struct child {
 	pid_t pid;

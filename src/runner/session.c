@@ -19,6 +19,7 @@
 #include "runner/mirror.h"
 #include "runner/workspace_files.h"
 #include "sandbox/namespace.h"
+#include "sandbox/plugin.h"
 #include "wasm/driver.h"
 #include "wire/event.h"
 #include "wire/record.h"
@@ -34,12 +35,9 @@ struct session {
 	int taken;
 };
 
-/* `source` may be NULL. */
-static int start_supervisor(struct session *session, const char *source, struct error *err)
+/* Writes up to four words, which say where the job's files are. `source` may be NULL. */
+static void name_sources(const struct session *session, const char *source, const char **next)
 {
-	auto_free char *doors = doors_dir(session->options);
-	const char *flags[8] = { "--handover", "--doors", doors }, **next = flags + 3;
-
 	if (source) {
 		*next++ = "--source";
 		*next++ = source;
@@ -48,6 +46,14 @@ static int start_supervisor(struct session *session, const char *source, struct 
 		*next++ = "--workspace";
 		*next = session->workspace.path;
 	}
+}
+
+static int start_supervisor(struct session *session, const char *source, struct error *err)
+{
+	auto_free char *doors = doors_dir(session->options);
+	const char *flags[8] = { "--handover", "--doors", doors };
+
+	name_sources(session, source, flags + 3);
 	sandbox_release(&session->sandbox);
 	return namespace_start_with(session->options, flags, &session->sandbox, err);
 }
@@ -79,26 +85,48 @@ static int enter_workspace(struct session *session, const struct order *order, s
 		       : workspace_dir_take_turn(&session->workspace, session->connection, err);
 }
 
+/* Reads the job, and makes its files ready. *mirror stays NULL unless a commit was fetched. */
+static int prepare_job(struct session *session, const struct order *order, struct buf *text,
+		       char **mirror, struct error *err)
+{
+	auto_job struct job job = { 0 };
+
+	if (record_receive(session->connection, text, JOB_MAX_BYTES, err) < 0 ||
+	    job_decode(text, &job, err) < 0 ||
+	    (order->workspace && enter_workspace(session, order, err) < 0))
+		return -1;
+	if (!job.commit || !order->repo_url)
+		return 0;
+	return mirror_fetch(session->options, order, &job, session->connection, mirror, err);
+}
+
 /* A warm supervisor is no use here: it built its sandbox without the mirror or the workspace. */
 static int serve_from_source(struct session *session, const struct order *order, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
-	auto_job struct job job = { 0 };
 	auto_free char *mirror = NULL;
 	auto_close int job_file = memfd_create("job", MFD_CLOEXEC);
 
-	if (record_receive(session->connection, &text, JOB_MAX_BYTES, err) < 0 ||
-	    job_decode(&text, &job, err) < 0)
+	if (prepare_job(session, order, &text, &mirror, err) < 0)
 		return -1;
 	if (job_file < 0 || write_all(job_file, text.data, text.len, err) < 0 ||
 	    lseek(job_file, 0, SEEK_SET) < 0)
 		return error_sys(err, "cannot keep the job in memory");
-	if (order->workspace && enter_workspace(session, order, err) < 0)
-		return -1;
-	if (job.commit && order->repo_url &&
-	    mirror_fetch(session->options, order, &job, session->connection, &mirror, err) < 0)
-		return -1;
 	return start_supervisor(session, mirror, err) < 0 ? -1 : hand_over(session, job_file, err);
+}
+
+static int serve_plugin(struct session *session, const struct order *order, struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+	auto_free char *mirror = NULL;
+	const char *flags[5] = { NULL };
+
+	sandbox_release(&session->sandbox);
+	if (prepare_job(session, order, &text, &mirror, err) < 0)
+		return -1;
+	name_sources(session, mirror, flags);
+	return plugin_serve(session->options, order->provider, flags, &text, session->connection,
+			    err);
 }
 
 static int64_t room_in_workspace(const void *dir)
@@ -139,8 +167,10 @@ static int serve_order(struct session *session, struct error *err)
 	if (streq(order.provider, "namespace"))
 		return order.repo_url || order.workspace ? serve_from_source(session, &order, err)
 							 : serve_plain(session, err);
+	if (plugin_exists(&session->options->plugins, order.provider))
+		return serve_plugin(session, &order, err);
 	return error_set(err, "unknown_provider",
-			 "this runner has no provider called '%s'; it has 'namespace' and 'wasm'",
+			 "this runner has no provider called '%s'; start it with --plugin",
 			 order.provider ? order.provider : "");
 }
 

@@ -4,10 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #define DEFAULT_POOL 2
+#define DEFAULT_PLUGIN_TIMEOUT (5 * MINUTE)
 #define MAX_POOL 256
 
 static bool store_setting(struct runner_settings *settings, const char *name, const char *value)
@@ -20,6 +23,8 @@ static bool store_setting(struct runner_settings *settings, const char *name, co
 		return parse_number(value, UINT32_MAX - 1, &settings->client_uid);
 	if (streq(name, "--pool"))
 		return parse_number(value, MAX_POOL, &settings->pool);
+	if (streq(name, "--plugin-timeout"))
+		return parse_duration(value, &sandbox->plugin_timeout);
 	if (streq(name, "--log-level"))
 		return (settings->log_level = log_level_by_name(value)) >= 0;
 	if (streq(name, "--socket"))
@@ -34,6 +39,8 @@ static bool store_setting(struct runner_settings *settings, const char *name, co
 		list_add(&sandbox->path, value);
 	else if (streq(name, "--env") && value[0] != '=' && strchr(value, '='))
 		list_add(&sandbox->env, value);
+	else if (streq(name, "--plugin") && value[0] != '=' && strchr(value, '='))
+		list_add(&sandbox->plugins, value);
 	else
 		return false;
 	return true;
@@ -45,6 +52,7 @@ int runner_settings_parse(int argc, char **argv, struct runner_settings *setting
 	*settings = (struct runner_settings){ .listen_fd = -1,
 					      .client_uid = geteuid(),
 					      .pool = DEFAULT_POOL,
+					      .sandbox.plugin_timeout = DEFAULT_PLUGIN_TIMEOUT,
 					      .log_level = LOG_LEVEL_INFO };
 	for (int i = 1; i < argc; i++) {
 		const char *name = argv[i];

@@ -1,1 +1,1 @@
-folder(sandbox USES wire)
+folder(sandbox USES wire job)

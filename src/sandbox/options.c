@@ -10,5 +10,6 @@ void sandbox_options_release(struct sandbox_options *options)
 	list_release(&options->hidden);
 	list_release(&options->env);
 	list_release(&options->path);
+	list_release(&options->plugins);
 	*options = (struct sandbox_options){ 0 };
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/list.h"
 
@@ -13,6 +14,8 @@ struct sandbox_options {
 	struct list env;        /* K=V, under each step's own */
 	struct list path;       /* directories for PATH, after each step's own */
 	bool allow_rlimits;     /* without a cgroup, settle for rlimits rather than refuse */
+	struct list plugins;    /* NAME=WORD, for each word of the command line of each */
+	int64_t plugin_timeout; /* how long one may be silent, or late */
 };
 
 void sandbox_options_release(struct sandbox_options *options);

@@ -45,6 +45,27 @@ int sandbox_spawn(const struct list *argv, struct sandbox *sandbox, struct error
 	return 0;
 }
 
+int sandbox_fork(struct sandbox *sandbox, int *connection, struct error *err)
+{
+	auto_close int ours = -1, theirs = -1;
+	int ends[2];
+	pid_t pid;
+
+	*sandbox = (struct sandbox){ 0 };
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_sys(err, "cannot make a pair of sockets");
+	ours = ends[0];
+	theirs = ends[1];
+	if ((pid = fork()) < 0)
+		return error_sys(err, "cannot start a driver");
+	if (pid > 0)
+		*sandbox = (struct sandbox){ .pid = pid, .fd = steal_fd(&ours) };
+	else
+		setsid();
+	*connection = pid > 0 ? -1 : steal_fd(&theirs);
+	return 0;
+}
+
 int sandbox_wait(struct sandbox *sandbox)
 {
 	int status = 0;

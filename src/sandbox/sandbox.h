@@ -28,6 +28,12 @@ struct sandbox {
  */
 int sandbox_spawn(const struct list *argv, struct sandbox *sandbox, struct error *err);
 
+/*
+ * For drivers that are part of this program: forks, and returns in both processes. The child has no
+ * `sandbox`, but a session of its own and the socket's other end, `connection`.
+ */
+int sandbox_fork(struct sandbox *sandbox, int *connection, struct error *err);
+
 /* Waits for the process to end by itself, and then releases it. Returns its wait() status. */
 int sandbox_wait(struct sandbox *sandbox);
 

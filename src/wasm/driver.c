@@ -2,7 +2,6 @@
 
 #include <string.h>
 #include <sys/param.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -109,23 +108,13 @@ int wasm_warm(struct error *err)
 
 int wasm_start(const struct sandbox_options *options, struct sandbox *sandbox, struct error *err)
 {
-	auto_close int ours = -1, theirs = -1;
-	int ends[2];
-	pid_t pid;
+	int theirs;
 
-	*sandbox = (struct sandbox){ 0 };
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return error_sys(err, "cannot make a pair of sockets");
-	ours = ends[0];
-	theirs = ends[1];
-	if ((pid = fork()) < 0)
-		return error_sys(err, "cannot start the wasm driver");
-	if (pid > 0) {
-		*sandbox = (struct sandbox){ .pid = pid, .fd = steal_fd(&ours) };
+	if (sandbox_fork(sandbox, &theirs, err) < 0)
+		return -1;
+	if (sandbox->pid)
 		return 0;
-	}
-	/* As if it had been spawned: away from the terminal's signals, and with no environment. */
-	setsid();
+	/* As if it had been spawned: with none of our descriptors, and no environment. */
 	process_keep_fds((const int[]){ STDIN_FILENO, STDOUT_FILENO, theirs }, 3);
 	for (char **variable = environ; *variable; variable++)
 		explicit_bzero(*variable, strlen(*variable));

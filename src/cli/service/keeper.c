@@ -40,6 +40,9 @@ static int runner_argv(const struct sandbox_config *config, const char *log_leve
 	add_each(argv, "--hide", &config->hidden);
 	add_each(argv, "--env", &config->env);
 	add_each(argv, "--path", &config->path);
+	add_each(argv, "--plugin", &config->plugins);
+	list_add(argv, "--plugin-timeout");
+	list_addf(argv, "%sms", number_text(config->plugin_timeout).text);
 	if (config->allow_rlimits)
 		list_add(argv, "--allow-rlimits");
 	return 0;
