@@ -77,6 +77,21 @@ static void reset_signals(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+static int become_outer_user(const struct inside *inside, struct error *err)
+{
+	if (!inside->shared_network && (unshare(CLONE_NEWNET) < 0 || raise_loopback() < 0))
+		return error_set(err, "no_namespaces", "cannot create a network namespace: %s",
+				 strerror(errno));
+	return inside_offer_memory(err) < 0 ? -1 : process_assume(inside->identity, false, err);
+}
+
+static int become_user(const struct inside *inside, struct error *err)
+{
+	if (inside->outer)
+		return become_outer_user(inside, err);
+	return furnish_namespaces(err) < 0 ? -1 : process_become(inside->identity, err);
+}
+
 /* Everything that can be done before the step is known. */
 static int shed_privilege(const struct inside *inside, struct error *err)
 {
@@ -89,8 +104,7 @@ static int shed_privilege(const struct inside *inside, struct error *err)
 	setsid();
 	umask(022);
 	reset_signals();
-	if (furnish_namespaces(err) < 0 || process_become(inside->identity, err) < 0 ||
-	    process_disarm(0, err) < 0)
+	if (become_user(inside, err) < 0 || process_disarm(0, err) < 0)
 		return -1;
 	return seccomp_confine(err);
 }
@@ -133,15 +147,16 @@ static int lower_limit(int resource, int64_t value)
 	return setrlimit(resource, &limit);
 }
 
-static int set_rlimits(const struct job *job, bool in_cgroup, struct error *err)
+static int set_rlimits(const struct inside *inside, const struct job *job, struct error *err)
 {
 	if (lower_limit(RLIMIT_CORE, NO_CORE_LIMIT) < 0 ||
 	    lower_limit(RLIMIT_NOFILE, COMMAND_MAX_FDS) < 0 ||
 	    lower_limit(RLIMIT_FSIZE, job->max_tree_bytes) < 0)
 		return error_sys(err, "cannot set resource limits");
-	/* Init counts as a process here. RLIMIT_AS would stop any runtime that reserves a heap. */
-	if (!in_cgroup && (lower_limit(RLIMIT_NPROC, job->steps->processes + 1) < 0 ||
-			   lower_limit(RLIMIT_DATA, job->steps->memory_bytes) < 0))
+	/* Init counts if it has our uid. RLIMIT_AS would stop any runtime that reserves a heap. */
+	if (inside->rlimits &&
+	    (lower_limit(RLIMIT_NPROC, job->steps->processes + !inside->outer) < 0 ||
+	     lower_limit(RLIMIT_DATA, job->steps->memory_bytes) < 0))
 		return error_sys(err, "cannot set resource limits");
 	return 0;
 }
@@ -157,8 +172,9 @@ static int prepare_command(const struct inside *inside, struct job *job, struct 
 	    inside_read_brief(inside, job, err) < 0 || put_files(job->steps, err) < 0 ||
 	    inside_enter_dir(job->steps, err) < 0 ||
 	    (door >= 0 && door_attend(door, (int)job->steps->port, err) < 0) ||
-	    (job->steps->allow_hosts.len && (listener = proxy_listen(err)) < 0) ||
-	    set_rlimits(job, inside->cgroup->version, err) < 0)
+	    (inside->proxied && job->steps->allow_hosts.len &&
+	     (listener = proxy_listen(err)) < 0) ||
+	    set_rlimits(inside, job, err) < 0)
 		return -1;
 	note_send(inside->command_notes, NOTE_READY, 0, NULL, listener);
 	return note_expect(inside->command_notes, NOTE_GO, NULL, err);
@@ -171,7 +187,7 @@ void command_main(const struct inside *inside, int init)
 	char **argv;
 	bool missing;
 
-	if (leave_host_network(init, &err) < 0) {
+	if (!inside->outer && leave_host_network(init, &err) < 0) {
 		note_send_error(init, &err);
 		_exit(1);
 	}

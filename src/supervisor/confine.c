@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "supervisor/init.h"
 #include "supervisor/note.h"
+#include "supervisor/outer.h"
 #include "supervisor/remedy.h"
 #include "supervisor/tree.h"
 
@@ -48,6 +49,8 @@ static int open_workspace(struct confinement *confinement, struct error *err)
 int confinement_open(struct confinement *confinement, const struct flags *flags, struct error *err)
 {
 	*confinement = (struct confinement){ .flags = flags, .workspace = -1 };
+	if (flags->confine == CONFINE_OUTER && outer_check(err) < 0)
+		return -1;
 	/* sudo leaves a hard limit of 0, which only root can raise, and only outside a jail. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ NO_CORE_LIMIT, NO_CORE_LIMIT });
 	if (read_file("/proc/self/mountinfo", &confinement->mounts, (size_t)64 << 20, err) < 0 ||
@@ -74,9 +77,12 @@ void confinement_describe(const struct confinement *confinement, struct buf *out
 {
 	static const char *const limits[] = { "rlimits", "cgroup-v1", "cgroup-v2" };
 
-	buf_printf(out, "sandbox namespaces\nlimits %s\nseccomp true\nseparate_user %s\n",
+	buf_printf(out, "sandbox %s\nlimits %s\nseccomp true\nseparate_user %s\n",
+		   confinement->flags->confine == CONFINE_OUTER ? "outer" : "namespaces",
 		   limits[confinement->cgroups.version],
 		   confinement->identity.separate ? "true" : "false");
+	if (confinement->flags->shared_network)
+		buf_puts(out, "network outer\n");
 }
 
 void confinement_close(struct confinement *confinement)
@@ -102,6 +108,13 @@ static int share_tree_part(struct shares *shares, const struct confinement *conf
 	return 0;
 }
 
+static int share_system(struct shares *shares, const char *mounts, struct error *err)
+{
+	if (!shares_add(shares, "/usr", "/usr", err))
+		return -1;
+	return access("/opt", F_OK) == 0 ? shares_add_toolchain(shares, "/opt", mounts, err) : 0;
+}
+
 /* What a command can write comes last, so that no other mount point is reached through it. */
 static int list_shares(struct shares *shares, const struct confinement *confinement,
 		       const struct jail *jail, struct error *err)
@@ -110,8 +123,7 @@ static int list_shares(struct shares *shares, const struct confinement *confinem
 	const char *mounts = buf_text(&confinement->mounts);
 	struct share *source;
 
-	if (!shares_add(shares, "/usr", "/usr", err) ||
-	    (access("/opt", F_OK) == 0 && shares_add_toolchain(shares, "/opt", mounts, err) < 0))
+	if (flags->confine == CONFINE_NAMESPACES && share_system(shares, mounts, err) < 0)
 		return -1;
 	for (size_t i = 0; i < flags->toolchains.len; i++)
 		if (shares_add_toolchain(shares, flags->toolchains.items[i], mounts, err) < 0)
@@ -169,9 +181,25 @@ static void release_inside(struct inside *inside)
 		close_fd(&inside->stdio[i]);
 }
 
+static pid_t spawn_in_namespaces(struct jail *jail, const struct confinement *confinement,
+				 struct inside *inside, struct error *err)
+{
+	struct error retried_inside;
+
+	if (list_shares(&inside->shares, confinement, jail, err) < 0)
+		return -1;
+	if (inside->identity->separate && shares_open(&inside->shares, &retried_inside) == 0)
+		shares_disown(&inside->shares, inside->identity);
+	return process_spawn(JAIL_NAMESPACES, inside->identity, jail->init_notes, &jail->init, err);
+}
+
 static int launch_init(struct jail *jail, const struct confinement *confinement, struct error *err)
 {
 	auto_with(release_inside) struct inside inside = {
+		.outer = confinement->flags->confine != CONFINE_NAMESPACES,
+		.shared_network = confinement->flags->shared_network,
+		.proxied = !confinement->flags->shared_network,
+		.rlimits = !confinement->cgroups.version,
 		.identity = &confinement->identity,
 		.hidden = &confinement->hidden,
 		.cgroup = &jail->cgroup,
@@ -179,17 +207,14 @@ static int launch_init(struct jail *jail, const struct confinement *confinement,
 		.command_notes = -1,
 		.stdio = { -1, -1, -1 },
 	};
-	struct error retried_inside;
 	pid_t pid;
 
 	if (cgroup_create(&jail->cgroup, &confinement->cgroups, confinement->scratch.name, err) <
 		    0 ||
-	    list_shares(&inside.shares, confinement, jail, err) < 0 ||
 	    connect_jail(jail, &inside, err) < 0)
 		return -1;
-	if (confinement->identity.separate && shares_open(&inside.shares, &retried_inside) == 0)
-		shares_disown(&inside.shares, &confinement->identity);
-	pid = process_spawn(JAIL_NAMESPACES, inside.identity, jail->init_notes, &jail->init, err);
+	pid = inside.outer ? process_spawn_plain(jail->init_notes, &jail->init, err)
+			   : spawn_in_namespaces(jail, confinement, &inside, err);
 	if (pid == 0) {
 		close(jail->init_notes);
 		init_main(&inside);
@@ -217,8 +242,8 @@ int jail_build(struct jail *jail, const struct confinement *confinement, const c
 	return 0;
 }
 
-int jail_brief(struct jail *jail, const struct job *job, const struct step *step, int door,
-	       int *listener, struct error *err)
+int jail_brief(struct jail *jail, const struct confinement *confinement, const struct job *job,
+	       const struct step *step, int door, int *listener, struct error *err)
 {
 	struct step alone = *step;
 	struct job brief = *job;
@@ -230,6 +255,10 @@ int jail_brief(struct jail *jail, const struct job *job, const struct step *step
 	brief.step_count = 1;
 	job_encode(&brief, &text);
 	jail->used = true;
+	if (confinement->flags->confine == CONFINE_OUTER &&
+	    (list_shares(&jail->placed, confinement, jail, err) < 0 ||
+	     outer_place(&jail->placed, err) < 0))
+		return -1;
 	if (write_all(jail->brief, text.data, text.len, err) < 0)
 		return error_wrap(err, "cannot describe the step to its sandbox");
 	note_send(jail->command_notes, NOTE_GO, 0, NULL, door);
@@ -252,6 +281,13 @@ void jail_stop(const struct jail *jail)
 	shutdown(jail->init_notes, SHUT_WR);
 }
 
+void jail_vacate(struct jail *jail, const struct confinement *confinement)
+{
+	if (jail->placed.count)
+		outer_withdraw(&jail->placed, &confinement->identity);
+	shares_release(&jail->placed);
+}
+
 void jail_disown(struct jail *jail)
 {
 	if (jail->finished)
@@ -268,6 +304,7 @@ void jail_destroy(struct jail *jail, const struct confinement *confinement)
 	process_end(&jail->init);
 	for (size_t i = 0; i < COUNT(fds); i++)
 		close_fd(fds[i]);
+	jail_vacate(jail, confinement);
 	cgroup_release(&jail->cgroup);
 	cgroup_remove(&confinement->cgroups, confinement->scratch.name);
 	free(jail->tree);

@@ -9,6 +9,7 @@
 #include "supervisor/flags.h"
 #include "supervisor/process.h"
 #include "supervisor/scratch.h"
+#include "supervisor/share.h"
 #include "wire/job.h"
 
 /* What all of a supervisor's jails have in common. */
@@ -29,7 +30,8 @@ struct jail {
 	bool used;
 	bool finished; /* init has sent its last note, and is exiting */
 	struct cgroup cgroup;
-	int init; /* a pidfd */
+	struct shares placed; /* under `outer`, the directories that have been moved for it */
+	int init;             /* a pidfd */
 	int init_notes;
 	int command_notes;
 	int brief; /* a file in memory, from which both read the step */
@@ -54,8 +56,8 @@ int jail_build(struct jail *jail, const struct confinement *confinement, const c
  * *listener becomes the socket on which the command will look for a proxy. `door` listens for
  * visitors to its port, or is -1.
  */
-int jail_brief(struct jail *jail, const struct job *job, const struct step *step, int door,
-	       int *listener, struct error *err);
+int jail_brief(struct jail *jail, const struct confinement *confinement, const struct job *job,
+	       const struct step *step, int door, int *listener, struct error *err);
 
 /* Lets the command run. Init then sends NOTE_EXITED, any NOTE_FILE, and NOTE_DONE or NOTE_FAILED.
  */
@@ -63,6 +65,9 @@ void jail_start(const struct jail *jail);
 
 /* Has init kill every other process. */
 void jail_stop(const struct jail *jail);
+
+/* Once the step is over: leaves its tree where tree.h expects it. */
+void jail_vacate(struct jail *jail, const struct confinement *confinement);
 
 /*
  * For a supervisor that is about to exit: leaves a finished init to be reaped by its next parent.

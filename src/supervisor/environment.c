@@ -98,7 +98,7 @@ void environment_build(struct list *env, const struct flags *flags, const struct
 {
 	for (size_t i = 0; i < COUNT(default_variables); i++)
 		list_add(env, default_variables[i]);
-	if (step->allow_hosts.len)
+	if (step->allow_hosts.len && !flags->shared_network)
 		add_proxy_settings(env, job);
 	for (size_t i = 0; i < flags->env.len; i++)
 		assign_variable(env, flags->env.items[i]);

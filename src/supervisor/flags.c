@@ -36,6 +36,8 @@ static bool store_flag(struct flags *flags, const char *name, const char *value)
 		list_add(&flags->path, value);
 	} else if (streq(name, "--env") && value[0] != '=' && strchr(value, '=')) {
 		list_add(&flags->env, value);
+	} else if (streq(name, "--confine") && streq(value, "outer")) {
+		flags->confine = CONFINE_OUTER;
 	} else {
 		return streq(name, "--confine") && streq(value, "namespaces");
 	}
@@ -44,7 +46,7 @@ static bool store_flag(struct flags *flags, const char *name, const char *value)
 
 int flags_parse(int argc, char **argv, struct flags *flags, struct error *err)
 {
-	bool confined = false;
+	bool confined = false, isolated = false;
 
 	*flags = (struct flags){ 0 };
 	for (int i = 1; i < argc; i++) {
@@ -53,6 +55,8 @@ int flags_parse(int argc, char **argv, struct flags *flags, struct error *err)
 
 		if (on)
 			*on = true;
+		else if (streq(name, "--isolate-network"))
+			isolated = true;
 		else if (++i == argc || !argv[i][0] || !store_flag(flags, name, argv[i]))
 			return error_set(err, "usage", "'%s' is unknown, or lacks a valid value",
 					 name);
@@ -62,6 +66,12 @@ int flags_parse(int argc, char **argv, struct flags *flags, struct error *err)
 		return error_set(err, "usage", "--confine and --scratch are required");
 	if (flags->dir && flags->workspace)
 		return error_set(err, "usage", "give --dir or --workspace, not both");
+	if (flags->confine != CONFINE_OUTER)
+		return 0;
+	if (flags->toolchains.len || flags->hidden.len || flags->source_writable)
+		return error_set(err, "usage", "--toolchain, --hide and --mirror need namespaces");
+	flags->allow_rlimits = true;
+	flags->shared_network = !isolated;
 	return 0;
 }
 

@@ -6,8 +6,14 @@
 #include "base/error.h"
 #include "base/list.h"
 
+enum confine {
+	CONFINE_NAMESPACES,
+	CONFINE_OUTER,
+};
+
 /* The strings are borrowed from argv. */
 struct flags {
+	enum confine confine;
 	const char *scratch;
 	const char *dir;
 	const char *doors;
@@ -19,6 +25,7 @@ struct flags {
 	struct list env;
 	struct list path;
 	bool allow_rlimits;
+	bool shared_network; /* outer, without --isolate-network */
 	bool lifeline;
 	bool handover;
 	bool log;

@@ -7,7 +7,6 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -121,9 +120,7 @@ static int fork_command(const struct inside *inside, struct error *err)
 {
 	auto_close int ours = -1, theirs = -1;
 
-	/* If the whole machine runs short of memory, the kernel should take it from a sandbox. */
-	if (write_file("/proc/self/oom_score_adj", "1000", strlen("1000"), 0, err) < 0 ||
-	    note_pair(&ours, &theirs, err) < 0)
+	if ((!inside->outer && inside_offer_memory(err) < 0) || note_pair(&ours, &theirs, err) < 0)
 		return -1;
 	watched_command = cgroup_fork(inside->cgroup);
 	if (watched_command == 0)
@@ -142,6 +139,14 @@ static int follow_into_network(int command, struct error *err)
 	return setns(namespace, CLONE_NEWNET) < 0 ? error_sys(err, "cannot leave the network") : 0;
 }
 
+static int enter_namespaces(struct inside *inside, int command, struct error *err)
+{
+	if (shares_open(&inside->shares, err) < 0 || process_become(inside->identity, err) < 0 ||
+	    rootfs_enter(&inside->shares, inside->hidden, err) < 0)
+		return -1;
+	return follow_into_network(command, err);
+}
+
 /* The command's process starts first, so that the two get ready side by side. */
 static int set_up_jail(struct inside *inside, struct error *err)
 {
@@ -153,13 +158,24 @@ static int set_up_jail(struct inside *inside, struct error *err)
 	setsid();
 	watched_notes = inside->init_notes;
 	command = fork_command(inside, err);
-	if (command < 0 || shares_open(&inside->shares, err) < 0 ||
-	    process_become(inside->identity, err) < 0 ||
-	    rootfs_enter(&inside->shares, inside->hidden, err) < 0 ||
-	    follow_into_network(command, err) < 0)
+	if (command < 0 || (inside->outer ? process_assume(inside->identity, true, err)
+					  : enter_namespaces(inside, command, err)) < 0)
 		return -1;
 	process_keep_fds(kept, COUNT(kept));
 	return process_disarm(INIT_CAPABILITIES, err) < 0 ? -1 : seccomp_confine(err);
+}
+
+/* Outside a user namespace, init's capability would let a link lead it to anyone's files. */
+static int collect_as_user(const struct inside *inside, const struct step *step, struct error *err)
+{
+	int result = 0;
+
+	if (inside->outer && process_use_capabilities(0, INIT_CAPABILITIES) < 0)
+		return error_set(err, "collect_incomplete", "cannot set privileges aside");
+	if (inside_enter_dir(step, err) == 0)
+		result = collect_files(&step->collect, inside->init_notes, err);
+	process_use_capabilities(INIT_CAPABILITIES, INIT_CAPABILITIES);
+	return result;
 }
 
 static int serve_jail(struct inside *inside, struct error *err)
@@ -175,8 +191,8 @@ static int serve_jail(struct inside *inside, struct error *err)
 	    inside_read_brief(inside, &job, err) < 0)
 		return -1;
 	watched = watch_command(job.max_tree_bytes, err);
-	if (job.steps->collect.len && inside_enter_dir(job.steps, &incomplete) == 0)
-		collected = collect_files(&job.steps->collect, inside->init_notes, &incomplete);
+	if (job.steps->collect.len)
+		collected = collect_as_user(inside, job.steps, &incomplete);
 	if (watched < 0 || check_tree(job.max_tree_bytes, err) < 0)
 		return -1;
 	if (collected < 0)

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/io.h"
+
 int inside_read_brief(const struct inside *inside, struct job *job, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
@@ -19,6 +21,11 @@ int inside_read_brief(const struct inside *inside, struct job *job, struct error
 		return error_sys(err, "cannot read the step");
 	buf_resize(&text, len);
 	return job_decode(&text, job, err);
+}
+
+int inside_offer_memory(struct error *err)
+{
+	return write_file("/proc/self/oom_score_adj", "1000", strlen("1000"), 0, err);
 }
 
 int inside_enter_dir(const struct step *step, struct error *err)

@@ -10,6 +10,10 @@
 
 /* What they inherit from the supervisor. */
 struct inside {
+	bool outer;          /* they start as root, in no namespace of ours */
+	bool shared_network; /* and stay in the network that they start in */
+	bool proxied;        /* allowed hosts are reached through a proxy */
+	bool rlimits;        /* no cgroup holds the step's limits */
 	const struct identity *identity;
 	const struct list *hidden;
 	const struct cgroup *cgroup;
@@ -22,6 +26,9 @@ struct inside {
 
 /* Reads the job of one step that jail_brief() wrote. Release `job` in any case. */
 int inside_read_brief(const struct inside *inside, struct job *job, struct error *err);
+
+/* Should memory run short, has the kernel take it from this process and its children first. */
+int inside_offer_memory(struct error *err);
 
 /* Changes to the directory that the step starts in. */
 int inside_enter_dir(const struct step *step, struct error *err);

@@ -7,10 +7,10 @@
 #include "supervisor/supervise.h"
 
 static const char usage[] =
-	"usage: ranproof-supervisor --confine namespaces --scratch DIR [--dir PATH]\n"
+	"usage: ranproof-supervisor --confine namespaces|outer --scratch DIR [--dir PATH]\n"
 	"         [--source PATH | --mirror PATH] [--toolchain DIR[:AT]]... [--hide PATH]...\n"
 	"         [--env K=V]... [--path DIR]... [--allow-rlimits] [--lifeline] [--handover]\n"
-	"         [--doors DIR] [--log] < JOB\n";
+	"         [--doors DIR] [--isolate-network] [--log] < JOB\n";
 
 int main(int argc, char **argv)
 {

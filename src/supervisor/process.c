@@ -5,6 +5,7 @@
 #include <grp.h>
 #include <linux/capability.h>
 #include <linux/sched.h>
+#include <linux/securebits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -21,6 +22,9 @@
 /* systemd leaves the ids from here on unallocated. There is room for one for each process id. */
 #define FIRST_SPARE_ID 0x70000000U
 #define NOBODY_ID 65534U
+
+/* A warden's real uid is this far from its user's: past the ids of all other sandboxes. */
+#define WARDEN_ID_BIT 0x08000000U
 
 /* idtype_t lacks P_PIDFD before glibc 2.36. */
 #define WAIT_BY_PIDFD ((idtype_t)3)
@@ -103,7 +107,7 @@ static pid_t clone_process(uint64_t flags, int *pidfd, int cgroup)
 
 pid_t process_fork_into(int cgroup)
 {
-	return clone_process(0, NULL, cgroup);
+	return cgroup < 0 ? fork() : clone_process(0, NULL, cgroup);
 }
 
 pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int notes, int *pidfd,
@@ -122,6 +126,18 @@ pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int no
 		return -1;
 	}
 	note_send(notes, NOTE_GO, 0, NULL, -1);
+	return pid;
+}
+
+pid_t process_spawn_plain(int notes, int *pidfd, struct error *err)
+{
+	pid_t pid;
+
+	note_send(notes, NOTE_GO, 0, NULL, -1);
+	/* Containers commonly refuse clone3. */
+	pid = fork();
+	if (pid < 0 || (pid > 0 && (*pidfd = (int)syscall(SYS_pidfd_open, pid, 0)) < 0))
+		return error_sys(err, "cannot start a process");
 	return pid;
 }
 
@@ -159,16 +175,37 @@ int process_become(const struct identity *identity, struct error *err)
 	return 0;
 }
 
-/* A new user namespace starts with empty inheritable and ambient sets. */
-int process_disarm(uint32_t kept, struct error *err)
+int process_assume(const struct identity *identity, bool warden, struct error *err)
+{
+	uid_t uid = identity->uid, other = uid == NOBODY_ID ? uid - 1 : uid ^ WARDEN_ID_BIT;
+	uid_t real = warden ? other : uid;
+
+	/* Capabilities must last until process_disarm(). */
+	if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0 || setgroups(0, NULL) < 0 ||
+	    setresgid(identity->gid, identity->gid, identity->gid) < 0 ||
+	    setresuid(real, uid, real) < 0)
+		return error_set(err, "no_sandbox_user", "cannot change user: %s", strerror(errno));
+	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_CHILD_SUBREAPER, warden) < 0)
+		return error_sys(err, "cannot protect the sandbox's own processes");
+	return 0;
+}
+
+/* This also empties the inheritable set, and with it the ambient one. */
+int process_use_capabilities(uint32_t used, uint32_t kept)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[2] = { { .effective = kept, .permitted = kept } };
+	struct __user_cap_data_struct sets[2] = { { .effective = used, .permitted = kept } };
+
+	return (int)syscall(SYS_capset, &header, sets);
+}
+
+int process_disarm(uint32_t kept, struct error *err)
+{
 	unsigned long capability = 0;
 
 	while (prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0)
 		capability++;
-	if (errno != EINVAL || syscall(SYS_capset, &header, sets) < 0 ||
+	if (errno != EINVAL || process_use_capabilities(kept, kept) < 0 ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return error_sys(err, "cannot give up privileges");
 	return 0;

@@ -41,6 +41,19 @@ int process_idmap(uid_t uid, gid_t gid, const struct identity *identity, struct 
 /* Takes on SANDBOX_ID, for good, and stops others of that id from looking into this process. */
 int process_become(const struct identity *identity, struct error *err);
 
+/* Like fork(), in no new namespace. The parent gets a pidfd, and the child has NOTE_GO waiting. */
+pid_t process_spawn_plain(int notes, int *pidfd, struct error *err);
+
+/*
+ * process_become() for root outside a user namespace: takes on the identity itself. A `warden` does
+ * so only as its effective uid, so that it can signal that user's processes, but they cannot signal
+ * it. It also inherits their orphans.
+ */
+int process_assume(const struct identity *identity, bool warden, struct error *err);
+
+/* Puts in effect only the capabilities in `used`, of those in `kept`. */
+int process_use_capabilities(uint32_t used, uint32_t kept);
+
 /* Gives up every capability but those in the mask `kept`, which no program inherits. */
 int process_disarm(uint32_t kept, struct error *err);
 

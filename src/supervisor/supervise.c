@@ -138,7 +138,8 @@ static int run_step(struct supervisor *self, size_t index, struct outcome *outco
 	step.memory_bytes = step.memory_bytes ? step.memory_bytes : spare_memory();
 	if (provide_jail(self, &step, err) < 0 ||
 	    door_open(&door, self->flags->doors, &self->job, &step, err) < 0 ||
-	    jail_brief(&self->jail, &self->job, &step, door.listener, &listener, err) < 0)
+	    jail_brief(&self->jail, &self->confinement, &self->job, &step, door.listener, &listener,
+		       err) < 0)
 		return -1;
 	if (listener >= 0 &&
 	    proxy_start(&proxy, listener,
@@ -148,6 +149,7 @@ static int run_step(struct supervisor *self, size_t index, struct outcome *outco
 	output_open(&output, &self->channel, (int)index, step.max_output_bytes, allowance);
 	if (watch_step(&watch, err) < 0)
 		return -1;
+	jail_vacate(&self->jail, &self->confinement);
 	self->output_left -= allowance - output.allowance;
 	outcome->ms = watch.ms;
 	outcome_decide(outcome, &watch.evidence, &step);

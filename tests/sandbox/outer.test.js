@@ -1,0 +1,85 @@
+// `--confine outer`, in a root directory and a network of the test's own that stand for the machine.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import test from 'node:test';
+
+import { MiB, asUser, directory, encodeJob, hasCgroup, isRoot, needs, processesWith, run, start, supervisor, until } from './harness.js';
+
+const asRoot = needs({ root: isRoot });
+
+const ENTER = `cd "$0" && mount --bind . . && cd "$0" && mkdir usr proc dev sys old && mkdir -m 1777 tmp &&
+  for name in usr proc dev sys; do mount --rbind /$name $name; done && mount -t tmpfs shm dev/shm &&
+  for name in bin lib lib64; do ln -s usr/$name $name; done &&
+  PATH=$PATH:/usr/sbin pivot_root . old && umount -l old && exec "$@"`;
+
+function startOuter(flags = [], files = {}) {
+  const machine = directory(files);
+  fs.copyFileSync(supervisor, `${machine}/supervisor`);
+  fs.writeFileSync(`${machine}/secret`, 'of root', { mode: 0o600 });
+  const under = ['unshare', '--mount', '--net', 'sh', '-c', ENTER, machine];
+  return { machine, ...start({ under, program: '/supervisor', scratch: '/scratch', flags: ['--confine', 'outer', ...flags] }) };
+}
+
+async function runOuter(steps, flags, files) {
+  const running = startOuter(flags, files);
+  running.child.stdin.end(encodeJob(steps));
+  const result = await running.ended();
+  assert.deepEqual(fs.readdirSync(`${running.machine}/scratch`), []);
+  assert.ok(!fs.existsSync(`${running.machine}/workspace`));
+  return result;
+}
+
+test('trees take turns at /workspace, and /tmp is emptied between steps', asRoot, async () => {
+  const { steps, results, isolation } = await runOuter([
+    { setup: true, sh: 'pwd; cat a /source/b; touch ~/h /tmp/t', put: { p: 'put' } },
+    { tree: 'copy', 'copy-of': 'main', sh: 'rm a; ls -A . ~ /tmp; test ! -e /source', collect: 'p' },
+    'cat a',
+  ], ['--dir', '/seed', '--source', '/repo'], { 'seed/a': 'A', 'repo/b': 'B' });
+  assert.deepEqual(results, ['exited 0', 'exited 0', 'exited 0']);
+  assert.deepEqual(steps.map((step) => step.stdout), ['/workspace\nAB', '.:\np\n\n/home/sandbox:\nh\n\n/tmp:\n', 'A']);
+  assert.equal(steps[1].files.get('p').data, 'put');
+  assert.deepEqual([isolation.sandbox, isolation.network], ['outer', 'outer']);
+});
+
+test('a command has no privilege, and no hold on its supervisor', asRoot, async () => {
+  const { steps, results } = await runOuter([
+    'grep -E "^(CapPrm|CapBnd|NoNewPrivs|Seccomp):" /proc/self/status; id -u',
+    'kill -0 $PPID || ls /proc/$PPID/fd || ls /scratch || cat /secret',
+    { sh: 'ln -s /secret link; mkdir -m 0 shut', collect: 'link' },
+  ]);
+  assert.match(steps[0].stdout, /^CapPrm:\t0+\nCapBnd:\t0+\nNoNewPrivs:\t1\nSeccomp:\t2\n[1-9]\d+\n$/);
+  assert.deepEqual(results, ['exited 0', 'exited 1', 'exited 0']);
+  assert.equal(steps[2].files.size, 0);
+});
+
+test('every process ends with its step', asRoot, async () => {
+  const { results } = await runOuter(['setsid sleep 71234 & exit 137', 'kill -9 $$', { sh: 'setsid sleep 71234 & wait', 'timeout-ms': 100 }]);
+  assert.deepEqual(results, ['exited 137', 'signaled 9', 'timed_out timed_out']);
+  assert.deepEqual(processesWith('sleep\u000071234'), []);
+});
+
+test('memory is limited by a cgroup where there is one', needs({ root: isRoot, cgroup: hasCgroup }), async () => {
+  const { results } = await runOuter({ sh: 'tail /dev/zero', memory: 32 * MiB });
+  assert.deepEqual(results, ['out_of_memory out_of_memory']);
+});
+
+test('a supervisor that is killed takes its command with it', asRoot, async () => {
+  const running = startOuter();
+  running.child.stdin.end(encodeJob('setsid sleep 71235 & echo go""ing; wait'));
+  await running.sees('going');
+  running.child.kill('SIGKILL');
+  await until('the command is gone', () => !processesWith('71235').length);
+  // Its successor clears its cgroup away.
+  await run('true', { scratch: `${running.machine}/scratch` });
+});
+
+test('--isolate-network gives each step a network of its own, and the proxy', asRoot, async () => {
+  const sh = 'curl -s http://denied.test/';
+  const { steps, isolation } = await runOuter({ sh, 'allow-host': 'allowed.test' }, ['--isolate-network']);
+  assert.deepEqual([steps[0].denied, isolation.network], [['denied.test:80'], undefined]);
+});
+
+test('anyone but root is refused', async () => {
+  const { code } = await run('true', { ...(isRoot ? asUser() : {}), flags: ['--confine', 'outer'] });
+  assert.equal(code, 'no_sandbox_user');
+});
