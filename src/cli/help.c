@@ -83,6 +83,11 @@ static const struct {
 	  "\n"
 	  "Tries a real sandbox, and the App's key. With --repo it also checks permissions and\n"
 	  "branch rules, and then runs one short job on that repository's Actions.\n" },
+	{ "conform", "Put a provider through the result contract",
+	  "Usage: ranproof conform --provider NAME [--repo OWNER/NAME] [--json] [--config FILE]\n"
+	  "\n"
+	  "Runs each case on that provider, from this machine, and prints a table. It exits with\n"
+	  "1 if one fails. With --repo, which actions needs, each case checks that repository out.\n" },
 	{ "runs", "List recent runs", "Usage: ranproof runs [--limit N] [--json]\n" SERVICE_NOTE },
 	{ "logs", "Print a run's output, following it until it ends",
 	  "Usage: ranproof logs RUN\n" SERVICE_NOTE },

@@ -8,6 +8,7 @@
 
 int serve_command(int argc, char **argv, struct error *err);
 int doctor_command(int argc, char **argv, struct error *err);
+int conform_command(int argc, char **argv, struct error *err);
 int mcp_command(int argc, char **argv, struct error *err);
 int token_command(int argc, char **argv, struct error *err);
 int init_command(int argc, char **argv, struct error *err);
@@ -22,6 +23,9 @@ int run_remotely(struct invocation *invocation, struct error *err);
 
 /* standalone.c: with an engine of its own, for one run on a repository. */
 int run_standalone(struct invocation *invocation, struct error *err);
+
+/* Our store goes when we do, so what a run left, such as its branch, has to go first. */
+void standalone_await_cleaning(const struct engine *engine, const char *id);
 
 /* Starts the stack's engine, sees one run through to its cleaning, and stops the engine. */
 int standalone_run(struct stack *stack, const struct request *request, struct printer *printer,

@@ -1,4 +1,5 @@
 /* ranproof-service: the service, and the CLI's commands that need the network. */
+#include "base/text.h"
 #include "cli/printer.h"
 #include "cli/service/commands.h"
 #include "http/client.h"
@@ -11,7 +12,7 @@ static int run_command(int argc, char **argv, struct error *err)
 		return -1;
 	if (environment("RANPROOF_URL"))
 		return run_remotely(&invocation, err);
-	if (invocation.dir)
+	if (invocation.dir && !streq(invocation.request.provider, "e2b"))
 		return error_set(err, "usage", "run `ranproof run` instead");
 	return run_standalone(&invocation, err);
 }
@@ -25,6 +26,7 @@ int main(int argc, char **argv)
 		{ "init", init_command },       { "runs", runs_command },
 		{ "logs", logs_command },       { "cancel", cancel_command },
 		{ "verify", run_command },      { "workspace", workspace_command },
+		{ "conform", conform_command },
 	};
 	struct error err;
 

@@ -4,7 +4,10 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/invocation.h"
+#include "cli/service/workspace_upload.h"
+#include "config/repository.h"
 #include "engine/callback.h"
+#include "provider/e2b.h"
 #include "store/store.h"
 
 #define STANDALONE_PATIENCE 5 /* some six seconds of retries: someone is waiting */
@@ -21,32 +24,65 @@ void stack_be_quiet(struct stack *stack)
 	log_set_level(log_level_by_name(stack->config.log_level));
 }
 
+static int add_passing_engine(struct stack *stack, const char *runner_socket, struct error *err)
+{
+	stack->config.workers = 2;
+	if (store_open(NULL, &stack->db, err) < 0)
+		return -1;
+	stack->engine = engine_new(&stack->config, stack->db, stack->github, runner_socket);
+	stack->engine->patience = STANDALONE_PATIENCE;
+	return 0;
+}
+
+static int add_passing_runner(struct stack *stack, struct error *err)
+{
+	auto_free char *state_dir = NULL, *name = random_hex(8), *socket_path = NULL;
+
+	stack->config.sandbox.pool = 1;
+	if (user_state_dir(&state_dir, err) < 0)
+		return -1;
+	socket_path = xasprintf("%s/%s.sock", state_dir, name);
+	return keeper_start(&stack->keeper, &stack->config, state_dir, socket_path, err);
+}
+
 int stack_build_standalone(struct stack *stack, bool with_runner, struct error *err)
 {
 	struct config *config = &stack->config;
 	const char *token = personal_token();
-	auto_free char *state_dir = NULL, *name = random_hex(8), *socket_path = NULL;
 
 	if (!config->github.app_id && !token)
 		return error_set(
 			err, "not_configured",
 			"a repository needs access to GitHub; set GH_TOKEN (`gh auth token` prints one), configure an App, or set RANPROOF_URL");
 	stack_be_quiet(stack);
-	config->workers = 2;
-	config->sandbox.pool = 1;
-	if (with_runner) {
-		if (user_state_dir(&state_dir, err) < 0)
-			return -1;
-		socket_path = xasprintf("%s/%s.sock", state_dir, name);
-		if (keeper_start(&stack->keeper, config, state_dir, socket_path, err) < 0)
-			return -1;
-	}
-	if (github_new(config, token, &stack->github, err) < 0 ||
-	    store_open(NULL, &stack->db, err) < 0)
+	if ((with_runner && add_passing_runner(stack, err) < 0) ||
+	    github_new(config, token, &stack->github, err) < 0)
 		return -1;
-	stack->engine = engine_new(config, stack->db, stack->github, socket_path);
-	stack->engine->patience = STANDALONE_PATIENCE;
-	return 0;
+	return add_passing_engine(stack, stack->keeper.socket_path, err);
+}
+
+int stack_build_without_github(struct stack *stack, struct error *err)
+{
+	stack_be_quiet(stack);
+	if (add_passing_runner(stack, err) < 0)
+		return -1;
+	return add_passing_engine(stack, stack->keeper.socket_path, err);
+}
+
+int stack_build_for_e2b(struct stack *stack, const char *dir, struct error *err)
+{
+	struct config *config = &stack->config;
+
+	if (!config->e2b.api_key_file)
+		return error_set(err, "not_configured",
+				 "the provider 'e2b' needs a key; set e2b.api_key_file");
+	stack_be_quiet(stack);
+	/* A run that names no source has the operator's tasks, so these take their place. */
+	project_release(&config->project);
+	if (archive_directory(dir, E2B_MAX_SOURCE, &config->e2b.dir, err) < 0 ||
+	    project_load(dir, config->policy.limits.yaml_size, &config->project, err) < 0)
+		return -1;
+	return add_passing_engine(stack, NULL, err);
 }
 
 int stack_build_service(struct stack *stack, const char *token, struct error *err)

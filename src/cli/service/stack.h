@@ -18,6 +18,12 @@ struct stack {
 /* For one run from the CLI: a store in memory, and the App or else a personal token. */
 int stack_build_standalone(struct stack *stack, bool with_runner, struct error *err);
 
+/* The same for runs that have no source. */
+int stack_build_without_github(struct stack *stack, struct error *err);
+
+/* The same for a directory that is to go to E2B, which takes neither GitHub nor a runner. */
+int stack_build_for_e2b(struct stack *stack, const char *dir, struct error *err);
+
 /* The personal token in the environment, or NULL. */
 const char *personal_token(void);
 

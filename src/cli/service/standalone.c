@@ -83,18 +83,15 @@ static int follow(struct follower *follower, struct printer *printer, json_t **j
 	}
 }
 
-/* Our store goes when we do, so the run's branch has to go first. */
-static void await_cleaning(const struct follower *follower)
+void standalone_await_cleaning(const struct engine *engine, const char *id)
 {
 	int64_t deadline = monotonic_ms() + CLEAN_TIMEOUT, rows = 0;
 	struct error err;
 
-	while (work_count(follower->engine->db, follower->id, &rows, &err) == 0 && rows &&
-	       monotonic_ms() < deadline)
+	while (work_count(engine->db, id, &rows, &err) == 0 && rows && monotonic_ms() < deadline)
 		usleep(2000);
 	if (rows)
-		print_note("could not clean up after %s; a later run in this repository will",
-			   follower->id);
+		print_note("could not clean up after %s; a later run in this repository will", id);
 }
 
 static int see_through(struct follower *follower, const struct request *request,
@@ -110,7 +107,7 @@ static int see_through(struct follower *follower, const struct request *request,
 		return -1;
 	if ((status = follow(follower, printer, json, err)) < 0)
 		cancel(follower);
-	await_cleaning(follower);
+	standalone_await_cleaning(follower->engine, follower->id);
 	printer->interrupted = interrupt_finish();
 	return status;
 }
@@ -130,6 +127,14 @@ int standalone_run(struct stack *stack, const struct request *request, struct pr
 	return status;
 }
 
+static int build_stack(struct stack *stack, const struct invocation *invocation, struct error *err)
+{
+	const char *provider = request_provider(&invocation->request);
+
+	return invocation->dir ? stack_build_for_e2b(stack, invocation->dir, err)
+			       : stack_build_standalone(stack, !streq(provider, "actions"), err);
+}
+
 int run_standalone(struct invocation *invocation, struct error *err)
 {
 	const struct request *request = &invocation->request;
@@ -138,7 +143,7 @@ int run_standalone(struct invocation *invocation, struct error *err)
 	auto_json json_t *run = NULL;
 
 	if (invocation_configure(invocation, &stack.config, err) < 0 ||
-	    stack_build_standalone(&stack, !streq(request_provider(request), "actions"), err) < 0 ||
+	    build_stack(&stack, invocation, err) < 0 ||
 	    standalone_run(&stack, request, &printer, &run, err) < 0)
 		return -1;
 	return printer_finish(&printer, run);
