@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/local.h"
 #include "runner/runner.h"
@@ -24,7 +25,8 @@ static int run_command(int argc, char **argv, struct error *err)
 
 	if (invocation_parse(argc, argv, &invocation, err) < 0)
 		return -1;
-	if (!invocation.dir || environment("RANPROOF_URL"))
+	if (!invocation.dir || environment("RANPROOF_URL") ||
+	    streq(invocation.request.provider, "e2b"))
 		return hand_over(argc, argv, err);
 	return run_locally(&invocation, err);
 }

@@ -48,6 +48,11 @@ static bool is_url(const char *text)
 	return rest && rest[0] != '/' && made_of(rest, ALPHANUMERIC "-._~:/[]%");
 }
 
+static bool is_domain_url(const char *text)
+{
+	return is_url(text) && made_of(strstr(text, "://") + strlen("://"), ALPHANUMERIC "-.:");
+}
+
 static bool is_word(const char *text)
 {
 	return made_of(text, ALPHANUMERIC "-_.");
@@ -69,6 +74,7 @@ static bool is_absolute(const char *text)
 }
 
 static const struct form url_form = { is_url, "a URL that starts with https:// or http://" };
+static const struct form domain_form = { is_domain_url, "https://DOMAIN, with no path" };
 static const struct form word_form = { is_word, "made of letters, digits and - _ ." };
 static const struct form mode_form = { is_mode, "auto, commit or dispatch" };
 static const struct form level_form = { is_level, "debug, info, warning, error or none" };
@@ -92,6 +98,12 @@ static const struct setting callback_settings[] = {
 	{ NULL },
 };
 
+static const struct setting preview_settings[] = {
+	{ "listen", SETTING_TEXT, MEMBER(preview_config, listen) },
+	{ "url", SETTING_TEXT, MEMBER(preview_config, url), &domain_form },
+	{ NULL },
+};
+
 static const struct setting approval_settings[] = {
 	{ "timeout", SETTING_DURATION, MEMBER(approval_config, timeout) },
 	{ "waive", SETTING_LIST, MEMBER(approval_config, waive), &word_form },
@@ -103,6 +115,17 @@ static const struct setting agent_settings[] = {
 	{ "model", SETTING_TEXT, MEMBER(agent_config, model) },
 	{ "api_key_file", SETTING_PATH, MEMBER(agent_config, api_key_file) },
 	{ "max_turns", SETTING_NUMBER, MEMBER(agent_config, max_turns) },
+	{ NULL },
+};
+
+static const struct setting e2b_settings[] = {
+	{ "api_key_file", SETTING_PATH, MEMBER(e2b_config, api_key_file) },
+	{ "api_url", SETTING_TEXT, MEMBER(e2b_config, api_url), &url_form },
+	{ "sandbox_url", SETTING_TEXT, MEMBER(e2b_config, sandbox_url), &url_form },
+	{ "template", SETTING_TEXT, MEMBER(e2b_config, template) },
+	{ "jobs", SETTING_NUMBER, MEMBER(e2b_config, jobs) },
+	{ "poll_interval", SETTING_DURATION, MEMBER(e2b_config, poll_interval) },
+	{ "grace", SETTING_DURATION, MEMBER(e2b_config, grace) },
 	{ NULL },
 };
 
@@ -170,8 +193,10 @@ static const struct setting settings[] = {
 	{ "shutdown_timeout", SETTING_DURATION, MEMBER(config, shutdown_timeout) },
 	{ "github", SETTING_GROUP, MEMBER(config, github), .members = github_settings },
 	{ "actions", SETTING_GROUP, MEMBER(config, actions), .members = actions_settings },
+	{ "e2b", SETTING_GROUP, MEMBER(config, e2b), .members = e2b_settings },
 	{ "sandbox", SETTING_GROUP, MEMBER(config, sandbox), .members = sandbox_settings },
 	{ "callbacks", SETTING_GROUP, MEMBER(config, callbacks), .members = callback_settings },
+	{ "previews", SETTING_GROUP, MEMBER(config, previews), .members = preview_settings },
 	{ "approvals", SETTING_GROUP, MEMBER(config, approvals), .members = approval_settings },
 	{ "agent", SETTING_GROUP, MEMBER(config, agent), .members = agent_settings },
 	{ "limits", SETTING_GROUP, MEMBER(config, policy.limits), .members = limit_settings },
@@ -201,8 +226,14 @@ static void set_defaults(struct config *config)
 		.github.api_url = xstrdup("https://api.github.com"),
 		.github.debounce = 3 * SECOND,
 		.github.sweep_interval = 10 * MINUTE,
+		.previews.listen = xstrdup("127.0.0.1:0"),
 		.approvals.timeout = HOUR,
 		.agent.max_turns = 30,
+		.e2b.api_url = xstrdup("https://api.e2b.app"),
+		.e2b.template = xstrdup("base"),
+		.e2b.jobs = 10,
+		.e2b.poll_interval = SECOND / 2,
+		.e2b.grace = 10 * MINUTE,
 		.actions.mode = xstrdup("auto"),
 		.actions.runs_on = xstrdup("ubuntu-24.04"),
 		.actions.poll_interval = SECOND,
@@ -280,7 +311,10 @@ int config_load(const char *file, struct config *config, struct error *err)
 			"'github.app_id' and 'github.private_key_file' go together; set both");
 	trim_slashes(config->public_url);
 	trim_slashes(config->github.api_url);
+	trim_slashes(config->e2b.api_url);
+	trim_slashes(config->e2b.sandbox_url);
 	hide(config, path);
+	hide(config, config->e2b.api_key_file);
 	hide(config, config->data_dir);
 	hide(config, config->agent.api_key_file);
 	hide(config, config->callbacks.secret_file);
@@ -311,6 +345,7 @@ void config_release(struct config *config)
 	schema_release(settings, config);
 	list_release(&config->sandbox.hidden);
 	list_release(&config->sandbox.plugins);
+	buf_release(&config->e2b.dir);
 	project_release(&config->project);
 	*config = (struct config){ 0 };
 }

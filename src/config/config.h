@@ -17,6 +17,10 @@ struct callback_config {
 	char *secret_file;
 };
 
+struct preview_config {
+	char *listen, *url;
+};
+
 struct approval_config {
 	int64_t timeout;
 	struct list waive; /* providers */
@@ -32,6 +36,12 @@ struct actions_config {
 	char *runs_on;
 	bool allow_self_hosted;
 	int64_t poll_interval, start_timeout, log_timeout;
+};
+
+struct e2b_config {
+	char *api_key_file, *api_url, *sandbox_url, *template;
+	int64_t jobs, poll_interval, grace;
+	struct buf dir; /* not a setting: the CLI's --dir, as a tar */
 };
 
 struct sandbox_config {
@@ -51,9 +61,11 @@ struct config {
 	int64_t workers, shutdown_timeout;
 	struct github_config github;
 	struct actions_config actions;
+	struct e2b_config e2b;
 	struct sandbox_config sandbox;
 	struct callback_config callbacks;
 	struct approval_config approvals;
+	struct preview_config previews;
 	struct agent_config agent;
 	struct policy policy;
 	struct project project; /* the operator's own tasks */

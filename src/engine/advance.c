@@ -302,7 +302,7 @@ static int finish(struct turn *turn, struct error *err)
 
 static int clean(struct turn *turn, struct error *err)
 {
-	if (!turn->attempt.begun)
+	if (!turn->attempt.begun && !json_flag_at(turn->attempt.state, NEEDS_CLEANING))
 		return 0;
 	if (engine_provider(turn->engine, turn->run.provider, &turn->provider, err) < 0)
 		return -1;

@@ -10,6 +10,7 @@
 #include "engine/workspaces.h"
 #include "github/repo.h"
 #include "provider/actions.h"
+#include "provider/e2b.h"
 #include "provider/local.h"
 #include "sandbox/plugin.h"
 #include "store/events.h"
@@ -147,6 +148,9 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 			local_provider_new("wasm", runner_socket, config, &engine->host);
 	if (runner_socket)
 		add_plugins(engine);
+	if (config->e2b.api_key_file)
+		*append(engine->providers, engine->provider_count) =
+			e2b_provider_new(config, runner_socket, &engine->host);
 	pool_handle(engine->pool, RUN_WORK, advance_run, engine);
 	pool_handle(engine->pool, CALLBACK_WORK, callback_send, engine);
 	pool_handle(engine->pool, WORKSPACE_WORK, workspace_tend, engine);
@@ -213,6 +217,7 @@ void engine_free(struct engine *engine)
 	list_release(&engine->plugins);
 	free(engine->runner_socket);
 	buf_wipe(&engine->callback_key);
+	preview_links_release(&engine->preview_links);
 	pool_free(engine->pool);
 	free(engine);
 }

@@ -3,17 +3,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/io.h"
-#include "base/unix.h"
 #include "engine/access.h"
 #include "github/repo.h"
 #include "job/changes.h"
+#include "provider/errand.h"
 #include "provider/local.h"
 #include "wire/entry.h"
-
-/* Longer than a fetch or one of our steps may be silent for. */
-#define PATIENCE HOUR
 
 /* For a job that only reads: a workspace that is too large still has its diff. */
 #define ANY_SIZE ((int64_t)1 << 50)
@@ -29,27 +25,6 @@ int workspace_use(const struct engine *engine, const struct token *token, const 
 	return workspace_touch(engine->db, id, err);
 }
 
-/* Returns the connection. `job` may be NULL. */
-static int send_order(const struct engine *engine, const struct order *order, const struct job *job,
-		      struct error *err)
-{
-	const struct timeval patience = { PATIENCE / SECOND };
-	auto_with(buf_wipe) struct buf text = { 0 };
-	auto_close int fd = -1;
-
-	if (!engine->runner_socket)
-		return error_set(err, "not_configured", "workspaces need a runner");
-	order_encode(order, &text);
-	if (job)
-		job_encode(job, &text);
-	if (unix_connect(engine->runner_socket, &fd, err) < 0 ||
-	    write_all(fd, text.data, text.len, err) < 0)
-		return error_retry(err, "runner_unavailable", 1,
-				   "%s; check that `ranproof runner` is running", err->message);
-	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	return steal_fd(&fd);
-}
-
 int workspace_order(const struct engine *engine, const char *id, const char *action,
 		    const char *path, int64_t offset, struct error *err)
 {
@@ -61,7 +36,7 @@ int workspace_order(const struct engine *engine, const char *id, const char *act
 		.offset = offset,
 	};
 
-	return send_order(engine, &order, NULL, err);
+	return errand_send(engine->runner_socket, &order, NULL, err);
 }
 
 static int await_answer(int connection, struct error *err)
@@ -94,28 +69,6 @@ int workspace_end_write(int connection, const struct error *fault, struct error 
 	return await_answer(connection, err);
 }
 
-static int follow(int connection, struct result *result, struct error *err)
-{
-	auto_with(event_reader_release) struct event_reader reader = { 0 };
-	char chunk[ENTRY_CHUNK];
-
-	while (!result->ended) {
-		int len = entry_read(connection, chunk, sizeof(chunk), err), more;
-		struct event event;
-
-		if (len < 0)
-			return error_retry(err, "runner_lost", 1,
-					   "the runner went away before the job ended; try again");
-		event_reader_add(&reader, chunk, (size_t)len);
-		while ((more = event_reader_next(&reader, &event, err)) > 0)
-			if (result_add(result, &event, err) < 0)
-				return -1;
-		if (more < 0)
-			return -1;
-	}
-	return 0;
-}
-
 /* Runs a job of ours on the workspace's files. Release `result` in any case. */
 static int run_job(const struct engine *engine, const struct workspace *workspace,
 		   const struct job *job, struct result *result, struct error *err)
@@ -123,7 +76,6 @@ static int run_job(const struct engine *engine, const struct workspace *workspac
 	auto_order struct order order = { xstrdup("namespace"), .workspace = xstrdup(workspace->id),
 					  .out_of_turn = changes_are_collected(job) };
 	auto_repo struct repo repo = { 0 };
-	auto_close int connection = -1;
 
 	if (job->commit) {
 		if (!engine->github)
@@ -133,9 +85,7 @@ static int run_job(const struct engine *engine, const struct workspace *workspac
 		if (local_name_repo(&repo, &order, err) < 0)
 			return -1;
 	}
-	result_init(result, job);
-	connection = send_order(engine, &order, job, err);
-	return connection < 0 ? -1 : follow(connection, result, err);
+	return errand_run(engine->runner_socket, &order, job, result, err);
 }
 
 static struct plan own_plan(const struct engine *engine, const char *id)

@@ -43,6 +43,9 @@ struct attempt {
 	struct error reason;
 };
 
+/* A flag for an attempt's state: clean() is called even if the job never begins. */
+#define NEEDS_CLEANING "needs_cleaning"
+
 /* Says that no more events will come. Steps that they left open get this ending. Worth 0. */
 #define attempt_end(attempt, how, code, ...)                                                       \
 	(error_fill(&(attempt)->reason, code, 0, __VA_ARGS__), (attempt)->ending = (how),          \

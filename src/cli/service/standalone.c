@@ -91,7 +91,7 @@ void standalone_await_cleaning(const struct engine *engine, const char *id)
 	while (work_count(engine->db, id, &rows, &err) == 0 && rows && monotonic_ms() < deadline)
 		usleep(2000);
 	if (rows)
-		print_note("could not clean up after %s; a later run in this repository will", id);
+		print_note("could not clean up after %s; what it left is removed later", id);
 }
 
 static int see_through(struct follower *follower, const struct request *request,

@@ -116,10 +116,10 @@ static void close_stream(FILE **stream)
 		fclose(*stream);
 }
 
-int upload_directory(const char *id, const char *dir, struct error *err)
+/* `archive` is what tmpfile() gave. It is left ready to read. */
+static int pack_project(const char *dir, FILE *archive, struct error *err)
 {
-	auto_free char *route = workspace_route(id, "/archive", ""), *real = realpath(dir, NULL);
-	auto_with(close_stream) FILE *archive = tmpfile();
+	auto_free char *real = realpath(dir, NULL);
 
 	if (check_project_dir(dir, err) < 0)
 		return -1;
@@ -128,7 +128,28 @@ int upload_directory(const char *id, const char *dir, struct error *err)
 	if (pack_directory(real, fileno(archive), err) < 0)
 		return error_wrap(err, "cannot pack '%s'", dir);
 	lseek(fileno(archive), 0, SEEK_SET);
+	return 0;
+}
+
+int upload_directory(const char *id, const char *dir, struct error *err)
+{
+	auto_free char *route = workspace_route(id, "/archive", "");
+	auto_with(close_stream) FILE *archive = tmpfile();
+
+	if (pack_project(dir, archive, err) < 0)
+		return -1;
 	return upload_descriptor(route, fileno(archive), err);
+}
+
+int archive_directory(const char *dir, size_t max, struct buf *tar, struct error *err)
+{
+	auto_with(close_stream) FILE *archive = tmpfile();
+
+	if (pack_project(dir, archive, err) < 0)
+		return -1;
+	if (read_all(fileno(archive), tar, max, err) < 0)
+		return error_wrap(err, "cannot send '%s'", dir);
+	return 0;
 }
 
 int upload_project(const char *dir, char **id, struct error *err)
