@@ -110,6 +110,8 @@ void printer_state(struct printer *printer, const json_t *run)
 {
 	const char *url = json_text_at(run, "html_url");
 
+	if (json_text_at(run, "preview_url"))
+		print_note("the preview is at %s", json_text_at(run, "preview_url"));
 	if (!shows_progress(printer) || !url || streq(url, printer->last_url))
 		return;
 	replace_string(&printer->last_url, url);

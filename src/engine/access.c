@@ -36,9 +36,23 @@ static bool is_repo_pattern(const char *text)
 	return is_repo_name(example ? example : text);
 }
 
+#define SECRET_PREFIX "rp_"
+#define SECRET_BYTES ((size_t)32)
+
+bool access_mentions_token(const char *text)
+{
+	while ((text = strstr(text, SECRET_PREFIX))) {
+		text += strlen(SECRET_PREFIX);
+		if (strspn(text, HEX_DIGITS) >= 2 * SECRET_BYTES)
+			return true;
+	}
+	return false;
+}
+
 int access_create_token(struct db *db, struct token *token, char **secret, struct error *err)
 {
-	auto_free char *random = random_hex(32), *made = xasprintf("rp_%s", random);
+	auto_free char *random = random_hex(SECRET_BYTES);
+	auto_free char *made = xasprintf(SECRET_PREFIX "%s", random);
 	/* 256 random bits need no salt and no slow hash. */
 	auto_free char *digest = sha256_hex(made, strlen(made));
 

@@ -9,6 +9,9 @@
 /* Checks and stores `token`, gives it an id, and returns its secret, which the caller frees. */
 int access_create_token(struct db *db, struct token *token, char **secret, struct error *err);
 
+/* Whether anything in `text` has the form of a token's secret. */
+bool access_mentions_token(const char *text);
+
 /* Fails with "unauthorized". */
 int access_authenticate(struct db *db, const char *secret, struct token *token, struct error *err);
 

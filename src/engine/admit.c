@@ -119,6 +119,7 @@ static int plan_run(const struct engine *engine, struct run *run, const struct r
 	    check_privacy(provider, request, repo, patch, err) < 0)
 		return -1;
 	plan.tool_cache = provider->tool_cache;
+	plan.previews = provider->has_previews && engine->preview_links.key;
 	if (verify_plan(&plan, &job, err) < 0)
 		return -1;
 	if (patch && request->fixes.count == 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/pool.h"
+#include "engine/preview_link.h"
 #include "job/request.h"
 #include "provider/provider.h"
 #include "store/runs.h"
@@ -20,6 +21,8 @@ struct engine {
 	struct list plugins;     /* the names of those that are */
 	char *runner_socket;     /* NULL if there is no runner */
 	struct buf callback_key; /* empty if callbacks are off */
+
+	struct preview_links preview_links; /* set by whoever serves them, before engine_start() */
 
 	/* For engine_await(). */
 	pthread_mutex_t lock;

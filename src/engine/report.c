@@ -1,5 +1,6 @@
 #include "engine/report.h"
 
+#include "base/text.h"
 #include "engine/approval.h"
 #include "job/view.h"
 #include "store/events.h"
@@ -41,8 +42,24 @@ int report_step(struct db *db, const char *id, const struct job *job, int64_t as
 	return 0;
 }
 
+/* NULL unless the run is under way and has a step with a port. */
+static char *find_preview(const struct engine *engine, const struct run *run)
+{
+	auto_job struct job job = { 0 };
+	struct error ignored;
+
+	if (!engine->preview_links.key || !streq(run->state, "running") ||
+	    report_job(engine->db, run->id, &job, &ignored) < 0)
+		return NULL;
+	for (size_t i = 0; i < job.step_count; i++)
+		if (job.steps[i].port)
+			return preview_link(&engine->preview_links, run->id);
+	return NULL;
+}
+
 static json_t *describe(const struct engine *engine, const struct run *run, json_t *result)
 {
+	auto_free char *preview_url = find_preview(engine, run);
 	struct provider *provider;
 	struct error ignored;
 	struct run_facts facts = {
@@ -53,6 +70,7 @@ static json_t *describe(const struct engine *engine, const struct run *run, json
 		.commit = run->commit,
 		.workspace = run->workspace,
 		.html_url = run->html_url,
+		.preview_url = preview_url,
 		.metadata = run->metadata,
 		.created_ms = run->created_ms,
 		.finished_ms = run->finished_ms,

@@ -169,6 +169,12 @@ static int add_task(const struct plan *plan, const struct task *task, struct job
 	bool after_install = job_find_step(job, INSTALL_TASK) >= 0;
 	struct step *step = job_add_step(job, task->name, JOB_MAIN_TREE);
 
+	if (task->port && !plan->previews)
+		return error_set(
+			err, "no_previews",
+			"the task '%s' has a port, and there are no previews here; run it through the service, on a provider that has them, such as 'namespace'",
+			task->name);
+	step->port = task->port;
 	if (after_install && !list_has(&task->needs, INSTALL_TASK))
 		list_add(&step->conditions, "ok:" INSTALL_TASK);
 	for (size_t i = 0; i < task->needs.len; i++)

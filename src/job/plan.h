@@ -23,6 +23,7 @@ struct plan {
 	bool tool_cache;    /* without one, the machine's own toolchains stand in for `tools` */
 	const struct buf
 		*patch; /* a workspace's changes, for a provider that lacks its files; or NULL */
+	bool previews;  /* without them, a task with a port is refused */
 };
 
 /* For a request without fixes. Release `job` in any case. */

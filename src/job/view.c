@@ -147,7 +147,7 @@ json_t *view_run(const struct run_facts *facts, json_t *result)
 	json_object_update(json, result);
 	json_put(json, "live_output", json_boolean(facts->live_output));
 	json_put_text(json, "html_url", facts->html_url);
-	json_put(json, "preview_url", NULL);
+	json_put_text(json, "preview_url", facts->preview_url);
 	json_put(json, "metadata", json_restore(facts->metadata));
 	json_put(json, "created_at", json_from_time(facts->created_ms));
 	json_put(json, "finished_at", json_from_time(facts->finished_ms));

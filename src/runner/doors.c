@@ -1,16 +1,39 @@
 #include "runner/doors.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/io.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "base/unix.h"
 #include "supervisor/door.h"
 
 char *doors_dir(const struct sandbox_options *options)
 {
 	return xasprintf("%s/" DOORS_DIR, options->state_dir);
+}
+
+void doors_sweep(const struct sandbox_options *options)
+{
+	auto_free char *dir = doors_dir(options);
+	DIR *entries = opendir(dir);
+	const struct dirent *entry;
+	struct error ignored;
+
+	if (!entries)
+		return;
+	while ((entry = readdir(entries))) {
+		auto_free char *path = xasprintf("%s/%s", dir, entry->d_name);
+		auto_close int fd = -1;
+
+		if (unix_connect(path, &fd, &ignored) < 0 && errno == ECONNREFUSED)
+			unlink(path);
+	}
+	closedir(entries);
 }
 
 void doors_lend(const struct sandbox_options *options, const char *job_id, int connection)

@@ -15,6 +15,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "runner/doors.h"
 #include "runner/listener.h"
 #include "runner/session.h"
 #include "sandbox/namespace.h"
@@ -190,6 +191,7 @@ static int sweep_leftovers(const struct sandbox_options *options, struct error *
 
 	if (make_directories(options->state_dir, 0700, err) < 0)
 		return -1;
+	doors_sweep(options);
 	return namespace_start(options, &sandbox, err);
 }
 

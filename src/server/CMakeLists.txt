@@ -1,2 +1,2 @@
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
-folder(server USES app tools PkgConfig::microhttpd)
+folder(server USES app preview tools PkgConfig::microhttpd)

@@ -164,6 +164,19 @@ static size_t keep_escaped(void *context, struct MHD_Connection *connection, cha
 	return strlen(text);
 }
 
+static int serve_previews(struct server *server, struct error *err)
+{
+	const struct preview_config *config = &server->engine->config->previews;
+	auto_free char *bound = NULL, *local = NULL;
+	auto_close int fd = -1;
+
+	if (listen_on(config->listen, &fd, &bound, err) < 0)
+		return error_wrap(err, "under 'previews'");
+	local = xasprintf("http://localhost%s", strrchr(bound, ':'));
+	preview_links_init(&server->engine->preview_links, config->url ? config->url : local);
+	return gateway_start(&server->gateway, server->engine, steal_fd(&fd), err);
+}
+
 int server_start(struct server *server, struct app *app, struct agents *agents, struct error *err)
 {
 	auto_close int fd = -1;
@@ -172,7 +185,7 @@ int server_start(struct server *server, struct app *app, struct agents *agents, 
 	server->agents = agents;
 	server->engine = app->engine;
 	if (listen_on(server->engine->config->listen, &fd, &server->url, err) < 0 ||
-	    watch_start(&server->watch, err) < 0)
+	    serve_previews(server, err) < 0 || watch_start(&server->watch, err) < 0)
 		return -1;
 	server->engine->observer = watch_notify;
 	server->engine->observer_context = &server->watch;
@@ -195,6 +208,7 @@ void server_release(struct server *server)
 {
 	int64_t deadline = monotonic_ms() + 2 * SECOND;
 
+	gateway_release(&server->gateway);
 	watch_close(&server->watch);
 	while (server->errands || (server->exchanges && monotonic_ms() < deadline))
 		usleep(2000);

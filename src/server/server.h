@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "app/app.h"
+#include "preview/gateway.h"
 #include "server/watch.h"
 #include "tools/agent.h"
 
@@ -13,6 +14,7 @@ struct server {
 	struct agents *agents;
 	struct MHD_Daemon *daemon;
 	struct watch watch;
+	struct gateway gateway;
 	char *url;                     /* where it is really listening */
 	atomic_size_t buffered;        /* bytes of request bodies in memory */
 	_Atomic int64_t spooled;       /* and on disk */

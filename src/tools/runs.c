@@ -109,7 +109,7 @@ static int brief_run(const struct caller *caller, const struct run *run, json_t 
 		shorten_lists(json_at(verdict, "tests"));
 	copy_members(
 		brief, whole,
-		"id state provider commit html_url verdicts ending exit_code signal reason stdout_bytes stderr_bytes");
+		"id state provider commit html_url preview_url verdicts ending exit_code signal reason stdout_bytes stderr_bytes");
 	truncated = json_flag_at(whole, "truncated");
 	truncated |= put_stream(brief, whole, "stdout");
 	truncated |= put_stream(brief, whole, "stderr");

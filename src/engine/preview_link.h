@@ -1,0 +1,25 @@
+/*
+ * A preview's host name starts with its run's id and a signature of that. The key is never stored,
+ * since no run that has a preview outlives the process.
+ */
+#pragma once
+
+#include "base/buf.h"
+
+/* All zeros if no previews are served. */
+struct preview_links {
+	char *key;
+	char *scheme;    /* such as "https://" */
+	char *authority; /* the preview domain, and perhaps a port */
+};
+
+/* `url` is http:// or https:// and an authority. */
+void preview_links_init(struct preview_links *links, const char *url);
+
+/* The caller frees it. */
+char *preview_link(const struct preview_links *links, const char *run);
+
+/* The run that a Host field leads to, which the caller frees; or NULL if we made no such link. */
+char *preview_link_run(const struct preview_links *links, const char *host);
+
+void preview_links_release(struct preview_links *links);

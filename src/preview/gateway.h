@@ -1,0 +1,23 @@
+/* The listener for previews. It shares no port, and no code that reads a token, with the API. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "preview/dialer.h"
+
+/* All zeros is one that has not started. */
+struct gateway {
+	struct dialer dialer;
+	bool started;
+	pthread_t thread;
+	int listener;
+	int stop; /* becomes readable when it is time */
+	atomic_int visits;
+};
+
+/* Takes `listener`, which must not block. */
+int gateway_start(struct gateway *gateway, const struct engine *engine, int listener,
+		  struct error *err);
+
+/* Hangs up on every client. */
+void gateway_release(struct gateway *gateway);

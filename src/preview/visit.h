@@ -1,0 +1,10 @@
+/*
+ * One client's connection. A proxy in front of us may send requests for several previews down it,
+ * so every request is routed and filtered by itself, and every response is held to its length.
+ */
+#pragma once
+
+#include "preview/dialer.h"
+
+/* Returns when the client is done with, or `stop` becomes readable. Does not close `client`. */
+void visit_serve(struct dialer *dialer, int client, int stop);

@@ -1,0 +1,37 @@
+// A real development server in a sandbox, seen through its preview by a real browser.
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { test } from 'node:test';
+
+import { chromium } from 'playwright-core';
+
+import { defer, needsInSandbox, needsProgram, root, startService, tempDir } from '../e2e/harness.js';
+import { startPreview, untilListening } from '../e2e/previewing.js';
+import { findProgram } from '../github/index.js';
+
+const OFFLINE = [
+  '--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync',
+  '--no-proxy-server', '--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND',
+];
+const skip = needsProgram('chromium').skip || needsInSandbox('node').skip;
+const script = (text) => `document.querySelector('h1').textContent = '${text}';`;
+
+test('an edit through the workspace API reloads a page from Vite', { skip }, async (t) => {
+  const modules = path.join(root, 'tests/node_modules');
+  const service = await startService(t, { sandbox: { toolchains: [modules] } });
+  const { url, workspace } = await startPreview(t, service, `node ${modules}/vite/bin/vite.js --port 3000`, {
+    'index.html': '<!doctype html><h1></h1><script type="module" src="/main.js"></script>',
+    'main.js': script('before'),
+  });
+  const browser = await chromium.launch({ executablePath: findProgram('chromium'), args: OFFLINE, env: { HOME: tempDir(t) } });
+  defer(t, () => browser.close());
+  const page = await browser.newPage();
+  await untilListening(url);
+
+  const connected = page.waitForEvent('console', (message) => message.text() === '[vite] connected.');
+  await Promise.all([connected, page.goto(url)]);
+  assert.equal(await page.textContent('h1'), 'before');
+
+  await Promise.all([page.waitForEvent('load'), workspace.put('main.js', script('after'))]);
+  assert.equal(await page.textContent('h1'), 'after');
+});
