@@ -73,7 +73,7 @@ static int check_provider(const char *name, const struct list *plugins, struct e
 	auto_list struct list known = { 0 };
 	auto_free char *hint = NULL;
 
-	list_split(&known, "namespace wasm", " ");
+	list_split(&known, "e2b namespace wasm", " ");
 	plugin_names(plugins, &known);
 	if (list_has(&known, name))
 		return 0;

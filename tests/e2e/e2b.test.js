@@ -6,6 +6,7 @@ import path from 'node:path';
 import { describe, test } from 'node:test';
 
 import { startE2b } from '../e2b/index.js';
+import { assertConforms } from './conforming.js';
 import {
   assertHas, cli, defer, isRoot, readTree, startApp, startService, tempDir, unless, until, writeConfig,
 } from './harness.js';
@@ -61,6 +62,11 @@ async function refusal(t, e2b) {
 }
 
 describe('e2b', { concurrency: 4, skip: unless(isRoot, 'the stand-in needs root, as a sandbox has') }, () => {
+  test('the result contract', async (t) => {
+    const e2b = await startStandIn(t, { jobs: 4 });
+    await assertConforms(t, 'e2b', ['--config', writeConfig(t, e2b.config)], { sandbox: 'namespaces', seccomp: true });
+  });
+
   test('a rate limit is waited out, and named if it lasts', async (t) => {
     const e2b = await startStandIn(t);
     e2b.inject(CREATE, { status: 429, times: 2 });
@@ -75,6 +81,21 @@ describe('e2b', { concurrency: 4, skip: unless(isRoot, 'the stand-in needs root,
     const dir = tempDir(t, files);
     const { status, stdout } = await runCli(t, e2b, 'run', '--dir', dir, '--task', 'show');
     assert.deepEqual([status, stdout, readTree(dir)], [3, 'one\n', files]);
+  });
+
+  test('a preview is refused before any sandbox is made', async (t) => {
+    const e2b = await startStandIn(t);
+    const dir = tempDir(t, { '.github/ranproof.yml': 'tasks: {dev: {run: "true", port: 3000}}' });
+    assertHas(await runCli(t, e2b, 'run', '--dir', dir, '--task', 'dev'), { status: 125, stderr: /no previews/ });
+    assert.deepEqual(e2b.sandboxes, []);
+  });
+
+  test('the CLI verifies a patch', async (t) => {
+    const e2b = await startStandIn(t);
+    const patch = path.join(tempDir(t, { fix: '--- a/a\n+++ b/a\n@@ -1 +1 @@\n-bad\n+good\n' }), 'fix');
+    const flags = ['--dir', tempDir(t, { a: 'bad\n' }), '--patch', patch, '--json'];
+    const { stdout } = await runCli(t, e2b, 'verify', ...flags, '--', 'grep', 'good', 'a');
+    assertHas(JSON.parse(stdout).verdicts[0], { verdict: 'fixes' });
   });
 
   test('a refused key, a missing template and a failed upload start nothing', async (t) => {
