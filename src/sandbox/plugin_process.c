@@ -25,14 +25,17 @@ static int spawn_on(char **argv, const int streams[3], pid_t *pid)
 	char *environment[] = { (char[]){ "PATH=/usr/local/bin:/usr/bin:/bin" }, NULL };
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
-	sigset_t all;
+	sigset_t all, none;
 	int failure = 0;
 
 	sigfillset(&all);
+	sigemptyset(&none);
 	if (posix_spawn_file_actions_init(&actions) || posix_spawnattr_init(&attributes))
 		return ENOMEM;
 	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF |
+						      POSIX_SPAWN_SETSIGMASK);
 	for (int fd = 0; fd < 3 && !failure; fd++)
 		failure = posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
 	if (!failure)

@@ -1,7 +1,10 @@
 #include "sandbox/plugin_watch.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -16,7 +19,7 @@ struct watcher {
 	struct plugin_process process;
 	const struct buf *job_text;
 	size_t sent;
-	int connection;
+	int connection, signals;
 	struct event_reader reader;
 	struct result result;
 	bool cancelled;
@@ -128,6 +131,7 @@ static int follow(struct watcher *watcher, struct error *err)
 		struct pollfd watched[] = {
 			{ watcher->sent < watcher->job_text->len ? process->input : -1, POLLOUT },
 			{ watcher->cancelled ? -1 : watcher->connection, POLLRDHUP },
+			{ watcher->cancelled ? -1 : watcher->signals, POLLIN },
 			{ process->remarks, POLLIN },
 			{ process->events, POLLIN },
 		};
@@ -137,13 +141,13 @@ static int follow(struct watcher *watcher, struct error *err)
 		poll(watched, COUNT(watched), (int)MAX(0, MIN(wait, HOUR)));
 		if (watched[0].revents)
 			send_job(watcher);
-		if (watched[1].revents)
+		if (watched[1].revents || watched[2].revents)
 			cancel(watcher);
-		if (watched[2].revents) {
+		if (watched[3].revents) {
 			plugin_hear(process);
 			note_life(watcher);
 		}
-		if (watched[3].revents && take_events(watcher, err) < 0)
+		if (watched[4].revents && take_events(watcher, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -168,6 +172,20 @@ static void give_up(struct watcher *watcher, const struct error *fault)
 	pass_on(watcher, &events);
 }
 
+/* Nobody else would kill a plug-in that hangs, so what would end this process only cancels. */
+static int catch_termination(void)
+{
+	sigset_t set;
+	int on_orphaning = 0;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGTERM);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	if (prctl(PR_GET_PDEATHSIG, &on_orphaning) == 0 && on_orphaning)
+		prctl(PR_SET_PDEATHSIG, SIGTERM);
+	return signalfd(-1, &set, SFD_CLOEXEC);
+}
+
 int plugin_watch(const struct plugin_call *call, const struct buf *job_text, int connection,
 		 struct error *err)
 {
@@ -180,6 +198,7 @@ int plugin_watch(const struct plugin_call *call, const struct buf *job_text, int
 
 	if (job_decode(job_text, &job, err) < 0)
 		return -1;
+	watcher.signals = catch_termination();
 	result_init(&watcher.result, &job);
 	watcher.result.drops_files = true;
 	watcher.end_due = monotonic_ms() + job.timeout_ms + call->patience;
@@ -191,6 +210,7 @@ int plugin_watch(const struct plugin_call *call, const struct buf *job_text, int
 		give_up(&watcher, &fault);
 	}
 	plugin_finish(&watcher.process, watcher.grace);
+	close_fd(&watcher.signals);
 	event_reader_release(&watcher.reader);
 	result_release(&watcher.result);
 	return 0;
