@@ -6,4 +6,4 @@ target_link_libraries(ranproof PRIVATE cli runner)
 
 file(GLOB service_sources CONFIGURE_DEPENDS service/*.c)
 add_executable(ranproof-service ${service_sources})
-target_link_libraries(ranproof-service PRIVATE cli conform server)
+target_link_libraries(ranproof-service PRIVATE cli docker conform server)

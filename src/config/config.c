@@ -11,6 +11,8 @@
 #include "config/plugins.h"
 #include "config/repository.h"
 
+#define SOCKET_SCHEME "unix://"
+
 #define KIB ((int64_t)1 << 10)
 #define MIB ((int64_t)1 << 20)
 #define GIB ((int64_t)1 << 30)
@@ -73,6 +75,18 @@ static bool is_absolute(const char *text)
 	return text[0] == '/';
 }
 
+static bool is_socket(const char *text)
+{
+	return after_prefix(text, SOCKET_SCHEME "/");
+}
+
+static bool is_image(const char *text)
+{
+	return made_of(text, ALPHANUMERIC "-_./:@") && strchr(ALPHANUMERIC, text[0]);
+}
+
+static const struct form socket_form = { is_socket, "unix:// and the absolute path of a socket" };
+static const struct form image_form = { is_image, "the name of an image, such as debian:12" };
 static const struct form url_form = { is_url, "a URL that starts with https:// or http://" };
 static const struct form domain_form = { is_domain_url, "https://DOMAIN, with no path" };
 static const struct form word_form = { is_word, "made of letters, digits and - _ ." };
@@ -139,6 +153,13 @@ static const struct setting actions_settings[] = {
 	{ NULL },
 };
 
+static const struct setting docker_settings[] = {
+	{ "host", SETTING_TEXT, MEMBER(docker_config, host), &socket_form },
+	{ "image", SETTING_TEXT, MEMBER(docker_config, image), &image_form },
+	{ "runtime", SETTING_TEXT, MEMBER(docker_config, runtime), &word_form },
+	{ NULL },
+};
+
 static const struct setting sandbox_settings[] = {
 	{ "toolchains", SETTING_LIST, MEMBER(sandbox_config, toolchains), &absolute_form },
 	{ "path", SETTING_LIST, MEMBER(sandbox_config, path), &absolute_form },
@@ -194,6 +215,7 @@ static const struct setting settings[] = {
 	{ "github", SETTING_GROUP, MEMBER(config, github), .members = github_settings },
 	{ "actions", SETTING_GROUP, MEMBER(config, actions), .members = actions_settings },
 	{ "e2b", SETTING_GROUP, MEMBER(config, e2b), .members = e2b_settings },
+	{ "docker", SETTING_GROUP, MEMBER(config, docker), .members = docker_settings },
 	{ "sandbox", SETTING_GROUP, MEMBER(config, sandbox), .members = sandbox_settings },
 	{ "callbacks", SETTING_GROUP, MEMBER(config, callbacks), .members = callback_settings },
 	{ "previews", SETTING_GROUP, MEMBER(config, previews), .members = preview_settings },
@@ -239,6 +261,7 @@ static void set_defaults(struct config *config)
 		.actions.poll_interval = SECOND,
 		.actions.start_timeout = 3 * MINUTE,
 		.actions.log_timeout = MINUTE,
+		.docker.host = xstrdup(SOCKET_SCHEME "/var/run/docker.sock"),
 		.sandbox.find_toolchains = true,
 		.sandbox.pool = 2,
 		.sandbox.plugin_timeout = 5 * MINUTE,
@@ -296,6 +319,22 @@ static void hide(struct config *config, const char *path)
 		list_add(&config->sandbox.hidden, path); /* it may be made later */
 }
 
+/* The Docker driver needs libcurl, so it is a process of its own, and runs as plug-ins do. */
+static int add_docker(const struct docker_config *docker, struct list *plugins, struct error *err)
+{
+	auto_free char *program = NULL;
+
+	if (find_sibling("ranproof-service", &program, err) < 0)
+		return -1;
+	list_addf(plugins, "docker=%s", program);
+	list_add(plugins, "docker=docker");
+	list_addf(plugins, "docker=--socket=%s", after_prefix(docker->host, SOCKET_SCHEME));
+	list_addf(plugins, "docker=--image=%s", docker->image);
+	if (docker->runtime)
+		list_addf(plugins, "docker=--runtime=%s", docker->runtime);
+	return 0;
+}
+
 int config_load(const char *file, struct config *config, struct error *err)
 {
 	auto_free char *path = file ? xstrdup(file) : find_file();
@@ -309,6 +348,8 @@ int config_load(const char *file, struct config *config, struct error *err)
 		return error_set(
 			err, "invalid_config",
 			"'github.app_id' and 'github.private_key_file' go together; set both");
+	if (config->docker.image && add_docker(&config->docker, &sandbox->plugins, err) < 0)
+		return -1;
 	trim_slashes(config->public_url);
 	trim_slashes(config->github.api_url);
 	trim_slashes(config->e2b.api_url);

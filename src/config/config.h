@@ -44,6 +44,10 @@ struct e2b_config {
 	struct buf dir; /* not a setting: the CLI's --dir, as a tar */
 };
 
+struct docker_config {
+	char *host, *image, *runtime;
+};
+
 struct sandbox_config {
 	struct list toolchains, env, path;
 	char *tool_cache;
@@ -62,6 +66,7 @@ struct config {
 	struct github_config github;
 	struct actions_config actions;
 	struct e2b_config e2b;
+	struct docker_config docker;
 	struct sandbox_config sandbox;
 	struct callback_config callbacks;
 	struct approval_config approvals;

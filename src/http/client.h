@@ -21,6 +21,7 @@ struct http_request {
 	bool once; /* never send it again, as is otherwise done when a kept connection has died */
 	http_sink *sink; /* if set, the body of a 200 goes here and not into the reply */
 	void *context;
+	const char *unix_socket; /* if set, connect here and not to the URL's host */
 };
 
 struct http_reply {

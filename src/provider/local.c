@@ -278,7 +278,7 @@ struct provider *local_provider_new(const char *name, const char *socket_path,
 	local->provider = (struct provider){
 		.name = name,
 		.live_output = true,
-		.has_previews = streq(name, "namespace"),
+		.has_previews = streq(name, "namespace") || streq(name, "docker"),
 		.has_workspaces = true,
 		.tool_cache = config->sandbox.tool_cache != NULL,
 		.capacity = config->policy.limits.local_jobs,

@@ -79,7 +79,10 @@ static void reset_signals(void)
 
 static int become_outer_user(const struct inside *inside, struct error *err)
 {
-	if (!inside->shared_network && (unshare(CLONE_NEWNET) < 0 || raise_loopback() < 0))
+	bool contained = inside->leash >= 0;
+
+	if (!inside->shared_network &&
+	    ((!contained && unshare(CLONE_NEWNET) < 0) || raise_loopback() < 0))
 		return error_set(err, "no_namespaces", "cannot create a network namespace: %s",
 				 strerror(errno));
 	return inside_offer_memory(err) < 0 ? -1 : process_assume(inside->identity, false, err);
@@ -172,7 +175,7 @@ static int prepare_command(const struct inside *inside, struct job *job, struct 
 	    inside_read_brief(inside, job, err) < 0 || put_files(job->steps, err) < 0 ||
 	    inside_enter_dir(job->steps, err) < 0 ||
 	    (door >= 0 && door_attend(door, (int)job->steps->port, err) < 0) ||
-	    (inside->proxied && job->steps->allow_hosts.len &&
+	    (!inside->shared_network && job->steps->allow_hosts.len &&
 	     (listener = proxy_listen(err)) < 0) ||
 	    set_rlimits(inside, job, err) < 0)
 		return -1;

@@ -10,6 +10,7 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "supervisor/container.h"
 #include "supervisor/init.h"
 #include "supervisor/note.h"
 #include "supervisor/outer.h"
@@ -56,7 +57,8 @@ int confinement_open(struct confinement *confinement, const struct flags *flags,
 	if (read_file("/proc/self/mountinfo", &confinement->mounts, (size_t)64 << 20, err) < 0 ||
 	    identity_choose(&confinement->identity, flags->source_writable, err) < 0)
 		return remedy_add(err);
-	if (cgroup_base_open(&confinement->cgroups, buf_text(&confinement->mounts), err) < 0 &&
+	if (!flags->launcher &&
+	    cgroup_base_open(&confinement->cgroups, buf_text(&confinement->mounts), err) < 0 &&
 	    !flags->allow_rlimits)
 		return remedy_add(err);
 	if (flags->workspace && open_workspace(confinement, err) < 0)
@@ -70,16 +72,22 @@ int confinement_open(struct confinement *confinement, const struct flags *flags,
 	if (flags->source_writable &&
 	    chown(flags->source, confinement->identity.uid, confinement->identity.gid) < 0)
 		return error_sys(err, "cannot give '%s' to the sandbox's user", flags->source);
-	return 0;
+	return flags->launcher
+		       ? flags->launcher->open(flags->launcher, confinement->scratch.path, err)
+		       : 0;
 }
 
 void confinement_describe(const struct confinement *confinement, struct buf *out)
 {
 	static const char *const limits[] = { "rlimits", "cgroup-v1", "cgroup-v2" };
 
-	buf_printf(out, "sandbox %s\nlimits %s\nseccomp true\nseparate_user %s\n",
-		   confinement->flags->confine == CONFINE_OUTER ? "outer" : "namespaces",
-		   limits[confinement->cgroups.version],
+	if (confinement->flags->launcher)
+		buf_puts(out, buf_text(&confinement->flags->launcher->isolation));
+	else
+		buf_printf(out, "sandbox %s\nlimits %s\n",
+			   confinement->flags->confine == CONFINE_OUTER ? "outer" : "namespaces",
+			   limits[confinement->cgroups.version]);
+	buf_printf(out, "seccomp true\nseparate_user %s\n",
 		   confinement->identity.separate ? "true" : "false");
 	if (confinement->flags->shared_network)
 		buf_puts(out, "network outer\n");
@@ -193,12 +201,11 @@ static pid_t spawn_in_namespaces(struct jail *jail, const struct confinement *co
 	return process_spawn(JAIL_NAMESPACES, inside->identity, jail->init_notes, &jail->init, err);
 }
 
-static int launch_init(struct jail *jail, const struct confinement *confinement, struct error *err)
+static struct inside describe_inside(const struct jail *jail, const struct confinement *confinement)
 {
-	auto_with(release_inside) struct inside inside = {
+	return (struct inside){
 		.outer = confinement->flags->confine != CONFINE_NAMESPACES,
 		.shared_network = confinement->flags->shared_network,
-		.proxied = !confinement->flags->shared_network,
 		.rlimits = !confinement->cgroups.version,
 		.identity = &confinement->identity,
 		.hidden = &confinement->hidden,
@@ -206,7 +213,13 @@ static int launch_init(struct jail *jail, const struct confinement *confinement,
 		.init_notes = -1,
 		.command_notes = -1,
 		.stdio = { -1, -1, -1 },
+		.leash = -1,
 	};
+}
+
+static int launch_init(struct jail *jail, const struct confinement *confinement, struct error *err)
+{
+	auto_with(release_inside) struct inside inside = describe_inside(jail, confinement);
 	pid_t pid;
 
 	if (cgroup_create(&jail->cgroup, &confinement->cgroups, confinement->scratch.name, err) <
@@ -222,24 +235,61 @@ static int launch_init(struct jail *jail, const struct confinement *confinement,
 	return pid < 0 ? -1 : 0;
 }
 
+static int launch_container(struct jail *jail, const struct confinement *confinement,
+			    const struct step *step, struct error *err)
+{
+	auto_with(release_inside) struct inside inside = describe_inside(jail, confinement);
+
+	if (list_shares(&inside.shares, confinement, jail, err) < 0 ||
+	    connect_jail(jail, &inside, err) < 0)
+		return -1;
+	note_send(jail->init_notes, NOTE_GO, 0, NULL, -1);
+	jail->leash = container_start(confinement->flags->launcher, confinement->scratch.path,
+				      &inside, step, &jail->cgroup, err);
+	return jail->leash < 0 ? -1 : 0;
+}
+
+static int await_ready(const struct jail *jail, struct error *err)
+{
+	if (note_expect(jail->init_notes, NOTE_READY, NULL, err) < 0)
+		return -1;
+	return note_expect(jail->command_notes, NOTE_READY, NULL, err);
+}
+
 int jail_build(struct jail *jail, const struct confinement *confinement, const char *tree,
 	       bool with_source, struct error *err)
 {
 	*jail = (struct jail){ .tree = xstrdup(tree),
 			       .with_source = with_source,
 			       .init = -1,
+			       .leash = -1,
 			       .init_notes = -1,
 			       .command_notes = -1,
 			       .brief = -1,
 			       .input = -1,
 			       .outputs = { -1, -1 } };
-	if (launch_init(jail, confinement, err) < 0 ||
-	    note_expect(jail->init_notes, NOTE_READY, NULL, err) < 0 ||
-	    note_expect(jail->command_notes, NOTE_READY, NULL, err) < 0) {
+	/* A container is made with its limits, so it has to wait for its step. */
+	if (confinement->flags->launcher)
+		return 0;
+	if (launch_init(jail, confinement, err) < 0 || await_ready(jail, err) < 0) {
 		jail->used = true;
 		return remedy_add(err);
 	}
 	return 0;
+}
+
+/* What could not be done before the step was known. */
+static int complete_jail(struct jail *jail, const struct confinement *confinement,
+			 const struct step *step, struct error *err)
+{
+	if (confinement->flags->confine == CONFINE_NAMESPACES)
+		return 0;
+	if (confinement->flags->launcher)
+		return launch_container(jail, confinement, step, err) < 0 ? -1
+									  : await_ready(jail, err);
+	if (list_shares(&jail->placed, confinement, jail, err) < 0)
+		return -1;
+	return outer_place(&jail->placed, err);
 }
 
 int jail_brief(struct jail *jail, const struct confinement *confinement, const struct job *job,
@@ -255,9 +305,7 @@ int jail_brief(struct jail *jail, const struct confinement *confinement, const s
 	brief.step_count = 1;
 	job_encode(&brief, &text);
 	jail->used = true;
-	if (confinement->flags->confine == CONFINE_OUTER &&
-	    (list_shares(&jail->placed, confinement, jail, err) < 0 ||
-	     outer_place(&jail->placed, err) < 0))
+	if (complete_jail(jail, confinement, step, err) < 0)
 		return -1;
 	if (write_all(jail->brief, text.data, text.len, err) < 0)
 		return error_wrap(err, "cannot describe the step to its sandbox");
@@ -265,7 +313,8 @@ int jail_brief(struct jail *jail, const struct confinement *confinement, const s
 	if (note_expect(jail->command_notes, NOTE_READY, listener, err) < 0)
 		return -1;
 	/* Not before now, or reading a large brief would count against the command. */
-	if (cgroup_limit(&jail->cgroup, step->memory_bytes, step->processes, err) < 0)
+	if (jail->leash < 0 &&
+	    cgroup_limit(&jail->cgroup, step->memory_bytes, step->processes, err) < 0)
 		return error_wrap(err, "cannot apply the step's limits, which may be too low");
 	return 0;
 }
@@ -296,14 +345,17 @@ void jail_disown(struct jail *jail)
 
 void jail_destroy(struct jail *jail, const struct confinement *confinement)
 {
-	int *fds[] = { &jail->init_notes, &jail->command_notes, &jail->brief,
-		       &jail->input,      &jail->outputs[0],    &jail->outputs[1] };
+	int *fds[] = { &jail->init_notes, &jail->command_notes, &jail->brief, &jail->input,
+		       &jail->outputs[0], &jail->outputs[1],    &jail->leash };
 
 	if (!jail->tree)
 		return;
 	process_end(&jail->init);
 	for (size_t i = 0; i < COUNT(fds); i++)
 		close_fd(fds[i]);
+	/* A container that has finished removes itself. */
+	if (confinement->flags->launcher && jail->used && !jail->finished)
+		confinement->flags->launcher->remove(confinement->flags->launcher);
 	jail_vacate(jail, confinement);
 	cgroup_release(&jail->cgroup);
 	cgroup_remove(&confinement->cgroups, confinement->scratch.name);

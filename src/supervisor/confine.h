@@ -32,6 +32,7 @@ struct jail {
 	struct cgroup cgroup;
 	struct shares placed; /* under `outer`, the directories that have been moved for it */
 	int init;             /* a pidfd */
+	int leash;            /* in its place, for a container; see container_start() */
 	int init_notes;
 	int command_notes;
 	int brief; /* a file in memory, from which both read the step */

@@ -9,11 +9,13 @@
 enum confine {
 	CONFINE_NAMESPACES,
 	CONFINE_OUTER,
+	CONFINE_CONTAINERS, /* not from a command line: it takes a `launcher` */
 };
 
 /* The strings are borrowed from argv. */
 struct flags {
 	enum confine confine;
+	struct launcher *launcher;
 	const char *scratch;
 	const char *dir;
 	const char *doors;

@@ -150,7 +150,7 @@ static int enter_namespaces(struct inside *inside, int command, struct error *er
 /* The command's process starts first, so that the two get ready side by side. */
 static int set_up_jail(struct inside *inside, struct error *err)
 {
-	const int kept[] = { inside->init_notes, inside->brief };
+	const int kept[] = { inside->init_notes, inside->brief, inside->leash };
 	int command;
 
 	if (note_expect(inside->init_notes, NOTE_GO, NULL, err) < 0)
@@ -208,5 +208,8 @@ void init_main(struct inside *inside)
 		note_send_error(inside->init_notes, &err);
 	else
 		note_send(inside->init_notes, NOTE_DONE, 0, NULL, -1);
+	/* A container's cgroup goes with it, and the supervisor may not have read the counters. */
+	while (inside->leash >= 0 && poll(&(struct pollfd){ inside->leash, POLLIN, 0 }, 1, -1) < 0)
+		continue;
 	_exit(0);
 }

@@ -8,11 +8,12 @@
 /* Too small for a core file; and, unlike 0, it also stops a core from being piped to the host. */
 #define NO_CORE_LIMIT 1
 
+#define SANDBOX_HOSTS_FILE "127.0.0.1 localhost sandbox\n::1 ip6-localhost\n"
+
 /* What they inherit from the supervisor. */
 struct inside {
 	bool outer;          /* they start as root, in no namespace of ours */
 	bool shared_network; /* and stay in the network that they start in */
-	bool proxied;        /* allowed hosts are reached through a proxy */
 	bool rlimits;        /* no cgroup holds the step's limits */
 	const struct identity *identity;
 	const struct list *hidden;
@@ -22,6 +23,7 @@ struct inside {
 	int command_notes;
 	int brief;
 	int stdio[3];
+	int leash; /* in a container, a socket that init must not outlast, nor end before; or -1 */
 };
 
 /* Reads the job of one step that jail_brief() wrote. Release `job` in any case. */

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/text.h"
+#include "supervisor/container.h"
 #include "supervisor/process.h"
 #include "supervisor/supervise.h"
 
@@ -18,6 +20,8 @@ int main(int argc, char **argv)
 	auto_with(flags_release) struct flags flags = { 0 };
 	struct error err;
 
+	if (argc == 2 && streq(argv[1], CONTAINER_FLAG))
+		container_main();
 	if (flags_parse(argc, argv, &flags, &err) < 0) {
 		fprintf(stderr, "ranproof-supervisor: %s\n%s", err.message, usage);
 		return 2;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "supervisor/inside.h"
 #include "supervisor/mount.h"
 #include "supervisor/walk.h"
 #include "wire/job.h"
@@ -61,7 +62,7 @@ static const char *const made_files[][2] = {
 			"sandbox:x:1000:1000::" SANDBOX_HOME ":/bin/sh\n"
 			"nobody:x:65534:65534::/:/bin/false\n" },
 	{ "etc/group", "root:x:0:\nsandbox:x:1000:\nnogroup:x:65534:\n" },
-	{ "etc/hosts", "127.0.0.1 localhost sandbox\n::1 ip6-localhost\n" },
+	{ "etc/hosts", SANDBOX_HOSTS_FILE },
 	{ "etc/hostname", "sandbox\n" },
 	{ "etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n" },
 };

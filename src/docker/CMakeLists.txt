@@ -1,0 +1,1 @@
+folder(docker USES supervisor job http)

@@ -1,0 +1,166 @@
+#include "docker/driver.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "docker/api.h"
+#include "docker/image.h"
+#include "docker/spec.h"
+#include "supervisor/door.h"
+#include "supervisor/supervise.h"
+
+/* The runtime's own threads count against the limit until it has started the container. */
+#define PROCESSES_TO_START 32
+
+/* The kernel takes no higher limit. */
+#define MOST_PROCESSES ((int64_t)4 << 20)
+
+struct driver {
+	struct launcher launcher;
+	const struct docker_settings *settings;
+	struct flags flags;
+	const char *scratch;
+	json_t *image;
+	char *container; /* the id of the latest */
+};
+
+static int call_container(const struct driver *driver, const char *method, const char *action,
+			  const json_t *body, struct error *err)
+{
+	auto_free char *route = xasprintf("/containers/%s%s", driver->container, action);
+
+	return docker_send(driver->settings->socket, &(struct docker_call){ method, route, body },
+			   NULL, err);
+}
+
+static void remove_container(struct launcher *self)
+{
+	struct driver *driver = (struct driver *)self;
+	struct error gone_or_swept_later;
+
+	if (driver->container)
+		call_container(driver, "DELETE", "?force=1&v=1", NULL, &gone_or_swept_later);
+	free_pointer(&driver->container);
+}
+
+/* Other state directories, and other machines' users, may share the engine. */
+static bool is_orphan(const struct driver *driver, const json_t *listed)
+{
+	const char *owner =
+		json_string_value(json_object_get(json_at(listed, "Labels"), SPEC_LABEL));
+	size_t parent_len = (size_t)(strrchr(driver->scratch, '/') - driver->scratch) + 1;
+
+	return owner && strncmp(owner, driver->scratch, parent_len) == 0 &&
+	       access(owner, F_OK) < 0 && errno == ENOENT;
+}
+
+/* A container that runs removes itself. One whose driver died before starting it cannot. */
+static int sweep_containers(struct driver *driver, struct error *err)
+{
+	const struct docker_call list = {
+		"GET", "/containers/json?all=1&filters=%7B%22label%22:%5B%22" SPEC_LABEL "%22%5D%7D"
+	};
+	auto_json json_t *all = NULL;
+
+	if (docker_send(driver->settings->socket, &list, &all, err) < 0)
+		return -1;
+	for (size_t i = 0; i < json_array_size(all); i++) {
+		const json_t *listed = json_array_get(all, i);
+
+		if (!is_orphan(driver, listed))
+			continue;
+		driver->container = xstrdup(json_text_at(listed, "Id"));
+		remove_container(&driver->launcher);
+	}
+	return 0;
+}
+
+/* An image says where its toolchain is in its variables. Its home directory is not ours. */
+static void adopt_environment(struct driver *driver)
+{
+	const json_t *variables = json_at(driver->image, "Config.Env");
+
+	for (size_t i = 0; i < json_array_size(variables); i++) {
+		const char *text = json_string_value(json_array_get(variables, i));
+
+		if (text && text[0] != '=' && strchr(text, '=') && !after_prefix(text, "HOME="))
+			list_add(&driver->flags.env, text);
+	}
+}
+
+static int open_engine(struct launcher *self, const char *scratch, struct error *err)
+{
+	struct driver *driver = (struct driver *)self;
+	const struct docker_settings *settings = driver->settings;
+
+	driver->scratch = scratch;
+	if (sweep_containers(driver, err) < 0 ||
+	    image_provide(settings->socket, settings->image, &driver->image, err) < 0)
+		return -1;
+	adopt_environment(driver);
+	buf_printf(&self->isolation, "sandbox docker\nlimits cgroup\nimage %s\n", settings->image);
+	if (settings->runtime)
+		buf_printf(&self->isolation, "runtime %s\n", settings->runtime);
+	return 0;
+}
+
+static int create_container(struct driver *driver, const struct container *container,
+			    struct error *err)
+{
+	const struct docker_settings *settings = driver->settings;
+	auto_json json_t *spec =
+		spec_build(container, driver->image, settings->runtime, driver->scratch);
+	auto_json json_t *made = NULL;
+
+	if (docker_send(settings->socket,
+			&(struct docker_call){ "POST", "/containers/create", spec }, &made,
+			err) < 0)
+		return error_wrap(err, "cannot create a container");
+	replace_string(&driver->container, json_text_at(made, "Id"));
+	return driver->container
+		       ? 0
+		       : error_set(err, "docker_refused", "the engine named no container");
+}
+
+static int start_container(struct launcher *self, const struct container *wanted, struct error *err)
+{
+	struct driver *driver = (struct driver *)self;
+	struct container roomy = *wanted;
+	auto_json json_t *update = json_object();
+
+	roomy.processes = MIN(MAX(wanted->processes, PROCESSES_TO_START), MOST_PROCESSES);
+	if (create_container(driver, &roomy, err) < 0)
+		return -1;
+	json_put_number(update, "PidsLimit", wanted->processes);
+	if (call_container(driver, "POST", "/start", NULL, err) < 0 ||
+	    (roomy.processes > wanted->processes &&
+	     call_container(driver, "POST", "/update", update, err) < 0))
+		return error_wrap(err, "cannot start a container");
+	return 0;
+}
+
+int docker_drive(const struct docker_settings *settings)
+{
+	auto_free char *scratch = xasprintf("%s/containers", settings->state_dir);
+	auto_free char *doors = xasprintf("%s/" DOORS_DIR, settings->state_dir);
+	struct driver driver = { { open_engine, start_container, remove_container }, settings };
+	int status;
+
+	driver.flags = (struct flags){ .confine = CONFINE_CONTAINERS,
+				       .launcher = &driver.launcher,
+				       .scratch = scratch,
+				       .dir = settings->dir,
+				       .doors = doors,
+				       .workspace = settings->workspace,
+				       .source = settings->source,
+				       .lifeline = true };
+	status = supervise(&driver.flags);
+	list_release(&driver.flags.env);
+	buf_release(&driver.launcher.isolation);
+	json_decref(driver.image);
+	free(driver.container);
+	return status;
+}

@@ -1,0 +1,12 @@
+/* What the engine is asked for: a locked-down container. A pure function. */
+#pragma once
+
+#include "job/json.h"
+#include "supervisor/container.h"
+
+/* Its value is the supervisor's scratch directory. */
+#define SPEC_LABEL "ranproof.scratch"
+
+/* The body for /containers/create. `image` is as the engine describes it; `runtime` may be NULL. */
+json_t *spec_build(const struct container *container, const json_t *image, const char *runtime,
+		   const char *scratch);
