@@ -177,8 +177,12 @@ static bool begin_response(struct visit *visit, const struct head *response)
 static bool pass_body(struct flow *flow)
 {
 	ssize_t len = body_scan(&flow->body, buf_text(&flow->in), flow->in.len);
+	struct buf spare = flow->out;
 
-	if (len > 0) {
+	if (len > 0 && (size_t)len == flow->in.len && !spare.len) {
+		flow->out = flow->in;
+		flow->in = spare;
+	} else if (len > 0) {
 		buf_add(&flow->out, flow->in.data, (size_t)len);
 		buf_consume(&flow->in, (size_t)len);
 	}

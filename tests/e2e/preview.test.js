@@ -6,7 +6,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { assertHas, cli, needsInSandbox, startApp, startCli, startService, tempDir, until } from './harness.js';
+import { assertHas, cli, killBelow, needsInSandbox, startApp, startCli, startService, tempDir, until } from './harness.js';
 import { read, startPreview, startSite, untilListening } from './previewing.js';
 
 const withNode = needsInSandbox('node');
@@ -127,6 +127,20 @@ test('previews', withNode, async (t) => {
     await untilListening(url);
     assertHas(await read(url), { status: 200, text: 'up' });
   });
+});
+
+test('a crash leaves no door and no link', async (t) => {
+  const service = await startService(t, { sandbox: { pool: 0 } });
+  const doors = path.join(service.dataDir, 'runner/doors');
+  const { url, run } = await startPreview(t, service, 'sleep 600', {});
+  await service.watch(run, (now) => now.steps[0].state === 'running');
+  assert.deepEqual(fs.readdirSync(doors), [run.id]);
+  killBelow(service.pid, /ranproof-supervisor/);
+  await service.finish(run);
+  await service.stop('SIGKILL');
+  await service.start({ RANPROOF_PREVIEWS_LISTEN: new URL(url).port });
+  await until(() => fs.readdirSync(doors).length === 0, 'the door to be removed');
+  assertHas(await read(url), { status: 404 });
 });
 
 test("the CLI prints the link, which is under the operator's domain", async (t) => {

@@ -7,7 +7,7 @@ import { defer, until } from './harness.js';
 import { createWorkspace } from './workspacing.js';
 
 /** Resolves to the response. Only browsers are sure to know that *.localhost is loopback. */
-export async function visit(url, route = '/', { body, headers, ...options } = {}) {
+export async function visit(url, route = new URL(url).pathname, { body, headers, ...options } = {}) {
   const { host, port } = new URL(url);
   const request = http.request({ host: '127.0.0.1', port, path: route, agent: false, headers: { host, ...headers }, ...options });
   const [response] = await once(request.end(body), 'response');
@@ -26,7 +26,7 @@ export async function startPreview(t, service, command, files) {
   for (const [name, content] of Object.entries(files)) await workspace.put(name, content);
   const run = await workspace.submit({ tasks: ['dev'] });
   const stop = () => service.call('POST', `/v1/runs/${run.id}/cancel?wait=60`);
-  defer(t, stop);
+  defer(t, () => service.process && stop());
   const { preview_url: url } = await service.watch(run, (now) => now.preview_url, 'a link');
   return { workspace, run, url, stop };
 }
