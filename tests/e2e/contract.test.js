@@ -10,6 +10,7 @@ import { assertConforms, shellPlugin } from './conforming.js';
 import {
   assertHas, defer, killBelow, startApp, startService, tempDir, until, writeConfig,
 } from './harness.js';
+import { needsEngine } from './wasm.js';
 
 const isolation = { sandbox: 'namespaces', seccomp: true };
 
@@ -124,5 +125,5 @@ for (const [name, startProvider] of Object.entries(providers)) {
   });
 }
 
-test('the result contract on wasm', (t) =>
+test('the result contract on wasm', needsEngine, (t) =>
   assertConforms(t, 'wasm', ['--config', writeConfig(t)], { sandbox: 'wasm', seccomp: true }));
