@@ -16,4 +16,4 @@ endif()
 
 file(GLOB service_sources CONFIGURE_DEPENDS service/*.c)
 add_executable(ranproof-service ${service_sources})
-target_link_libraries(ranproof-service PRIVATE cli server)
+target_link_libraries(ranproof-service PRIVATE cli docker conform server)

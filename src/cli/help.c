@@ -20,7 +20,8 @@ static const struct {
 	  "Options:\n"
 	  "  --task NAME              a task from .github/ranproof.yml; can be repeated\n"
 	  "  --js CODE                JavaScript, which reaches the files through state.*\n"
-	  "  --provider NAME          actions (the default for --repo), wasm (for --js) or namespace\n"
+	  "  --provider NAME          actions (the default for --repo), wasm (for --js), namespace,\n"
+	  "                           docker or e2b\n"
 	  "  --timeout 30s            limits, for each step\n"
 	  "  --memory 64M\n"
 	  "  --processes N\n"
@@ -83,6 +84,11 @@ static const struct {
 	  "\n"
 	  "Tries a real sandbox, and the App's key. With --repo it also checks permissions and\n"
 	  "branch rules, and then runs one short job on that repository's Actions.\n" },
+	{ "conform", "Put a provider through the result contract",
+	  "Usage: ranproof conform --provider NAME [--repo OWNER/NAME] [--json] [--config FILE]\n"
+	  "\n"
+	  "Runs each case on that provider, from this machine, and prints a table. It exits with\n"
+	  "1 if one fails. With --repo, which actions needs, each case checks that repository out.\n" },
 	{ "runs", "List recent runs", "Usage: ranproof runs [--limit N] [--json]\n" SERVICE_NOTE },
 	{ "logs", "Print a run's output, following it until it ends",
 	  "Usage: ranproof logs RUN\n" SERVICE_NOTE },
@@ -115,6 +121,7 @@ static const struct {
 	  "Usage: ranproof runner --socket PATH --state-dir DIR [--client-uid N] [--pool N]\n"
 	  "                       [--toolchain DIR...] [--env K=V...] [--path DIR...]\n"
 	  "                       [--allow-rlimits] [--log-level LEVEL]\n"
+	  "                       [--plugin NAME=WORD...] [--plugin-timeout 5m]\n"
 	  "\n"
 	  "`ranproof serve` starts its own, unless sandbox.runner_socket is set.\n" },
 };

@@ -8,7 +8,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "config/plugins.h"
 #include "config/repository.h"
+
+#define SOCKET_SCHEME "unix://"
 
 #define KIB ((int64_t)1 << 10)
 #define MIB ((int64_t)1 << 20)
@@ -47,6 +50,11 @@ static bool is_url(const char *text)
 	return rest && rest[0] != '/' && made_of(rest, ALPHANUMERIC "-._~:/[]%");
 }
 
+static bool is_domain_url(const char *text)
+{
+	return is_url(text) && made_of(strstr(text, "://") + strlen("://"), ALPHANUMERIC "-.:");
+}
+
 static bool is_word(const char *text)
 {
 	return made_of(text, ALPHANUMERIC "-_.");
@@ -67,6 +75,16 @@ static bool is_absolute(const char *text)
 	return text[0] == '/';
 }
 
+static bool is_socket(const char *text)
+{
+	return after_prefix(text, SOCKET_SCHEME "/");
+}
+
+static bool is_image(const char *text)
+{
+	return made_of(text, ALPHANUMERIC "-_./:@") && strchr(ALPHANUMERIC, text[0]);
+}
+
 /* A callback's host may have a private address, so the operator has to have named it. */
 static bool is_named_host(const char *text)
 {
@@ -74,7 +92,10 @@ static bool is_named_host(const char *text)
 }
 
 static const struct form callback_form = { is_named_host, "HOST, HOST:PORT or *.DOMAIN" };
+static const struct form socket_form = { is_socket, "unix:// and the absolute path of a socket" };
+static const struct form image_form = { is_image, "the name of an image, such as debian:12" };
 static const struct form url_form = { is_url, "a URL that starts with https:// or http://" };
+static const struct form domain_form = { is_domain_url, "https://DOMAIN, with no path" };
 static const struct form word_form = { is_word, "made of letters, digits and - _ ." };
 static const struct form mode_form = { is_mode, "auto, commit or dispatch" };
 static const struct form level_form = { is_level, "debug, info, warning, error or none" };
@@ -99,6 +120,12 @@ static const struct setting callback_settings[] = {
 	{ NULL },
 };
 
+static const struct setting preview_settings[] = {
+	{ "listen", SETTING_TEXT, MEMBER(preview_config, listen) },
+	{ "url", SETTING_TEXT, MEMBER(preview_config, url), &domain_form },
+	{ NULL },
+};
+
 static const struct setting approval_settings[] = {
 	{ "timeout", SETTING_DURATION, MEMBER(approval_config, timeout) },
 	{ "waive", SETTING_LIST, MEMBER(approval_config, waive), &word_form },
@@ -113,6 +140,17 @@ static const struct setting agent_settings[] = {
 	{ NULL },
 };
 
+static const struct setting e2b_settings[] = {
+	{ "api_key_file", SETTING_PATH, MEMBER(e2b_config, api_key_file) },
+	{ "api_url", SETTING_TEXT, MEMBER(e2b_config, api_url), &url_form },
+	{ "sandbox_url", SETTING_TEXT, MEMBER(e2b_config, sandbox_url), &url_form },
+	{ "template", SETTING_TEXT, MEMBER(e2b_config, template) },
+	{ "jobs", SETTING_NUMBER, MEMBER(e2b_config, jobs) },
+	{ "poll_interval", SETTING_DURATION, MEMBER(e2b_config, poll_interval) },
+	{ "grace", SETTING_DURATION, MEMBER(e2b_config, grace) },
+	{ NULL },
+};
+
 static const struct setting actions_settings[] = {
 	{ "mode", SETTING_TEXT, MEMBER(actions_config, mode), &mode_form },
 	{ "live", SETTING_FLAG, MEMBER(actions_config, live) },
@@ -121,6 +159,13 @@ static const struct setting actions_settings[] = {
 	{ "poll_interval", SETTING_DURATION, MEMBER(actions_config, poll_interval) },
 	{ "start_timeout", SETTING_DURATION, MEMBER(actions_config, start_timeout) },
 	{ "log_timeout", SETTING_DURATION, MEMBER(actions_config, log_timeout) },
+	{ NULL },
+};
+
+static const struct setting docker_settings[] = {
+	{ "host", SETTING_TEXT, MEMBER(docker_config, host), &socket_form },
+	{ "image", SETTING_TEXT, MEMBER(docker_config, image), &image_form },
+	{ "runtime", SETTING_TEXT, MEMBER(docker_config, runtime), &word_form },
 	{ NULL },
 };
 
@@ -133,6 +178,7 @@ static const struct setting sandbox_settings[] = {
 	{ "allow_rlimits", SETTING_FLAG, MEMBER(sandbox_config, allow_rlimits) },
 	{ "pool", SETTING_COUNT, MEMBER(sandbox_config, pool) },
 	{ "runner_socket", SETTING_PATH, MEMBER(sandbox_config, runner_socket) },
+	{ "plugin_timeout", SETTING_DURATION, MEMBER(sandbox_config, plugin_timeout) },
 	{ NULL },
 };
 
@@ -177,12 +223,16 @@ static const struct setting settings[] = {
 	{ "shutdown_timeout", SETTING_DURATION, MEMBER(config, shutdown_timeout) },
 	{ "github", SETTING_GROUP, MEMBER(config, github), .members = github_settings },
 	{ "actions", SETTING_GROUP, MEMBER(config, actions), .members = actions_settings },
+	{ "e2b", SETTING_GROUP, MEMBER(config, e2b), .members = e2b_settings },
+	{ "docker", SETTING_GROUP, MEMBER(config, docker), .members = docker_settings },
 	{ "sandbox", SETTING_GROUP, MEMBER(config, sandbox), .members = sandbox_settings },
 	{ "callbacks", SETTING_GROUP, MEMBER(config, callbacks), .members = callback_settings },
+	{ "previews", SETTING_GROUP, MEMBER(config, previews), .members = preview_settings },
 	{ "approvals", SETTING_GROUP, MEMBER(config, approvals), .members = approval_settings },
 	{ "agent", SETTING_GROUP, MEMBER(config, agent), .members = agent_settings },
 	{ "limits", SETTING_GROUP, MEMBER(config, policy.limits), .members = limit_settings },
 	{ "egress", SETTING_LIST, MEMBER(config, policy.egress), &host_form },
+	{ "plugins", SETTING_CUSTOM, MEMBER(config, sandbox.plugins), .read = plugins_read },
 	{ "tasks", SETTING_CUSTOM, MEMBER(config, project), .read = project_read_tasks },
 	{ NULL },
 };
@@ -207,15 +257,23 @@ static void set_defaults(struct config *config)
 		.github.api_url = xstrdup("https://api.github.com"),
 		.github.debounce = 3 * SECOND,
 		.github.sweep_interval = 10 * MINUTE,
+		.previews.listen = xstrdup("127.0.0.1:0"),
 		.approvals.timeout = HOUR,
 		.agent.max_turns = 30,
+		.e2b.api_url = xstrdup("https://api.e2b.app"),
+		.e2b.template = xstrdup("base"),
+		.e2b.jobs = 10,
+		.e2b.poll_interval = SECOND / 2,
+		.e2b.grace = 10 * MINUTE,
 		.actions.mode = xstrdup("auto"),
 		.actions.runs_on = xstrdup("ubuntu-24.04"),
 		.actions.poll_interval = SECOND,
 		.actions.start_timeout = 3 * MINUTE,
 		.actions.log_timeout = MINUTE,
+		.docker.host = xstrdup(SOCKET_SCHEME "/var/run/docker.sock"),
 		.sandbox.find_toolchains = true,
 		.sandbox.pool = 2,
+		.sandbox.plugin_timeout = 5 * MINUTE,
 		.policy.limits = default_limits,
 	};
 	if (!config->data_dir)
@@ -270,6 +328,22 @@ static void hide(struct config *config, const char *path)
 		list_add(&config->sandbox.hidden, path); /* it may be made later */
 }
 
+/* The Docker driver needs libcurl, so it is a process of its own, and runs as plug-ins do. */
+static int add_docker(const struct docker_config *docker, struct list *plugins, struct error *err)
+{
+	auto_free char *program = NULL;
+
+	if (find_sibling("ranproof-service", &program, err) < 0)
+		return -1;
+	list_addf(plugins, "docker=%s", program);
+	list_add(plugins, "docker=docker");
+	list_addf(plugins, "docker=--socket=%s", after_prefix(docker->host, SOCKET_SCHEME));
+	list_addf(plugins, "docker=--image=%s", docker->image);
+	if (docker->runtime)
+		list_addf(plugins, "docker=--runtime=%s", docker->runtime);
+	return 0;
+}
+
 int config_load(const char *file, struct config *config, struct error *err)
 {
 	auto_free char *path = file ? xstrdup(file) : find_file();
@@ -287,9 +361,14 @@ int config_load(const char *file, struct config *config, struct error *err)
 		return error_set(
 			err, "invalid_config",
 			"this release has no live output on Actions; set 'actions.live' to false");
+	if (config->docker.image && add_docker(&config->docker, &sandbox->plugins, err) < 0)
+		return -1;
 	trim_slashes(config->public_url);
 	trim_slashes(config->github.api_url);
+	trim_slashes(config->e2b.api_url);
+	trim_slashes(config->e2b.sandbox_url);
 	hide(config, path);
+	hide(config, config->e2b.api_key_file);
 	hide(config, config->data_dir);
 	hide(config, config->agent.api_key_file);
 	hide(config, config->callbacks.secret_file);
@@ -319,6 +398,8 @@ void config_release(struct config *config)
 {
 	schema_release(settings, config);
 	list_release(&config->sandbox.hidden);
+	list_release(&config->sandbox.plugins);
+	buf_release(&config->e2b.dir);
 	project_release(&config->project);
 	*config = (struct config){ 0 };
 }

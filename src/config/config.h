@@ -17,6 +17,10 @@ struct callback_config {
 	char *secret_file;
 };
 
+struct preview_config {
+	char *listen, *url;
+};
+
 struct approval_config {
 	int64_t timeout;
 	struct list waive; /* providers */
@@ -34,12 +38,24 @@ struct actions_config {
 	int64_t poll_interval, start_timeout, log_timeout;
 };
 
+struct e2b_config {
+	char *api_key_file, *api_url, *sandbox_url, *template;
+	int64_t jobs, poll_interval, grace;
+	struct buf dir; /* not a setting: the CLI's --dir, as a tar */
+};
+
+struct docker_config {
+	char *host, *image, *runtime;
+};
+
 struct sandbox_config {
 	struct list toolchains, env, path;
 	char *tool_cache;
 	bool find_toolchains, allow_rlimits;
 	int64_t pool;
 	char *runner_socket;
+	struct list plugins; /* NAME=WORD, for each word of the command line of each */
+	int64_t plugin_timeout;
 	struct list
 		hidden; /* not a setting: our own files, in case they lie among the toolchains */
 };
@@ -49,9 +65,12 @@ struct config {
 	int64_t workers, shutdown_timeout;
 	struct github_config github;
 	struct actions_config actions;
+	struct e2b_config e2b;
+	struct docker_config docker;
 	struct sandbox_config sandbox;
 	struct callback_config callbacks;
 	struct approval_config approvals;
+	struct preview_config previews;
 	struct agent_config agent;
 	struct policy policy;
 	struct project project; /* the operator's own tasks */

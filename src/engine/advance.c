@@ -243,9 +243,14 @@ static void consider(struct turn *turn, const struct error *fault)
 				  fault->code, "%s", fault->message);
 }
 
+static bool left_something(const struct attempt *attempt)
+{
+	return attempt->begun || json_flag_at(attempt->state, NEEDS_CLEANING);
+}
+
 static bool needs_cleaning(const struct turn *turn)
 {
-	return turn->attempt.begun && (!turn->provider || turn->provider->clean);
+	return left_something(&turn->attempt) && (!turn->provider || turn->provider->clean);
 }
 
 static int store_result(struct turn *turn, const json_t *view, const struct buf *closing,
@@ -313,7 +318,7 @@ static int finish(struct turn *turn, struct error *err)
 
 static int clean(struct turn *turn, struct error *err)
 {
-	if (!turn->attempt.begun)
+	if (!left_something(&turn->attempt))
 		return 0;
 	if (engine_provider(turn->engine, turn->run.provider, &turn->provider, err) < 0)
 		return -1;

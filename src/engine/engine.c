@@ -10,7 +10,9 @@
 #include "engine/workspaces.h"
 #include "github/repo.h"
 #include "provider/actions.h"
+#include "provider/e2b.h"
 #include "provider/local.h"
+#include "sandbox/plugin.h"
 #include "store/events.h"
 #include "store/store.h"
 
@@ -111,6 +113,19 @@ static int expire(void *context, const struct work *work, int64_t *wait_ms, stru
 	return more < 0 ? -1 : 0;
 }
 
+static void add_plugins(struct engine *engine)
+{
+	plugin_names(&engine->config->sandbox.plugins, &engine->plugins);
+	for (size_t i = 0; i < engine->plugins.len; i++) {
+		struct provider *provider =
+			local_provider_new(engine->plugins.items[i], engine->runner_socket,
+					   engine->config, &engine->host);
+
+		provider->tool_cache = false;
+		*append(engine->providers, engine->provider_count) = provider;
+	}
+}
+
 struct engine *engine_new(const struct config *config, struct db *db, struct github *github,
 			  const char *runner_socket)
 {
@@ -131,6 +146,11 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 	if (runner_socket)
 		*append(engine->providers, engine->provider_count) =
 			local_provider_new("wasm", runner_socket, config, &engine->host);
+	if (runner_socket)
+		add_plugins(engine);
+	if (config->e2b.api_key_file)
+		*append(engine->providers, engine->provider_count) =
+			e2b_provider_new(config, runner_socket, &engine->host);
 	pool_handle(engine->pool, RUN_WORK, advance_run, engine);
 	pool_handle(engine->pool, CALLBACK_WORK, callback_send, engine);
 	pool_handle(engine->pool, WORKSPACE_WORK, workspace_tend, engine);
@@ -194,8 +214,10 @@ void engine_free(struct engine *engine)
 	for (size_t i = 0; i < engine->provider_count; i++)
 		engine->providers[i]->destroy(engine->providers[i]);
 	free(engine->providers);
+	list_release(&engine->plugins);
 	free(engine->runner_socket);
 	buf_wipe(&engine->callback_key);
+	preview_links_release(&engine->preview_links);
 	pool_free(engine->pool);
 	free(engine);
 }

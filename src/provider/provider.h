@@ -43,6 +43,9 @@ struct attempt {
 	struct error reason;
 };
 
+/* A flag for an attempt's state: clean() is called even if the job never begins. */
+#define NEEDS_CLEANING "needs_cleaning"
+
 /* Says that no more events will come. Steps that they left open get this ending. Worth 0. */
 #define attempt_end(attempt, how, code, ...)                                                       \
 	(error_fill(&(attempt)->reason, code, 0, __VA_ARGS__), (attempt)->ending = (how),          \
@@ -53,6 +56,7 @@ struct provider {
 	bool live_output;
 	bool tool_cache;
 	bool starts_locally; /* with no source, starting a job waits for no network */
+	bool has_previews;   /* a step with a port gets a door; see supervisor/door.h */
 	bool has_workspaces; /* it works on their files; any other is sent a commit and a patch */
 	int64_t capacity;    /* how many jobs may run at once */
 

@@ -15,6 +15,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "runner/doors.h"
 #include "runner/listener.h"
 #include "runner/session.h"
 #include "sandbox/namespace.h"
@@ -30,7 +31,8 @@
 static const char usage[] =
 	"usage: ranproof runner (--socket PATH | --listen-fd N) --state-dir DIR [--client-uid N]\n"
 	"         [--pool N] [--toolchain DIR[:AT]]... [--hide PATH]... [--env K=V]...\n"
-	"         [--path DIR]... [--allow-rlimits] [--lifeline] [--log-level LEVEL]\n";
+	"         [--path DIR]... [--allow-rlimits] [--lifeline] [--log-level LEVEL]\n"
+	"         [--plugin NAME=WORD]... [--plugin-timeout 5m]\n";
 
 struct child {
 	pid_t pid;
@@ -188,6 +190,7 @@ static int sweep_leftovers(const struct sandbox_options *options, struct error *
 
 	if (make_directories(options->state_dir, 0700, err) < 0)
 		return -1;
+	doors_sweep(options);
 	return namespace_start(options, &sandbox, err);
 }
 

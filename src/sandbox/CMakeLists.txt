@@ -1,1 +1,1 @@
-folder(sandbox USES supervisor)
+folder(sandbox USES supervisor job)

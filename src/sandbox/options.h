@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/list.h"
 
@@ -14,6 +15,8 @@ struct sandbox_options {
 	struct list path;       /* directories for PATH, after each step's own */
 	bool allow_rlimits;     /* without a cgroup, settle for rlimits rather than refuse */
 	bool own_scope;         /* ask systemd for a cgroup, if it has not delegated ours */
+	struct list plugins;    /* NAME=WORD, for each word of the command line of each */
+	int64_t plugin_timeout; /* how long one may be silent, or late */
 };
 
 void sandbox_options_release(struct sandbox_options *options);

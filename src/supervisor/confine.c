@@ -10,8 +10,10 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "supervisor/container.h"
 #include "supervisor/init.h"
 #include "supervisor/note.h"
+#include "supervisor/outer.h"
 #include "supervisor/remedy.h"
 #include "supervisor/tree.h"
 
@@ -48,12 +50,15 @@ static int open_workspace(struct confinement *confinement, struct error *err)
 int confinement_open(struct confinement *confinement, const struct flags *flags, struct error *err)
 {
 	*confinement = (struct confinement){ .flags = flags, .workspace = -1 };
+	if (flags->confine == CONFINE_OUTER && outer_check(err) < 0)
+		return -1;
 	/* sudo leaves a hard limit of 0, which only root can raise, and only outside a jail. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ NO_CORE_LIMIT, NO_CORE_LIMIT });
 	if (read_file("/proc/self/mountinfo", &confinement->mounts, (size_t)64 << 20, err) < 0 ||
 	    identity_choose(&confinement->identity, flags->source_writable, err) < 0)
 		return remedy_add(err);
-	if (cgroup_base_open(&confinement->cgroups, buf_text(&confinement->mounts), err) < 0 &&
+	if (!flags->launcher &&
+	    cgroup_base_open(&confinement->cgroups, buf_text(&confinement->mounts), err) < 0 &&
 	    !flags->allow_rlimits)
 		return remedy_add(err);
 	if (flags->workspace && open_workspace(confinement, err) < 0)
@@ -67,16 +72,25 @@ int confinement_open(struct confinement *confinement, const struct flags *flags,
 	if (flags->source_writable &&
 	    chown(flags->source, confinement->identity.uid, confinement->identity.gid) < 0)
 		return error_sys(err, "cannot give '%s' to the sandbox's user", flags->source);
-	return 0;
+	return flags->launcher
+		       ? flags->launcher->open(flags->launcher, confinement->scratch.path, err)
+		       : 0;
 }
 
 void confinement_describe(const struct confinement *confinement, struct buf *out)
 {
 	static const char *const limits[] = { "rlimits", "cgroup-v1", "cgroup-v2" };
 
-	buf_printf(out, "sandbox namespaces\nlimits %s\nseccomp true\nseparate_user %s\n",
-		   limits[confinement->cgroups.version],
+	if (confinement->flags->launcher)
+		buf_puts(out, buf_text(&confinement->flags->launcher->isolation));
+	else
+		buf_printf(out, "sandbox %s\nlimits %s\n",
+			   confinement->flags->confine == CONFINE_OUTER ? "outer" : "namespaces",
+			   limits[confinement->cgroups.version]);
+	buf_printf(out, "seccomp true\nseparate_user %s\n",
 		   confinement->identity.separate ? "true" : "false");
+	if (confinement->flags->shared_network)
+		buf_puts(out, "network outer\n");
 }
 
 void confinement_close(struct confinement *confinement)
@@ -102,6 +116,13 @@ static int share_tree_part(struct shares *shares, const struct confinement *conf
 	return 0;
 }
 
+static int share_system(struct shares *shares, const char *mounts, struct error *err)
+{
+	if (!shares_add(shares, "/usr", "/usr", err))
+		return -1;
+	return access("/opt", F_OK) == 0 ? shares_add_toolchain(shares, "/opt", mounts, err) : 0;
+}
+
 /* What a command can write comes last, so that no other mount point is reached through it. */
 static int list_shares(struct shares *shares, const struct confinement *confinement,
 		       const struct jail *jail, struct error *err)
@@ -110,8 +131,7 @@ static int list_shares(struct shares *shares, const struct confinement *confinem
 	const char *mounts = buf_text(&confinement->mounts);
 	struct share *source;
 
-	if (!shares_add(shares, "/usr", "/usr", err) ||
-	    (access("/opt", F_OK) == 0 && shares_add_toolchain(shares, "/opt", mounts, err) < 0))
+	if (flags->confine == CONFINE_NAMESPACES && share_system(shares, mounts, err) < 0)
 		return -1;
 	for (size_t i = 0; i < flags->toolchains.len; i++)
 		if (shares_add_toolchain(shares, flags->toolchains.items[i], mounts, err) < 0)
@@ -169,32 +189,71 @@ static void release_inside(struct inside *inside)
 		close_fd(&inside->stdio[i]);
 }
 
-static int launch_init(struct jail *jail, const struct confinement *confinement, struct error *err)
+static pid_t spawn_in_namespaces(struct jail *jail, const struct confinement *confinement,
+				 struct inside *inside, struct error *err)
 {
-	auto_with(release_inside) struct inside inside = {
+	struct error retried_inside;
+
+	if (list_shares(&inside->shares, confinement, jail, err) < 0)
+		return -1;
+	if (inside->identity->separate && shares_open(&inside->shares, &retried_inside) == 0)
+		shares_disown(&inside->shares, inside->identity);
+	return process_spawn(JAIL_NAMESPACES, inside->identity, jail->init_notes, &jail->init, err);
+}
+
+static struct inside describe_inside(const struct jail *jail, const struct confinement *confinement)
+{
+	return (struct inside){
+		.outer = confinement->flags->confine != CONFINE_NAMESPACES,
+		.shared_network = confinement->flags->shared_network,
+		.rlimits = !confinement->cgroups.version,
 		.identity = &confinement->identity,
 		.hidden = &confinement->hidden,
 		.cgroup = &jail->cgroup,
 		.init_notes = -1,
 		.command_notes = -1,
 		.stdio = { -1, -1, -1 },
+		.leash = -1,
 	};
-	struct error retried_inside;
+}
+
+static int launch_init(struct jail *jail, const struct confinement *confinement, struct error *err)
+{
+	auto_with(release_inside) struct inside inside = describe_inside(jail, confinement);
 	pid_t pid;
 
 	if (cgroup_create(&jail->cgroup, &confinement->cgroups, confinement->scratch.name, err) <
 		    0 ||
-	    list_shares(&inside.shares, confinement, jail, err) < 0 ||
 	    connect_jail(jail, &inside, err) < 0)
 		return -1;
-	if (confinement->identity.separate && shares_open(&inside.shares, &retried_inside) == 0)
-		shares_disown(&inside.shares, &confinement->identity);
-	pid = process_spawn(JAIL_NAMESPACES, inside.identity, jail->init_notes, &jail->init, err);
+	pid = inside.outer ? process_spawn_plain(jail->init_notes, &jail->init, err)
+			   : spawn_in_namespaces(jail, confinement, &inside, err);
 	if (pid == 0) {
 		close(jail->init_notes);
 		init_main(&inside);
 	}
 	return pid < 0 ? -1 : 0;
+}
+
+static int launch_container(struct jail *jail, const struct confinement *confinement,
+			    const struct step *step, struct error *err)
+{
+	auto_with(release_inside) struct inside inside = describe_inside(jail, confinement);
+
+	if (list_shares(&inside.shares, confinement, jail, err) < 0 ||
+	    connect_jail(jail, &inside, err) < 0)
+		return -1;
+	note_send(jail->init_notes, NOTE_GO, 0, NULL, -1);
+	jail->leash = container_start(confinement->flags->launcher, confinement->scratch.path,
+				      &inside, step, &jail->cgroup, err);
+	return jail->leash < 0 ? -1 : 0;
+}
+
+static int await_ready(const struct jail *jail, struct error *err)
+{
+	if (note_expect(jail->init_notes, NOTE_READY, NULL, err) < 0)
+		return -1;
+	return note_expect(jail->command_notes, NOTE_READY, NULL, err);
 }
 
 int jail_build(struct jail *jail, const struct confinement *confinement, const char *tree,
@@ -203,22 +262,38 @@ int jail_build(struct jail *jail, const struct confinement *confinement, const c
 	*jail = (struct jail){ .tree = xstrdup(tree),
 			       .with_source = with_source,
 			       .init = -1,
+			       .leash = -1,
 			       .init_notes = -1,
 			       .command_notes = -1,
 			       .brief = -1,
 			       .input = -1,
 			       .outputs = { -1, -1 } };
-	if (launch_init(jail, confinement, err) < 0 ||
-	    note_expect(jail->init_notes, NOTE_READY, NULL, err) < 0 ||
-	    note_expect(jail->command_notes, NOTE_READY, NULL, err) < 0) {
+	/* A container is made with its limits, so it has to wait for its step. */
+	if (confinement->flags->launcher)
+		return 0;
+	if (launch_init(jail, confinement, err) < 0 || await_ready(jail, err) < 0) {
 		jail->used = true;
 		return remedy_add(err);
 	}
 	return 0;
 }
 
-int jail_brief(struct jail *jail, const struct job *job, const struct step *step, int *listener,
-	       struct error *err)
+/* What could not be done before the step was known. */
+static int complete_jail(struct jail *jail, const struct confinement *confinement,
+			 const struct step *step, struct error *err)
+{
+	if (confinement->flags->confine == CONFINE_NAMESPACES)
+		return 0;
+	if (confinement->flags->launcher)
+		return launch_container(jail, confinement, step, err) < 0 ? -1
+									  : await_ready(jail, err);
+	if (list_shares(&jail->placed, confinement, jail, err) < 0)
+		return -1;
+	return outer_place(&jail->placed, err);
+}
+
+int jail_brief(struct jail *jail, const struct confinement *confinement, const struct job *job,
+	       const struct step *step, int door, int *listener, struct error *err)
 {
 	struct step alone = *step;
 	struct job brief = *job;
@@ -230,13 +305,16 @@ int jail_brief(struct jail *jail, const struct job *job, const struct step *step
 	brief.step_count = 1;
 	job_encode(&brief, &text);
 	jail->used = true;
+	if (complete_jail(jail, confinement, step, err) < 0)
+		return -1;
 	if (write_all(jail->brief, text.data, text.len, err) < 0)
 		return error_wrap(err, "cannot describe the step to its sandbox");
-	note_send(jail->command_notes, NOTE_GO, 0, NULL, -1);
+	note_send(jail->command_notes, NOTE_GO, 0, NULL, door);
 	if (note_expect(jail->command_notes, NOTE_READY, listener, err) < 0)
 		return -1;
 	/* Not before now, or reading a large brief would count against the command. */
-	if (cgroup_limit(&jail->cgroup, step->memory_bytes, step->processes, err) < 0)
+	if (jail->leash < 0 &&
+	    cgroup_limit(&jail->cgroup, step->memory_bytes, step->processes, err) < 0)
 		return error_wrap(err, "cannot apply the step's limits, which may be too low");
 	return 0;
 }
@@ -252,6 +330,13 @@ void jail_stop(const struct jail *jail)
 	shutdown(jail->init_notes, SHUT_WR);
 }
 
+void jail_vacate(struct jail *jail, const struct confinement *confinement)
+{
+	if (jail->placed.count)
+		outer_withdraw(&jail->placed, &confinement->identity);
+	shares_release(&jail->placed);
+}
+
 void jail_disown(struct jail *jail)
 {
 	if (jail->finished)
@@ -260,14 +345,18 @@ void jail_disown(struct jail *jail)
 
 void jail_destroy(struct jail *jail, const struct confinement *confinement)
 {
-	int *fds[] = { &jail->init_notes, &jail->command_notes, &jail->brief,
-		       &jail->input,      &jail->outputs[0],    &jail->outputs[1] };
+	int *fds[] = { &jail->init_notes, &jail->command_notes, &jail->brief, &jail->input,
+		       &jail->outputs[0], &jail->outputs[1],    &jail->leash };
 
 	if (!jail->tree)
 		return;
 	process_end(&jail->init);
 	for (size_t i = 0; i < COUNT(fds); i++)
 		close_fd(fds[i]);
+	/* A container that has finished removes itself. */
+	if (confinement->flags->launcher && jail->used && !jail->finished)
+		confinement->flags->launcher->remove(confinement->flags->launcher);
+	jail_vacate(jail, confinement);
 	cgroup_release(&jail->cgroup);
 	cgroup_remove(&confinement->cgroups, confinement->scratch.name);
 	free(jail->tree);

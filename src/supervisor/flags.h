@@ -6,10 +6,19 @@
 #include "base/error.h"
 #include "base/list.h"
 
+enum confine {
+	CONFINE_NAMESPACES,
+	CONFINE_OUTER,
+	CONFINE_CONTAINERS, /* not from a command line: it takes a `launcher` */
+};
+
 /* The strings are borrowed from argv. */
 struct flags {
+	enum confine confine;
+	struct launcher *launcher;
 	const char *scratch;
 	const char *dir;
+	const char *doors;
 	const char *workspace;
 	const char *source;
 	bool source_writable; /* --mirror */
@@ -18,6 +27,7 @@ struct flags {
 	struct list env;
 	struct list path;
 	bool allow_rlimits;
+	bool shared_network; /* outer, without --isolate-network */
 	bool lifeline;
 	bool handover;
 	bool log;

@@ -8,8 +8,13 @@
 /* Too small for a core file; and, unlike 0, it also stops a core from being piped to the host. */
 #define NO_CORE_LIMIT 1
 
+#define SANDBOX_HOSTS_FILE "127.0.0.1 localhost sandbox\n::1 ip6-localhost\n"
+
 /* What they inherit from the supervisor. */
 struct inside {
+	bool outer;          /* they start as root, in no namespace of ours */
+	bool shared_network; /* and stay in the network that they start in */
+	bool rlimits;        /* no cgroup holds the step's limits */
 	const struct identity *identity;
 	const struct list *hidden;
 	const struct cgroup *cgroup;
@@ -18,10 +23,14 @@ struct inside {
 	int command_notes;
 	int brief;
 	int stdio[3];
+	int leash; /* in a container, a socket that init must not outlast, nor end before; or -1 */
 };
 
 /* Reads the job of one step that jail_brief() wrote. Release `job` in any case. */
 int inside_read_brief(const struct inside *inside, struct job *job, struct error *err);
+
+/* Should memory run short, has the kernel take it from this process and its children first. */
+int inside_offer_memory(struct error *err);
 
 /* Changes to the directory that the step starts in. */
 int inside_enter_dir(const struct step *step, struct error *err);

@@ -3,14 +3,16 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/text.h"
+#include "supervisor/container.h"
 #include "supervisor/process.h"
 #include "supervisor/supervise.h"
 
 static const char usage[] =
-	"usage: ranproof-supervisor --confine namespaces --scratch DIR [--dir PATH]\n"
+	"usage: ranproof-supervisor --confine namespaces|outer --scratch DIR [--dir PATH]\n"
 	"         [--source PATH | --mirror PATH] [--toolchain DIR[:AT]]... [--hide PATH]...\n"
 	"         [--env K=V]... [--path DIR]... [--allow-rlimits] [--lifeline] [--handover]\n"
-	"         [--log] < JOB\n";
+	"         [--doors DIR] [--isolate-network] [--log] < JOB\n";
 
 int main(int argc, char **argv)
 {
@@ -18,6 +20,8 @@ int main(int argc, char **argv)
 	auto_with(flags_release) struct flags flags = { 0 };
 	struct error err;
 
+	if (argc == 2 && streq(argv[1], CONTAINER_FLAG))
+		container_main();
 	if (flags_parse(argc, argv, &flags, &err) < 0) {
 		fprintf(stderr, "ranproof-supervisor: %s\n%s", err.message, usage);
 		return 2;

@@ -1,4 +1,5 @@
 /* ranproof-service: the service, and the CLI's commands that need the network. */
+#include "base/text.h"
 #include "cli/printer.h"
 #include "cli/service/commands.h"
 #include "http/client.h"
@@ -11,7 +12,7 @@ static int run_command(int argc, char **argv, struct error *err)
 		return -1;
 	if (environment("RANPROOF_URL"))
 		return run_remotely(&invocation, err);
-	if (invocation.dir)
+	if (invocation.dir && !streq(invocation.request.provider, "e2b"))
 		return error_set(err, "usage", "run `ranproof run` instead");
 	return run_standalone(&invocation, err);
 }
@@ -19,12 +20,20 @@ static int run_command(int argc, char **argv, struct error *err)
 int main(int argc, char **argv)
 {
 	static const struct command commands[] = {
-		{ "run", run_command },         { "serve", serve_command },
-		{ "token", token_command },     { "mcp", mcp_command },
-		{ "approve", approve_command }, { "doctor", doctor_command },
-		{ "init", init_command },       { "runs", runs_command },
-		{ "logs", logs_command },       { "cancel", cancel_command },
-		{ "verify", run_command },      { "workspace", workspace_command },
+		{ "docker", docker_command },
+		{ "run", run_command },
+		{ "serve", serve_command },
+		{ "token", token_command },
+		{ "mcp", mcp_command },
+		{ "approve", approve_command },
+		{ "doctor", doctor_command },
+		{ "init", init_command },
+		{ "runs", runs_command },
+		{ "logs", logs_command },
+		{ "cancel", cancel_command },
+		{ "verify", run_command },
+		{ "workspace", workspace_command },
+		{ "conform", conform_command },
 	};
 	struct error err;
 
