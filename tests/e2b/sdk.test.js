@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 
+import { unless } from '../e2e/harness.js';
 import { startE2b } from './index.js';
 
-const skip = parseInt(process.versions.node) < 20 && "E2B's client needs Node 20";
+const skip = unless(parseInt(process.versions.node) >= 20, "E2B's client needs Node 20");
 
 test("the stand-in, to E2B's own client", { skip }, async (t) => {
   const { AuthenticationError, CommandExitError, RateLimitError, Sandbox } = await import('e2b');
