@@ -91,6 +91,19 @@ static void adopt_environment(struct driver *driver)
 	}
 }
 
+static int check_volumes(const json_t *image, struct error *err)
+{
+	json_t *volumes = json_at(image, "Config.Volumes");
+
+	for (void *at = json_object_iter(volumes); at; at = json_object_iter_next(volumes, at))
+		if (after_prefix(json_object_iter_key(at), SANDBOX_WORKSPACE "/"))
+			return error_set(
+				err, "docker_refused",
+				"the image's volume '%s' would hide the step's files; use another image",
+				json_object_iter_key(at));
+	return 0;
+}
+
 static int open_engine(struct launcher *self, const char *scratch, struct error *err)
 {
 	struct driver *driver = (struct driver *)self;
@@ -98,7 +111,8 @@ static int open_engine(struct launcher *self, const char *scratch, struct error 
 
 	driver->scratch = scratch;
 	if (sweep_containers(driver, err) < 0 ||
-	    image_provide(settings->socket, settings->image, &driver->image, err) < 0)
+	    image_provide(settings->socket, settings->image, &driver->image, err) < 0 ||
+	    check_volumes(driver->image, err) < 0)
 		return -1;
 	adopt_environment(driver);
 	buf_printf(&self->isolation, "sandbox docker\nlimits cgroup\nimage %s\n", settings->image);

@@ -164,8 +164,12 @@ static bool begin_response(struct visit *visit, const struct head *response)
 	status = status ? status : after_prefix(response->first, "HTTP/1.0 ");
 	if (!status || strspn(status, DIGITS) != 3 || !body_begin(body, response, BODY_ENDLESS))
 		return false;
+	if (after_prefix(status, "101"))
+		return switch_protocols(visit);
+	/* With a length, a proxy in front could take it for the answer, and reuse the connection.
+	 */
 	if (status[0] == '1')
-		return !after_prefix(status, "101") || switch_protocols(visit);
+		return body->stage == BODY_ENDLESS;
 	if (after_prefix(visit->request.first, "HEAD ") || after_prefix(status, "204") ||
 	    after_prefix(status, "304"))
 		body->stage = BODY_ENDED;

@@ -238,9 +238,10 @@ static int follow(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct att
 
 	if (read_events(e2b, sandbox, attempt, err) < 0)
 		return -1;
-	if (attempt->over || attempt->wait_ms == 0)
+	if (attempt->over)
 		return 0;
-	if (overdue || cancel_is_overdue(attempt))
+	/* With no wait, there are more events to read. */
+	if (attempt->wait_ms != 0 && (overdue || cancel_is_overdue(attempt)))
 		return give_up(attempt, "runner_lost", "the supervisor stopped answering");
 	if (attempt->cancelled && tell_guest(sandbox, "cancel", err) < 0)
 		return -1;

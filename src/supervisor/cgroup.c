@@ -239,6 +239,16 @@ int cgroup_limit(const struct cgroup *cgroup, int64_t memory_bytes, int64_t proc
 	return old ? cgroup_write(memory, "memory.swappiness", "0", err) : 0;
 }
 
+bool cgroup_is_gone(const struct cgroup *cgroup)
+{
+	auto_free char *file = NULL;
+
+	if (!cgroup->version)
+		return false;
+	file = xasprintf("%s/cgroup.procs", cgroup->paths[CONTROLLER_MEMORY]);
+	return access(file, F_OK) < 0;
+}
+
 bool cgroup_limit_met(const struct cgroup *cgroup, enum controller controller)
 {
 	const char *file = cgroup->version == 1 ? "memory.oom_control" : "memory.events";

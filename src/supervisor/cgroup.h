@@ -50,6 +50,9 @@ int cgroup_limit(const struct cgroup *cgroup, int64_t memory_bytes, int64_t proc
 /* Whether the kernel has killed a process for memory, or refused to make one. */
 bool cgroup_limit_met(const struct cgroup *cgroup, enum controller controller);
 
+/* Whether someone else has removed it, as an engine does when its container dies. */
+bool cgroup_is_gone(const struct cgroup *cgroup);
+
 void cgroup_release(struct cgroup *cgroup);
 
 /* Waits a little for dying processes. False if the cgroup is still there. */

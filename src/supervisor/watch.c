@@ -232,6 +232,9 @@ static void gather_remains(struct watch *watch)
 	proxy_report(watch->proxy, watch->output->channel, watch->output->step);
 	watch->evidence.oom_killed = cgroup_limit_met(&watch->jail->cgroup, CONTROLLER_MEMORY);
 	watch->evidence.fork_refused = cgroup_limit_met(&watch->jail->cgroup, CONTROLLER_PIDS);
+	/* A container's counters go with it, and without them an exit proves nothing. */
+	if (cgroup_is_gone(&watch->jail->cgroup))
+		watch->evidence.exited = false;
 	if (watch->evidence.exited)
 		await_files(watch);
 }

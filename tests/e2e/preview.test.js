@@ -102,7 +102,8 @@ test('previews', withNode, async (t) => {
   });
 
   await t.test('a bad answer is a 502', async () => {
-    for (const route of ['/hangup', raw('nonsense\r\n\r\n'), raw('HTTP/1.1 101 Unasked\r\n\r\n')]) {
+    for (const route of ['/hangup', raw('nonsense\r\n\r\n'), raw('HTTP/1.1 101 Unasked\r\n\r\n'),
+      raw('HTTP/1.1 103 Sized\r\nContent-Length: 0\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n')]) {
       assertHas(await read(a.url, route), { status: 502 });
     }
   });

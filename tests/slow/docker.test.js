@@ -86,6 +86,8 @@ test('docker', needsDocker, async (t) => {
     assertHas(await run(t, { ...bare, image: `${registry}/absent` }, 'true'), refusal('no_image', /manifest unknown/));
     assertHas(await run(t, { ...bare, runtime: 'absent' }, 'true'), refusal('docker_refused', /runtime.*absent/));
     assertHas(await run(t, bare, 'true', { flags: ['--memory', '4M'] }), refusal('docker_refused', /6MB/));
+    const hiding = await startRegistry(t, engine, busybox, { Volumes: { '/workspace/tests': {} } });
+    assertHas(await run(t, { ...bare, image: `${hiding}/only` }, 'true'), refusal('docker_refused', /would hide/));
   });
 
   await t.test('a container that was never started is cleared away by the next run', async (t) => {
