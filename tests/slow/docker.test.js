@@ -68,9 +68,9 @@ test('docker', needsDocker, async (t) => {
     await once(server.listen(0, '127.0.0.2'), 'listening');
     defer(t, () => server.close().closeAllConnections());
     const host = `127.0.0.2:${server.address().port}`;
-    const script = `wget -qO- ${host}; wget -Y off -qO- ${host}; wget -qO- 127.0.0.3`;
+    const script = `wget -qO- ${host}; wget -Y off -qO- ${host} || wget -Y off -qO- ${registry}/v2/; wget -qO- 127.0.0.3`;
     assertHas(await run(t, bare, script, { flags: ['--allow-host', host], egress: [host] }), {
-      stdout: 'served', stderr: /Connection refused[^]*403/,
+      stdout: 'served', stderr: /(Connection refused[^]*){2}403/,
     });
   });
 

@@ -34,22 +34,23 @@ export function rootFiles(t, programs = []) {
 function removeCgroups(name) {
   for (const line of fs.readFileSync('/proc/self/cgroup', 'utf8').trim().split('\n')) {
     const [, controller, own] = line.split(':');
-    for (const parent of [own, path.dirname(own)]) {
-      const dir = path.join('/sys/fs/cgroup', controller.replace('name=', ''), parent, name);
-      if (fs.existsSync(dir)) fs.rmdirSync(dir);
-    }
+    const mounts = controller ? [controller.replace('name=', '')] : ['', 'unified'];
+    const dirs = mounts.flatMap((mount) => [own, path.dirname(own)].map((parent) => path.join('/sys/fs/cgroup', mount, parent, name)));
+    for (const dir of dirs) if (fs.existsSync(dir)) fs.rmdirSync(dir);
   }
 }
 
 /** With a network and a /run of its own, it cannot meet the machine's engine or containerd. */
 export async function startDocker(t) {
   const dir = tempDir(t, { 'daemon.json': '{}' });
+  // Not a pipe, which would fill and stop the engine while a benchmark waits for a command.
+  const log = `${dir}/log`;
   const [socket, cgroup] = [`${dir}/sock`, path.basename(dir)];
   if (/version 20\./.test(output('dockerd', '--version'))) {
     fs.writeFileSync(`${dir}/daemon.json`, JSON.stringify({ 'deprecated-key-path': `${dir}/key.json` }));
   }
   const daemon = start('unshare', [
-    '--net', '--mount', 'sh', '-c', 'mount -t tmpfs run /run && busybox ip link set lo up && exec "$@"', 'sh',
+    '--net', '--mount', 'sh', '-c', 'mount -t tmpfs run /run && busybox ip link set lo up && exec "$@" 2>"$0"', log,
     'dockerd', '--config-file', `${dir}/daemon.json`, '--bridge=none', '--iptables=false', '--ip-forward=false',
     '--ip-masq=false', '--data-root', `${dir}/data`, '--exec-root', `${dir}/x`, '--pidfile', `${dir}/pid`,
     '-H', `unix://${socket}`, '--exec-opt', 'native.cgroupdriver=cgroupfs', `--cgroup-parent=${cgroup}`,
@@ -68,7 +69,7 @@ export async function startDocker(t) {
     return text;
   }
   await until(() => {
-    assert.equal(daemon.child.exitCode, null, daemon.output().stderr);
+    if (daemon.child.exitCode !== null) assert.fail(daemon.output().stderr || fs.readFileSync(log, 'utf8'));
     return call('GET', '/_ping').catch(() => false);
   }, 'dockerd to answer');
 
