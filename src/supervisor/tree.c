@@ -180,14 +180,24 @@ static bool used_after(const struct job *job, size_t index, const char *name)
 	return false;
 }
 
+/*
+ * A tree that has been copied stays. Its freed inodes would go to later copies, by chance, and
+ * git's index, which remembers them, would then take one copy as unchanged and not the next.
+ */
+static bool is_spent(const struct job *job, size_t index, const char *name)
+{
+	for (size_t i = 0; i <= index; i++)
+		if (streq(job->steps[i].copy_of, name))
+			return false;
+	return !used_after(job, index, name);
+}
+
 void tree_drop_spent(const struct trees *trees, const struct job *job, size_t index)
 {
 	const struct step *step = &job->steps[index];
 
-	if (!used_after(job, index, step->tree))
+	if (is_spent(job, index, step->tree))
 		tree_remove(trees, step->tree);
-	if (step->copy_of && !used_after(job, index, step->copy_of))
-		tree_remove(trees, step->copy_of);
-	if (step->home_of && !used_after(job, index, step->home_of))
+	if (step->home_of && is_spent(job, index, step->home_of))
 		tree_remove(trees, step->home_of);
 }

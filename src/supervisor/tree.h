@@ -31,5 +31,5 @@ int tree_prepare(struct trees *trees, const struct step *step, struct copy terms
  */
 void tree_ruin(struct trees *trees, const char *name);
 
-/* Removes the trees of step `index` that no later step uses. */
+/* Removes the trees of step `index` that no later step uses, and none has copied. */
 void tree_drop_spent(const struct trees *trees, const struct job *job, size_t index);

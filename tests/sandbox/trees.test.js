@@ -61,15 +61,15 @@ test('a tree keeps its workspace and home; a copy takes both, and shares nothing
   );
 });
 
-test('a tree that no later step uses is dropped at once', async () => {
+test('a tree that no later step uses is dropped at once, unless it has been copied', async () => {
   const running = start({ flags: ['--lifeline'] });
-  const last = { sh: 'echo begun; sleep 600', tree: 'b', 'copy-of': 'a' };
-  running.child.stdin.write(encodeJob(['true', { sh: 'true', tree: 'a' }, last]));
+  const last = { sh: 'echo begun; sleep 600', tree: 'b', 'copy-of': 'c' };
+  running.child.stdin.write(encodeJob(['true', { sh: 'true', tree: 'a' }, { sh: 'true', tree: 'c', 'copy-of': 'a' }, last]));
   await running.sees('begun');
   const kept = fs.readdirSync(`${running.scratch}/${fs.readdirSync(running.scratch)}`);
   running.child.stdin.end();
   await running.ended();
-  assert.deepEqual(kept.filter((name) => name.startsWith('main')), []);
+  assert.deepEqual(['main', 'a'].map((tree) => kept.includes(`${tree}.workspace`)), [false, true]);
 });
 
 for (const [who, need, options] of [['', {}, () => ({})], [' by an ordinary user', root, asUser]]) {
