@@ -40,12 +40,11 @@ struct planner {
 
 /* The baseline, or one fix. Strings are borrowed. */
 struct side {
-	const char *fix;   /* its id */
-	size_t number;     /* 0 for the baseline */
-	const char *ready; /* the step that makes TREE_PATCHED; NULL for the baseline */
-	const char *tree;  /* what its attempts copy; NULL for the baseline's source */
-	const char
-		*installed; /* the step that installed that tree; NULL if each attempt installs */
+	const char *fix;       /* its id */
+	size_t number;         /* 0 for the baseline */
+	const char *ready;     /* the step that makes TREE_PATCHED; NULL for the baseline */
+	const char *tree;      /* what its attempts copy; NULL for the baseline's source */
+	const char *installed; /* the step that installed that tree; or NULL */
 };
 
 /* One pass through some tasks, in a fresh tree. */
@@ -238,8 +237,10 @@ static bool shares_install(const struct planner *self, const struct step *apply)
 {
 	auto_list struct list paths = { 0 };
 
+	if (!self->shared)
+		return false;
 	apply_list_paths(apply, &paths);
-	return self->shared && !glob_selects(&self->install->paths, &paths);
+	return !glob_selects(&self->install->paths, &paths);
 }
 
 static int add_fix(struct planner *self, size_t index, struct error *err)
