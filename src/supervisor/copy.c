@@ -121,12 +121,23 @@ static int copy_subdirectory(struct copy *copy, const struct copy_entry *entry, 
 	return 0;
 }
 
+/* A command can move or link into its tree what it cannot read, and the copy would be its own. */
+static bool is_withheld(const struct copy *copy, const struct stat *status)
+{
+	mode_t needed = S_ISDIR(status->st_mode) ? S_IROTH | S_IXOTH : S_IROTH;
+
+	return copy->exposed && status->st_uid != copy->owner->uid &&
+	       (status->st_mode & needed) != needed;
+}
+
 static int copy_one(struct copy *copy, struct copy_entry *entry, int depth, struct error *err)
 {
 	if (++copy->entries % COPY_ENTRIES_UNCHECKED == 0 && copy_may_go_on(copy, err) < 0)
 		return -1;
 	if (fstatat(entry->from, entry->name, &entry->status, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? 0 : error_sys(err, "'%s'", entry->name);
+	if (is_withheld(copy, &entry->status))
+		return error_set(err, "tree_lost", "'%s' is private to another user", entry->name);
 	copy->budget -= MAX(entry->status.st_size, WALK_LEAST_BYTES);
 	if (copy->budget < 0)
 		return error_set(err, "tree_too_large",

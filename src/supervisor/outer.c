@@ -7,7 +7,8 @@
 #include "base/io.h"
 #include "supervisor/walk.h"
 
-static const char *const temporary_directories[] = { "/tmp", "/var/tmp", "/dev/shm" };
+/* With the dot, so that one which the machine has as a link is followed. */
+static const char *const temporary_directories[] = { "/tmp/.", "/var/tmp/.", "/dev/shm/." };
 
 int outer_check(struct error *err)
 {
@@ -46,9 +47,10 @@ static void remove_files_of(uid_t uid, const char *path)
 
 void outer_withdraw(const struct shares *shares, const struct identity *user)
 {
+	/* First, since the command may have put something where a directory is to go back. */
+	for (size_t i = 0; i < COUNT(temporary_directories); i++)
+		remove_files_of(user->uid, temporary_directories[i]);
 	for (size_t i = 0; i < shares->count; i++)
 		if (access(shares->items[i].source, F_OK) < 0)
 			rename(shares->items[i].at, shares->items[i].source);
-	for (size_t i = 0; i < COUNT(temporary_directories); i++)
-		remove_files_of(user->uid, temporary_directories[i]);
 }

@@ -12,5 +12,5 @@ int outer_check(struct error *err);
 /* Moves each directory to its place. Call outer_withdraw() whether or not this succeeds. */
 int outer_place(const struct shares *shares, struct error *err);
 
-/* Moves them back, and removes what `user` has left in the machine's temporary directories. */
+/* Removes what `user` has left in the machine's temporary directories, and moves them back. */
 void outer_withdraw(const struct shares *shares, const struct identity *user);

@@ -101,7 +101,8 @@ static int provide_jail(struct supervisor *self, const struct step *step, struct
 	struct copy terms = { .owner = self->trees.owner,
 			      .channel = &self->channel,
 			      .deadline = self->deadline,
-			      .budget = self->job.max_tree_bytes };
+			      .budget = self->job.max_tree_bytes,
+			      .exposed = self->flags->confine == CONFINE_OUTER };
 
 	if (jail->used || step->copy_of || !streq(jail->tree, step->tree) ||
 	    jail->with_source != with_source)

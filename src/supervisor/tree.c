@@ -96,6 +96,7 @@ static int sow_main_tree(struct trees *trees, struct copy terms, struct error *e
 		return error_sys(err, "cannot open '%s'", seed);
 	if (streq(real, trees->scratch->parent))
 		return error_set(err, "bad_dir", "'%s' is the scratch directory itself", seed);
+	terms.exposed = false; /* no command has had the seed */
 	if (fill_part(trees, &terms, from, ".", JOB_MAIN_TREE TREE_WORKSPACE, err) < 0)
 		return error_wrap(err, "cannot copy '%s'", seed);
 	return 0;

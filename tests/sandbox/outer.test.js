@@ -7,21 +7,22 @@ import { MiB, asUser, directory, encodeJob, hasCgroup, isRoot, needs, processesW
 
 const asRoot = needs({ root: isRoot });
 
-const ENTER = `cd "$0" && mount --bind . . && cd "$0" && mkdir usr proc dev sys old && mkdir -m 1777 tmp &&
+const ENTER = `cd "$0" && mount --bind . . && cd "$0" && mkdir usr proc dev sys old && mkdir -p tmp && chmod 1777 tmp &&
   for name in usr proc dev sys; do mount --rbind /$name $name; done && mount -t tmpfs shm dev/shm &&
   for name in bin lib lib64; do ln -s usr/$name $name; done &&
   PATH=$PATH:/usr/sbin pivot_root . old && umount -l old && exec "$@"`;
 
-function startOuter(flags = [], files = {}) {
+function startOuter(flags = [], files = {}, furnish = () => {}) {
   const machine = directory(files);
+  furnish(machine);
   fs.copyFileSync(supervisor, `${machine}/supervisor`);
   fs.writeFileSync(`${machine}/secret`, 'of root', { mode: 0o600 });
   const under = ['unshare', '--mount', '--net', 'sh', '-c', ENTER, machine];
   return { machine, ...start({ under, program: '/supervisor', scratch: '/scratch', flags: ['--confine', 'outer', ...flags] }) };
 }
 
-async function runOuter(steps, flags, files) {
-  const running = startOuter(flags, files);
+async function runOuter(steps, ...machine) {
+  const running = startOuter(...machine);
   running.child.stdin.end(encodeJob(steps));
   const result = await running.ended();
   assert.deepEqual(fs.readdirSync(`${running.machine}/scratch`), []);
@@ -50,6 +51,38 @@ test('a command has no privilege, and no hold on its supervisor', asRoot, async 
   assert.match(steps[0].stdout, /^CapPrm:\t0+\nCapBnd:\t0+\nNoNewPrivs:\t1\nSeccomp:\t2\n[1-9]\d+\n$/);
   assert.deepEqual(results, ['exited 0', 'exited 1', 'exited 0']);
   assert.equal(steps[2].files.size, 0);
+});
+
+test('a copy does not open what a command could only move', asRoot, async () => {
+  const files = { 'drop/private': 'of root', 'drop/public': 'of all', 'seed/own': 'seeded' };
+  const { steps, results } = await runOuter([
+    'mv /drop/public .',
+    { tree: 'first', 'copy-of': 'main', sh: 'cat public own' },
+    'mv /drop/private .',
+    { tree: 'second', 'copy-of': 'main', sh: 'cat private' },
+  ], ['--dir', '/seed'], files, (machine) => {
+    fs.chmodSync(`${machine}/drop`, 0o777);
+    for (const name of ['drop/private', 'seed/own']) fs.chmodSync(`${machine}/${name}`, 0o600);
+  });
+  assert.deepEqual(results, ['exited 0', 'exited 0', 'exited 0', 'not_started tree_lost']);
+  assert.equal(steps[1].stdout, 'of allseeded');
+});
+
+test('a command cannot keep /source by taking its place in /tmp', asRoot, async () => {
+  const { results } = await runOuter([
+    { setup: true, sh: 'mkdir /tmp/repo' },
+    'test ! -e /source',
+    { setup: true, sh: 'cat /source/b' },
+  ], ['--source', '/tmp/repo'], { 'tmp/repo/b': 'B' });
+  assert.deepEqual(results, ['exited 0', 'exited 0', 'exited 0']);
+});
+
+test('a temporary directory that is a link is emptied too', asRoot, async () => {
+  const { results } = await runOuter(['touch /var/tmp/left', 'test ! -e /var/tmp/left'], [], { 'var/spare/kept': '' }, (machine) => {
+    fs.chmodSync(`${machine}/var/spare`, 0o1777);
+    fs.symlinkSync('spare', `${machine}/var/tmp`);
+  });
+  assert.deepEqual(results, ['exited 0', 'exited 0']);
 });
 
 test('every process ends with its step', asRoot, async () => {
