@@ -1,6 +1,6 @@
 // The example plug-in, against OpenSSH's server on loopback.
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
@@ -40,6 +40,18 @@ async function startSshd(t, dir) {
     'KexAlgorithms=curve25519-sha256'];
   return ['-F', 'none', ...options.map((option) => `-o${option}`), '-p', `${server.address().port}`, '127.0.0.1'];
 }
+
+test('the SSH plug-in sends a mirror that is being fetched into, but no directory that changes', (t) => {
+  const files = tempDir(t, { pack: 'x'.repeat(1 << 20) });
+  // The file is larger than a pipe, so tar is still reading it.
+  const bin = tempDir(t, { ssh: `#!/bin/sh\nhead -c 4096 >/dev/null; echo >>'${files}/pack'; cat >/dev/null; echo reached` });
+  fs.chmodSync(`${bin}/ssh`, 0o755);
+  const send = (kind) => spawnSync(path.join(root, 'examples/ssh-plugin/ranproof-ssh'),
+    ['supervisor', '/remote', 'host', '--state-dir', bin, kind, files],
+    { env: { PATH: `${bin}:/usr/bin:/bin` }, encoding: 'utf8' });
+  assertHas(send('--source'), { status: 0, stdout: 'reached\n', stderr: /changed/ });
+  assertHas(send('--dir'), { status: 1, stdout: '' });
+});
 
 test('the SSH plug-in', { skip: unless(fs.existsSync(SSHD), 'sshd is not installed') }, async (t) => {
   const dir = tempDir(t);
