@@ -68,6 +68,25 @@ int check_project_dir(const char *dir, struct error *err)
 	return 0;
 }
 
+int check_holds_no_key(const char *dir, const struct config *config, struct error *err)
+{
+	const char *keys[] = { config->github.private_key_file, config->github.webhook_secret_file,
+			       config->callbacks.secret_file, config->agent.api_key_file,
+			       config->e2b.api_key_file };
+	auto_free char *real = realpath(dir, NULL), *prefix = xasprintf("%s/", real ? real : dir);
+
+	for (size_t i = 0; i < COUNT(keys); i++) {
+		auto_free char *key = keys[i] ? realpath(keys[i], NULL) : NULL;
+
+		if (key && after_prefix(key, prefix))
+			return error_set(
+				err, "usage",
+				"refusing to copy '%s' into a sandbox, as it holds the key '%s'; keep that elsewhere",
+				dir, key);
+	}
+	return 0;
+}
+
 static int check_provider(const char *name, const struct list *plugins, struct error *err)
 {
 	auto_list struct list known = { 0 };
@@ -101,7 +120,9 @@ static int start_sandbox(const struct invocation *invocation, const struct confi
 	};
 
 	if (check_provider(provider, &settings->plugins, err) < 0 ||
-	    check_project_dir(invocation->dir, err) < 0 || user_state_dir(&state_dir, err) < 0)
+	    check_project_dir(invocation->dir, err) < 0 ||
+	    check_holds_no_key(invocation->dir, config, err) < 0 ||
+	    user_state_dir(&state_dir, err) < 0)
 		return -1;
 	options.state_dir = state_dir;
 	if (plugin_exists(&options.plugins, provider))

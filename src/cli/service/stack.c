@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/invocation.h"
+#include "cli/local.h"
 #include "cli/service/workspace_upload.h"
 #include "config/repository.h"
 #include "engine/callback.h"
@@ -79,7 +80,8 @@ int stack_build_for_e2b(struct stack *stack, const char *dir, struct error *err)
 	stack_be_quiet(stack);
 	/* A run that names no source has the operator's tasks, so these take their place. */
 	project_release(&config->project);
-	if (archive_directory(dir, E2B_MAX_SOURCE, &config->e2b.dir, err) < 0 ||
+	if (check_project_dir(dir, err) < 0 || check_holds_no_key(dir, config, err) < 0 ||
+	    archive_directory(dir, E2B_MAX_SOURCE, &config->e2b.dir, err) < 0 ||
 	    project_load(dir, config->policy.limits.yaml_size, &config->project, err) < 0)
 		return -1;
 	return add_passing_engine(stack, NULL, err);
