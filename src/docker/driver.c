@@ -1,12 +1,15 @@
 #include "docker/driver.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "docker/api.h"
+#include "docker/attach.h"
 #include "docker/image.h"
 #include "docker/spec.h"
 #include "supervisor/door.h"
@@ -14,6 +17,10 @@
 
 /* The runtime's own threads count against the limit until it has started the container. */
 #define PROCESSES_TO_START 32
+
+/* What a runtime with its own kernel may use of the host's, where gVisor needs 49 and 8. */
+#define HOST_PROCESSES 256
+#define HOST_PROCESSES_FOR_EACH 16
 
 /* The kernel takes no higher limit. */
 #define MOST_PROCESSES ((int64_t)4 << 20)
@@ -115,7 +122,8 @@ static int open_engine(struct launcher *self, const char *scratch, struct error 
 	    check_volumes(driver->image, err) < 0)
 		return -1;
 	adopt_environment(driver);
-	buf_printf(&self->isolation, "sandbox docker\nlimits cgroup\nimage %s\n", settings->image);
+	buf_printf(&self->isolation, "sandbox docker\nlimits %s\nimage %s\n",
+		   self->own_kernel ? "rlimits" : "cgroup", settings->image);
 	if (settings->runtime)
 		buf_printf(&self->isolation, "runtime %s\n", settings->runtime);
 	return 0;
@@ -139,6 +147,62 @@ static int create_container(struct driver *driver, const struct container *conta
 		       : error_set(err, "docker_refused", "the engine named no container");
 }
 
+static int start_ferried(struct launcher *self, const struct container *wanted, struct error *err)
+{
+	struct driver *driver = (struct driver *)self;
+	struct crossing *crossing = wanted->crossing;
+	struct container roomy = *wanted;
+
+	roomy.processes = MIN(HOST_PROCESSES + HOST_PROCESSES_FOR_EACH *
+						       MIN(wanted->processes, MOST_PROCESSES),
+			      MOST_PROCESSES);
+	if (create_container(driver, &roomy, err) < 0)
+		return -1;
+	crossing->in = crossing->out =
+		attach_open(driver->settings->socket, driver->container, err);
+	crossing->unwrap = attach_unwrap;
+	if (crossing->in < 0 || call_container(driver, "POST", "/start", NULL, err) < 0)
+		return error_wrap(err, "cannot start a container");
+	return 0;
+}
+
+static int note_any(void *context, const char *data, size_t len, struct error *err)
+{
+	(void)data, (void)err;
+	*(bool *)context |= len > 0;
+	return 0;
+}
+
+/* Such a container dies whole and is removed at once, but the engine remembers its events. */
+static int ask_if_starved(struct launcher *self, bool broken, struct error *err)
+{
+	struct driver *driver = (struct driver *)self;
+	auto_free char *route = NULL;
+	bool starved = false;
+	int64_t now;
+
+	if (broken) {
+		call_container(driver, "POST", "/kill", NULL, err);
+		call_container(driver, "POST", "/wait", NULL, err);
+	}
+	now = now_ms();
+	route = xasprintf("/events?since=1&until=%" PRId64
+			  ".%03d&filters=%%7B%%22event%%22:%%5B%%22oom%%22%%5D,"
+			  "%%22container%%22:%%5B%%22%s%%22%%5D%%7D",
+			  now / SECOND, (int)(now % SECOND), driver->container);
+	if (docker_send(driver->settings->socket,
+			&(struct docker_call){ "GET", route, NULL, note_any, &starved }, NULL,
+			err) < 0)
+		return -1;
+	return starved;
+}
+
+static bool has_own_kernel(const char *runtime)
+{
+	return runtime &&
+	       (strstr(runtime, "runsc") || strstr(runtime, "gvisor") || strstr(runtime, "kata"));
+}
+
 static int start_container(struct launcher *self, const struct container *wanted, struct error *err)
 {
 	struct driver *driver = (struct driver *)self;
@@ -160,7 +224,10 @@ int docker_drive(const struct docker_settings *settings)
 {
 	auto_free char *scratch = xasprintf("%s/containers", settings->state_dir);
 	auto_free char *doors = xasprintf("%s/" DOORS_DIR, settings->state_dir);
-	struct driver driver = { { open_engine, start_container, remove_container }, settings };
+	bool own_kernel = has_own_kernel(settings->runtime);
+	struct driver driver = { { open_engine, own_kernel ? start_ferried : start_container,
+				   remove_container, ask_if_starved, own_kernel },
+				 settings };
 	int status;
 
 	driver.flags = (struct flags){ .confine = CONFINE_CONTAINERS,

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-#define TMPFS_OPTIONS "exec,mode=1777,size=25%,nr_inodes=1m"
+#define TMPFS_ACCESS "exec,mode=1777"
+#define TMPFS_OPTIONS TMPFS_ACCESS ",size=25%,nr_inodes=1m"
 
 /*
  * With the network disabled there is only loopback. The image's own health check would run as root.
@@ -54,6 +55,21 @@ static void cover_volumes(json_t *tmpfs, const json_t *image, const struct share
 			json_put_text(tmpfs, json_object_iter_key(at), TMPFS_OPTIONS);
 }
 
+/*
+ * Its input ends when we detach, and with that the container. gVisor takes no size in percent, and
+ * the limit on memory covers such files anyway.
+ */
+static void make_ferried(json_t *spec)
+{
+	json_t *tmpfs = json_at(spec, "HostConfig.Tmpfs");
+
+	for (void *at = json_object_iter(tmpfs); at; at = json_object_iter_next(tmpfs, at))
+		json_object_iter_set_new(tmpfs, at, json_string(TMPFS_ACCESS));
+	json_put(spec, "Cmd", json_pack("[s]", CONTAINER_FERRY_FLAG));
+	json_put(spec, "OpenStdin", json_true());
+	json_put(spec, "StdinOnce", json_true());
+}
+
 json_t *spec_build(const struct container *container, const json_t *image, const char *runtime,
 		   const char *scratch)
 {
@@ -73,5 +89,7 @@ json_t *spec_build(const struct container *container, const json_t *image, const
 	json_put_number(host, "PidsLimit", container->processes);
 	if (runtime)
 		json_put_text(host, "Runtime", runtime);
+	if (container->crossing)
+		make_ferried(spec);
 	return spec;
 }

@@ -1,6 +1,7 @@
 #include "supervisor/collect.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <linux/openat2.h>
@@ -27,11 +28,24 @@ struct search {
 };
 
 /* A link may lead anywhere in the jail, but not through /proc to what init has open. */
-static void offer_file(struct search *search, const char *path)
+static int open_plainly(const char *path)
 {
 	struct open_how how = { .flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
 				.resolve = RESOLVE_NO_MAGICLINKS };
-	auto_close int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+	int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+	auto_free char *real = NULL;
+
+	if (fd >= 0 || errno != ENOSYS)
+		return fd;
+	/* gVisor lacks that. This follows links by their text, and no process is left to change
+	 * one. */
+	real = realpath(path, NULL);
+	return real ? open(real, (int)how.flags | O_NOFOLLOW) : -1;
+}
+
+static void offer_file(struct search *search, const char *path)
+{
+	auto_close int fd = open_plainly(path);
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
@@ -42,7 +56,7 @@ static void offer_file(struct search *search, const char *path)
 		return;
 	}
 	list_add(&search->sent, path);
-	note_send(search->notes, NOTE_FILE, 0, path, fd);
+	note_send_file(search->notes, path, &status, fd);
 }
 
 static char *path_below(const char *dir, const char *name)

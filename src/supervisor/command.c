@@ -81,7 +81,8 @@ static int become_outer_user(const struct inside *inside, struct error *err)
 {
 	bool contained = inside->leash >= 0;
 
-	if (!inside->shared_network &&
+	/* gVisor's loopback is up already, and cannot be changed. */
+	if (!inside->shared_network && !inside->ferried &&
 	    ((!contained && unshare(CLONE_NEWNET) < 0) || raise_loopback() < 0))
 		return error_set(err, "no_namespaces", "cannot create a network namespace: %s",
 				 strerror(errno));

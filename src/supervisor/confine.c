@@ -166,9 +166,7 @@ static int make_pipe(int *ours, int *theirs, bool we_write, const struct identit
 
 static int connect_jail(struct jail *jail, struct inside *inside, struct error *err)
 {
-	inside->brief = jail->brief = memfd_create("brief", MFD_CLOEXEC);
-	if (jail->brief < 0)
-		return error_sys(err, "cannot make a file in memory");
+	inside->brief = jail->brief;
 	if (note_pair(&jail->init_notes, &inside->init_notes, err) < 0 ||
 	    note_pair(&jail->command_notes, &inside->command_notes, err) < 0 ||
 	    make_pipe(&jail->input, &inside->stdio[0], true, inside->identity, err) < 0)
@@ -244,9 +242,7 @@ static int launch_container(struct jail *jail, const struct confinement *confine
 	    connect_jail(jail, &inside, err) < 0)
 		return -1;
 	note_send(jail->init_notes, NOTE_GO, 0, NULL, -1);
-	jail->leash = container_start(confinement->flags->launcher, confinement->scratch.path,
-				      &inside, step, &jail->cgroup, err);
-	return jail->leash < 0 ? -1 : 0;
+	return container_start(jail, confinement->scratch.path, &inside, step, err);
 }
 
 static int await_ready(const struct jail *jail, struct error *err)
@@ -261,15 +257,18 @@ int jail_build(struct jail *jail, const struct confinement *confinement, const c
 {
 	*jail = (struct jail){ .tree = xstrdup(tree),
 			       .with_source = with_source,
+			       .launcher = confinement->flags->launcher,
 			       .init = -1,
 			       .leash = -1,
 			       .init_notes = -1,
 			       .command_notes = -1,
-			       .brief = -1,
+			       .brief = memfd_create("brief", MFD_CLOEXEC),
 			       .input = -1,
 			       .outputs = { -1, -1 } };
+	if (jail->brief < 0)
+		return error_sys(err, "cannot make a file in memory");
 	/* A container is made with its limits, so it has to wait for its step. */
-	if (confinement->flags->launcher)
+	if (jail->launcher)
 		return 0;
 	if (launch_init(jail, confinement, err) < 0 || await_ready(jail, err) < 0) {
 		jail->used = true;
@@ -305,10 +304,11 @@ int jail_brief(struct jail *jail, const struct confinement *confinement, const s
 	brief.step_count = 1;
 	job_encode(&brief, &text);
 	jail->used = true;
-	if (complete_jail(jail, confinement, step, err) < 0)
-		return -1;
 	if (write_all(jail->brief, text.data, text.len, err) < 0)
 		return error_wrap(err, "cannot describe the step to its sandbox");
+	lseek(jail->brief, 0, SEEK_SET);
+	if (complete_jail(jail, confinement, step, err) < 0)
+		return -1;
 	note_send(jail->command_notes, NOTE_GO, 0, NULL, door);
 	if (note_expect(jail->command_notes, NOTE_READY, listener, err) < 0)
 		return -1;
@@ -328,6 +328,17 @@ void jail_start(const struct jail *jail)
 void jail_stop(const struct jail *jail)
 {
 	shutdown(jail->init_notes, SHUT_WR);
+}
+
+int jail_starved(const struct jail *jail, bool exited)
+{
+	struct error unknown;
+
+	if (jail->launcher && jail->launcher->own_kernel)
+		return jail->launcher->starved(jail->launcher, !exited, &unknown);
+	if (cgroup_limit_met(&jail->cgroup, CONTROLLER_MEMORY))
+		return 1;
+	return cgroup_is_gone(&jail->cgroup) ? -1 : 0;
 }
 
 void jail_vacate(struct jail *jail, const struct confinement *confinement)
@@ -354,8 +365,8 @@ void jail_destroy(struct jail *jail, const struct confinement *confinement)
 	for (size_t i = 0; i < COUNT(fds); i++)
 		close_fd(fds[i]);
 	/* A container that has finished removes itself. */
-	if (confinement->flags->launcher && jail->used && !jail->finished)
-		confinement->flags->launcher->remove(confinement->flags->launcher);
+	if (jail->launcher && jail->used && !jail->finished)
+		jail->launcher->remove(jail->launcher);
 	jail_vacate(jail, confinement);
 	cgroup_release(&jail->cgroup);
 	cgroup_remove(&confinement->cgroups, confinement->scratch.name);

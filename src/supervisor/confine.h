@@ -30,9 +30,10 @@ struct jail {
 	bool used;
 	bool finished; /* init has sent its last note, and is exiting */
 	struct cgroup cgroup;
-	struct shares placed; /* under `outer`, the directories that have been moved for it */
-	int init;             /* a pidfd */
-	int leash;            /* in its place, for a container; see container_start() */
+	struct shares placed;      /* under `outer`, the directories that have been moved for it */
+	struct launcher *launcher; /* if it is a container */
+	int init;                  /* a pidfd */
+	int leash;                 /* for a container; see container_start() */
 	int init_notes;
 	int command_notes;
 	int brief; /* a file in memory, from which both read the step */
@@ -66,6 +67,12 @@ void jail_start(const struct jail *jail);
 
 /* Has init kill every other process. */
 void jail_stop(const struct jail *jail);
+
+/*
+ * Once the command has `exited`, or init has failed to say so: 1 if a process was killed for want
+ * of memory, 0 if none was, and -1 if that can no longer be known.
+ */
+int jail_starved(const struct jail *jail, bool exited);
 
 /* Once the step is over: leaves its tree where tree.h expects it. */
 void jail_vacate(struct jail *jail, const struct confinement *confinement);

@@ -1,15 +1,19 @@
 /*
  * Jails that are containers. The supervisor stays outside, with the trees, the pipes and the proxy.
  * The container's first process is a copy of the supervisor's program, which calls back on a socket
- * for the jail's descriptors, and becomes its init.
+ * for the jail's descriptors, and becomes its init. If the container has a kernel of its own, as
+ * under gVisor, that socket is a ferry's, over its standard input and output.
  */
 #pragma once
 
+#include "supervisor/confine.h"
+#include "supervisor/ferry.h"
 #include "supervisor/inside.h"
 
-/* The container runs CONTAINER_PROGRAM CONTAINER_FLAG, as root. */
+/* The container runs CONTAINER_PROGRAM with one of these flags, as root. */
 #define CONTAINER_PROGRAM "/.ranproof/supervisor"
 #define CONTAINER_FLAG "--contained"
+#define CONTAINER_FERRY_FLAG "--ferried"
 
 /* What init needs until it has changed user. Commands get none of them. */
 #define CONTAINER_CAPABILITIES "SETUID SETGID SETPCAP NET_ADMIN DAC_READ_SEARCH"
@@ -17,6 +21,7 @@
 struct container {
 	const struct shares *shares;
 	int64_t memory_bytes, processes;
+	struct crossing *crossing; /* with a kernel of its own: start() fills it in */
 };
 
 /* Whatever makes containers. It has one at a time, which must vanish when its init exits. */
@@ -32,15 +37,23 @@ struct launcher {
 	/* Ends the container, if there is one. */
 	void (*remove)(struct launcher *self);
 
+	/*
+	 * With a kernel of its own: 1 if the container has lost a process for want of memory, and 0
+	 * if not. One that is `broken` is ended first.
+	 */
+	int (*starved)(struct launcher *self, bool broken, struct error *err);
+
+	bool own_kernel;
 	struct buf isolation; /* "key value" lines, from open() */
 };
 
 /*
- * Starts a container that has `inside`'s shares, and gives it the descriptors. `cgroup` becomes the
- * container's, for reading only. Returns a socket: the container lasts until that is closed.
+ * Starts a container that has `inside`'s shares, and gives it the descriptors. It lasts until the
+ * jail's `leash` is closed. Either the jail's `cgroup` becomes the container's, for reading only,
+ * or its `init` becomes the ferry.
  */
-int container_start(struct launcher *launcher, const char *scratch, struct inside *inside,
-		    const struct step *step, struct cgroup *cgroup, struct error *err);
+int container_start(struct jail *jail, const char *scratch, struct inside *inside,
+		    const struct step *step, struct error *err);
 
 /* In the container. */
-_Noreturn void container_main(void);
+_Noreturn void container_main(bool ferried);

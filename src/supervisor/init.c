@@ -32,6 +32,7 @@
 
 /* Shared with the signal handler. */
 static int watched_notes;
+static int watched_children; /* __WALL, unless that would take in a ferry */
 static pid_t watched_command;
 static volatile sig_atomic_t command_ended;
 
@@ -39,7 +40,7 @@ static void end_all_processes(void)
 {
 	do
 		kill(-1, SIGKILL);
-	while (waitpid(-1, NULL, __WALL) > 0);
+	while (waitpid(-1, NULL, watched_children) > 0);
 }
 
 /*
@@ -55,7 +56,7 @@ static void attend(int number)
 	(void)number;
 	if (poll(&stop, 1, 0) > 0)
 		kill(-1, SIGKILL);
-	while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+	while ((pid = waitpid(-1, &status, WNOHANG | watched_children)) > 0) {
 		/* A command that asks to be traced is reported when it stops, too. */
 		if (pid != watched_command || WIFSTOPPED(status))
 			continue;
@@ -157,6 +158,7 @@ static int set_up_jail(struct inside *inside, struct error *err)
 		return -1;
 	setsid();
 	watched_notes = inside->init_notes;
+	watched_children = inside->ferried ? 0 : __WALL;
 	command = fork_command(inside, err);
 	if (command < 0 || (inside->outer ? process_assume(inside->identity, true, err)
 					  : enter_namespaces(inside, command, err)) < 0)

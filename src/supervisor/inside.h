@@ -14,6 +14,7 @@
 struct inside {
 	bool outer;          /* they start as root, in no namespace of ours */
 	bool shared_network; /* and stay in the network that they start in */
+	bool ferried;        /* init has a ferry for a child: see container.h */
 	bool rlimits;        /* no cgroup holds the step's limits */
 	const struct identity *identity;
 	const struct list *hidden;

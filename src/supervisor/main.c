@@ -20,8 +20,8 @@ int main(int argc, char **argv)
 	auto_with(flags_release) struct flags flags = { 0 };
 	struct error err;
 
-	if (argc == 2 && streq(argv[1], CONTAINER_FLAG))
-		container_main();
+	if (argc == 2 && (streq(argv[1], CONTAINER_FLAG) || streq(argv[1], CONTAINER_FERRY_FLAG)))
+		container_main(streq(argv[1], CONTAINER_FERRY_FLAG));
 	if (flags_parse(argc, argv, &flags, &err) < 0) {
 		fprintf(stderr, "ranproof-supervisor: %s\n%s", err.message, usage);
 		return 2;

@@ -33,6 +33,11 @@ void note_send(int socket, enum note_kind kind, int status, const char *text, in
 	post_note(socket, &(struct note){ .kind = kind, .status = status }, text ? text : "", fd);
 }
 
+void note_send_file(int socket, const char *path, const struct stat *status, int fd)
+{
+	post_note(socket, &(struct note){ .kind = NOTE_FILE, .file = *status }, path, fd);
+}
+
 void note_send_error(int socket, const struct error *err)
 {
 	struct note note = { .kind = NOTE_FAILED };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 
@@ -11,7 +12,7 @@ enum note_kind {
 	NOTE_READY,     /* for the next NOTE_GO; a command's second may carry the proxy's socket */
 	NOTE_GO,        /* from the supervisor; a command's first may carry the door's socket */
 	NOTE_EXITED,    /* status: from wait(). Every process but init is gone */
-	NOTE_FILE,      /* text: the path of a collected file, which comes open */
+	NOTE_FILE,      /* file, text: a collected file and its path. It comes open */
 	NOTE_CONTACTED, /* text: HOST:PORT */
 	NOTE_DENIED,    /* text: HOST:PORT */
 	NOTE_DONE,      /* init's last, unless that is NOTE_FAILED */
@@ -20,6 +21,7 @@ enum note_kind {
 struct note {
 	enum note_kind kind;
 	int status;
+	struct stat file;
 	char code[ERROR_CODE_SIZE];
 	char text[PATH_MAX];
 };
@@ -32,6 +34,7 @@ int note_pair(int *ours, int *theirs, struct error *err);
  */
 void note_send(int socket, enum note_kind kind, int status, const char *text, int fd);
 
+void note_send_file(int socket, const char *path, const struct stat *status, int fd);
 void note_send_error(int socket, const struct error *err);
 
 /* Waits for a note. *fd, unless `fd` is NULL, becomes the descriptor that came with it or -1. */

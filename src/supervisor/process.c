@@ -5,7 +5,6 @@
 #include <grp.h>
 #include <linux/capability.h>
 #include <linux/sched.h>
-#include <linux/securebits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -175,17 +174,29 @@ int process_become(const struct identity *identity, struct error *err)
 	return 0;
 }
 
+/* A change of uid takes them out of effect. */
+static int resume_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[2] = { 0 };
+
+	if (syscall(SYS_capget, &header, sets) < 0)
+		return -1;
+	return process_use_capabilities(sets[0].permitted, sets[0].permitted);
+}
+
 int process_assume(const struct identity *identity, bool warden, struct error *err)
 {
 	uid_t uid = identity->uid, other = uid == NOBODY_ID ? uid - 1 : uid ^ WARDEN_ID_BIT;
 	uid_t real = warden ? other : uid;
 
 	/* Capabilities must last until process_disarm(). */
-	if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0 || setgroups(0, NULL) < 0 ||
+	if (prctl(PR_SET_KEEPCAPS, 1) < 0 || setgroups(0, NULL) < 0 ||
 	    setresgid(identity->gid, identity->gid, identity->gid) < 0 ||
-	    setresuid(real, uid, real) < 0)
+	    setresuid(real, uid, real) < 0 || resume_capabilities() < 0)
 		return error_set(err, "no_sandbox_user", "cannot change user: %s", strerror(errno));
-	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_CHILD_SUBREAPER, warden) < 0)
+	if (prctl(PR_SET_DUMPABLE, 0) < 0 ||
+	    (warden && getpid() != 1 && prctl(PR_SET_CHILD_SUBREAPER, 1) < 0))
 		return error_sys(err, "cannot protect the sandbox's own processes");
 	return 0;
 }
@@ -213,8 +224,11 @@ int process_disarm(uint32_t kept, struct error *err)
 
 void process_keep_fds(const int *fds, size_t count)
 {
-	for (unsigned from = 0, next; from != ~0U; from = next + (next != ~0U)) {
-		next = from <= STDERR_FILENO ? STDERR_FILENO : ~0U;
+	/* gVisor refuses a range that goes any higher. */
+	const unsigned end = INT_MAX;
+
+	for (unsigned from = 0, next; from != end; from = next + (next != end)) {
+		next = from <= STDERR_FILENO ? STDERR_FILENO : end;
 		for (size_t i = 0; i < count; i++)
 			if ((unsigned)fds[i] >= from && (unsigned)fds[i] < next)
 				next = (unsigned)fds[i];

@@ -158,27 +158,27 @@ static bool is_new(const struct watch *watch, const struct stat *status)
 }
 
 /* The file was opened inside the jail, where nothing is left that could change it. */
-static void send_file(struct watch *watch, const char *path, int fd)
+static void send_file(struct watch *watch, const struct note *note, int fd)
 {
+	const struct stat *status = &note->file;
 	struct output *output = watch->output;
 	struct event event = { .kind = EVENT_FILE, .step = output->step };
 	int64_t most = watch->step->max_file_bytes;
-	struct stat status;
 	ssize_t len;
 
-	if (fstat(fd, &status) < 0 || (watch->step->collect_new && !is_new(watch, &status)))
+	if (fd < 0 || status->st_size < 0 || (watch->step->collect_new && !is_new(watch, status)))
 		return;
-	event.bytes = status.st_size;
-	event.data = path;
-	event.len = strlen(path);
+	event.bytes = status->st_size;
+	event.data = note->text;
+	event.len = strlen(note->text);
 	channel_emit(output->channel, event);
-	if (status.st_size > MIN(most ? most : WATCH_MAX_FILE, output->allowance))
+	if (status->st_size > MIN(most ? most : WATCH_MAX_FILE, output->allowance))
 		return;
-	output->allowance -= status.st_size;
+	output->allowance -= status->st_size;
 	event = (struct event){ .kind = EVENT_FILE_DATA,
 				.step = output->step,
 				.data = watch_buffer };
-	for (off_t left = status.st_size; left > 0; left -= len) {
+	for (off_t left = status->st_size; left > 0; left -= len) {
 		len = read(fd, watch_buffer, MIN((size_t)left, sizeof(watch_buffer)));
 		if (len <= 0)
 			return;
@@ -209,7 +209,7 @@ static void await_files(struct watch *watch)
 
 		kind = next_from_init(watch, &note, &fd);
 		if (kind == NOTE_FILE)
-			send_file(watch, note.text, fd);
+			send_file(watch, &note, fd);
 	} while (kind == NOTE_FILE);
 	watch->jail->finished = kind == NOTE_DONE;
 	if (kind == NOTE_FAILED)
@@ -221,6 +221,8 @@ static void await_files(struct watch *watch)
 
 static void gather_remains(struct watch *watch)
 {
+	int starved;
+
 	/* Either way no process is left to write, so the pipes come to an end. */
 	if (!watch->evidence.exited)
 		process_end(&watch->jail->init);
@@ -230,10 +232,11 @@ static void gather_remains(struct watch *watch)
 			continue;
 	output_close(watch->output);
 	proxy_report(watch->proxy, watch->output->channel, watch->output->step);
-	watch->evidence.oom_killed = cgroup_limit_met(&watch->jail->cgroup, CONTROLLER_MEMORY);
 	watch->evidence.fork_refused = cgroup_limit_met(&watch->jail->cgroup, CONTROLLER_PIDS);
+	starved = jail_starved(watch->jail, watch->evidence.exited);
+	watch->evidence.oom_killed = starved > 0;
 	/* A container's counters go with it, and without them an exit proves nothing. */
-	if (cgroup_is_gone(&watch->jail->cgroup))
+	if (starved < 0)
 		watch->evidence.exited = false;
 	if (watch->evidence.exited)
 		await_files(watch);

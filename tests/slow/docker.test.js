@@ -7,20 +7,9 @@ import { test } from 'node:test';
 import { assertHas, cli, defer, killBelow, startApp, tempDir, until, writeConfig } from '../e2e/harness.js';
 import { read } from '../e2e/previewing.js';
 import { createWorkspace } from '../e2e/workspacing.js';
-import { needsDocker, rootFiles, startDocker, startRegistry } from './dockerd.js';
+import { dockerArgs, needsDocker, rootFiles, runInDocker as run, startDocker, startRegistry } from './dockerd.js';
 
 const GIT = ['/usr/bin/git', '/usr/lib/git-core/git', '/usr/bin/git-upload-pack'];
-
-function runArgs(t, docker, script, { flags = [], files, ...config } = {}) {
-  const places = ['--config', writeConfig(t, { docker, ...config }), '--dir', tempDir(t, files)];
-  return ['run', '--provider', 'docker', '--json', ...places, ...flags, '--', 'sh', '-c', script];
-}
-
-async function run(t, ...args) {
-  const { stdout, stderr } = await cli(t, runArgs(t, ...args));
-  assert.ok(stdout, stderr);
-  return { ...JSON.parse(stdout), remarks: stderr };
-}
 
 test('an engine that is down is named, and nothing runs', async (t) => {
   const docker = { host: `unix://${tempDir(t)}/sock`, image: 'bare' };
@@ -96,7 +85,7 @@ test('docker', needsDocker, async (t) => {
       JSON.stringify({ Image: 'bare', Cmd: ['true'], Labels: { 'ranproof.scratch': scratch } }));
     await create(`${env.XDG_CACHE_HOME}/ranproof/containers/job-0`);
     const { Id } = JSON.parse(await create('/another/containers/job-0'));
-    assertHas(await cli(t, runArgs(t, bare, 'true'), { env }), { status: 0 });
+    assertHas(await cli(t, dockerArgs(t, bare, 'true'), { env }), { status: 0 });
     await engine.call('DELETE', `/containers/${Id}`);
     await engine.emptied();
   });

@@ -9,7 +9,7 @@ import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 
-import { SYSTEM_PATH, defer, isRoot, start, tempDir, unless, until } from '../e2e/harness.js';
+import { SYSTEM_PATH, cli, defer, isRoot, start, tempDir, unless, until, writeConfig } from '../e2e/harness.js';
 
 const env = { PATH: `${SYSTEM_PATH}:/usr/sbin:/sbin` };
 const has = (name) => env.PATH.split(':').some((dir) => fs.existsSync(path.join(dir, name)));
@@ -31,6 +31,17 @@ export function rootFiles(t, programs = []) {
   return execFileSync('tar', ['-C', dir, '-c', '.'], { maxBuffer: Infinity });
 }
 
+export function dockerArgs(t, docker, script, { flags = [], files, ...config } = {}) {
+  const places = ['--config', writeConfig(t, { docker, ...config }), '--dir', tempDir(t, files)];
+  return ['run', '--provider', 'docker', '--json', ...places, ...flags, '--', 'sh', '-c', script];
+}
+
+export async function runInDocker(t, ...args) {
+  const { stdout, stderr } = await cli(t, dockerArgs(t, ...args));
+  assert.ok(stdout, stderr);
+  return { ...JSON.parse(stdout), remarks: stderr };
+}
+
 function removeCgroups(name) {
   for (const line of fs.readFileSync('/proc/self/cgroup', 'utf8').trim().split('\n')) {
     const [, controller, own] = line.split(':');
@@ -42,13 +53,14 @@ function removeCgroups(name) {
 
 /** With a network and a /run of its own, it cannot meet the machine's engine or containerd. */
 export async function startDocker(t) {
-  const dir = tempDir(t, { 'daemon.json': '{}' });
+  const dir = tempDir(t);
   // Not a pipe, which would fill and stop the engine while a benchmark waits for a command.
   const log = `${dir}/log`;
   const [socket, cgroup] = [`${dir}/sock`, path.basename(dir)];
-  if (/version 20\./.test(output('dockerd', '--version'))) {
-    fs.writeFileSync(`${dir}/daemon.json`, JSON.stringify({ 'deprecated-key-path': `${dir}/key.json` }));
-  }
+  // Debian's gVisor takes any network of a recent kernel for the host's, and will not start in it.
+  const settings = { runtimes: { runsc: { path: '/usr/bin/runsc', runtimeArgs: ['--network=none'] } } };
+  if (/version 20\./.test(output('dockerd', '--version'))) settings['deprecated-key-path'] = `${dir}/key.json`;
+  fs.writeFileSync(`${dir}/daemon.json`, JSON.stringify(settings));
   const daemon = start('unshare', [
     '--net', '--mount', 'sh', '-c', 'mount -t tmpfs run /run && busybox ip link set lo up && exec "$@" 2>"$0"', log,
     'dockerd', '--config-file', `${dir}/daemon.json`, '--bridge=none', '--iptables=false', '--ip-forward=false',
