@@ -31,9 +31,25 @@ static bool asks_for_help(int argc, char **argv)
 	return false;
 }
 
+/* `words` ends with NULL. */
+static int show_help(char **words, struct error *err)
+{
+	const struct topic *topic;
+
+	if (help_find(NULL, words[0], &topic, err) < 0)
+		return -1;
+	if (topic_has_actions(topic) && words[1] && words[1][0] != '-' &&
+	    help_find(topic, words[1], &topic, err) < 0)
+		return -1;
+	help_topic(topic, stdout);
+	return 0;
+}
+
 static int dispatch(int argc, char **argv, const struct command *commands, size_t count,
 		    int (*otherwise)(int argc, char **argv, struct error *err), struct error *err)
 {
+	const struct topic *topic;
+
 	if (argc == 0 || is_help(argv[0]) || (streq(argv[0], "help") && argc == 1)) {
 		help_overview(argc ? stdout : stderr);
 		return argc ? 0 : EXIT_TROUBLE;
@@ -41,11 +57,11 @@ static int dispatch(int argc, char **argv, const struct command *commands, size_
 	if (streq(argv[0], "--version") || streq(argv[0], "version"))
 		return puts("ranproof " RANPROOF_VERSION) < 0 ? EXIT_TROUBLE : 0;
 	if (streq(argv[0], "help") || asks_for_help(argc, argv))
-		return help_command(argv[streq(argv[0], "help")], stdout, err);
+		return show_help(argv + streq(argv[0], "help"), err);
 	for (size_t i = 0; i < count; i++)
 		if (streq(commands[i].name, argv[0]))
 			return commands[i].run(argc, argv, err);
-	if (help_command(argv[0], NULL, err) < 0)
+	if (help_find(NULL, argv[0], &topic, err) < 0)
 		return -1;
 	if (!otherwise)
 		return error_set(err, "usage", "run `ranproof %s` instead", argv[0]);

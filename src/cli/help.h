@@ -4,8 +4,11 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "cli/topics.h"
 
 void help_overview(FILE *out);
+void help_topic(const struct topic *topic, FILE *out);
 
-/* Fails, suggesting a near miss, if there is no such command. With a NULL `out`, that is all. */
-int help_command(const char *name, FILE *out, struct error *err);
+/* Finds a command, or an action of `parent`. Fails with a near miss if `word` is none, or NULL. */
+int help_find(const struct topic *parent, const char *word, const struct topic **topic,
+	      struct error *err);

@@ -1,0 +1,233 @@
+#include "cli/topics.h"
+
+#include <string.h>
+
+#include "base/mem.h"
+#include "base/text.h"
+
+/* clang-format off */
+#define OPTIONS(...) .options = (const struct topic_option[]){ __VA_ARGS__, { NULL } }
+#define EXAMPLES(...) .examples = (const struct topic_example[]){ __VA_ARGS__, { NULL } }
+
+#define ASKS_SERVICE "It asks the service at RANPROOF_URL, with the token in RANPROOF_TOKEN."
+#define PROVIDERS "actions namespace wasm docker e2b"
+
+#define CONFIG_OPTION { "config", "FILE", "the operator's configuration" }
+#define JSON_OPTION { "json", NULL, "print JSON" }
+#define RUN_OPTIONS \
+	{ "task", "TASK", "a task from .github/ranproof.yml; can be repeated" }, \
+	{ "dir", "DIR", "run on a copy of this directory (default: this one)" }, \
+	{ "repo", "OWNER/NAME", "run on a repository on GitHub" }, \
+	{ "ref", "REF", "its branch, tag or commit (default: its default branch)" }, \
+	{ "workspace", "ID", "run in a workspace of the service's" }, \
+	{ "provider", "NAME", "actions (the default for --repo), namespace, wasm, docker, e2b or a plug-in", PROVIDERS }, \
+	{ "timeout", "DURATION", "the limit on each step's time, such as 30s" }, \
+	{ "memory", "SIZE", "the limit on its memory, such as 64M" }, \
+	{ "processes", "N", "the limit on its processes" }, \
+	{ "max-output", "SIZE", "how much of each stream to keep" }, \
+	{ "allow-host", "HOST[:PORT]", "a host that it may reach; can be repeated" }, \
+	{ "env", "NAME=VALUE", "a variable to set; can be repeated" }, \
+	{ "stdin", "FILE", "its standard input, or - for ranproof's own" }, \
+	{ "allow-public", NULL, "accept that a public repository's Actions show --env and --stdin to anyone" }, \
+	{ "json", NULL, "print the finished run as JSON, and nothing else" }, \
+	CONFIG_OPTION
+
+const struct topic topics[] = {
+{
+	"run", GROUP_RUN, "Run a command or tasks in a sandbox",
+	.usage = "[OPTIONS] -- ARGV...\n[OPTIONS] --task TASK...\n[OPTIONS] --js CODE",
+	.about = "The command's bytes go to standard output and standard error unchanged. Ctrl-C "
+		 "cancels the run. With RANPROOF_URL and RANPROOF_TOKEN set, that service runs it.\n"
+		 "It exits with the command's code; 128+N for signal N, 137 at a memory or process "
+		 "limit, 124 at a timeout, and 125 if ranproof could not do the job.",
+	OPTIONS({ "js", "CODE", "JavaScript, which reaches the files through state.*" }, RUN_OPTIONS),
+	EXAMPLES({ "Run this project's tests", "ranproof run --task test" },
+		 { "Run any command, for ten seconds at most", "ranproof run --timeout 10s -- sh -c 'make && ./a.out'" },
+		 { "Search the files with a snippet", "ranproof run --js 'return await state.grep(\"main\", \"/src\")'" },
+		 { "Test a branch on its repository's Actions", "GH_TOKEN=$(gh auth token) ranproof run --repo acme/calc --ref fix --task test" }),
+}, {
+	"verify", GROUP_RUN, "Try fixes against a baseline, and say which of them work",
+	.usage = "[OPTIONS] --patch FILE... [--task TASK... | -- ARGV...]",
+	.about = "Without a task or a command, it runs the pull_request tasks of .github/ranproof.yml.\n"
+		 "It exits with 0 if every verdict is fixes or passes, 125 if any is inconclusive or "
+		 "ranproof could not do the job, and otherwise 1.",
+	OPTIONS({ "patch", "FILE", "a fix as a unified diff, or - for standard input; can be repeated" },
+		{ "repeats", "N", "run every task N times, rather than only a failing one twice" },
+		RUN_OPTIONS),
+	EXAMPLES({ "Compare two fixes", "ranproof verify --patch a.patch --patch b.patch" },
+		 { "Try one on a pull request", "ranproof verify --repo acme/calc --ref refs/pull/7/head --patch a.patch -- make test" }),
+}, {
+	"init", GROUP_RUN, "Prepare a repository",
+	.usage = "[--dir DIR]\n--dispatch [--dir DIR] [--config FILE]",
+	.about = "Writes .github/ranproof.yml, unless there is one, with tasks for what it finds: npm, "
+		 "pnpm, Yarn, Python, Cargo, Go, Maven, CMake or Make.\n"
+		 "With --dispatch it writes the workflow and the supervisor instead. ranproof then "
+		 "dispatches that workflow rather than pushing one, and needs no write access to your code.",
+	OPTIONS({ "dir", "DIR", "the repository (default: this directory)" },
+		{ "dispatch", NULL, "write the files for dispatch mode" },
+		CONFIG_OPTION),
+	EXAMPLES({ "Write a first configuration", "ranproof init" },
+		 { "Use Actions without giving the App write access", "ranproof init --dispatch" }),
+}, {
+	"mcp", GROUP_RUN, "Serve a coding agent over the Model Context Protocol",
+	.usage = "[--scope SCOPE] [--repo OWNER/NAME...] [--config FILE]",
+	.about = "Speaks MCP on standard input and output. With RANPROOF_URL and RANPROOF_TOKEN it "
+		 "relays to that service. Otherwise it needs none, and reaches only each --repo.",
+	OPTIONS({ "scope", "SCOPE", "tasks (named tasks only) or exec (any command)", "tasks exec" },
+		{ "repo", "OWNER/NAME", "a repository that the agent may use; can be repeated" },
+		CONFIG_OPTION),
+	EXAMPLES({ "Let an agent run one repository's tasks", "ranproof mcp --scope tasks --repo acme/calc" }),
+}, {
+	"runs", GROUP_CLIENT, "List recent runs",
+	.usage = "[--limit N] [--json]",
+	.about = ASKS_SERVICE,
+	OPTIONS({ "limit", "N", "how many (default: 30)" }, JSON_OPTION),
+	EXAMPLES({ "Show the last five", "ranproof runs --limit 5" },
+		 { "Print the newest one's id", "ranproof runs --json | jq -r '.runs[0].id'" }),
+}, {
+	"logs", GROUP_CLIENT, "Print a run's output, following it until it ends",
+	.usage = "RUN",
+	.about = "Ctrl-C stops following, and leaves the run alone. " ASKS_SERVICE,
+	EXAMPLES({ "Watch a run", "ranproof logs \"$run\"" }),
+}, {
+	"cancel", GROUP_CLIENT, "Cancel a run",
+	.usage = "RUN",
+	.about = "Waits for the run to stop, and prints how it ended. " ASKS_SERVICE,
+	EXAMPLES({ "Cancel the newest run", "ranproof cancel \"$(ranproof runs --json | jq -r '.runs[0].id')\"" }),
+}, {
+	"approve", GROUP_CLIENT, "List the runs that await approval, or decide on one",
+	.usage = "[RUN [--deny] [--yes]]",
+	.about = "Shows exactly what would run. At a terminal it then asks. " ASKS_SERVICE,
+	OPTIONS({ "deny", NULL, "refuse the run" }, { "yes", NULL, "do not ask" }),
+	EXAMPLES({ "See what is waiting", "ranproof approve" },
+		 { "Refuse one", "ranproof approve \"$run\" --deny" }),
+}, {
+	"workspace", GROUP_CLIENT, "Keep files on the service from one run to the next",
+	.usage = "ACTION ...",
+	.about = ASKS_SERVICE,
+	EXAMPLES({ "Make one", "id=$(ranproof workspace create --repo acme/calc)" },
+		 { "Change its files", "ranproof run --workspace \"$id\" -- npm run format" },
+		 { "See what changed", "ranproof workspace diff \"$id\"" }),
+}, {
+	"workspace create", GROUP_CLIENT, "Make a workspace, and print its id",
+	.usage = "[--repo OWNER/NAME [--ref REF]] [--json]",
+	OPTIONS({ "repo", "OWNER/NAME", "start from this repository, rather than empty" },
+		{ "ref", "REF", "its branch, tag or commit" },
+		JSON_OPTION),
+	EXAMPLES({ "Start from a branch", "id=$(ranproof workspace create --repo acme/calc --ref fix)" }),
+}, {
+	"workspace list", GROUP_CLIENT, "List the workspaces",
+	.usage = "[--json]",
+	OPTIONS(JSON_OPTION),
+	EXAMPLES({ "List them", "ranproof workspace list" }),
+}, {
+	"workspace delete", GROUP_CLIENT, "Delete a workspace and its files",
+	.usage = "ID",
+	EXAMPLES({ "Delete one", "ranproof workspace delete \"$id\"" }),
+}, {
+	"workspace ls", GROUP_CLIENT, "List a directory",
+	.usage = "ID [PATH] [--json]",
+	OPTIONS(JSON_OPTION),
+	EXAMPLES({ "List the sources", "ranproof workspace ls \"$id\" src" }),
+}, {
+	"workspace get", GROUP_CLIENT, "Write a file to standard output",
+	.usage = "ID PATH",
+	EXAMPLES({ "Fetch a report", "ranproof workspace get \"$id\" out/report.xml >report.xml" }),
+}, {
+	"workspace put", GROUP_CLIENT, "Store a file, from FILE or standard input",
+	.usage = "ID PATH [FILE]",
+	EXAMPLES({ "Replace a file", "ranproof workspace put \"$id\" src/calc.js calc.js" }),
+}, {
+	"workspace rm", GROUP_CLIENT, "Remove a file, or a directory and all in it",
+	.usage = "ID PATH",
+	EXAMPLES({ "Remove what was installed", "ranproof workspace rm \"$id\" node_modules" }),
+}, {
+	"workspace diff", GROUP_CLIENT, "Print what has changed, as a git patch",
+	.usage = "ID",
+	EXAMPLES({ "Bring the changes here", "ranproof workspace diff \"$id\" | git apply" }),
+}, {
+	"workspace upload", GROUP_CLIENT, "Add a directory or a tar archive",
+	.usage = "ID DIR\nID FILE",
+	.about = "A FILE of - is an archive on standard input.",
+	EXAMPLES({ "Upload what is committed", "git archive HEAD | ranproof workspace upload \"$id\" -" }),
+}, {
+	"workspace download", GROUP_CLIENT, "Write a tar archive to standard output",
+	.usage = "ID",
+	EXAMPLES({ "Save every file", "ranproof workspace download \"$id\" >files.tar" }),
+}, {
+	"serve", GROUP_OPERATOR, "Start the service: the HTTP API and the GitHub App",
+	.usage = "[--config FILE]",
+	OPTIONS(CONFIG_OPTION),
+	EXAMPLES({ "Serve on another port", "RANPROOF_LISTEN=127.0.0.1:9000 ranproof serve" }),
+}, {
+	"token", GROUP_OPERATOR, "Manage tokens for the HTTP API",
+	.usage = "ACTION ...",
+	.about = "Run it as the service's user, with its configuration. It works while the service runs.",
+	EXAMPLES({ "Make a token for yourself", "export RANPROOF_TOKEN=$(ranproof token create --name me --scope admin)" }),
+}, {
+	"token create", GROUP_OPERATOR, "Make a token, and print it",
+	.usage = "--name NAME --scope SCOPE... [--repo OWNER/NAME...] [--config FILE]",
+	.about = "The token is printed once, and only its digest is stored.",
+	OPTIONS({ "name", "NAME", "who or what it is for" },
+		{ "scope", "SCOPE", "tasks (named tasks only), exec (any command), exec:ask (any command, once approved), "
+		  "approve (others' requests) or admin; can be repeated", "tasks exec exec:ask approve admin" },
+		{ "repo", "OWNER/NAME", "a repository that it may use, or OWNER/*; can be repeated" },
+		CONFIG_OPTION),
+	EXAMPLES({ "Let a bot run an organization's tasks", "ranproof token create --name review-bot --scope tasks --repo 'acme/*'" }),
+}, {
+	"doctor", GROUP_OPERATOR, "Find out what works here, and how to fix what does not",
+	.usage = "[--repo OWNER/NAME] [--config FILE]",
+	.about = "Tries a real sandbox, and the App's key. It exits with 1 if something must be fixed.",
+	OPTIONS({ "repo", "OWNER/NAME", "also check its permissions and branch rules, and run one short job on its Actions" },
+		CONFIG_OPTION),
+	EXAMPLES({ "Check this machine", "ranproof doctor" },
+		 { "Check a repository too", "ranproof doctor --repo acme/calc" }),
+}, {
+	"conform", GROUP_OPERATOR, "Put a provider through the result contract",
+	.usage = "--provider NAME [--repo OWNER/NAME] [--json] [--config FILE]",
+	.about = "Runs each case on that provider, from this machine, and prints a table. It exits with 1 if one fails.",
+	OPTIONS({ "provider", "NAME", "the provider or plug-in to try", PROVIDERS },
+		{ "repo", "OWNER/NAME", "the repository that each case checks out; actions needs one" },
+		JSON_OPTION, CONFIG_OPTION),
+	EXAMPLES({ "Try the local sandbox", "ranproof conform --provider namespace" }),
+}, {
+	"runner", GROUP_OPERATOR, "Run the service's local sandboxes, as a separate user",
+	.usage = "--socket FILE --state-dir DIR [OPTIONS]",
+	.about = "`ranproof serve` starts its own, unless sandbox.runner_socket is set.",
+	OPTIONS({ "socket", "FILE", "the socket to listen on" },
+		{ "listen-fd", "N", "or one that is already listening" },
+		{ "state-dir", "DIR", "where mirrors, workspaces and scratch space go" },
+		{ "client-uid", "N", "the user who may connect: the service's" },
+		{ "pool", "N", "how many sandboxes to keep ready" },
+		{ "toolchain", "DIR", "a directory that sandboxes may read; can be repeated" },
+		{ "hide", "FILE", "a file or directory within those to cover; can be repeated" },
+		{ "env", "NAME=VALUE", "a variable for every command; can be repeated" },
+		{ "path", "DIR", "a directory for their PATH; can be repeated" },
+		{ "allow-rlimits", NULL, "run even where there is no cgroup" },
+		{ "lifeline", NULL, "exit when standard input ends" },
+		{ "log-level", "LEVEL", "how much to log", "debug info warning error none" },
+		{ "plugin", "NAME=WORD", "the next word of a plug-in's command; can be repeated" },
+		{ "plugin-timeout", "DURATION", "how long a plug-in may be silent, or late" }),
+	EXAMPLES({ "Serve the user called ranproof", "ranproof runner --socket /run/ranproof/runner.sock --state-dir ~/state --client-uid \"$(id -u ranproof)\"" }),
+},
+};
+/* clang-format on */
+
+const size_t topic_count = COUNT(topics);
+
+bool topic_has_actions(const struct topic *topic)
+{
+	for_topics(action)
+		if (topic_under(action, topic))
+			return true;
+	return false;
+}
+
+const char *topic_under(const struct topic *topic, const struct topic *parent)
+{
+	const char *rest = parent ? after_prefix(topic->name, parent->name) : topic->name;
+
+	if (parent && rest)
+		rest = after_prefix(rest, " ");
+	return rest && !strchr(rest, ' ') ? rest : NULL;
+}
