@@ -15,8 +15,6 @@
 #include "base/text.h"
 #include "supervisor/note.h"
 
-#define COLLECT_MAX_FILES 4096
-
 /* Links can make a small tree look endless, which is one reason not to call glob(). */
 #define COLLECT_MAX_VISITS 1000000
 
@@ -37,8 +35,7 @@ static int open_plainly(const char *path)
 
 	if (fd >= 0 || errno != ENOSYS)
 		return fd;
-	/* gVisor lacks that. This follows links by their text, and no process is left to change
-	 * one. */
+	/* gVisor lacks that. This follows links by their text, which nothing is left to change. */
 	real = realpath(path, NULL);
 	return real ? open(real, (int)how.flags | O_NOFOLLOW) : -1;
 }

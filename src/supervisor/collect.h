@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/list.h"
 
+#define COLLECT_MAX_FILES 4096
+
 /*
  * Sends a NOTE_FILE for each regular file that a pattern matches, once, in order of pattern and
  * then of name. Patterns are those of glob(3), and a part that is `**` matches any number of

@@ -16,10 +16,11 @@
 
 #define FERRY_CHUNK ((size_t)64 << 10)
 
-/* From here on, connections wait their turn. No honest peer reaches the other two limits. */
+/* From here on, connections and data wait their turn. No honest peer reaches the other limits. */
 #define FERRY_BUSY_LINES 512
+#define FERRY_BUSY_UNSENT (64 * FERRY_CHUNK)
 #define FERRY_MAX_LINES 2048
-#define FERRY_MAX_UNSENT (2 * FERRY_CHUNK * FERRY_MAX_LINES)
+#define FERRY_MAX_UNSENT (2 * FERRY_BUSY_UNSENT)
 
 /* A line has at most one PARCEL_DATA under way in each direction, so that none holds up another. */
 enum parcel_kind {
@@ -248,6 +249,8 @@ static void send_parcels(struct ferry *ferry)
 /* The supervisor reads no more output once it has the note that the command has exited. */
 static bool must_wait(const struct ferry *ferry, const struct ferry_line *line)
 {
+	if (ferry->unsent.len >= FERRY_BUSY_UNSENT)
+		return true;
 	if (line->kind == MOORING_LISTENER)
 		return ferry->count >= FERRY_BUSY_LINES;
 	if (line->kind != MOORING_PACKETS || !ferry->crossing->inner)

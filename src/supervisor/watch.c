@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "supervisor/collect.h"
 #include "supervisor/note.h"
 
 #define WATCH_CHUNK ((size_t)256 << 10)
@@ -157,8 +158,23 @@ static bool is_new(const struct watch *watch, const struct stat *status)
 	return is_after(status->st_mtim, watch->began) && is_after(status->st_ctim, watch->began);
 }
 
-/* The file was opened inside the jail, where nothing is left that could change it. */
-static void send_file(struct watch *watch, const struct note *note, int fd)
+/*
+ * Not through the channel, so that a quick step's last events leave in one write. Past the job's
+ * deadline patience runs down, or a ferry could keep us for ever with a byte at a time.
+ */
+static bool is_forthcoming(const struct watch *watch, int fd)
+{
+	int64_t overdue = MAX(monotonic_ms() - watch->job_deadline, 0);
+
+	return poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, (int)MAX(WATCH_PATIENCE - overdue, 0)) >
+	       0;
+}
+
+/*
+ * The file was opened inside the jail, where nothing is left that could change it. Through a ferry
+ * it comes as a pipe, which may stall or end early. False if it did.
+ */
+static bool send_file(struct watch *watch, const struct note *note, int fd)
 {
 	const struct stat *status = &note->file;
 	struct output *output = watch->output;
@@ -166,51 +182,51 @@ static void send_file(struct watch *watch, const struct note *note, int fd)
 	int64_t most = watch->step->max_file_bytes;
 	ssize_t len;
 
-	if (fd < 0 || status->st_size < 0 || (watch->step->collect_new && !is_new(watch, status)))
-		return;
+	if (fd < 0 || status->st_size < 0)
+		return false;
+	if (watch->step->collect_new && !is_new(watch, status))
+		return true;
 	event.bytes = status->st_size;
 	event.data = note->text;
 	event.len = strlen(note->text);
 	channel_emit(output->channel, event);
 	if (status->st_size > MIN(most ? most : WATCH_MAX_FILE, output->allowance))
-		return;
+		return true;
 	output->allowance -= status->st_size;
 	event = (struct event){ .kind = EVENT_FILE_DATA,
 				.step = output->step,
 				.data = watch_buffer };
 	for (off_t left = status->st_size; left > 0; left -= len) {
+		if (!is_forthcoming(watch, fd))
+			return false;
 		len = read(fd, watch_buffer, MIN((size_t)left, sizeof(watch_buffer)));
 		if (len <= 0)
-			return;
+			return false;
 		event.len = (size_t)len;
 		channel_emit(output->channel, event);
 		if (channel_full(output->channel))
 			channel_drain(output->channel, INT64_MAX);
 	}
-}
-
-/* Not through the channel, so that a quick step's last events leave in one write. */
-static enum note_kind next_from_init(const struct watch *watch, struct note *note, int *fd)
-{
-	struct pollfd init = { .fd = watch->jail->init_notes, .events = POLLIN };
-
-	if (poll(&init, 1, (int)WATCH_PATIENCE) <= 0)
-		return NOTE_HANGUP;
-	return note_receive(init.fd, note, fd);
+	return true;
 }
 
 static void await_files(struct watch *watch)
 {
+	int init = watch->jail->init_notes;
 	enum note_kind kind;
 	struct note note;
+	int count = 0;
 
-	do {
+	for (;;) {
 		auto_close int fd = -1;
 
-		kind = next_from_init(watch, &note, &fd);
-		if (kind == NOTE_FILE)
-			send_file(watch, &note, fd);
-	} while (kind == NOTE_FILE);
+		kind = is_forthcoming(watch, init) ? note_receive(init, &note, &fd) : NOTE_HANGUP;
+		if (kind != NOTE_FILE || ++count > COLLECT_MAX_FILES)
+			break;
+		if (!send_file(watch, &note, fd))
+			error_fill(&watch->evidence.trouble, "collect_incomplete", 0,
+				   "a collected file could not be read to its end");
+	}
 	watch->jail->finished = kind == NOTE_DONE;
 	if (kind == NOTE_FAILED)
 		error_fill(&watch->evidence.trouble, note.code, 0, "%s", note.text);
@@ -221,14 +237,15 @@ static void await_files(struct watch *watch)
 
 static void gather_remains(struct watch *watch)
 {
+	int64_t until = monotonic_ms() + WATCH_PATIENCE;
 	int starved;
 
-	/* Either way no process is left to write, so the pipes come to an end. */
+	/* Either way no process is left to write, so the pipes end, unless a ferry has lied. */
 	if (!watch->evidence.exited)
 		process_end(&watch->jail->init);
 	read_pipes(watch);
 	for (enum stream stream = STREAM_STDOUT; stream <= STREAM_STDERR; stream++)
-		while (read_pipe(watch, stream))
+		while (read_pipe(watch, stream) && monotonic_ms() < until)
 			continue;
 	output_close(watch->output);
 	proxy_report(watch->proxy, watch->output->channel, watch->output->step);
