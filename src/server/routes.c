@@ -9,12 +9,23 @@
 #include "engine/access.h"
 #include "http/url.h"
 
+extern const char api_description[]; /* openapi.json, which must list the same routes as we do */
+
 static int get_health(struct exchange *exchange, struct error *err)
 {
 	if (exchange->server->draining)
 		return error_retry(err, "stopping", SECOND, "the service is stopping");
 	return reply_json(exchange, 200,
 			  json_pack("{s:s, s:s}", "status", "ok", "version", RANPROOF_VERSION));
+}
+
+static int get_description(struct exchange *exchange, struct error *err)
+{
+	(void)err;
+	return reply_with(exchange, 200, "application/json",
+			  MHD_create_response_from_buffer(strlen(api_description),
+							  (void *)api_description,
+							  MHD_RESPMEM_PERSISTENT));
 }
 
 static int receive_webhook(struct exchange *exchange, struct error *err)
@@ -45,6 +56,7 @@ static const struct route {
 } routes[] = {
 	{ "POST", "/webhooks/github", receive_webhook },
 	{ "GET", "/healthz", get_health },
+	{ "GET", "/openapi.json", get_description },
 	{ "POST", "/v1/runs", create_run },
 	{ "GET", "/v1/runs", list_runs },
 	{ "GET", "/v1/runs/*", get_run },

@@ -11,6 +11,7 @@ import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
 
 import { findProgram, startGitHub } from '../github/index.js';
+import { checkAccepted, checkReply, parseEvent } from './description.js';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const build = path.resolve(root, process.env.RANPROOF_BUILD ?? 'build');
@@ -151,11 +152,6 @@ export function killBelow(pid, pattern) {
   }).length;
 }
 
-function parseEvent(block) {
-  const fields = Object.fromEntries(block.split('\n').map((line) => line.split(/: (.*)/s, 2)));
-  return fields.data && { id: fields.id, name: fields.event, data: JSON.parse(fields.data) };
-}
-
 class Service {
   logs = [];
 
@@ -208,18 +204,21 @@ class Service {
     return made.stdout.trim();
   }
 
-  fetch(route, { token = this.token, headers, ...options } = {}) {
+  /** Every reply is checked against the OpenAPI description. */
+  async fetch(route, { token = this.token, headers, ...options } = {}) {
     const authorization = token ? { authorization: `Bearer ${token}` } : {};
-    return fetch(this.url + route, {
+    const reply = await fetch(this.url + route, {
       headers: { connection: 'close', ...authorization, ...headers },
       ...options,
     });
+    return checkReply(options.method ?? 'GET', new URL(reply.url).pathname, reply);
   }
 
   /** A `body` that is not a string is sent as JSON. */
   async call(method, route, body, options) {
     const text = typeof body === 'object' ? JSON.stringify(body) : body;
     const reply = await this.fetch(route, { method, body: text, ...options });
+    if (reply.ok && typeof body === 'object') checkAccepted(method, route.split('?')[0], JSON.parse(text));
     return { status: reply.status, headers: reply.headers, json: await reply.json() };
   }
 
@@ -258,7 +257,7 @@ class Service {
     for await (const text of reply.body.pipeThrough(new TextDecoderStream())) {
       const blocks = (pending + text).split('\n\n');
       pending = blocks.pop();
-      yield* blocks.map(parseEvent).filter(Boolean);
+      yield* blocks.map(parseEvent).filter(Boolean).map(({ id, event, data }) => ({ id, name: event, data }));
     }
   }
 
