@@ -18,6 +18,8 @@ foreach(name base wire supervisor job verify config http docker sandbox wasm run
   endif()
 endforeach()
 
+include(cmake/package.cmake)
+
 if(RANPROOF_TESTS)
   enable_testing()
   add_subdirectory(tests)

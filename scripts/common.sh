@@ -98,6 +98,11 @@ install_build_tools() {
 	install_quickjs
 }
 
+# What cpack needs to find the libraries that the programs use.
+install_package_tools() {
+	install_missing dpkg-shlibdeps=dpkg-dev file=file
+}
+
 # build_in DIR [CMAKE OPTION...]: brings DIR up to date, silently if it already is.
 build_in() {
 	local dir=$root/$1
