@@ -17,3 +17,5 @@ endif()
 file(GLOB service_sources CONFIGURE_DEPENDS service/*.c)
 add_executable(ranproof-service ${service_sources})
 target_link_libraries(ranproof-service PRIVATE cli docker conform server)
+
+add_subdirectory(generate)

@@ -18,6 +18,13 @@ const char *environment(const char *name)
 	return value && value[0] ? value : NULL;
 }
 
+bool ignores_hangup(void)
+{
+	struct sigaction action;
+
+	return sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 static bool is_help(const char *word)
 {
 	return streq(word, "--help") || streq(word, "-h");
@@ -54,8 +61,13 @@ static int dispatch(int argc, char **argv, const struct command *commands, size_
 		help_overview(argc ? stdout : stderr);
 		return argc ? 0 : EXIT_TROUBLE;
 	}
-	if (streq(argv[0], "--version") || streq(argv[0], "version"))
+	if (streq(argv[0], "--version") || streq(argv[0], "-v") || streq(argv[0], "version"))
 		return puts("ranproof " RANPROOF_VERSION) < 0 ? EXIT_TROUBLE : 0;
+	if (argv[0][0] == '-')
+		return error_set(
+			err, "usage",
+			"options follow the command, as in `ranproof COMMAND %s`; see --help",
+			argv[0]);
 	if (streq(argv[0], "help") || asks_for_help(argc, argv))
 		return show_help(argv + streq(argv[0], "help"), err);
 	for (size_t i = 0; i < count; i++)
@@ -79,8 +91,28 @@ int command_main(int argc, char **argv, const struct command *commands, size_t c
 	if (status >= 0 && fflush(stdout) != 0)
 		status = error_sys(&err, "cannot write");
 	if (status < 0)
-		print_note("%s", err.message);
+		print_coloured_note(STYLE_RED, "%s", err.message);
 	return status < 0 ? EXIT_TROUBLE : status;
+}
+
+int command_act(int argc, char **argv, const struct command *actions, size_t count,
+		struct error *err)
+{
+	auto_list struct list known = { 0 };
+	auto_free char *hint = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (streq(actions[i].name, argv[1]))
+			return actions[i].run(argc - 1, argv + 1, err);
+		list_add(&known, actions[i].name);
+	}
+	hint = spelling_hint(argv[1] ? argv[1] : "", &known);
+	return error_set(err, "usage", "`ranproof %s` needs an action; %s", argv[0], hint);
+}
+
+static const char *dashes(const struct flag *flag)
+{
+	return flag->name[1] ? "--" : "-";
 }
 
 static int set_flag(const struct flag *flag, const char *text, struct error *err)
@@ -113,7 +145,7 @@ static int unknown_flag(const char *typed, const struct flag *flags, struct erro
 	auto_free char *hint = NULL;
 
 	for (; flags->name; flags++)
-		list_addf(&known, "--%s", flags->name);
+		list_addf(&known, "%s%s", dashes(flags), flags->name);
 	hint = spelling_hint(typed, &known);
 	return error_set(err, "usage", "unknown option '%s'; %s", typed, hint);
 }
@@ -125,7 +157,7 @@ static int parse_flag(char **argv, const struct flag *flags, struct error *err)
 	auto_free char *typed = xstrndup(argv[0], strcspn(argv[0], "="));
 	const struct flag *flag = flags;
 
-	while (flag->name && !streq(after_prefix(typed, "--"), flag->name))
+	while (flag->name && !streq(after_prefix(typed, dashes(flag)), flag->name))
 		flag++;
 	if (!flag->name)
 		return unknown_flag(typed, flags, err);

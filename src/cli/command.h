@@ -18,6 +18,10 @@ struct command {
 int command_main(int argc, char **argv, const struct command *commands, size_t count,
 		 int (*otherwise)(int argc, char **argv, struct error *err));
 
+/* Runs the one of a command's `actions` that argv[1] names. */
+int command_act(int argc, char **argv, const struct command *actions, size_t count,
+		struct error *err);
+
 enum flag_type {
 	FLAG_SWITCH, /* bool */
 	FLAG_TEXT,   /* char *, which the caller frees */
@@ -29,7 +33,7 @@ enum flag_type {
 
 /* A table of these ends with a NULL name. */
 struct flag {
-	const char *name; /* without the dashes */
+	const char *name; /* without the dashes, of which a single letter takes one */
 	enum flag_type type;
 	void *value;
 };
@@ -40,6 +44,9 @@ struct flag {
  */
 int flags_parse(int argc, char **argv, const struct flag *flags, struct list *words,
 		struct error *err);
+
+/* Whether SIGHUP was left ignored, as by nohup, for us to outlive the terminal. */
+bool ignores_hangup(void);
 
 /* A variable of the environment, or NULL if it is unset or empty. */
 const char *environment(const char *name);

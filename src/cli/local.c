@@ -39,6 +39,9 @@ static void cancel_on_interrupt(int fd)
 	sandbox_fd = fd;
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
+	action.sa_flags = 0; /* a terminal that closes may send two */
+	if (!ignores_hangup())
+		sigaction(SIGHUP, &action, NULL);
 }
 
 static bool is_same_file(const struct stat *status, const char *path)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/local.h"
+#include "cli/tasks.h"
 #include "runner/runner.h"
 
 static int hand_over(int argc, char **argv, struct error *err)
@@ -42,6 +43,7 @@ int main(int argc, char **argv)
 	static const struct command commands[] = {
 		{ "run", run_command },
 		{ "verify", run_command },
+		{ "tasks", tasks_command },
 		{ "runner", runner_command },
 	};
 

@@ -11,21 +11,43 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/progress.h"
+#include "cli/style.h"
 #include "cli/verdicts.h"
 #include "job/view.h"
 
 #define EXIT_TIMEOUT 124
 #define EXIT_SIGNAL 128
 
+static void note(enum style colour, const char *format, va_list args) PRINTF(2, 0);
+
+static void note(enum style colour, const char *format, va_list args)
+{
+	auto_buf struct buf line = { 0 };
+	bool coloured = colour != STYLE_PLAIN;
+
+	buf_printf(&line, "%sranproof:%s ", coloured ? style(stderr, colour) : "",
+		   coloured ? style(stderr, STYLE_PLAIN) : "");
+	terminal_vprintf(&line, format, args);
+	progress_print_above(line.data);
+}
+
 void print_note(const char *format, ...)
 {
-	auto_buf struct buf plain = { 0 };
 	va_list args;
 
 	va_start(args, format);
-	terminal_vprintf(&plain, format, args);
+	note(STYLE_PLAIN, format, args);
 	va_end(args);
-	fprintf(stderr, "ranproof: %s\n", buf_text(&plain));
+}
+
+void print_coloured_note(enum style colour, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	note(colour, format, args);
+	va_end(args);
 }
 
 void print_json(const json_t *json)
@@ -46,22 +68,40 @@ static void end_line(struct printer *printer)
 	printer->mid_line = false;
 }
 
+static void show_attempt(const json_t *view)
+{
+	const char *fix = json_text_at(view, "fix"), *name = json_text_at(view, "name");
+	int attempt = (int)json_number_at(view, "attempt");
+
+	if (attempt > 1)
+		progress_show("%s: %s, attempt %d", fix ? fix : "baseline", name, attempt);
+	else
+		progress_show("%s: %s", fix ? fix : "baseline", name);
+}
+
 /* Takes the view of the event that starts a step. */
 static void print_heading(struct printer *printer, const json_t *view)
 {
 	const char *name = json_text_at(view, "name");
 
-	if (shows_progress(printer) && printer->verifies)
-		verdicts_progress(json_text_at(view, "fix"), name, json_number_at(view, "attempt"));
-	if (printer->verifies || !shows_progress(printer) || !name || streq(name, "command"))
+	printer->started = true;
+	if (!shows_progress(printer) || !name)
+		return;
+	if (printer->verifies) {
+		show_attempt(view);
+		return;
+	}
+	progress_end();
+	if (streq(name, "command"))
 		return;
 	end_line(printer);
-	fprintf(stderr, environment("NO_COLOR") ? "── %s\n" : "\033[1m── %s\033[m\n", name);
+	fprintf(stderr, "%s── %s%s\n", style(stderr, STYLE_BOLD), name, style(stderr, STYLE_PLAIN));
 }
 
 static int print_output(struct printer *printer, enum stream stream, const char *data, size_t len,
 			struct error *err)
 {
+	printer->written += (int64_t)len;
 	if (printer->json || printer->verifies || len == 0)
 		return 0;
 	if (stream == STREAM_STDERR || isatty(STDOUT_FILENO))
@@ -105,13 +145,27 @@ int printer_view(struct printer *printer, const char *name, const json_t *view, 
 			    err);
 }
 
+static void show_state(const json_t *run)
+{
+	const char *state = json_text_at(run, "state"), *provider = json_text_at(run, "provider");
+
+	if (streq(state, "awaiting_approval"))
+		progress_show("waiting for `ranproof approve %s`", json_text_at(run, "id"));
+	else if (state && provider)
+		progress_show("%s on %s", state, provider);
+}
+
 void printer_state(struct printer *printer, const json_t *run)
 {
 	const char *url = json_text_at(run, "html_url");
 
 	if (json_text_at(run, "preview_url"))
 		print_note("the preview is at %s", json_text_at(run, "preview_url"));
-	if (!shows_progress(printer) || !url || streq(url, printer->last_url))
+	if (!shows_progress(printer))
+		return;
+	if (!printer->started)
+		show_state(run);
+	if (!url || streq(url, printer->last_url))
 		return;
 	replace_string(&printer->last_url, url);
 	print_note("waiting for %s%s", url,
@@ -145,8 +199,9 @@ static void print_step(struct printer *printer, const json_t *step)
 							  : xstrdup("passed");
 
 	end_line(printer);
-	print_note("%s: %s, %s", json_text_at(step, "name"), result,
-		   duration_text(json_number_at(step, "duration_ms")).text);
+	print_coloured_note(streq(result, "passed") ? STYLE_GREEN : STYLE_RED, "%s: %s, %s",
+			    json_text_at(step, "name"), result,
+			    duration_text(json_number_at(step, "duration_ms")).text);
 }
 
 static void print_notes(struct printer *printer, const json_t *run)
@@ -168,24 +223,23 @@ static void print_notes(struct printer *printer, const json_t *run)
 		print_note("left out %s from the middle of the output; see --max-output",
 			   size_text(printer->dropped).text);
 	if (json_text_at(run, "reason.message"))
-		print_note("%s: %s", json_text_at(run, "ending"),
-			   json_text_at(run, "reason.message"));
+		print_coloured_note(STYLE_RED, "%s: %s", json_text_at(run, "ending"),
+				    json_text_at(run, "reason.message"));
 }
 
 /* A step's own failure is in the table. What kept one from running is said in full. */
 static void print_verification(const struct printer *printer, const json_t *run)
 {
-	if (shows_progress(printer))
-		verdicts_clear_progress();
 	verdicts_print(run);
 	if (exit_status(printer, run) == EXIT_TROUBLE && json_text_at(run, "reason.message") &&
 	    !streq(json_text_at(run, "reason.code"), "skipped"))
-		print_note("%s: %s", json_text_at(run, "ending"),
-			   json_text_at(run, "reason.message"));
+		print_coloured_note(STYLE_RED, "%s: %s", json_text_at(run, "ending"),
+				    json_text_at(run, "reason.message"));
 }
 
 int printer_finish(struct printer *printer, const json_t *run)
 {
+	progress_end();
 	if (printer->json)
 		print_json(run);
 	else if (printer->verifies)
@@ -197,5 +251,6 @@ int printer_finish(struct printer *printer, const json_t *run)
 
 void printer_release(struct printer *printer)
 {
+	progress_end();
 	free(printer->last_url);
 }

@@ -4,16 +4,18 @@
  */
 #pragma once
 
+#include "cli/style.h"
 #include "job/json.h"
 #include "wire/event.h"
 #include "wire/job.h"
 
 struct printer {
-	bool json;        /* print nothing but the finished run */
-	bool verifies;    /* print verdicts, and none of the output */
-	bool interrupted; /* the user asked to cancel */
-	bool mid_line;    /* of standard error */
-	int64_t dropped;
+	bool json;                /* print nothing but the finished run */
+	bool verifies;            /* print verdicts, and none of the output */
+	bool interrupted;         /* the user asked to cancel */
+	bool mid_line;            /* of standard error */
+	bool started;             /* a step has */
+	int64_t written, dropped; /* by the command */
 	char *last_url;
 };
 
@@ -21,6 +23,8 @@ struct printer {
 
 /* "ranproof: " and a line on standard error, with anything that would drive a terminal removed. */
 void print_note(const char *format, ...) PRINTF(1, 2);
+
+void print_coloured_note(enum style colour, const char *format, ...) PRINTF(2, 3);
 
 void print_json(const json_t *json);
 

@@ -10,6 +10,11 @@ bool is_terminal(FILE *out)
 	return isatty(fileno(out)) && !streq(environment("TERM"), "dumb");
 }
 
+bool has_colour(FILE *out)
+{
+	return is_terminal(out) && !environment("NO_COLOR");
+}
+
 const char *style(FILE *out, enum style which)
 {
 	static const char *const codes[] = {
@@ -17,7 +22,7 @@ const char *style(FILE *out, enum style which)
 		[STYLE_RED] = "\033[31m", [STYLE_GREEN] = "\033[32m", [STYLE_YELLOW] = "\033[33m",
 	};
 
-	return is_terminal(out) && !environment("NO_COLOR") ? codes[which] : "";
+	return has_colour(out) ? codes[which] : "";
 }
 
 void print_styled(FILE *out, enum style which, const char *text)

@@ -16,6 +16,8 @@ enum style {
 /* Whether `out` is a terminal that can redraw a line. */
 bool is_terminal(FILE *out);
 
+bool has_colour(FILE *out);
+
 /* What to write to `out` to begin a style. It is empty if there should be no colour. */
 const char *style(FILE *out, enum style which);
 

@@ -10,9 +10,11 @@
 #define EXAMPLES(...) .examples = (const struct topic_example[]){ __VA_ARGS__, { NULL } }
 
 #define ASKS_SERVICE "It asks the service at RANPROOF_URL, with the token in RANPROOF_TOKEN."
+#define FILE_KINDS "A FILE called ranproof.yml or ranproof.yaml is a repository's, and any other an operator's."
 #define PROVIDERS "actions namespace wasm docker e2b"
 
 #define CONFIG_OPTION { "config", "FILE", "the operator's configuration" }
+#define KIND_OPTION { "as", "KIND", "read FILE as a repository's or an operator's, whatever its name", "repository operator" }
 #define JSON_OPTION { "json", NULL, "print JSON" }
 #define RUN_OPTIONS \
 	{ "task", "TASK", "a task from .github/ranproof.yml; can be repeated" }, \
@@ -57,6 +59,11 @@ const struct topic topics[] = {
 	EXAMPLES({ "Compare two fixes", "ranproof verify --patch a.patch --patch b.patch" },
 		 { "Try one on a pull request", "ranproof verify --repo acme/calc --ref refs/pull/7/head --patch a.patch -- make test" }),
 }, {
+	"tasks", GROUP_RUN, "List a directory's tasks",
+	.usage = "[--dir DIR] [--json]",
+	OPTIONS({ "dir", "DIR", "the repository (default: this directory)" }, JSON_OPTION),
+	EXAMPLES({ "See what --task can be", "ranproof tasks" }),
+}, {
 	"init", GROUP_RUN, "Prepare a repository",
 	.usage = "[--dir DIR]\n--dispatch [--dir DIR] [--config FILE]",
 	.about = "Writes .github/ranproof.yml, unless there is one, with tasks for what it finds: npm, "
@@ -86,9 +93,12 @@ const struct topic topics[] = {
 		 { "Print the newest one's id", "ranproof runs --json | jq -r '.runs[0].id'" }),
 }, {
 	"logs", GROUP_CLIENT, "Print a run's output, following it until it ends",
-	.usage = "RUN",
+	.usage = "RUN [--follow | --no-follow]",
 	.about = "Ctrl-C stops following, and leaves the run alone. " ASKS_SERVICE,
-	EXAMPLES({ "Watch a run", "ranproof logs \"$run\"" }),
+	OPTIONS({ "follow", NULL, "go on until the run ends, which is the default; also -f" },
+		{ "no-follow", NULL, "print what there is so far, and stop" }),
+	EXAMPLES({ "Watch a run", "ranproof logs --follow \"$run\"" },
+		 { "See how far it has got", "ranproof logs --no-follow \"$run\" | tail" }),
 }, {
 	"cancel", GROUP_CLIENT, "Cancel a run",
 	.usage = "RUN",
@@ -174,6 +184,36 @@ const struct topic topics[] = {
 		{ "repo", "OWNER/NAME", "a repository that it may use, or OWNER/*; can be repeated" },
 		CONFIG_OPTION),
 	EXAMPLES({ "Let a bot run an organization's tasks", "ranproof token create --name review-bot --scope tasks --repo 'acme/*'" }),
+}, {
+	"token list", GROUP_OPERATOR, "List the tokens, without their secrets",
+	.usage = "[--json] [--config FILE]",
+	OPTIONS(JSON_OPTION, CONFIG_OPTION),
+	EXAMPLES({ "See who has access", "ranproof token list" }),
+}, {
+	"token revoke", GROUP_OPERATOR, "Make a token stop working",
+	.usage = "TOKEN [--config FILE]",
+	.about = "TOKEN is its id, its name if no other has that, or the token itself. The next request "
+		 "with it is refused. Its runs and workspaces stay, for an admin to see or cancel.",
+	OPTIONS(CONFIG_OPTION),
+	EXAMPLES({ "Retire a bot", "ranproof token revoke review-bot" }),
+}, {
+	"config", GROUP_OPERATOR, "Check a configuration, or show what it comes to",
+	.usage = "ACTION ...",
+	EXAMPLES({ "Check this repository's file, and the operator's", "ranproof config check" }),
+}, {
+	"config check", GROUP_OPERATOR, "Say what is wrong with either file, and on which line",
+	.usage = "[--dir DIR] [--config FILE]\n[--as KIND] FILE...",
+	.about = "Given nothing, it checks the operator's file and this directory's .github/ranproof.yml. "
+		 "It exits with 1 if one is wrong.\n" FILE_KINDS,
+	OPTIONS({ "dir", "DIR", "check this repository's file" }, CONFIG_OPTION, KIND_OPTION),
+	EXAMPLES({ "Before a commit", "ranproof config check .github/ranproof.yml" },
+		 { "Before a restart", "ranproof config check /etc/ranproof/config.yml" }),
+}, {
+	"config show", GROUP_OPERATOR, "Print every setting as JSON, defaults included",
+	.usage = "[[--as KIND] FILE]",
+	.about = "Given nothing, it shows the operator's, with what the environment changes.\n" FILE_KINDS,
+	OPTIONS(KIND_OPTION),
+	EXAMPLES({ "See the limits in force", "ranproof config show | jq .limits" }),
 }, {
 	"doctor", GROUP_OPERATOR, "Find out what works here, and how to fix what does not",
 	.usage = "[--repo OWNER/NAME] [--config FILE]",

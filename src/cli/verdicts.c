@@ -2,16 +2,14 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "cli/command.h"
+#include "cli/style.h"
 
-#define CLEAR_LINE "\r\033[K"
 #define NAMES_SHOWN 3
 #define MAX_ID_WIDTH 40
 
@@ -43,27 +41,6 @@ static void add_plain(struct buf *out, const char *text)
 	for (size_t i = start; i < out->len; i++)
 		if (out->data[i] == '\n' || out->data[i] == '\t')
 			out->data[i] = ' ';
-}
-
-void verdicts_progress(const char *fix, const char *task, int64_t attempt)
-{
-	auto_buf struct buf line = { 0 };
-	struct winsize size = { 0 };
-
-	add_plain(&line, fix ? fix : "baseline");
-	buf_puts(&line, ": ");
-	add_plain(&line, task);
-	if (attempt > 1)
-		buf_printf(&line, ", attempt %d", (int)attempt);
-	/* A line that wraps cannot be redrawn. */
-	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col && line.len >= size.ws_col)
-		buf_resize(&line, utf8_whole_end(line.data, size.ws_col - 1U));
-	fprintf(stderr, CLEAR_LINE "%s", buf_text(&line));
-}
-
-void verdicts_clear_progress(void)
-{
-	fputs(CLEAR_LINE, stderr);
 }
 
 static void add_clause(struct buf *out, const char *text)
@@ -127,7 +104,7 @@ static void print_row(const json_t *verdict, int id_width, bool coloured)
 void verdicts_print(const json_t *run)
 {
 	const json_t *verdicts = json_at(run, "verdicts"), *verdict;
-	bool coloured = isatty(STDOUT_FILENO) && !environment("NO_COLOR");
+	bool coloured = has_colour(stdout);
 	size_t width = strlen("FIX"), i;
 
 	json_array_foreach(verdicts, i, verdict)

@@ -1,12 +1,7 @@
-/* Shows a verification at the command line: a line of progress, and then a table. */
+/* Shows a verification at the command line, as a table. */
 #pragma once
 
 #include "job/json.h"
-
-/* Replaces the line of progress on a terminal. `fix` is NULL for the baseline. */
-void verdicts_progress(const char *fix, const char *task, int64_t attempt);
-
-void verdicts_clear_progress(void);
 
 void verdicts_print(const json_t *run);
 

@@ -29,7 +29,7 @@ static const struct limits default_limits = {
 	.workspaces = 100,
 	.webhook_size = 25 * MIB,
 	.request_size = 16 * MIB,
-	.yaml_size = 256 * KIB,
+	.yaml_size = DEFAULT_YAML_SIZE,
 	.fixes = 50,
 	.patch_size = 5 * MIB,
 	.report_size = 32 * MIB,
@@ -232,8 +232,10 @@ static const struct setting settings[] = {
 	{ "agent", SETTING_GROUP, MEMBER(config, agent), .members = agent_settings },
 	{ "limits", SETTING_GROUP, MEMBER(config, policy.limits), .members = limit_settings },
 	{ "egress", SETTING_LIST, MEMBER(config, policy.egress), &host_form },
-	{ "plugins", SETTING_CUSTOM, MEMBER(config, sandbox.plugins), .read = plugins_read },
-	{ "tasks", SETTING_CUSTOM, MEMBER(config, project), .read = project_read_tasks },
+	{ "plugins", SETTING_CUSTOM, MEMBER(config, sandbox.plugins), .read = plugins_read,
+	  .show = plugins_show },
+	{ "tasks", SETTING_CUSTOM, MEMBER(config, project), .read = project_read_tasks,
+	  .show = project_show_tasks },
 	{ NULL },
 };
 
@@ -281,8 +283,7 @@ static void set_defaults(struct config *config)
 	list_add(&config->policy.egress, "*");
 }
 
-/* NULL if there is none. */
-static char *find_file(void)
+char *config_find_file(void)
 {
 	auto_free char *dir = config_user_dir("XDG_CONFIG_HOME", ".config");
 	const char *dirs[] = { dir, "/etc/ranproof" }, *named = getenv("RANPROOF_CONFIG");
@@ -346,7 +347,7 @@ static int add_docker(const struct docker_config *docker, struct list *plugins, 
 
 int config_load(const char *file, struct config *config, struct error *err)
 {
-	auto_free char *path = file ? xstrdup(file) : find_file();
+	auto_free char *path = file ? xstrdup(file) : config_find_file();
 	struct sandbox_config *sandbox = &config->sandbox;
 
 	set_defaults(config);
@@ -392,6 +393,11 @@ int config_read_secret(const char *setting, const char *path, struct buf *secret
 	if (secret->len == 0)
 		return error_set(err, "invalid_config", "%s ('%s') is empty", setting, path);
 	return 0;
+}
+
+json_t *config_show(const struct config *config)
+{
+	return schema_show(settings, config);
 }
 
 void config_release(struct config *config)

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "base/buf.h"
+#include "job/json.h"
 #include "job/policy.h"
 #include "job/project.h"
+
+#define DEFAULT_YAML_SIZE (256 << 10)
 
 struct github_config {
 	char *app_id; /* or the App's client ID */
@@ -83,6 +86,11 @@ struct config {
  * RANPROOF_CONFIG and the usual places. Release `config` in any case.
  */
 int config_load(const char *file, struct config *config, struct error *err);
+
+/* The file that config_load() takes when it is given none, or NULL. The caller frees it. */
+char *config_find_file(void);
+
+json_t *config_show(const struct config *config);
 
 /* Reads a secret, less any byte order mark and line end that an editor added. */
 int config_read_secret(const char *setting, const char *path, struct buf *secret,

@@ -8,6 +8,8 @@
 
 #define MAX_NAME 32
 
+static const char *const ours[] = { "actions", "namespace", "wasm", "docker", "e2b" };
+
 struct entry {
 	char *command;
 	struct list args;
@@ -27,7 +29,6 @@ static void entry_release(struct entry *entry)
 static int read_entry(struct document *document, yaml_node_t *key, yaml_node_t *value,
 		      void *plugins, struct error *err)
 {
-	static const char *const ours[] = { "actions", "namespace", "wasm", "docker", "e2b" };
 	const char *name = node_text(key);
 	auto_free char *path = xasprintf("plugins.%.64s", name);
 	auto_with(entry_release) struct entry entry = { 0 };
@@ -54,4 +55,22 @@ int plugins_read(struct document *document, yaml_node_t *node, void *member, str
 {
 	list_release(member);
 	return schema_each(document, node, "plugins", read_entry, member, err);
+}
+
+json_t *plugins_show(const void *member)
+{
+	const struct list *words = member;
+	json_t *json = json_object();
+
+	for (size_t i = 0; i < words->len; i++) {
+		auto_free char *name = xstrndup(words->items[i], strcspn(words->items[i], "="));
+		char *word = words->items[i] + strlen(name) + 1;
+		json_t *entry = json_object_get(json, name);
+
+		if (entry)
+			json_array_append_new(json_at(entry, "args"), json_from_text(word));
+		else if (name_index(name, ours, COUNT(ours)) < 0)
+			json_put(json, name, schema_show(entry_settings, &(struct entry){ word }));
+	}
+	return json;
 }

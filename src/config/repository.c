@@ -133,7 +133,7 @@ static const struct setting project_settings[] = {
 	{ "tools", SETTING_PAIRS, offsetof(struct project, tools), &tool_form },
 	{ "apt", SETTING_LIST, offsetof(struct project, apt), &package_form },
 	{ "checkout", SETTING_GROUP, .members = checkout_settings },
-	{ "tasks", SETTING_CUSTOM, .read = project_read_tasks },
+	{ "tasks", SETTING_CUSTOM, .read = project_read_tasks, .show = project_show_tasks },
 	{ "pull_request", SETTING_LIST, offsetof(struct project, pull_request), &name_form },
 	{ "verify_suggestions", SETTING_FLAG, offsetof(struct project, verify_suggestions) },
 	{ "trusted_bots", SETTING_LIST, offsetof(struct project, trusted_bots), &bot_form },
@@ -212,4 +212,20 @@ int project_load(const char *dir, int64_t max_bytes, struct project *project, st
 	if (project_read(dir, max_bytes, &name, &text, err) < 0)
 		return -1;
 	return name ? project_parse(name, &text, project, err) : 0;
+}
+
+json_t *project_show_tasks(const void *member)
+{
+	const struct project *project = member;
+	json_t *json = json_object();
+
+	for (size_t i = 0; i < project->task_count; i++)
+		json_put(json, project->tasks[i].name,
+			 schema_show(task_settings, &project->tasks[i]));
+	return json;
+}
+
+json_t *project_show(const struct project *project)
+{
+	return schema_show(project_settings, project);
 }

@@ -25,3 +25,6 @@ int project_load(const char *dir, int64_t max_bytes, struct project *project, st
 /* Reads a `tasks` mapping into `member`, a struct project. */
 int project_read_tasks(struct document *document, yaml_node_t *node, void *member,
 		       struct error *err);
+
+json_t *project_show(const struct project *project);
+json_t *project_show_tasks(const void *member);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/document.h"
+#include "job/json.h"
 
 enum setting_type {
 	SETTING_TEXT,     /* char * */
@@ -14,7 +15,7 @@ enum setting_type {
 	SETTING_LIST,     /* struct list; a lone value is a list of one */
 	SETTING_PAIRS,    /* struct list of KEY=VALUE, from a mapping */
 	SETTING_GROUP,    /* `members`, whose offsets start from this one's */
-	SETTING_CUSTOM,   /* `read` */
+	SETTING_CUSTOM,   /* `read` and `show` */
 };
 
 /* A condition on a text, or on each item of a list. */
@@ -31,6 +32,7 @@ struct setting {
 	const struct form *form;
 	const struct setting *members;
 	int (*read)(struct document *document, yaml_node_t *node, void *member, struct error *err);
+	json_t *(*show)(const void *member);
 };
 
 /* `path` names the node in messages, as in "tasks.test"; it is "" for the root. */
@@ -49,6 +51,9 @@ int schema_each(struct document *document, yaml_node_t *node, const char *path,
 /* Reads PREFIX_KEY for each setting. Lists are separated by commas, or written as YAML. */
 int schema_read_environment(const char *prefix, const struct setting *settings, void *base,
 			    struct error *err);
+
+/* Every setting, with null for one that has no value. */
+json_t *schema_show(const struct setting *settings, const void *base);
 
 /* Frees the texts and lists that `settings` describe. */
 void schema_release(const struct setting *settings, void *base);

@@ -18,7 +18,15 @@ int token_insert(struct db *db, const struct token *token, const char *digest, s
 		       : 0;
 }
 
-#define SELECT_TOKEN "SELECT id, name, scopes, repos FROM tokens"
+#define SELECT_TOKEN "SELECT id, name, scopes, repos, created_ms FROM tokens"
+
+static void read_token(const struct rows *rows, struct token *token)
+{
+	*token = (struct token){ rows_copy(rows, 0), rows_copy(rows, 1),
+				 .created_ms = rows_number(rows, 4) };
+	list_split(&token->scopes, rows_text(rows, 2), " ");
+	list_split(&token->repos, rows_text(rows, 3), " ");
+}
 
 static int load(struct db *db, const char *sql, const char *key, struct token *token,
 		struct error *err)
@@ -26,11 +34,8 @@ static int load(struct db *db, const char *sql, const char *key, struct token *t
 	auto_rows struct rows rows = { 0 };
 	int found = db_query(db, sql, VALUES(TEXT(key)), &rows, err);
 
-	if (found > 0) {
-		*token = (struct token){ rows_copy(&rows, 0), rows_copy(&rows, 1) };
-		list_split(&token->scopes, rows_text(&rows, 2), " ");
-		list_split(&token->repos, rows_text(&rows, 3), " ");
-	}
+	if (found > 0)
+		read_token(&rows, token);
 	return found;
 }
 
@@ -44,6 +49,21 @@ int token_load_by_id(struct db *db, const char *id, struct token *token, struct 
 	return load(db, SELECT_TOKEN " WHERE id = $1", id, token, err);
 }
 
+int tokens_load(struct db *db, struct tokens *tokens, struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int found = db_query(db, SELECT_TOKEN " ORDER BY created_ms, id", NULL, &rows, err);
+
+	for (; found > 0; found = rows_next(&rows, err))
+		read_token(&rows, append(tokens->items, tokens->count));
+	return found;
+}
+
+int token_delete(struct db *db, const char *id, struct error *err)
+{
+	return db_run(db, "DELETE FROM tokens WHERE id = $1", VALUES(TEXT(id)), err) < 0 ? -1 : 0;
+}
+
 void token_release(struct token *token)
 {
 	free(token->id);
@@ -51,4 +71,12 @@ void token_release(struct token *token)
 	list_release(&token->scopes);
 	list_release(&token->repos);
 	*token = (struct token){ 0 };
+}
+
+void tokens_release(struct tokens *tokens)
+{
+	for (size_t i = 0; i < tokens->count; i++)
+		token_release(&tokens->items[i]);
+	free(tokens->items);
+	*tokens = (struct tokens){ 0 };
 }

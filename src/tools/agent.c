@@ -151,10 +151,12 @@ static int proceed(struct stint *stint, struct error *err)
 
 	if (token_load_by_id(engine->db, stint->agent.owner, &stint->token, err) < 0)
 		return -1;
-	if (stint->agent.cancelled)
+	if (stint->agent.cancelled || !stint->token.id)
 		return run && engine_cancel(engine, run, err) < 0
 			       ? -1
-			       : end(stint, "cancelled", "the agent was cancelled");
+			       : end(stint, "cancelled",
+				     stint->token.id ? "the agent was cancelled"
+						     : "the agent's token was revoked");
 	if (!engine->config->agent.url)
 		return end(stint, "not_configured", "the operator has turned the agent off");
 	if (access_load_workspace(engine->db, &stint->token, stint->agent.workspace, &workspace,

@@ -65,7 +65,8 @@ test('a terminal is shown progress', needsProgram('script'), async (t) => {
   const cwd = tempDir(t, { ...two, 'a.patch': diff(t, two, fixed) });
   const env = { PATH: `${build}:${process.env.PATH}`, HOME: tempDir(t), NO_COLOR: '1' };
   const { stdout } = await start('script', ['-qec', 'ranproof verify --patch a.patch', '/dev/null'], { cwd, env }).done;
-  assert.deepEqual(stdout.split('\r\x1b[K').slice(1, -1), [
+  const lines = stdout.split('\r\x1b[K').slice(1, -1).map((line) => line.match(/^(.*) \(\d+s\)$/)[1]);
+  assert.deepEqual([...new Set(lines)], [
     'baseline: lint', 'baseline: test', 'baseline: test, attempt 2',
     'a.patch: @apply', 'a.patch: lint', 'a.patch: test',
   ]);

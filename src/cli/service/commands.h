@@ -12,6 +12,7 @@ int doctor_command(int argc, char **argv, struct error *err);
 int conform_command(int argc, char **argv, struct error *err);
 int mcp_command(int argc, char **argv, struct error *err);
 int token_command(int argc, char **argv, struct error *err);
+int config_command(int argc, char **argv, struct error *err);
 int init_command(int argc, char **argv, struct error *err);
 int workspace_command(int argc, char **argv, struct error *err);
 

@@ -65,7 +65,7 @@ static int see_through(struct suite *suite, bool json, struct error *err)
 {
 	int failed;
 
-	interrupt_block();
+	interrupt_block_with_hangup();
 	if (engine_start(suite->engine, err) < 0 || interrupt_catch(cancel_all, suite, err) < 0)
 		return -1;
 	if ((failed = judge_all(suite, json, err)) < 0)

@@ -1,7 +1,6 @@
 #include "cli/service/doctor.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/terminal.h"
 #include "cli/service/commands.h"
@@ -10,18 +9,15 @@
 void finding(struct examination *examination, enum health health, const char *format, ...)
 {
 	static const char *const words[] = { "ok  ", "gap ", "FAIL" };
-	static const int colours[] = { 32, 33, 31 };
+	static const enum style colours[] = { STYLE_GREEN, STYLE_YELLOW, STYLE_RED };
 	auto_buf struct buf plain = { 0 };
 	va_list args;
 
 	va_start(args, format);
 	terminal_vprintf(&plain, format, args);
 	va_end(args);
-	if (isatty(STDOUT_FILENO) && !environment("NO_COLOR"))
-		printf("  \033[%dm%s\033[m  %s\n", colours[health], words[health],
-		       buf_text(&plain));
-	else
-		printf("  %s  %s\n", words[health], buf_text(&plain));
+	printf("  %s%s%s  %s\n", style(stdout, colours[health]), words[health],
+	       style(stdout, STYLE_PLAIN), buf_text(&plain));
 	fflush(stdout);
 	examination->problems += health == HEALTH_BAD;
 }

@@ -7,6 +7,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "cli/command.h"
 #include "cli/printer.h"
 
 static struct {
@@ -16,6 +17,8 @@ static struct {
 	atomic_bool caught, finished;
 } catcher;
 
+static bool with_hangup;
+
 static sigset_t interrupts(void)
 {
 	sigset_t set;
@@ -23,6 +26,8 @@ static sigset_t interrupts(void)
 	sigemptyset(&set);
 	sigaddset(&set, SIGINT);
 	sigaddset(&set, SIGTERM);
+	if (with_hangup)
+		sigaddset(&set, SIGHUP);
 	return set;
 }
 
@@ -33,12 +38,19 @@ void interrupt_block(void)
 	pthread_sigmask(SIG_BLOCK, &set, NULL);
 }
 
-void interrupt_wait(void)
+void interrupt_block_with_hangup(void)
+{
+	with_hangup = !ignores_hangup();
+	interrupt_block();
+}
+
+int interrupt_wait(void)
 {
 	sigset_t set = interrupts();
 	int number;
 
 	sigwait(&set, &number);
+	return number;
 }
 
 int interrupt_descriptor(void)
@@ -50,7 +62,9 @@ int interrupt_descriptor(void)
 
 static void *run_catcher(void *unused)
 {
-	for (interrupt_wait(); !catcher.finished; interrupt_wait()) {
+	for (int number = interrupt_wait(); !catcher.finished; number = interrupt_wait()) {
+		if (number == SIGHUP && catcher.caught)
+			continue; /* a terminal that closes may send two */
 		if (atomic_exchange(&catcher.caught, true))
 			_exit(128 + SIGINT);
 		if (isatty(STDERR_FILENO))

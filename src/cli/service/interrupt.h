@@ -6,7 +6,11 @@
 /* Holds the signals back for the functions below. Call before starting any thread. */
 void interrupt_block(void);
 
-void interrupt_wait(void);
+/* The same, and SIGHUP counts as one of them: for work that should end with its terminal. */
+void interrupt_block_with_hangup(void);
+
+/* Returns the signal. */
+int interrupt_wait(void);
 
 /* A descriptor that becomes readable at a signal, or -1. */
 int interrupt_descriptor(void);

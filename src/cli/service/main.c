@@ -20,19 +20,13 @@ static int run_command(int argc, char **argv, struct error *err)
 int main(int argc, char **argv)
 {
 	static const struct command commands[] = {
-		{ "docker", docker_command },
-		{ "run", run_command },
-		{ "serve", serve_command },
-		{ "token", token_command },
-		{ "mcp", mcp_command },
-		{ "approve", approve_command },
-		{ "doctor", doctor_command },
-		{ "init", init_command },
-		{ "runs", runs_command },
-		{ "logs", logs_command },
-		{ "cancel", cancel_command },
-		{ "verify", run_command },
-		{ "workspace", workspace_command },
+		{ "docker", docker_command },   { "run", run_command },
+		{ "serve", serve_command },     { "token", token_command },
+		{ "config", config_command },   { "mcp", mcp_command },
+		{ "approve", approve_command }, { "doctor", doctor_command },
+		{ "init", init_command },       { "runs", runs_command },
+		{ "logs", logs_command },       { "cancel", cancel_command },
+		{ "verify", run_command },      { "workspace", workspace_command },
 		{ "conform", conform_command },
 	};
 	struct error err;

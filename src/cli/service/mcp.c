@@ -194,7 +194,7 @@ static int serve_alone(struct session *session, const char *file, struct token *
 		toolchains_find(NULL, &stack.config.sandbox);
 	if (stack_build_service(&stack, personal_token(), err) < 0)
 		return -1;
-	interrupt_block();
+	interrupt_block_with_hangup();
 	if (engine_start(stack.engine, err) < 0)
 		return -1;
 	session->caller = (struct caller){ stack.engine, token };
@@ -231,7 +231,7 @@ int mcp_command(int argc, char **argv, struct error *err)
 		return error_set(
 			err, "usage",
 			"with RANPROOF_URL, the token sets the scope and the repositories");
-	interrupt_block();
+	interrupt_block_with_hangup();
 	if ((status = read_lines(&session, err)) == 0)
 		await_answers(&session);
 	return status < 0 ? -1 : 0;

@@ -14,7 +14,8 @@
 
 struct viewer {
 	struct printer printer;
-	json_t *run; /* once it is done */
+	json_t *run;    /* once it is done */
+	int64_t enough; /* if not 0, stop after this many bytes of output */
 };
 
 static void viewer_release(struct viewer *viewer)
@@ -31,7 +32,11 @@ static int on_event(void *context, const char *name, const json_t *data, struct 
 		printer_state(&viewer->printer, data);
 	if (streq(name, "done") && !viewer->run)
 		viewer->run = json_deep_copy(data);
-	return printer_view(&viewer->printer, name, data, err);
+	if (printer_view(&viewer->printer, name, data, err) < 0)
+		return -1;
+	if (viewer->enough && viewer->printer.written + viewer->printer.dropped >= viewer->enough)
+		return error_set(err, "caught_up", "that is all so far");
+	return 0;
 }
 
 static int send_cancel(const char *id, const char *query, json_t **run, struct error *err)
@@ -67,7 +72,7 @@ static int submit_and_follow(const struct invocation *invocation, struct error *
 	int status;
 
 	body = request_to_json(&invocation->request);
-	interrupt_block();
+	interrupt_block_with_hangup();
 	if (client_call("POST", "/v1/runs", body, &run, err) < 0)
 		return -1;
 	if (!(id = xstrdup(json_text_at(run, "id"))))
@@ -76,6 +81,8 @@ static int submit_and_follow(const struct invocation *invocation, struct error *
 		return -1;
 	status = client_follow(id, on_event, &viewer, err);
 	viewer.printer.interrupted = interrupt_finish();
+	if (status < 0 && error_is(err, "system"))
+		cancel_on_interrupt(id); /* the terminal or pipe has gone */
 	return status < 0 ? error_wrap(err, "cannot follow %s", id)
 			  : printer_finish(&viewer.printer, viewer.run);
 }
@@ -98,9 +105,10 @@ int run_remotely(struct invocation *invocation, struct error *err)
 	return status;
 }
 
-static int parse_run_id(int argc, char **argv, struct list *words, struct error *err)
+static int parse_run_id(int argc, char **argv, const struct flag *flags, struct list *words,
+			struct error *err)
 {
-	if (flags_parse(argc, argv, (const struct flag[]){ { NULL } }, words, err) < 0)
+	if (flags_parse(argc, argv, flags, words, err) < 0)
 		return -1;
 	return words->len == 1 ? 0
 			       : error_set(err, "usage",
@@ -108,14 +116,45 @@ static int parse_run_id(int argc, char **argv, struct list *words, struct error 
 					   argv[0]);
 }
 
+/* Returns 1 if the run goes on, with how much it has written so far. */
+static int measure_output(const char *id, int64_t *bytes, struct error *err)
+{
+	auto_free char *encoded = url_encode(id, ""), *path = xasprintf("/v1/runs/%s", encoded);
+	auto_json json_t *run = NULL;
+	const json_t *step;
+	size_t i;
+
+	if (client_call("GET", path, NULL, &run, err) < 0)
+		return -1;
+	if (streq(json_text_at(run, "state"), "done"))
+		return 0;
+	json_array_foreach(json_at(run, "steps"), i, step)
+		*bytes +=
+			json_number_at(step, "stdout_bytes") + json_number_at(step, "stderr_bytes");
+	return 1;
+}
+
 int logs_command(int argc, char **argv, struct error *err)
 {
 	auto_with(viewer_release) struct viewer viewer = { 0 };
 	auto_list struct list words = { 0 };
+	bool follow = false, no_follow = false;
+	const struct flag flags[] = { { "follow", FLAG_SWITCH, &follow },
+				      { "f", FLAG_SWITCH, &follow },
+				      { "no-follow", FLAG_SWITCH, &no_follow },
+				      { NULL } };
+	int going = 0;
 
-	if (parse_run_id(argc, argv, &words, err) < 0 ||
-	    client_follow(words.items[0], on_event, &viewer, err) < 0)
+	if (parse_run_id(argc, argv, flags, &words, err) < 0)
 		return -1;
+	if (follow && no_follow)
+		return error_set(err, "usage", "give --follow or --no-follow, not both");
+	if (no_follow && (going = measure_output(words.items[0], &viewer.enough, err)) < 0)
+		return -1;
+	if (going && !viewer.enough)
+		return 0;
+	if (client_follow(words.items[0], on_event, &viewer, err) < 0)
+		return error_is(err, "caught_up") ? 0 : -1;
 	printer_finish(&viewer.printer, viewer.run);
 	return 0;
 }
@@ -136,7 +175,7 @@ int cancel_command(int argc, char **argv, struct error *err)
 	auto_json json_t *run = NULL;
 	auto_free char *text = NULL;
 
-	if (parse_run_id(argc, argv, &words, err) < 0 ||
+	if (parse_run_id(argc, argv, (const struct flag[]){ { NULL } }, &words, err) < 0 ||
 	    send_cancel(words.items[0], "?wait=30", &run, err) < 0)
 		return -1;
 	text = standing(run);

@@ -100,7 +100,7 @@ static int see_through(struct follower *follower, const struct request *request,
 	auto_run struct run run = { 0 };
 	int status;
 
-	interrupt_block();
+	interrupt_block_with_hangup();
 	if (engine_submit(follower->engine, &(struct submission){ follower->id, "cli", request },
 			  &run, err) < 0 ||
 	    engine_start(follower->engine, err) < 0 || interrupt_catch(cancel, follower, err) < 0)

@@ -1,0 +1,16 @@
+/*
+ * One line on standard error that says what is being waited for, and counts the seconds since the
+ * first wait. It is drawn only on a terminal, and only while we are in its foreground.
+ */
+#pragma once
+
+#include "base/mem.h"
+
+/* Replaces the line. The text may be a stranger's. */
+void progress_show(const char *format, ...) PRINTF(1, 2);
+
+/* Takes the line away, so that something else can be written. */
+void progress_end(void);
+
+/* Writes a whole line above it. */
+void progress_print_above(const char *line);
