@@ -1,14 +1,17 @@
 #include "app/app.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
 #include "app/check.h"
 #include "app/events.h"
+#include "app/poll.h"
 #include "app/reply.h"
 #include "app/sweep.h"
 #include "base/clock.h"
 #include "base/id.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "github/signature.h"
 #include "http/url.h"
@@ -136,7 +139,12 @@ int app_init(struct app *app, struct engine *engine, struct error *err)
 	pool_handle(engine->pool, REPLY_WORK, reply_handle, engine);
 	pool_handle(engine->pool, SWEEP_WORK, sweep_handle, app);
 	pool_handle(engine->pool, BRANCHES_WORK, sweep_branches, engine);
-	if (path && config_read_secret("github.webhook_secret_file", path, &app->secret, err) < 0)
+	pool_handle(engine->pool, POLL_WORK, poll_installations, engine);
+	pool_handle(engine->pool, POLL_REPO_WORK, poll_repo, engine);
+	if (path && watched_open(&app->secrets, "github.webhook_secret_file", path, err) < 0)
+		return -1;
+	if (engine->config->github.poll_interval && engine->github->key &&
+	    engine_add_work(engine, POLL_WORK, POLL_SUBJECT, NULL, NULL, 0, err) < 0)
 		return -1;
 	return engine_add_work(engine, SWEEP_WORK, SWEEP_SUBJECT, NULL, NULL, 0, err);
 }
@@ -217,31 +225,47 @@ static int wake_run(struct app *app, const json_t *fields, const char **outcome,
 	return engine_wake(app->engine, id, err);
 }
 
-static int store_delivery(struct app *app, const struct delivery *delivery, json_t *fields,
-			  const char **outcome, struct error *err)
+/* Returns 1, or 0 for a repeat. A command may be both sent and polled, so its id is its digest. */
+static int store_delivery(struct engine *engine, const char *event, const char *guid,
+			  const char *digest, json_t *fields, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
-	auto_free char *digest = sha256_hex(delivery->body->data, delivery->body->len),
+	auto_free char *comment = xasprintf("comment %" PRId64, field_number(fields, "comment.id")),
 		       *payload = NULL;
 	const char *repo = field_text(fields, "repository.full_name");
-	struct db *db = app->engine->db;
 	int fresh;
 
-	json_put_text(fields, "event", delivery->event);
+	json_put_text(fields, "event", event);
 	json_put_number(fields, "received_ms", now_ms());
 	payload = json_text(fields);
-	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
-	    (fresh = delivery_insert(db, delivery->guid, digest, err)) < 0 ||
-	    (fresh && engine_add_work(app->engine, DELIVERY_WORK, delivery->guid, repo, payload, 0,
-				      err) < 0))
+	if (streq(event, "issue_comment"))
+		digest = comment;
+	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
+	    (fresh = delivery_insert(engine->db, guid, digest, err)) < 0 ||
+	    (fresh && engine_add_work(engine, DELIVERY_WORK, guid, repo, payload, 0, err) < 0))
 		return -1;
-	*outcome = fresh ? "accepted" : "duplicate";
-	return transaction_commit(&transaction, err);
+	return transaction_commit(&transaction, err) < 0 ? -1 : fresh;
 }
 
-static int check_delivery(const struct app *app, const struct delivery *delivery, struct error *err)
+int app_notice(struct engine *engine, const char *event, const char *digest, json_t *fields,
+	       struct error *err)
 {
-	if (app->secret.len == 0)
+	const struct subscription *subscription = subscription_to(event);
+	auto_free char *guid = id_new("poll_");
+
+	if (subscription->sift && !subscription->sift(fields))
+		return 0;
+	/* One odd item must not hold up those after it. */
+	if (check_fields(subscription, fields, err) < 0) {
+		log_warning(err->message, "during", "a poll", "event", event);
+		return 0;
+	}
+	return store_delivery(engine, event, guid, digest ? digest : guid, fields, err) < 0 ? -1 : 0;
+}
+
+static int check_delivery(struct app *app, const struct delivery *delivery, struct error *err)
+{
+	if (!app->secrets.path)
 		return error_set(
 			err, "not_configured",
 			"webhooks are off; set github.webhook_secret_file, along with the App's id and key");
@@ -249,7 +273,7 @@ static int check_delivery(const struct app *app, const struct delivery *delivery
 		return error_set(
 			err, "bad_signature",
 			"X-Hub-Signature-256 is missing; set a webhook secret in the App's settings");
-	if (!signature_valid(&app->secret, delivery->body, delivery->signature))
+	if (!signature_valid_in(&app->secrets, delivery->body, delivery->signature))
 		return error_set(
 			err, "bad_signature",
 			"the signature does not match; the App's webhook secret must be the one in github.webhook_secret_file");
@@ -265,8 +289,10 @@ int app_receive(struct app *app, const struct delivery *delivery, const char **o
 {
 	const struct subscription *subscription = subscription_to(delivery->event);
 	auto_json json_t *fields = NULL;
+auto_free char *digest = NULL;
+int fresh;
 
-	*outcome = "ignored";
+*outcome = "ignored";
 	if (check_delivery(app, delivery, err) < 0 ||
 	    pick_fields(app->engine->db, delivery, subscription, &fields, err) < 0)
 		return -1;
@@ -275,12 +301,15 @@ int app_receive(struct app *app, const struct delivery *delivery, const char **o
 	if (!app_subscribes(delivery->event, field_text(fields, "action")) ||
 	    (subscription->sift && !subscription->sift(fields)))
 		return 0;
-	return check_fields(subscription, fields, err) < 0
-		       ? -1
-		       : store_delivery(app, delivery, fields, outcome, err);
+	digest = sha256_hex(delivery->body->data, delivery->body->len);
+	if (check_fields(subscription, fields, err) < 0 ||
+	    (fresh = store_delivery(app->engine, delivery->event, delivery->guid, digest, fields, err)) < 0)
+		return -1;
+	*outcome = fresh ? "accepted" : "duplicate";
+	return 0;
 }
 
 void app_release(struct app *app)
 {
-	buf_wipe(&app->secret);
+	watched_release(&app->secrets);
 }

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "github/watched.h"
 
 #define APP_OWNER "app" /* owns the runs that the App starts */
 
 struct app {
 	struct engine *engine;
-	struct buf secret; /* empty if webhooks are off */
+	struct watched secrets; /* has no path if webhooks are off */
 };
 
 /* What came in a request to the webhook route. Any header may be NULL. */
@@ -25,6 +26,13 @@ int app_init(struct app *app, struct engine *engine, struct error *err);
  */
 int app_receive(struct app *app, const struct delivery *delivery, const char **outcome,
 		struct error *err);
+
+/*
+ * Stores a delivery that polling has made up, unless one with that `digest` has been. NULL is for
+ * one that cannot repeat, or is known by its comment. `fields` are flat, as a scene's are.
+ */
+int app_notice(struct engine *engine, const char *event, const char *digest, json_t *fields,
+	       struct error *err);
 
 /* Whether a delivery of this kind can lead to anything. */
 bool app_subscribes(const char *event, const char *action);

@@ -133,8 +133,10 @@ static int send_next(struct update *update, struct error *err)
 		json_array_append(batch, json_array_get(update->annotations, at));
 	if (json_array_size(batch))
 		json_put(json_at(body, "output"), "annotations", json_incref(batch));
-	if (at < all) {
-		json_object_del(body, "conclusion");
+	/* Only a webhook can say that a button was pressed. */
+if (!update->engine->config->github.webhook_secret_file)
+json_object_del(body, "actions");
+if (at < all) { json_object_del(body, "conclusion");
 		json_put_text(body, "status", "in_progress");
 	}
 	if (send_body(update, body, err) < 0)

@@ -9,8 +9,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "github/rest.h"
+#include "job/names.h"
 
-#define USAGE "the commands are /ranproof run [TASK…], /ranproof verify and /ranproof cancel"
+#define USAGE "the commands are /ranproof run [TASK…], /ranproof verify, /ranproof approve COMMIT and /ranproof cancel"
 
 #define MISTAKE "bad_command"
 
@@ -82,8 +83,8 @@ static int ask_approval(struct scene *scene, struct error *err)
 	auto_launch struct launch launch = { 0 };
 	auto_transaction struct transaction transaction = { 0 };
 	auto_free char *why = xasprintf(
-		"the pull request is now at %.7s, which you may not have seen. Approve that on its check, or comment again.",
-		scene->pull.head);
+		"the pull request is now at %.7s, which you may not have seen. %s", scene->pull.head,
+		scene->engine->config->github.poll_interval ? "Approve that as its check says." : "Approve that on its check, or comment again.");
 
 	launch_ask_approval(&launch, scene);
 	if (scene_begin(scene, &transaction, err) < 0 || launch_start(&launch, scene, err) < 0 ||
@@ -114,6 +115,23 @@ static int obey(struct scene *scene, const char *verb, const struct list *names,
 	return scene_finish(scene, &transaction, err);
 }
 
+/* Takes the whole id, as a commit can be made to match the start of another's. */
+static int approve(struct scene *scene, const struct list *words, struct error *err)
+{
+	auto_launch struct launch launch = { 0 };
+	auto_transaction struct transaction transaction = { 0 };
+
+	if (words->len != 1 || !is_commit_id(words->items[0]))
+		return explain(scene, "/ranproof approve takes the whole id of one commit", err);
+	if (!scene->pull.open || !streq(words->items[0], scene->pull.head))
+		return explain(scene, "the pull request is closed, or is at another commit", err);
+	if (launch_tasks(&launch, scene, NULL, err) < 0 || react(scene, "rocket", err) < 0 ||
+	    scene_begin(scene, &transaction, err) < 0 || trust_approve(scene, err) < 0 ||
+	    launch_start(&launch, scene, err) < 0 || on_review_comment(scene, err) < 0)
+		return -1;
+	return scene_finish(scene, &transaction, err);
+}
+
 int on_comment(struct scene *scene, struct error *err)
 {
 	auto_list struct list words = { 0 }, names = { 0 };
@@ -131,7 +149,9 @@ int on_comment(struct scene *scene, struct error *err)
 	for (size_t i = 2; i < words.len; i++)
 		if (!list_has(&names, words.items[i]))
 			list_add(&names, words.items[i]);
-	if (check_words(scene, verb, &names, err) < 0) {
+	if (streq(verb, "approve"))
+return approve(scene, &names, err);
+if (check_words(scene, verb, &names, err) < 0) {
 		auto_free char *mistake = xstrdup(err->message);
 
 		return explain(scene, mistake, err);

@@ -33,6 +33,11 @@ void scene_init(struct scene *scene, struct engine *engine, const struct work *w
 	};
 }
 
+bool scene_is_polled(const struct scene *scene)
+{
+	return json_flag_at(scene->fields, "polled");
+}
+
 int scene_open(struct scene *scene, struct error *err)
 {
 	int64_t max_bytes = scene->engine->config->policy.limits.yaml_size;

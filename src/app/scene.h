@@ -36,6 +36,9 @@ int64_t field_number(const json_t *fields, const char *path);
 /* Needs no call. The repository is as the delivery names it, if it names one. */
 void scene_init(struct scene *scene, struct engine *engine, const struct work *work);
 
+/* Whether polling made this delivery up, and GitHub did not send it. */
+bool scene_is_polled(const struct scene *scene);
+
 /* Looks up the repository and its configuration. Fails if the App could not report a result. */
 int scene_open(struct scene *scene, struct error *err);
 

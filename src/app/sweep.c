@@ -124,7 +124,7 @@ int sweep_handle(void *context, const struct work *work, int64_t *wait_ms, struc
 	(void)work;
 	*wait_ms = app->engine->config->github.sweep_interval;
 	if (revive_checks(app->engine, err) < 0 || visit_repos(app->engine, err) < 0 ||
-	    (app->secret.len && recover_deliveries(app, err) < 0))
+	    (app->secrets.path && recover_deliveries(app, err) < 0))
 		log_warning(err->message, "code", err->code, "during", "the sweep");
 	return 0;
 }

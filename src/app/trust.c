@@ -1,5 +1,6 @@
 #include "app/trust.h"
 
+#include "app/pusher.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -32,10 +33,9 @@ static int load(const struct scene *scene, const char *commit, struct head *head
  * A writer who pushes on top of a stranger's commits, perhaps only by pressing "Update branch",
  * has not thereby vouched for them.
  */
-static int judge_arrival(const struct scene *scene, struct error *err)
+static int judge_arrival(const struct scene *scene, const struct push *push, struct error *err)
 {
-	const char *sender = field_text(scene->fields, "sender.login"),
-		   *onto = field_text(scene->fields, "before");
+	const char *sender = push->sender, *onto = push->onto;
 	bool by_author = streq(sender, scene->pull.author);
 	int status = trust_user(scene, sender, err);
 	struct head before;
@@ -45,7 +45,8 @@ static int judge_arrival(const struct scene *scene, struct error *err)
 		return status;
 	if (onto && (status = load(scene, onto, &before, err)) != 0)
 		return status < 0 ? -1 : before.trusted;
-	if (!onto || !scene->pull.from_fork)
+	/* Polling misses pushes, so there a commit that we never saw can be anyone's. */
+	if (!onto || (!scene->pull.from_fork && !scene_is_polled(scene)))
 		return trust_user(scene, scene->pull.author, err);
 	/* Another worker may have the delivery that brought it. */
 	if (scene->work->failures < EARLIER_TRIES)
@@ -57,7 +58,8 @@ static int judge_arrival(const struct scene *scene, struct error *err)
 int trust_arrival(const struct scene *scene, struct error *err)
 {
 	const json_t *fields = scene->fields;
-	int trusted = judge_arrival(scene, err);
+	auto_push struct push push = { 0 };
+int trusted = push_find(scene, &push, err) < 0 ? -1 : judge_arrival(scene, &push, err);
 	struct head head = { trusted > 0,
 			     parse_timestamp(field_text(fields, "pull_request.updated_at")),
 			     field_number(fields, "received_ms") };
@@ -78,6 +80,11 @@ int trust_head(const struct scene *scene, struct error *err)
 
 	if (known != 0)
 		return known < 0 ? -1 : head.trusted;
+	/* A poll has yet to find it, or another worker to judge it. */
+	if (scene->engine->config->github.poll_interval)
+		return scene->work->failures < EARLIER_TRIES
+			       ? error_retry(err, "github_behind", 1, "%.7s has not been dealt with", scene->pull.head)
+			       : 0;
 	/* It is older than our records. A branch here takes write access; anyone may have had a
 	 * fork. */
 	return scene->pull.from_fork ? 0 : trust_user(scene, scene->pull.author, err);
@@ -88,8 +95,11 @@ int trust_head_was_seen(const struct scene *scene, int64_t comment_ms, struct er
 	struct head head;
 	int known = load(scene, scene->pull.head, &head, err);
 
-	/* An old commit that is pushed again is as unseen as a new one. */
-	if (known <= 0 || !head.latest)
+	/*
+	 * An old commit that is pushed again is as unseen as a new one, and between two polls that
+	 * can happen without a trace.
+	 */
+	if (known <= 0 || !head.latest || scene->engine->config->github.poll_interval)
 		return known < 0 ? -1 : 0;
 	/* GitHub's times are whole seconds, so the order of arrival settles a tie. */
 	return head.event_ms < comment_ms ||

@@ -111,6 +111,7 @@ static const struct setting github_settings[] = {
 	{ "oidc_issuer", SETTING_TEXT, MEMBER(github_config, oidc_issuer), &url_form },
 	{ "debounce", SETTING_DURATION, MEMBER(github_config, debounce) },
 	{ "sweep_interval", SETTING_DURATION, MEMBER(github_config, sweep_interval) },
+	{ "poll_interval", SETTING_DURATION, MEMBER(github_config, poll_interval) },
 	{ NULL },
 };
 

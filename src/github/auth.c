@@ -73,13 +73,18 @@ static bool find_grant(const struct repo *repo, enum access access, struct grant
 static int call_as_app(struct github *github, struct call call, struct http_reply *reply,
 		       struct error *err)
 {
-	auto_free char *jwt = NULL;
+	auto_jwt struct jwt jwt = { 0 };
 
-	if (jwt_sign(github->key, github->app_id, now_ms(), &jwt, err) < 0)
+	if (jwt_sign(github->key, github->app_id, &jwt, err) < 0)
 		return -1;
-	call.token = jwt;
-	if (call_github(github, &call, reply, err) == 0)
-		return 0;
+	do {
+		call.token = jwt.text;
+		if (call_github(github, &call, reply, err) == 0) {
+			jwt_accepted(github->key, &jwt);
+			return 0;
+		}
+	} while (error_is(err, "github_unauthorized") &&
+		 jwt_fall_back(github->key, github->app_id, &jwt, err) > 0);
 	/* GitHub now and then refuses a sound one. */
 	if (error_is(err, "github_unauthorized"))
 		return error_retry(
@@ -113,9 +118,12 @@ int auth_page_as_app(struct github *github, char **url, json_t **page, struct er
 
 static json_t *token_request(const struct repo *repo, enum access access)
 {
-	json_t *body = repo->id ? json_pack("{s:[I]}", "repository_ids", (json_int_t)repo->id)
-				: json_pack("{s:[s]}", "repositories", strchr(repo->name, '/') + 1);
+	json_t *body;
 
+	if (access == ACCESS_LIST)
+		return json_pack("{s:{s:s}}", "permissions", "metadata", "read");
+	body = repo->id ? json_pack("{s:[I]}", "repository_ids", (json_int_t)repo->id)
+				: json_pack("{s:[s]}", "repositories", strchr(repo->name, '/') + 1);
 	if (access == ACCESS_READ_CODE)
 		json_put(body, "permissions", json_pack("{s:s}", "contents", "read"));
 	return body;

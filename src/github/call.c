@@ -23,7 +23,7 @@ static int send_to(struct github *github, const struct call *call, const char *u
 		   struct http_reply *reply, struct error *err)
 {
 	bool ours = url_same_origin(url, github->api_url),
-	     cached = ours && is_read(call) && !call->sink;
+	     cached = ours && is_read(call) && !call->sink && !call->etag;
 	const char *accept = call->accept ? call->accept : "application/vnd.github+json";
 	auto_free char *key = xasprintf("%" PRId64 " %s %s", call->installation, accept, url);
 	auto_free char *body = call->body ? json_text(call->body) : NULL;
@@ -42,8 +42,8 @@ static int send_to(struct github *github, const struct call *call, const char *u
 		list_add(&headers, "Content-Type: application/json");
 	if (cached)
 		etag_find(&github->etags, key, &known);
-	if (known.etag)
-		list_addf(&headers, "If-None-Match: %s", known.etag);
+	if (known.etag || call->etag)
+list_addf(&headers, "If-None-Match: %s", call->etag ? call->etag : known.etag);
 	if (http_send(&(struct http_request){ call->method, url, headers,
 					      body || !streq(call->method, "POST") ? body : "",
 					      body ? strlen(body) : 0,
@@ -88,7 +88,7 @@ static int check_status(const struct call *call, const char *path, const struct 
 		   *code = "github_refused";
 	auto_free char *text = NULL;
 
-	if (reply->status >= 200 && reply->status < 300)
+	if (reply->status / 100 == 2 || (reply->status == 304 && call->etag))
 		return 0;
 	text = refusal_text(reply);
 	if (reply->status == 403 && strstr(text, "not accessible by"))

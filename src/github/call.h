@@ -21,6 +21,7 @@ struct call {
 	bool once;            /* see struct http_request */
 	http_sink *sink;
 	void *context;
+	const char *etag; /* of a reply that the caller remembers, which makes a 304 a success */
 };
 
 /* Succeeds only with a 2xx. */

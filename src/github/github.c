@@ -1,6 +1,5 @@
 #include "github/github.h"
 
-#include <openssl/evp.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -17,6 +16,15 @@ char *github_api_base(const char *url)
 	return xstrdup(url);
 }
 
+char *github_site(const char *api_url)
+{
+	const char *host = after_prefix(api_url, "https://api.");
+
+	if (github_is_server(api_url))
+		return xstrndup(api_url, strlen(api_url) - strlen("/api/v3"));
+	return host ? xasprintf("https://%s", host) : xstrdup(api_url);
+}
+
 bool github_is_server(const char *api_url)
 {
 	return ends_with(api_url, "/api/v3");
@@ -26,7 +34,7 @@ int github_new(const struct config *config, const char *personal_token, struct g
 	       struct error *err)
 {
 	struct github *github;
-	EVP_PKEY *key = NULL;
+	struct app_key *key = NULL;
 
 	if (config->github.app_id && jwt_load_key(config->github.private_key_file, &key, err) < 0)
 		return -1;
@@ -51,7 +59,7 @@ void github_free(struct github *github)
 	auth_forget_all(github);
 	etag_cache_release(&github->etags);
 	quota_release(&github->quota);
-	EVP_PKEY_free(github->key);
+	jwt_free_key(github->key);
 	free(github->personal_token);
 	free(github->app_id);
 	free(github->api_url);

@@ -1,8 +1,6 @@
 /* A connection to GitHub, as an App or as a person. Safe to share between threads. */
 #pragma once
 
-#include <openssl/types.h>
-
 #include "config/config.h"
 #include "github/etag.h"
 #include "github/quota.h"
@@ -10,7 +8,7 @@
 struct github {
 	char *api_url;
 	char *app_id; /* with `key`; or else both are NULL, and there is a personal token */
-	EVP_PKEY *key;
+	struct app_key *key;
 	char *personal_token;
 	struct quota quota;
 	struct etag_cache etags;
@@ -38,6 +36,9 @@ int github_new(const struct config *config, const char *personal_token, struct g
  * https://github.com, https://api.SUB.ghe.com for https://SUB.ghe.com. The caller frees it.
  */
 char *github_api_base(const char *url);
+
+/* The site's address, given the API's base. The caller frees it. */
+char *github_site(const char *api_url);
 
 /* Whether this is GitHub Enterprise Server, which lags the hosted service. */
 bool github_is_server(const char *api_url);

@@ -7,32 +7,59 @@
 
 #include "base/base64.h"
 #include "base/clock.h"
-#include "config/config.h"
+#include "base/lock.h"
+#include "base/log.h"
+#include "github/watched.h"
 
 #define HEADER "{\"alg\":\"RS256\",\"typ\":\"JWT\"}"
 
-int jwt_load_key(const char *path, EVP_PKEY **key, struct error *err)
-{
-	auto_with(buf_wipe) struct buf pem = { 0 };
-	char no_passphrase[] = ""; /* or OpenSSL would ask at the terminal */
-	BIO *input;
+struct app_key {
+	struct watched file; /* its lock guards these too */
+	EVP_PKEY *newest, *accepted;
+};
 
-	if (config_read_secret("github.private_key_file", path, &pem, err) < 0)
-		return -1;
-	input = BIO_new_mem_buf(pem.data, (int)pem.len);
-	*key = input ? PEM_read_bio_PrivateKey(input, NULL, NULL, no_passphrase) : NULL;
+static void hold_key(EVP_PKEY **slot, EVP_PKEY *key)
+{
+	EVP_PKEY_up_ref(key);
+	EVP_PKEY_free(*slot);
+	*slot = key;
+}
+
+static int take_up(struct app_key *key, struct error *err)
+{
+	char no_passphrase[] = ""; /* or OpenSSL would ask at the terminal */
+	BIO *input = BIO_new_mem_buf(key->file.text.data, (int)key->file.text.len);
+	EVP_PKEY *parsed = input ? PEM_read_bio_PrivateKey(input, NULL, NULL, no_passphrase) : NULL;
+	bool is_rsa = parsed && EVP_PKEY_is_a(parsed, "RSA");
+
+	if (is_rsa)
+		hold_key(&key->newest, parsed);
+	EVP_PKEY_free(parsed);
 	BIO_free(input);
-	if (*key && EVP_PKEY_is_a(*key, "RSA"))
+	if (is_rsa)
 		return 0;
-	EVP_PKEY_free(steal(*key));
 	return error_set(
 		err, "invalid_config",
 		"github.private_key_file ('%s') is not an unencrypted RSA key in PEM; use the .pem file from the App's settings page",
-		path);
+		key->file.path);
 }
 
-int jwt_sign(EVP_PKEY *key, const char *issuer, int64_t now, char **jwt, struct error *err)
+int jwt_load_key(const char *path, struct app_key **key, struct error *err)
 {
+	*key = xcalloc(1, sizeof(**key));
+	if (watched_open(&(*key)->file, "github.private_key_file", path, err) < 0 ||
+	    take_up(*key, err) < 0) {
+		jwt_free_key(steal(*key));
+		return -1;
+	}
+	hold_key(&(*key)->accepted, (*key)->newest);
+	return 0;
+}
+
+static int sign(const char *issuer, struct jwt *jwt, struct error *err)
+{
+	EVP_PKEY *key = jwt->signer;
+	int64_t now = now_ms();
 	/* GitHub allows ten minutes by its own clock. A minute at each end absorbs the difference.
 	 */
 	auto_free char *claims =
@@ -55,6 +82,62 @@ int jwt_sign(EVP_PKEY *key, const char *issuer, int64_t now, char **jwt, struct 
 		return error_set(err, "system", "cannot sign with the App's key");
 	buf_putc(&token, '.');
 	base64url_encode(&token, signature, len);
-	*jwt = buf_steal(&token);
+	free(jwt->text);
+	jwt->text = buf_steal(&token);
 	return 0;
+}
+
+static void choose_newest(struct app_key *key, struct jwt *jwt)
+{
+	LOCK(&key->file.lock);
+	struct error err;
+
+	if (watched_refresh(&key->file) && take_up(key, &err) < 0)
+		log_warning(err.message, "using", "what it held before");
+	hold_key(&jwt->signer, key->newest);
+}
+
+int jwt_sign(struct app_key *key, const char *issuer, struct jwt *jwt, struct error *err)
+{
+	choose_newest(key, jwt);
+	return sign(issuer, jwt, err);
+}
+
+int jwt_fall_back(struct app_key *key, const char *issuer, struct jwt *jwt, struct error *err)
+{
+	LOCK(&key->file.lock);
+
+	if (jwt->signer == key->accepted)
+		return 0;
+	if (jwt->signer == key->newest)
+		log_warning("GitHub refuses the new key in github.private_key_file", "using",
+			    "what it held before");
+	hold_key(&jwt->signer, key->accepted);
+	return sign(issuer, jwt, err) < 0 ? -1 : 1;
+}
+
+void jwt_accepted(struct app_key *key, const struct jwt *jwt)
+{
+	LOCK(&key->file.lock);
+
+	if (jwt->signer != key->newest || key->accepted == key->newest)
+		return;
+	hold_key(&key->accepted, key->newest);
+	log_info("GitHub accepts the new key");
+}
+
+void jwt_release(struct jwt *jwt)
+{
+	free(jwt->text);
+	EVP_PKEY_free(jwt->signer);
+}
+
+void jwt_free_key(struct app_key *key)
+{
+	if (!key)
+		return;
+	watched_release(&key->file);
+	EVP_PKEY_free(key->newest);
+	EVP_PKEY_free(key->accepted);
+	free(key);
 }

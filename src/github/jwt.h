@@ -1,12 +1,30 @@
-/* The App's key, and the short-lived tokens that prove we hold it. */
+/* The App's key, and the short-lived tokens that prove we hold it. Safe from any thread. */
 #pragma once
-
-#include <openssl/types.h>
 
 #include "base/error.h"
 
-/* Reads an RSA key in PEM, PKCS#1 or PKCS#8. Free it with EVP_PKEY_free(). */
-int jwt_load_key(const char *path, EVP_PKEY **key, struct error *err);
+/* Follows its file, and remembers the last key that GitHub accepted. */
+struct app_key;
 
-/* An RS256 token that GitHub accepts at about `now`. The caller frees it. */
-int jwt_sign(EVP_PKEY *key, const char *issuer, int64_t now, char **jwt, struct error *err);
+/* Reads an RSA key in PEM, PKCS#1 or PKCS#8. Borrows `path`. */
+int jwt_load_key(const char *path, struct app_key **key, struct error *err);
+
+/* One key's signature. */
+struct jwt {
+	char *text;
+	struct evp_pkey_st *signer;
+};
+
+#define auto_jwt auto_with(jwt_release)
+
+/* An RS256 token that GitHub accepts now, signed with the newest key that the file has held. */
+int jwt_sign(struct app_key *key, const char *issuer, struct jwt *jwt, struct error *err);
+
+/* Signs a refused token again, with the last key that was accepted. Returns 0 if that is no other. */
+int jwt_fall_back(struct app_key *key, const char *issuer, struct jwt *jwt, struct error *err);
+
+/* Reports that GitHub took the token. */
+void jwt_accepted(struct app_key *key, const struct jwt *jwt);
+
+void jwt_release(struct jwt *jwt);
+void jwt_free_key(struct app_key *key);

@@ -90,6 +90,45 @@ int rest_list(const struct repo *repo, const char *path, const char *key, size_t
 	return 0;
 }
 
+static int turn_page(struct rest_pages *pages, struct error *err)
+{
+	bool first = !pages->page;
+	auto_free char *url = first ? url_of(pages->repo, pages->path) : steal(pages->next_url);
+	auto_reply struct http_reply reply = { 0 };
+
+	json_decref(steal(pages->page));
+	pages->at = 0;
+	if (call_url(pages->repo, (struct call){ "GET", url, .etag = first ? pages->etag : NULL },
+		     &reply, err) < 0 ||
+	    call_reply_json(&reply, &pages->page, err) < 0)
+		return -1;
+	if (reply.status == 304)
+		return 0;
+	if (!json_is_array(pages->page))
+		return error_retry(err, "github_unavailable", 1, "GitHub sent no list for %s",
+				   pages->path);
+	if (first)
+		replace_string(&pages->etag, http_header(&reply, "etag"));
+	pages->next_url = call_next_page(&reply);
+	return 0;
+}
+
+int rest_next(struct rest_pages *pages, const json_t **item, struct error *err)
+{
+	if ((!pages->page || (pages->at == json_array_size(pages->page) && pages->next_url)) &&
+	    turn_page(pages, err) < 0)
+		return -1;
+	*item = json_array_get(pages->page, pages->at++);
+	return *item != NULL;
+}
+
+void rest_pages_release(struct rest_pages *pages)
+{
+	free(pages->etag);
+	free(pages->next_url);
+	json_decref(pages->page);
+}
+
 int rest_download(const struct repo *repo, const char *path, http_sink *sink, void *context,
 		  struct error *err)
 {

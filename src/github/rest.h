@@ -16,6 +16,22 @@ int rest_get_as(const struct repo *repo, const char *path, const char *accept, s
 int rest_list(const struct repo *repo, const char *path, const char *key, size_t most,
 	      json_t **items, struct error *err);
 
+/* A list, read an item at a time. Set the first three members. */
+struct rest_pages {
+	const struct repo *repo;
+	const char *path;
+	char *etag; /* the first page's. If it is as given, the list seems empty and costs no quota */
+	char *next_url;
+	json_t *page;
+	size_t at;
+};
+
+#define auto_rest_pages auto_with(rest_pages_release)
+
+/* Returns 1 and lends the next item, or returns 0. */
+int rest_next(struct rest_pages *pages, const json_t **item, struct error *err);
+void rest_pages_release(struct rest_pages *pages);
+
 int rest_download(const struct repo *repo, const char *path, http_sink *sink, void *context,
 		  struct error *err);
 

@@ -5,9 +5,12 @@
 #include <openssl/sha.h>
 #include <string.h>
 
+#include "base/lock.h"
 #include "base/text.h"
 
 #define HEX_LENGTH ((size_t)2 * SHA256_DIGEST_LENGTH)
+
+#define SHORTEST_LINE 8
 
 static char *digest_text(const unsigned char *digest)
 {
@@ -39,4 +42,30 @@ bool signature_valid(const struct buf *secret, const struct buf *body, const cha
 		return false;
 	expected = digest_text(digest);
 	return CRYPTO_memcmp(expected, claimed, HEX_LENGTH) == 0;
+}
+
+static void copy_secrets(struct watched *secrets, struct buf *copy)
+{
+	LOCK(&secrets->lock);
+
+	watched_refresh(secrets);
+	buf_add(copy, secrets->text.data, secrets->text.len);
+}
+
+bool signature_valid_in(struct watched *secrets, const struct buf *body, const char *header)
+{
+	auto_with(buf_wipe) struct buf all = { 0 };
+	struct buf line = { 0 };
+
+	copy_secrets(secrets, &all);
+	if (signature_valid(&all, body, header))
+		return true;
+	/* Raw random bytes can hold line ends, and a short piece of them would be easy to guess. */
+	for (size_t at = 0; at < all.len; at += line.len + 1) {
+		line = (struct buf){ all.data + at, strcspn(all.data + at, "\r\n") };
+		if (line.len >= SHORTEST_LINE && line.len < all.len &&
+		    signature_valid(&line, body, header))
+			return true;
+	}
+	return false;
 }

@@ -3,10 +3,13 @@
 
 #include <stdbool.h>
 
-#include "base/buf.h"
+#include "github/watched.h"
 
 /* SHA-256, in hex. The caller frees it. */
 char *sha256_hex(const void *data, size_t len);
 
 /* Whether `header`, an X-Hub-Signature-256 or NULL, signs exactly these bytes. Constant-time. */
 bool signature_valid(const struct buf *secret, const struct buf *body, const char *header);
+
+/* The same for any of the secrets that the file now holds, one a line. */
+bool signature_valid_in(struct watched *secrets, const struct buf *body, const char *header);

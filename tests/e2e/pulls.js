@@ -29,7 +29,7 @@ export function nextCheck(repo, pull, count, name) {
 
 /** Waits until the service has had every delivery, and has nothing left to do about any. */
 export async function settle(service) {
-  const sql = "SELECT COUNT(*) FROM work WHERE kind NOT IN ('sweep', 'expiry') AND subject <> 'workspaces'";
+  const sql = "SELECT COUNT(*) FROM work WHERE kind NOT IN ('sweep', 'expiry', 'poll', 'poll_repo') AND subject <> 'workspaces'";
   const args = ['-readonly', '-cmd', '.timeout 5000', path.join(service.dataDir, 'ranproof.db'), sql];
   await service.gh.webhooks.settled();
   await until(async () => (await start('sqlite3', args).done).stdout === '0\n', 'the service to settle');

@@ -24,6 +24,7 @@ export function makeApp(gh, permissions = APP_PERMISSIONS) {
     slug: 'ranproof',
     clientId: `Iv23li${randomBytes(7).toString('hex')}`,
     privateKey: privateKey.export({ type: 'pkcs1', format: 'pem' }),
+    keys: [privateKey],
     permissions: { metadata: 'read', ...permissions },
     owner: gh.user('operator'),
     bot: gh.user('ranproof[bot]'),
@@ -122,6 +123,16 @@ export class Credentials {
     });
   }
 
+  // As "Generate a private key" in the App's settings. Returns the PEM.
+  addKey() {
+    this.#gh.app.keys.push(generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey);
+    return this.#gh.app.keys.at(-1).export({ type: 'pkcs1', format: 'pem' });
+  }
+
+  deleteOldestKey() {
+    this.#gh.app.keys.shift();
+  }
+
   revoke(credential) {
     credential.expiresAt = 0;
   }
@@ -165,10 +176,8 @@ export class Credentials {
   #checkJwt(jwt) {
     const { header, claims, signature } = decodeJwt(jwt) ?? {};
     const signed = Buffer.from(jwt.slice(0, jwt.lastIndexOf('.')));
-    if (
-      header?.alg !== 'RS256' ||
-      !verify('sha256', signed, createPublicKey(privateKey), signature)
-    ) {
+    const isSigner = (key) => verify('sha256', signed, createPublicKey(key), signature);
+    if (header?.alg !== 'RS256' || !this.#gh.app.keys.some(isSigner)) {
       throw new Refusal(401, 'A JSON web token could not be decoded');
     }
     const problem = claimsProblem(this.#gh.app, claims, this.#gh.now() / 1000);

@@ -52,6 +52,8 @@ export class GitHub {
   violations = [];
   repos = [];
   users = new Map();
+  // Manifests that have been confirmed and not yet converted, by their code.
+  registrations = new Map();
   installations = new Map();
   tasks = new Tasks((error) => this.violate('simulator', error.stack));
   #servers = [];

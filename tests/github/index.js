@@ -8,6 +8,7 @@ import { serveApi } from './api.js';
 import { isGitRequest, serveGit } from './git-http.js';
 import { isLfsRequest, serveLfs } from './git-lfs.js';
 import { GitHub } from './github.js';
+import { isManifestRequest, serveManifest } from './manifest.js';
 import { routes } from './routes/index.js';
 import { serveLog } from './storage.js';
 
@@ -17,6 +18,7 @@ export { lfsPointer } from './git-lfs.js';
 
 function serverFor(req) {
   if (isGitRequest(req)) return serveGit;
+  if (isManifestRequest(req)) return serveManifest;
   return isLfsRequest(req) ? serveLfs : serveApi;
 }
 

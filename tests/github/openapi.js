@@ -149,6 +149,12 @@ class Description {
     return this.#operations.find((each) => each.method === method && each.pattern.test(path));
   }
 
+  problemWith(schemaName, value) {
+    const schema = this.#document.components.schemas[schemaName];
+    const unknown = Object.keys(value).find((name) => !(name in schema.properties));
+    return unknown ? `'${unknown}' is unknown` : this.#problem(schema, value, schemaName);
+  }
+
   requiredProperties(schemaName) {
     return this.#document.components.schemas[schemaName].required;
   }

@@ -36,6 +36,8 @@ export class Repository {
   // Pull requests included.
   issues = [];
   allChecks = [];
+  // Every change to a ref, oldest first.
+  activity = [];
   refCreatedAt = new Map();
   createdAt = Date.now();
   #roles = new Map();
@@ -178,6 +180,7 @@ export class Repository {
   updateRef(ref, sha, user) {
     const push = { ref, before: this.git.refs.get(ref) ?? null, after: sha, user };
     this.git.setRef(ref, sha);
+    this.activity.push({ ...push, id: this.gh.nextId(), time: Date.now() });
     if (sha && ref.startsWith('refs/heads/') && !this.#firstBranches.has(sha)) {
       this.#firstBranches.set(sha, ref.slice('refs/heads/'.length));
     }

@@ -21,7 +21,7 @@ import { pullJson, simplePullJson } from './shapes.js';
 const TIMEOUT_MS = 10_000;
 
 // An App hears of an event only if it holds the permission.
-const NEEDS = {
+export const NEEDS = {
   check_run: 'checks:write',
   check_suite: 'checks:write',
   issue_comment: 'issues:read',

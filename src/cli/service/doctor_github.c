@@ -49,9 +49,15 @@ static bool check_app(struct examination *examination, const struct stack *stack
 	}
 	finding(examination, HEALTH_GOOD, "GitHub accepts the key of the App '%s'",
 		json_text_at(app, "name") ? json_text_at(app, "name") : stack->github->app_id);
-	if (!secret_file)
+	if (!secret_file && stack->config.github.poll_interval) {
+		finding(examination, HEALTH_GOOD, "the service polls for pull requests every %s",
+			duration_text(stack->config.github.poll_interval).text);
 		finding(examination, HEALTH_GAP,
-			"webhooks are off, so no pull request is checked; set github.webhook_secret_file");
+			"buttons and merge queues need webhooks; comments such as `/ranproof run` work without");
+		return true;
+	}
+	if (!secret_file) finding(examination, HEALTH_GAP,
+			"webhooks are off, so no pull request is checked; set github.webhook_secret_file, or github.poll_interval");
 	else if (config_read_secret("github.webhook_secret_file", secret_file, &secret, &err) < 0)
 		finding(examination, HEALTH_BAD, "%s", err.message);
 	for (size_t i = 0; i < COUNT(events); i++)

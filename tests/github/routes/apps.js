@@ -1,5 +1,6 @@
 // The App, its installations and tokens, and what a credential can ask about itself.
 import { grants } from '../access.js';
+import { convert } from '../manifest.js';
 import { created, found, noContent, ok, paged, Refusal } from '../reply.js';
 import { appJson, installationJson, repoJson, userJson } from '../shapes.js';
 
@@ -91,6 +92,7 @@ function getRateLimit({ gh, credential }) {
 
 export const appRoutes = {
   'apps/get-authenticated': { as: 'jwt', answer: ({ gh }) => ok(appJson(gh, gh.app)) },
+  'apps/create-from-manifest': { as: 'anonymous', answer: convert },
   'apps/get-repo-installation': {
     as: 'jwt',
     answer: ({ repo }) => ok(installationJson(found(repo.installation))),

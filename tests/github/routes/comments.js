@@ -14,6 +14,14 @@ export function updatedSince({ gh, query }, comments) {
   return comments.filter(({ updatedAt }) => updatedAt >= since);
 }
 
+// For the lists that span a repository. `direction` is ignored without `sort`.
+export function acrossRepo(request, all) {
+  const { sort, direction } = request.query;
+  const time = sort === 'updated' ? 'updatedAt' : 'createdAt';
+  const comments = updatedSince(request, all).sort((a, b) => a[time] - b[time] || a.id - b.id);
+  return sort && direction === 'desc' ? comments.reverse() : comments;
+}
+
 // The same reaction again is answered with the first, and 200.
 export function react({ gh, credential: { user }, body: { content } }, { reactions }) {
   const earlier = reactions.find((each) => each.user === user && each.content === content);

@@ -2,7 +2,7 @@
 import { demand } from '../access.js';
 import { issueCommentJson } from '../comment-shapes.js';
 import { created, found, ok, paged } from '../reply.js';
-import { react, readText, updatedSince } from './comments.js';
+import { acrossRepo, react, readText, updatedSince } from './comments.js';
 
 // Which permission is needed depends on whether the issue is a pull request.
 function admit({ credential, repo }, issue, level) {
@@ -28,6 +28,11 @@ function list(request) {
   return paged(request, updatedSince(request, comments), issueCommentJson);
 }
 
+function listAll(request) {
+  const all = request.repo.issues.flatMap((issue) => issue.comments);
+  return paged(request, acrossRepo(request, all), issueCommentJson);
+}
+
 function create(request) {
   const issue = findIssue(request, 'write');
   const comment = issue.comment({ user: request.credential.user.login, body: readText(request) });
@@ -42,6 +47,7 @@ function update(request) {
 
 export const issueRoutes = {
   'issues/list-comments': { answer: list },
+  'issues/list-comments-for-repo': { needs: 'issues:read', answer: listAll },
   'issues/get-comment': { answer: (r) => ok(issueCommentJson(findComment(r, 'read'))) },
   'issues/create-comment': { answer: create },
   'issues/update-comment': { answer: update },

@@ -2,9 +2,9 @@
 import { posix } from 'node:path';
 
 import { TREE_MODE } from '../git.js';
-import { found, ok, paged, raw, Refusal } from '../reply.js';
+import { found, ok, paged, pageSize, raw, Refusal } from '../reply.js';
 import { rulesFor } from '../rulesets.js';
-import { commitJson, repoJson, userJson } from '../shapes.js';
+import { commitJson, nodeId, repoJson, userJson } from '../shapes.js';
 import { findCommit, refuseIfEmpty } from './git.js';
 
 const INLINE_LIMIT = 1024 * 1024;
@@ -91,7 +91,24 @@ function getRules(request) {
   return paged(request, rulesFor(request.repo, request.params.branch), (rule) => rule);
 }
 
+// Only the first page: the others are reached by cursors. A forced push is listed as any other.
+function listActivity({ gh, repo, query }) {
+  const shape = ({ id, ref, before, after, user, time }) => ({
+    id,
+    node_id: nodeId('PSH', id),
+    before: before ?? '0'.repeat(40),
+    after: after ?? '0'.repeat(40),
+    ref,
+    timestamp: gh.timestamp(time),
+    activity_type: before && after ? 'push' : `branch_${after ? 'creation' : 'deletion'}`,
+    actor: userJson(gh, user),
+  });
+  const isWanted = ({ ref }) => !query.ref || [query.ref, `refs/heads/${query.ref}`].includes(ref);
+  return ok(repo.activity.filter(isWanted).reverse().slice(0, pageSize(query)).map(shape));
+}
+
 export const repoRoutes = {
+  'repos/list-activities': { needs: 'contents:read', answer: listActivity },
   'repos/get': { needs: 'metadata:read', answer: ({ repo }) => ok(repoJson(repo)) },
   'repos/get-content': { needs: 'contents:read', answer: getContent },
   'repos/get-commit': { needs: 'contents:read', answer: getCommit },

@@ -1,7 +1,7 @@
 // Comments on a pull request's diff.
 import { legacyReviewCommentJson, reviewCommentJson } from '../comment-shapes.js';
 import { created, found, invalid, ok, paged } from '../reply.js';
-import { react, readText, updatedSince } from './comments.js';
+import { acrossRepo, react, readText, updatedSince } from './comments.js';
 import { findPull } from './pulls.js';
 
 function findComment({ repo, params }, pulls = repo.pulls) {
@@ -15,6 +15,11 @@ function list(request) {
   if (sort === 'updated') comments.sort((a, b) => a.updatedAt - b.updatedAt);
   if (sort && direction === 'desc') comments.reverse();
   return paged(request, comments, reviewCommentJson);
+}
+
+function listAll(request) {
+  const all = request.repo.pulls.flatMap((pull) => pull.reviewComments);
+  return paged(request, acrossRepo(request, all), reviewCommentJson);
 }
 
 function listForReview(request) {
@@ -42,6 +47,7 @@ const writes = (answer) => ({ needs: 'pull_requests:write', answer });
 
 export const reviewRoutes = {
   'pulls/list-review-comments': reads(list),
+  'pulls/list-review-comments-for-repo': reads(listAll),
   'pulls/list-comments-for-review': reads(listForReview),
   'pulls/get-review-comment': reads((r) => ok(reviewCommentJson(findComment(r)))),
   'pulls/create-reply-for-review-comment': writes(createReply),

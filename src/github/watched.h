@@ -1,0 +1,25 @@
+/* A secret in a file that the operator may replace while we run. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+
+/* All zeros is one that has not been opened. */
+struct watched {
+	const char *setting, *path; /* borrowed */
+	pthread_mutex_t lock;       /* guards the rest */
+	struct buf text;            /* as last read */
+	bool unreadable;
+};
+
+int watched_open(struct watched *file, const char *setting, const char *path, struct error *err);
+
+/*
+ * Reads it again, and says whether it has changed. A file that is missing or empty, as it can be
+ * in the middle of a change, leaves the text as it was. The caller holds the lock.
+ */
+bool watched_refresh(struct watched *file);
+
+void watched_release(struct watched *file);

@@ -1,0 +1,11 @@
+/* What polling last saw of a repository, by name. */
+#pragma once
+
+#include "store/db.h"
+
+/* *seen stays NULL if there is none. The caller frees it. */
+int sighting_load(struct db *db, int64_t repo_id, const char *name, char **seen, struct error *err);
+
+/* NULL forgets it. */
+int sighting_save(struct db *db, int64_t repo_id, const char *name, const char *seen,
+		  struct error *err);
