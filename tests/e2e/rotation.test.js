@@ -55,7 +55,7 @@ test('no call fails while the key changes, even by way of a broken one and a wro
   const logged = (pattern) => until(() => service.log().some((line) => pattern.test(JSON.stringify(line))), `${pattern}`);
   // Each of these makes the service drop its tokens, and call GitHub as the App.
   const traffic = keepBusy(t, async () => {
-    repo.installation.unsuspend();
+    gh.webhooks.send('installation', { action: 'unsuspend', installation: { id: repo.installation.id }, unique: gh.nextId() });
     await settle(service);
   });
   for (const [text, pattern] of [[next.slice(0, 500), /not an unencrypted RSA key/], [wrong, /refuses the new key/], [next, /accepts the new key/]]) {
