@@ -165,6 +165,23 @@ const struct topic topics[] = {
 	.usage = "ID",
 	EXAMPLES({ "Save every file", "ranproof workspace download \"$id\" >files.tar" }),
 }, {
+	"setup", GROUP_OPERATOR, "Register the GitHub App, and write its key and configuration",
+	.usage = "[OPTIONS]",
+	.about = "Opens a local page that leads to one confirmation on GitHub, waits for the App to be "
+		 "installed, and runs `ranproof doctor`. It never overwrites a key.",
+	OPTIONS({ "org", "NAME", "the organization that is to own the App (default: you)" },
+		{ "public-url", "URL", "where GitHub can reach the service; without one, the service polls" },
+		{ "dispatch", NULL, "ask for dispatch mode's smaller permissions" },
+		{ "github-url", "URL", "the address of GitHub Enterprise" },
+		{ "name", "NAME", "the App's name, which no other App may have" },
+		{ "repo", "OWNER/NAME", "the repository for doctor to try (default: the only one)" },
+		{ "no-browser", NULL, "only print the page's address" },
+		{ "port", "N", "the page's port (default: any that is free)" },
+		{ "code", "CODE", "finish with GitHub's code, if the browser could not bring it back" },
+		CONFIG_OPTION),
+	EXAMPLES({ "Start on a laptop", "ranproof setup" },
+		 { "Serve an organization, with webhooks", "ranproof setup --org acme --public-url https://ranproof.example" }),
+}, {
 	"serve", GROUP_OPERATOR, "Start the service: the HTTP API and the GitHub App",
 	.usage = "[--config FILE]",
 	OPTIONS(CONFIG_OPTION),

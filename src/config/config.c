@@ -42,7 +42,7 @@ static const struct limits default_limits = {
 	.retention = 30 * DAY,
 };
 
-static bool is_url(const char *text)
+bool config_is_url(const char *text)
 {
 	const char *rest = after_prefix(text, "https://");
 
@@ -52,7 +52,7 @@ static bool is_url(const char *text)
 
 static bool is_domain_url(const char *text)
 {
-	return is_url(text) && made_of(strstr(text, "://") + strlen("://"), ALPHANUMERIC "-.:");
+	return config_is_url(text) && made_of(strstr(text, "://") + strlen("://"), ALPHANUMERIC "-.:");
 }
 
 static bool is_word(const char *text)
@@ -94,7 +94,7 @@ static bool is_named_host(const char *text)
 static const struct form callback_form = { is_named_host, "HOST, HOST:PORT or *.DOMAIN" };
 static const struct form socket_form = { is_socket, "unix:// and the absolute path of a socket" };
 static const struct form image_form = { is_image, "the name of an image, such as debian:12" };
-static const struct form url_form = { is_url, "a URL that starts with https:// or http://" };
+static const struct form url_form = { config_is_url, "a URL that starts with https:// or http://" };
 static const struct form domain_form = { is_domain_url, "https://DOMAIN, with no path" };
 static const struct form word_form = { is_word, "made of letters, digits and - _ ." };
 static const struct form mode_form = { is_mode, "auto, commit or dispatch" };

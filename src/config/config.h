@@ -93,6 +93,9 @@ char *config_find_file(void);
 
 json_t *config_show(const struct config *config);
 
+/* Whether a setting that is a URL could have this value. */
+bool config_is_url(const char *text);
+
 /* Reads a secret, less any byte order mark and line end that an editor added. */
 int config_read_secret(const char *setting, const char *path, struct buf *secret,
 		       struct error *err);

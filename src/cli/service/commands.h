@@ -7,6 +7,7 @@
 #include "cli/service/stack.h"
 
 int serve_command(int argc, char **argv, struct error *err);
+int setup_command(int argc, char **argv, struct error *err);
 int docker_command(int argc, char **argv, struct error *err);
 int doctor_command(int argc, char **argv, struct error *err);
 int conform_command(int argc, char **argv, struct error *err);
