@@ -260,7 +260,8 @@ int app_notice(struct engine *engine, const char *event, const char *digest, jso
 		log_warning(err->message, "during", "a poll", "event", event);
 		return 0;
 	}
-	return store_delivery(engine, event, guid, digest ? digest : guid, fields, err) < 0 ? -1 : 0;
+	return store_delivery(engine, event, guid, digest ? digest : guid, fields, err) < 0 ? -1
+											    : 0;
 }
 
 static int check_delivery(struct app *app, const struct delivery *delivery, struct error *err)
@@ -289,10 +290,10 @@ int app_receive(struct app *app, const struct delivery *delivery, const char **o
 {
 	const struct subscription *subscription = subscription_to(delivery->event);
 	auto_json json_t *fields = NULL;
-auto_free char *digest = NULL;
-int fresh;
+	auto_free char *digest = NULL;
+	int fresh;
 
-*outcome = "ignored";
+	*outcome = "ignored";
 	if (check_delivery(app, delivery, err) < 0 ||
 	    pick_fields(app->engine->db, delivery, subscription, &fields, err) < 0)
 		return -1;
@@ -303,7 +304,8 @@ int fresh;
 		return 0;
 	digest = sha256_hex(delivery->body->data, delivery->body->len);
 	if (check_fields(subscription, fields, err) < 0 ||
-	    (fresh = store_delivery(app->engine, delivery->event, delivery->guid, digest, fields, err)) < 0)
+	    (fresh = store_delivery(app->engine, delivery->event, delivery->guid, digest, fields,
+				    err)) < 0)
 		return -1;
 	*outcome = fresh ? "accepted" : "duplicate";
 	return 0;

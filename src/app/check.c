@@ -134,9 +134,10 @@ static int send_next(struct update *update, struct error *err)
 	if (json_array_size(batch))
 		json_put(json_at(body, "output"), "annotations", json_incref(batch));
 	/* Only a webhook can say that a button was pressed. */
-if (!update->engine->config->github.webhook_secret_file)
-json_object_del(body, "actions");
-if (at < all) { json_object_del(body, "conclusion");
+	if (!update->engine->config->github.webhook_secret_file)
+		json_object_del(body, "actions");
+	if (at < all) {
+		json_object_del(body, "conclusion");
 		json_put_text(body, "status", "in_progress");
 	}
 	if (send_body(update, body, err) < 0)

@@ -11,7 +11,8 @@
 #include "github/rest.h"
 #include "job/names.h"
 
-#define USAGE "the commands are /ranproof run [TASK…], /ranproof verify, /ranproof approve COMMIT and /ranproof cancel"
+#define USAGE                                                                                      \
+	"the commands are /ranproof run [TASK…], /ranproof verify, /ranproof approve COMMIT and /ranproof cancel"
 
 #define MISTAKE "bad_command"
 
@@ -82,9 +83,12 @@ static int ask_approval(struct scene *scene, struct error *err)
 {
 	auto_launch struct launch launch = { 0 };
 	auto_transaction struct transaction transaction = { 0 };
-	auto_free char *why = xasprintf(
-		"the pull request is now at %.7s, which you may not have seen. %s", scene->pull.head,
-		scene->engine->config->github.poll_interval ? "Approve that as its check says." : "Approve that on its check, or comment again.");
+	auto_free char *why =
+		xasprintf("the pull request is now at %.7s, which you may not have seen. %s",
+			  scene->pull.head,
+			  scene->engine->config->github.poll_interval
+				  ? "Approve that as its check says."
+				  : "Approve that on its check, or comment again.");
 
 	launch_ask_approval(&launch, scene);
 	if (scene_begin(scene, &transaction, err) < 0 || launch_start(&launch, scene, err) < 0 ||
@@ -150,8 +154,8 @@ int on_comment(struct scene *scene, struct error *err)
 		if (!list_has(&names, words.items[i]))
 			list_add(&names, words.items[i]);
 	if (streq(verb, "approve"))
-return approve(scene, &names, err);
-if (check_words(scene, verb, &names, err) < 0) {
+		return approve(scene, &names, err);
+	if (check_words(scene, verb, &names, err) < 0) {
 		auto_free char *mistake = xstrdup(err->message);
 
 		return explain(scene, mistake, err);

@@ -31,14 +31,15 @@ void launch_ask_approval(struct launch *launch, const struct scene *scene)
 		"A writer who has read it can approve it, and it alone, with the comment: /ranproof approve %s",
 		scene->pull.head);
 	const char *by_button =
-			"This commit comes from someone without write access, so nothing has run. A writer who has read it can press Approve and run. "
-			"That covers this commit alone.";
+		"This commit comes from someone without write access, so nothing has run. A writer who has read it can press Approve and run. "
+		"That covers this commit alone.";
 
 	launch_init(launch, scene, CHECK_TASKS);
-	launch_notice(launch,
+	launch_notice(
+		launch,
 		notice_new("action_required", "Not run: waiting for a writer's approval",
-			scene->engine->config->github.poll_interval ? by_comment : by_button,
-			BUTTON_APPROVE));
+			   scene->engine->config->github.poll_interval ? by_comment : by_button,
+			   BUTTON_APPROVE));
 }
 
 /*

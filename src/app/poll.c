@@ -17,7 +17,7 @@
 #define POLLS_PER_SURVEY 4
 #define FIRST_LOOK HOUR /* so a pull request that was opened just before the first start counts */
 #define OVERLAP (5 * MINUTE) /* GitHub can list a change late */
-#define HORIZON (3 * DAY) /* deliveries are kept for longer */
+#define HORIZON (3 * DAY)    /* deliveries are kept for longer */
 #define MAX_CHANGES 3000
 #define NEWEST_FIRST "sort=updated&direction=desc&per_page=30"
 
@@ -141,8 +141,8 @@ static const struct feed feeds[] = {
 /* Where to stop, given the newest change that has been read before. */
 static int64_t oldest_wanted(const struct feed *feed, int64_t newest)
 {
-int64_t horizon = now_ms() - HORIZON;
-int64_t oldest = newest ? newest - OVERLAP : now_ms() - FIRST_LOOK;
+	int64_t horizon = now_ms() - HORIZON;
+	int64_t oldest = newest ? newest - OVERLAP : now_ms() - FIRST_LOOK;
 
 	return feed->expires && oldest < horizon ? horizon : oldest;
 }

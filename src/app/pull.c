@@ -81,7 +81,8 @@ int on_pull_request(struct scene *scene, struct error *err)
 	if (scene_open(scene, err) < 0 ||
 	    scene_load_pull(scene, field_number(scene->fields, "pull_request.number"), err) < 0)
 		return -1;
-	if ((streq(action, "opened") || streq(action, "synchronize")) && trust_arrival(scene, err) < 0)
+	if ((streq(action, "opened") || streq(action, "synchronize")) &&
+	    trust_arrival(scene, err) < 0)
 		return -1;
 	if ((status = is_current(scene, err)) <= 0)
 		return status;

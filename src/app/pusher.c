@@ -13,8 +13,8 @@
 static int read_activity(const struct scene *scene, json_t **activity, struct error *err)
 {
 	const char *branch = field_text(scene->fields, "pull_request.head.ref");
-	auto_free char *name = xstrdup(
-		field_text(scene->fields, "pull_request.head.repo.full_name"));
+	auto_free char *name =
+		xstrdup(field_text(scene->fields, "pull_request.head.repo.full_name"));
 	auto_free char *ref = url_encode(branch ? branch : "", "");
 	auto_free char *path = xasprintf("/activity?ref=refs%%2Fheads%%2F%s&per_page=1", ref);
 	struct repo holder = scene->repo; /* with our own repository's token */

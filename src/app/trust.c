@@ -59,7 +59,7 @@ int trust_arrival(const struct scene *scene, struct error *err)
 {
 	const json_t *fields = scene->fields;
 	auto_push struct push push = { 0 };
-int trusted = push_find(scene, &push, err) < 0 ? -1 : judge_arrival(scene, &push, err);
+	int trusted = push_find(scene, &push, err) < 0 ? -1 : judge_arrival(scene, &push, err);
 	struct head head = { trusted > 0,
 			     parse_timestamp(field_text(fields, "pull_request.updated_at")),
 			     field_number(fields, "received_ms") };
@@ -83,7 +83,8 @@ int trust_head(const struct scene *scene, struct error *err)
 	/* A poll has yet to find it, or another worker to judge it. */
 	if (scene->engine->config->github.poll_interval)
 		return scene->work->failures < EARLIER_TRIES
-			       ? error_retry(err, "github_behind", 1, "%.7s has not been dealt with", scene->pull.head)
+			       ? error_retry(err, "github_behind", 1,
+					     "%.7s has not been dealt with", scene->pull.head)
 			       : 0;
 	/* It is older than our records. A branch here takes write access; anyone may have had a
 	 * fork. */

@@ -52,7 +52,8 @@ bool config_is_url(const char *text)
 
 static bool is_domain_url(const char *text)
 {
-	return config_is_url(text) && made_of(strstr(text, "://") + strlen("://"), ALPHANUMERIC "-.:");
+	return config_is_url(text) &&
+	       made_of(strstr(text, "://") + strlen("://"), ALPHANUMERIC "-.:");
 }
 
 static bool is_word(const char *text)

@@ -123,7 +123,7 @@ static json_t *token_request(const struct repo *repo, enum access access)
 	if (access == ACCESS_LIST)
 		return json_pack("{s:{s:s}}", "permissions", "metadata", "read");
 	body = repo->id ? json_pack("{s:[I]}", "repository_ids", (json_int_t)repo->id)
-				: json_pack("{s:[s]}", "repositories", strchr(repo->name, '/') + 1);
+			: json_pack("{s:[s]}", "repositories", strchr(repo->name, '/') + 1);
 	if (access == ACCESS_READ_CODE)
 		json_put(body, "permissions", json_pack("{s:s}", "contents", "read"));
 	return body;

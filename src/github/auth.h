@@ -6,7 +6,7 @@
 enum access {
 	ACCESS_FULL,      /* whatever the installation grants */
 	ACCESS_READ_CODE, /* for a fetch; the only kind that leaves this process */
-	ACCESS_LIST, /* the names of all of an installation's repositories */
+	ACCESS_LIST,      /* the names of all of an installation's repositories */
 };
 
 /* Calls a route that takes the App's own credential. `path` follows the API's base. */

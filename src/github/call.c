@@ -43,7 +43,7 @@ static int send_to(struct github *github, const struct call *call, const char *u
 	if (cached)
 		etag_find(&github->etags, key, &known);
 	if (known.etag || call->etag)
-list_addf(&headers, "If-None-Match: %s", call->etag ? call->etag : known.etag);
+		list_addf(&headers, "If-None-Match: %s", call->etag ? call->etag : known.etag);
 	if (http_send(&(struct http_request){ call->method, url, headers,
 					      body || !streq(call->method, "POST") ? body : "",
 					      body ? strlen(body) : 0,

@@ -26,9 +26,8 @@ static int list_repos(struct github *github, int64_t installation, struct list *
 		      struct error *err)
 {
 	auto_repo struct repo all = { github, 0, installation, xstrdup("*") };
-	auto_free char *token = NULL,
-		       *url = xasprintf("%s/installation/repositories?per_page=100",
-					github->api_url);
+	auto_free char *token = NULL, *url = xasprintf("%s/installation/repositories?per_page=100",
+						       github->api_url);
 
 	if (auth_token(&all, ACCESS_LIST, &token, err) < 0)
 		return -1;

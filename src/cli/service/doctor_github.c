@@ -56,7 +56,8 @@ static bool check_app(struct examination *examination, const struct stack *stack
 			"buttons and merge queues need webhooks; comments such as `/ranproof run` work without");
 		return true;
 	}
-	if (!secret_file) finding(examination, HEALTH_GAP,
+	if (!secret_file)
+		finding(examination, HEALTH_GAP,
 			"webhooks are off, so no pull request is checked; set github.webhook_secret_file, or github.poll_interval");
 	else if (config_read_secret("github.webhook_secret_file", secret_file, &secret, &err) < 0)
 		finding(examination, HEALTH_BAD, "%s", err.message);

@@ -27,8 +27,7 @@ int main(int argc, char **argv)
 		{ "init", init_command },       { "runs", runs_command },
 		{ "logs", logs_command },       { "cancel", cancel_command },
 		{ "verify", run_command },      { "workspace", workspace_command },
-		{ "setup", setup_command },
-		{ "conform", conform_command },
+		{ "setup", setup_command },     { "conform", conform_command },
 	};
 	struct error err;
 

@@ -19,9 +19,11 @@
 
 static void setup_release(struct setup *setup)
 {
-	char *texts[] = { setup->file,       setup->org,        setup->name,     setup->repo,
-			  setup->public_url, setup->github_url, setup->code,     setup->api_url,
-			  setup->site,       setup->dir,        setup->key_file, setup->secret_file };
+	char *texts[] = {
+		setup->file,       setup->org,        setup->name,     setup->repo,
+		setup->public_url, setup->github_url, setup->code,     setup->api_url,
+		setup->site,       setup->dir,        setup->key_file, setup->secret_file
+	};
 
 	for (size_t i = 0; i < COUNT(texts); i++)
 		free(texts[i]);
@@ -32,8 +34,8 @@ static void setup_release(struct setup *setup)
 static int tidy_url(const char *flag, char *url, struct error *err)
 {
 	if (url && !config_is_url(url))
-		return error_set(err, "usage", "--%s takes a URL that starts with https://, not '%s'",
-				 flag, url);
+		return error_set(err, "usage",
+				 "--%s takes a URL that starts with https://, not '%s'", flag, url);
 	while (url && ends_with(url, "/"))
 		url[strlen(url) - 1] = '\0';
 	return 0;
@@ -117,7 +119,8 @@ static void make_plan(struct setup *setup)
 	const struct config *config = &setup->config;
 	auto_free char *tag = random_hex(3), *base = github_api_base(config->github.api_url);
 
-	setup->api_url = setup->github_url ? api_of(setup->github_url) : xstrdup(config->github.api_url);
+	setup->api_url =
+		setup->github_url ? api_of(setup->github_url) : xstrdup(config->github.api_url);
 	setup->site = github_site(setup->github_url ? setup->api_url : base);
 	if (!setup->public_url)
 		setup->public_url = xstrdup(config->public_url);
@@ -172,8 +175,9 @@ static int await_installation(struct setup *setup, struct error *err)
 			return 0;
 		}
 	}
-	return error_set(err, "timeout",
-			 "the App was not installed within an hour; install it, then run `ranproof doctor`");
+	return error_set(
+		err, "timeout",
+		"the App was not installed within an hour; install it, then run `ranproof doctor`");
 }
 
 static int examine(const struct setup *setup, struct error *err)

@@ -47,7 +47,8 @@ static struct spot find_spot(const struct buf *text, const char *group)
 		if (!streq(node_text(key), group))
 			continue;
 		if (value->type != YAML_MAPPING_NODE)
-			return (struct spot){ start_of_line(text, key->start_mark.line + 1), 2, true };
+			return (struct spot){ start_of_line(text, key->start_mark.line + 1), 2,
+					      true };
 		return (struct spot){ start_of_line(text, key->start_mark.line + 1),
 				      value->start_mark.column, true };
 	}
@@ -106,8 +107,9 @@ static int try_draft(int fd, const char *draft, const char *path, const struct b
 	if (write_all(fd, text->data, text->len, err) < 0)
 		return -1;
 	if (config_load(draft, &config, err) < 0)
-		return error_set(err, "usage",
-				 "it has one of the keys already, or is not laid out a key to a line");
+		return error_set(
+			err, "usage",
+			"it has one of the keys already, or is not laid out a key to a line");
 	if (fchown(fd, old.st_uid, old.st_gid) < 0 || fchmod(fd, old.st_mode & 0777) < 0 ||
 	    fsync(fd) < 0 || rename(draft, path) < 0)
 		return error_sys(err, "it cannot be replaced");
@@ -140,10 +142,10 @@ bool setup_configure(const struct setup *setup)
 
 	if (update(setup, &err) == 0) {
 		printf("Added the App to %s\n", setup->file);
-return true;
+		return true;
 	}
 	add_settings(setup, &settings);
-	printf("\n%s is unchanged, as %s. Give it these settings:\n\n%s\n", setup->file, err.message,
-	       settings.data);
-return false;
+	printf("\n%s is unchanged, as %s. Give it these settings:\n\n%s\n", setup->file,
+	       err.message, settings.data);
+	return false;
 }

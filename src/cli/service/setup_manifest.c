@@ -63,7 +63,7 @@ static int convert(struct setup *setup, const char *code, struct error *err)
 
 static int convert_patiently(struct setup *setup, const char *code, struct error *err)
 {
-for (int tries = 1; convert(setup, code, err) < 0; tries++) {
+	for (int tries = 1; convert(setup, code, err) < 0; tries++) {
 		if (!err->retry_ms)
 			return -1;
 		if (tries == TRIES)
@@ -100,13 +100,14 @@ int setup_redeem(struct setup *setup, const char *code, struct error *err)
 	int status;
 
 	if (!made_of(code, ALPHANUMERIC "-_"))
-		return error_set(err, "usage",
-				 "that is no code; it is what follows 'code=' in the address that GitHub sent the browser to");
+		return error_set(
+			err, "usage",
+			"that is no code; it is what follows 'code=' in the address that GitHub sent the browser to");
 	/* GitHub gives the key out once, so Ctrl-C must wait until it is on the disk. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
 	status = convert_patiently(setup, code, err) < 0 ? -1 : keep(setup, err);
-fflush(stdout);
+	fflush(stdout);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return status;
 }

@@ -74,23 +74,26 @@ static enum MHD_Result show_form(const struct page *page, struct MHD_Connection 
 	const char *name;
 	json_t *level;
 
-	buf_puts(&html,
-		 "<p>GitHub will ask you to confirm a private App. Its key stays on the machine that runs ranproof.</p>\n"
-		 "<table><tr><th>Repository permission<th>Access\n");
+	buf_puts(
+		&html,
+		"<p>GitHub will ask you to confirm a private App. Its key stays on the machine that runs ranproof.</p>\n"
+		"<table><tr><th>Repository permission<th>Access\n");
 	json_object_foreach(json_at(manifest, "default_permissions"), name, level)
 		buf_printf(&html, "<tr><td>%s<td>%s\n", name, json_string_value(level));
 	buf_puts(&html, "</table>\n");
 	if (!setup->dispatch)
-		buf_puts(&html,
-			 "<p>A key that can write workflows can reach a repository's secrets. For an App that only reads code, "
-			 "start again with <code>--dispatch</code>.</p>\n");
+		buf_puts(
+			&html,
+			"<p>A key that can write workflows can reach a repository's secrets. For an App that only reads code, "
+			"start again with <code>--dispatch</code>.</p>\n");
 	buf_puts(&html, "<form method=\"post\" action=\"");
 	add_escaped(&html, setup->site);
 	if (setup->org)
 		buf_printf(&html, "/organizations/%s", setup->org);
-	buf_printf(&html,
-		   "/settings/apps/new?state=%s\">\n<input type=\"hidden\" name=\"manifest\" value=\"",
-		   page->state);
+	buf_printf(
+		&html,
+		"/settings/apps/new?state=%s\">\n<input type=\"hidden\" name=\"manifest\" value=\"",
+		page->state);
 	add_escaped(&html, text);
 	buf_puts(&html, "\">\n<button autofocus>Continue to GitHub</button>\n</form>\n");
 	return answer(connection, MHD_HTTP_OK, html.data, NULL);
@@ -105,7 +108,8 @@ static enum MHD_Result take_code(struct page *page, struct MHD_Connection *conne
 	page->redeemer = connection;
 	if ((page->status = setup_redeem(page->setup, code, page->err)) < 0)
 		return answer(connection, MHD_HTTP_BAD_GATEWAY,
-			      "<p>That did not work. The terminal says why, and what to do.</p>", NULL);
+			      "<p>That did not work. The terminal says why, and what to do.</p>",
+			      NULL);
 	next = setup_install_url(page->setup);
 	return answer(connection, MHD_HTTP_SEE_OTHER, "<p>The App is registered.</p>", next);
 }
@@ -151,7 +155,8 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 /* Whether it opens or not, the address is on the terminal. */
 static void open_browser(const char *url)
 {
-	bool has_desktop = geteuid() != 0 && (environment("DISPLAY") || environment("WAYLAND_DISPLAY"));
+	bool has_desktop =
+		geteuid() != 0 && (environment("DISPLAY") || environment("WAYLAND_DISPLAY"));
 	auto_list struct list argv = { 0 };
 	posix_spawn_file_actions_t actions;
 	pid_t pid;
@@ -191,11 +196,12 @@ int setup_in_browser(struct setup *setup, struct error *err)
 	auto_close int fd = -1;
 
 	if (listen_on(address, &fd, &origin, err) < 0)
-		return error_set(err, "usage", "cannot listen on %s; choose another --port", address);
+		return error_set(err, "usage", "cannot listen on %s; choose another --port",
+				 address);
 	page.origin = origin;
 	daemon = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, &page,
-				  MHD_OPTION_LISTEN_SOCKET, steal_fd(&fd), MHD_OPTION_NOTIFY_COMPLETED,
-				  on_completed, &page, MHD_OPTION_END);
+				  MHD_OPTION_LISTEN_SOCKET, steal_fd(&fd),
+				  MHD_OPTION_NOTIFY_COMPLETED, on_completed, &page, MHD_OPTION_END);
 	if (!daemon)
 		return error_sys(err, "cannot serve the page");
 	invite(&page);
@@ -203,6 +209,7 @@ int setup_in_browser(struct setup *setup, struct error *err)
 		MHD_run_wait(daemon, SECOND);
 	MHD_stop_daemon(daemon);
 	if (!page.used)
-		return error_set(err, "timeout", "no App was registered within an hour; run this again");
+		return error_set(err, "timeout",
+				 "no App was registered within an hour; run this again");
 	return page.status;
 }

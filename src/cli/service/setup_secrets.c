@@ -54,7 +54,8 @@ static int check_free(const struct setup *setup, const char *path, struct error 
 			"'%s' exists, and is never overwritten; move it, or give --config a file in another folder",
 			path);
 	if (create(path, setup->dir, filler, sizeof(filler), err) < 0)
-		return error_set(err, "usage", "%s; give --config a file in a folder that you can write to",
+		return error_set(err, "usage",
+				 "%s; give --config a file in a folder that you can write to",
 				 err->message);
 	return unlink(path) < 0 ? error_sys(err, "cannot remove '%s'", path) : 0;
 }
