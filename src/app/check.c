@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "engine/report.h"
+#include "engine/run_link.h"
 #include "github/repo.h"
 #include "github/rest.h"
 #include "http/url.h"
@@ -69,6 +70,19 @@ static int describe(struct update *update, struct error *err)
 		return -1;
 	update->body = found ? summary_of_job(&job, notice) : summary_of_notice(notice);
 	update->annotations = annotate_notice(notice);
+	return 0;
+}
+
+/* With a public address, "Details" opens the run's own page, which links to Actions in turn. */
+static int link_details(struct update *update, struct error *err)
+{
+	auto_free char *url = NULL;
+
+	if (!update->engine->config->public_url || !update->check.run_id)
+		return 0;
+	if (run_link_make(update->engine, update->check.run_id, &url, err) < 0)
+		return -1;
+	json_put_text(update->body, "details_url", url);
 	return 0;
 }
 
@@ -181,7 +195,7 @@ int check_handle(void *engine, const struct work *work, int64_t *wait_ms, struct
 
 	if (found <= 0 || check->conclusion)
 		return found < 0 ? -1 : 0;
-	if (describe(&update, err) < 0)
+	if (describe(&update, err) < 0 || link_details(&update, err) < 0)
 		return -1;
 	conclusion = json_text_at(update.body, "conclusion");
 	*wait_ms = conclusion ? WORK_DONE : HOUR;

@@ -11,6 +11,7 @@
 #include "engine/advance.h"
 #include "engine/approval.h"
 #include "engine/callback.h"
+#include "engine/report.h"
 #include "engine/workspace_runner.h"
 #include "engine/workspace_runs.h"
 #include "github/repo.h"
@@ -172,7 +173,8 @@ int admit_run(const struct engine *engine, struct run *run, struct buf *job_text
 	if (run_get_text(engine->db, run->id, "request", &text, err) < 0 ||
 	    json_parse(buf_text(&text), text.len, &json, err) < 0 ||
 	    request_from_json(json, &request, err) < 0 ||
-	    workspace_fill_fixes(engine, &request.fixes, err) < 0)
+	    workspace_fill_fixes(engine, &request.fixes, err) < 0 ||
+	    report_keep_patches(engine->db, run->id, &request.fixes, err) < 0)
 		return -1;
 	if (!request.repo)
 		return plan_without_repo(engine, run, &request, job_text, err);
@@ -239,6 +241,7 @@ static int prepare(const struct engine *engine, const struct submission *submiss
 		.commit = submission->repo ? xstrdup(request->ref) : NULL,
 		.metadata = request->metadata ? json_text(request->metadata) : NULL,
 		.workspace = xstrdup(request->workspace),
+		.title = request_title(request),
 		.callback_url = xstrdup(request->callback_url),
 		.idempotency_key = xstrdup(submission->idempotency_key),
 		.created_ms = now_ms(),

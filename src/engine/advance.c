@@ -265,6 +265,11 @@ static int store_result(struct turn *turn, const json_t *view, const struct buf 
 	take_changes(turn);
 	replace_string(&run->state, "done");
 	run->summary = json_text(summary);
+	replace_string(&run->ending, json_text_at(summary, "ending"));
+	replace_string(&run->outcome,
+		       streq(run->ending, "exited") && json_number_at(summary, "exit_code") == 0
+			       ? "passed"
+			       : "failed");
 	run->finished_ms = now_ms();
 	if (begin(turn, &transaction, DURABLE, err) < 0 ||
 	    (closing->len && events_append(db, run->id, closing, last, err) < 0) ||

@@ -64,6 +64,7 @@ static json_t *describe(const struct engine *engine, const struct run *run, json
 	struct error ignored;
 	struct run_facts facts = {
 		.id = run->id,
+		.title = run->title,
 		.state = run->state,
 		.provider = run->provider,
 		.repo = run->repo_name,
@@ -119,4 +120,46 @@ json_t *report_summary(const struct engine *engine, const struct run *run)
 	auto_json json_t *stored = json_restore(run->summary), *summary = view_summary(stored);
 
 	return describe(engine, run, summary);
+}
+
+static char *patch_name(const char *fix)
+{
+	return xasprintf("patch %s", fix);
+}
+
+int report_keep_patches(struct db *db, const char *id, const struct fixes *fixes, struct error *err)
+{
+	for (size_t i = 0; i < fixes->count; i++) {
+		const struct fix *fix = &fixes->items[i];
+		auto_free char *name = patch_name(fix->id);
+
+		if (fix->workspace && fix->patch.len &&
+		    run_put_text(db, id, name, &fix->patch, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int report_fixes(struct db *db, const char *id, json_t **json, struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+	auto_json json_t *request = NULL;
+	json_t *fixes, *fix;
+	size_t i;
+
+	if (run_get_text(db, id, "request", &text, err) < 0)
+		return -1;
+	request = json_restore(text.data);
+	fixes = json_at(request, "fixes");
+	json_array_foreach(fixes, i, fix) {
+		auto_free char *name = patch_name(json_text_at(fix, "id"));
+		auto_buf struct buf patch = { 0 };
+
+		if (json_at(fix, "workspace") && run_get_text(db, id, name, &patch, err) < 0)
+			return -1;
+		if (patch.len)
+			json_put(fix, "patch", json_from_bytes(patch.data, patch.len));
+	}
+	*json = fixes ? json_incref(fixes) : json_array();
+	return 0;
 }

@@ -22,3 +22,10 @@ int report_run(const struct engine *engine, const struct run *run, json_t **json
 
 /* The same without its output and steps, for a list. */
 json_t *report_summary(const struct engine *engine, const struct run *run);
+
+/* Stores the patches that were taken from workspaces, which the run's request does not hold. */
+int report_keep_patches(struct db *db, const char *id, const struct fixes *fixes,
+			struct error *err);
+
+/* The run's fixes as they were asked for, with those patches. */
+int report_fixes(struct db *db, const char *id, json_t **json, struct error *err);

@@ -11,6 +11,7 @@
 #include "job/names.h"
 #include "wire/hosts.h"
 
+#define MAX_TITLE ((size_t)120)
 #define MAX_ITEMS 4096
 #define MAX_REPEATS 100
 #define MAX_METADATA 16384
@@ -375,6 +376,28 @@ const char *request_provider(const struct request *request)
 	if (request->js)
 		return "wasm";
 	return request->repo ? "actions" : "namespace";
+}
+
+char *request_title(const struct request *request)
+{
+	const struct list *command = &request->command;
+	bool is_script = command->len == 3 && streq(command->items[0], "sh") &&
+			 streq(command->items[1], "-c");
+	auto_free char *joined =
+		command->len ? list_join(command, " ") : list_join(&request->tasks, ", ");
+	const char *text = request->js ? request->js : is_script ? command->items[2] : joined;
+	size_t len;
+
+	if (request->fixes.count)
+		return xasprintf("Verify %zu %s", request->fixes.count,
+				 request->fixes.count == 1 ? "fix" : "fixes");
+	text += strspn(text, " \t\r\n");
+	len = strcspn(text, "\r\n");
+	len = len < MAX_TITLE ? len : MAX_TITLE;
+	while (len && (text[len] & 0xc0) == 0x80) /* not within a character */
+		len--;
+	return xasprintf("%.*s%s", (int)len, text,
+			 text[len + strspn(text + len, " \t\r\n")] ? "…" : "");
 }
 
 void request_release(struct request *request)

@@ -38,4 +38,7 @@ const char *request_beyond_tasks(const struct request *request);
 /* The provider that was asked for, or else the default for the request's source. */
 const char *request_provider(const struct request *request);
 
+/* A line that tells it from other requests in a list. The caller frees it. */
+char *request_title(const struct request *request);
+
 void request_release(struct request *request);

@@ -139,6 +139,7 @@ json_t *view_run(const struct run_facts *facts, json_t *result)
 	json_t *json = json_object();
 
 	json_put_text(json, "id", facts->id);
+	json_put_text(json, "title", facts->title);
 	json_put_text(json, "state", facts->state);
 	json_put_text(json, "provider", facts->provider);
 	json_put_text(json, "repo", facts->repo);

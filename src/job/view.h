@@ -7,7 +7,7 @@
 
 /* What is known of a run apart from its events. Any string but the first three may be NULL. */
 struct run_facts {
-	const char *id, *state, *provider;
+	const char *id, *title, *state, *provider;
 	const char *repo, *commit, *workspace, *html_url, *preview_url;
 	const char *metadata; /* JSON */
 	int64_t created_ms, finished_ms;

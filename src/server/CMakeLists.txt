@@ -1,3 +1,3 @@
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
-folder(server USES app preview tools PkgConfig::microhttpd)
+folder(server USES app preview tools web PkgConfig::microhttpd)
 embed(server api_description ${CMAKE_CURRENT_SOURCE_DIR}/openapi.json)

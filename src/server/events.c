@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/report.h"
 #include "job/view.h"
+#include "server/credentials.h"
 #include "server/feed.h"
 #include "server/routes.h"
 
@@ -44,7 +45,9 @@ static bool send_state(struct feed *feed, const struct run *run)
 	if (run_is_done(run) || streq(state, feed->last_state))
 		return false;
 	replace_string(&feed->last_state, state);
-	send_event(feed, 0, "state", report_summary(feed->exchange->server->engine, run));
+	send_event(feed, 0, "state",
+		   credentials_redact(feed->exchange,
+				      report_summary(feed->exchange->server->engine, run)));
 	return true;
 }
 

@@ -76,7 +76,11 @@ int reply_with(struct exchange *exchange, unsigned status, const char *type,
 	MHD_add_response_header(response, "Cache-Control", "no-store");
 	/* A command's output must stay text, even if a browser is pointed at it. */
 	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-	MHD_add_response_header(response, "Content-Security-Policy", "default-src 'none'; sandbox");
+	if (!MHD_get_response_header(response, "Content-Security-Policy"))
+		MHD_add_response_header(response, "Content-Security-Policy",
+					"default-src 'none'; sandbox");
+	if (exchange->cookie)
+		MHD_add_response_header(response, "Set-Cookie", exchange->cookie);
 	MHD_queue_response(exchange->connection, status, response);
 	MHD_destroy_response(response);
 	return 0;
@@ -143,6 +147,9 @@ void exchange_free(struct exchange *exchange)
 	json_decref(exchange->json);
 	list_release(&exchange->params);
 	token_release(&exchange->token);
+	free(exchange->session);
+	free(exchange->linked_run);
+	free(exchange->cookie);
 	free(exchange->allow);
 	free(exchange->subject);
 	free(exchange);

@@ -12,13 +12,24 @@ struct exchange;
  */
 typedef int handler(struct exchange *exchange, struct error *err);
 
+/* From the strongest to the weakest. See server/credentials.h. */
+enum credential {
+	BY_TOKEN,
+	BY_SESSION,
+	BY_LINK
+};
+
 struct exchange {
 	struct server *server;
 	struct MHD_Connection *connection;
 	handler *handler;   /* one that goes to sleep may name another to carry on */
 	struct list params; /* the parts of the path that the route leaves open, decoded */
+	enum credential credential;
 	struct token token;
-	char *allow; /* the methods that the path has, if this is not one */
+	char *session;    /* its digest */
+	char *linked_run; /* the one that a link opens */
+	char *cookie;     /* for the reply to set */
+	char *allow;      /* the methods that the path has, if this is not one */
 
 	struct buf body; /* there until the handler first returns, or its errand ends */
 	int spool;       /* see server/spool.h; -1 if there is none */

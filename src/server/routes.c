@@ -1,13 +1,12 @@
 #include "server/routes.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "engine/access.h"
 #include "http/url.h"
+#include "server/credentials.h"
 
 extern const char api_description[]; /* openapi.json, which must list the same routes as we do */
 
@@ -53,20 +52,22 @@ static int receive_webhook(struct exchange *exchange, struct error *err)
 static const struct route {
 	const char *method, *path;
 	handler *handler;
+	enum credential weakest; /* that it takes */
 } routes[] = {
 	{ "POST", "/webhooks/github", receive_webhook },
 	{ "GET", "/healthz", get_health },
 	{ "GET", "/openapi.json", get_description },
 	{ "POST", "/v1/runs", create_run },
-	{ "GET", "/v1/runs", list_runs },
-	{ "GET", "/v1/runs/*", get_run },
-	{ "GET", "/v1/runs/*/events", stream_events },
-	{ "GET", "/v1/runs/*/stdout", get_stdout },
-	{ "GET", "/v1/runs/*/stderr", get_stderr },
-	{ "POST", "/v1/runs/*/cancel", cancel_run },
-	{ "POST", "/v1/runs/*/approve", approve_run },
-	{ "POST", "/v1/runs/*/deny", deny_run },
-	{ "GET", "/v1/approvals", list_approvals },
+	{ "GET", "/v1/runs", list_runs, BY_SESSION },
+	{ "GET", "/v1/runs/*", get_run, BY_LINK },
+	{ "GET", "/v1/runs/*/events", stream_events, BY_LINK },
+	{ "GET", "/v1/runs/*/stdout", get_stdout, BY_LINK },
+	{ "GET", "/v1/runs/*/stderr", get_stderr, BY_LINK },
+	{ "GET", "/v1/runs/*/fixes", get_fixes, BY_LINK },
+	{ "POST", "/v1/runs/*/cancel", cancel_run, BY_SESSION },
+	{ "POST", "/v1/runs/*/approve", approve_run, BY_SESSION },
+	{ "POST", "/v1/runs/*/deny", deny_run, BY_SESSION },
+	{ "GET", "/v1/approvals", list_approvals, BY_SESSION },
 	{ "GET", "/v1/repos/*/*/tasks", list_tasks },
 	{ "POST", "/v1/workspaces", create_workspace },
 	{ "GET", "/v1/workspaces", list_workspaces },
@@ -83,6 +84,12 @@ static const struct route {
 	{ "POST", "/v1/workspaces/*/agent", start_agent },
 	{ "GET", "/v1/workspaces/*/agent/*", get_agent },
 	{ "POST", "/v1/workspaces/*/agent/*/cancel", cancel_agent },
+	{ "GET", "/v1/usage", get_usage, BY_SESSION },
+	{ "POST", "/v1/session", create_session },
+	{ "GET", "/v1/session", get_session, BY_SESSION },
+	{ "DELETE", "/v1/session", delete_session, BY_SESSION },
+	{ "GET", "/", get_page },
+	{ "GET", "/web/*", get_page },
 	{ "POST", "/mcp", serve_mcp },
 };
 
@@ -112,24 +119,13 @@ static bool path_matches(const char *pattern, const char *path, struct list *par
 	return *path == '\0';
 }
 
-static int authenticate(struct exchange *exchange, struct error *err)
-{
-	const char *header = exchange_header(exchange, "authorization");
-
-	if (!header || strncasecmp(header, "Bearer ", 7) != 0)
-		return error_set(
-			err, "unauthorized",
-			"send 'Authorization: Bearer TOKEN', with a token from `ranproof token create`");
-	return access_authenticate(exchange->server->engine->db,
-				   header + 7 + strspn(header + 7, " "), &exchange->token, err);
-}
-
 int routes_match(struct exchange *exchange, const char *method, const char *path, struct error *err)
 {
 	const struct limits *limits = &exchange->server->engine->config->policy.limits;
 	auto_list struct list methods = { 0 };
 
-	if ((after_prefix(path, "/v1/") || streq(path, "/mcp")) && authenticate(exchange, err) < 0)
+	if ((after_prefix(path, "/v1/") || streq(path, "/mcp")) &&
+	    credentials_check(exchange, err) < 0)
 		return -1;
 	for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
 		bool is_webhook = route->handler == receive_webhook;
@@ -139,6 +135,8 @@ int routes_match(struct exchange *exchange, const char *method, const char *path
 		list_add(&methods, route->method);
 		if (!streq(route->method, streq(method, "HEAD") ? "GET" : method))
 			continue;
+		if (credentials_require(exchange, route->weakest, err) < 0)
+			return -1;
 		exchange->handler = route->handler;
 		exchange->max_body = is_webhook ? limits->webhook_size : limits->request_size;
 		exchange->limit_name = is_webhook ? "webhook_size" : "request_size";

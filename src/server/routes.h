@@ -8,7 +8,7 @@ int routes_match(struct exchange *exchange, const char *method, const char *path
 		 struct error *err);
 
 /* runs.c */
-handler create_run, get_run, list_runs, cancel_run;
+handler create_run, get_run, list_runs, cancel_run, get_fixes;
 
 /* Sets the exchange's deadline from ?wait. */
 int read_wait(struct exchange *exchange, struct error *err);
@@ -21,6 +21,9 @@ int load_named_run(const struct exchange *exchange, struct run *run, struct erro
 
 /* events.c, output.c and tasks.c */
 handler stream_events, get_stdout, get_stderr, list_tasks;
+
+/* page.c, session.c and usage.c */
+handler get_page, create_session, get_session, delete_session, get_usage;
 
 /* approvals.c */
 handler approve_run, deny_run, list_approvals;

@@ -5,9 +5,13 @@
 
 #include "base/clock.h"
 #include "base/id.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "engine/access.h"
 #include "engine/report.h"
+#include "http/url.h"
+#include "job/names.h"
+#include "server/credentials.h"
 #include "store/store.h"
 
 #define MAX_WAIT 3600
@@ -15,10 +19,13 @@
 #define MAX_PAGE 100
 #define MAX_KEY 255
 
+#define STATES "awaiting_approval queued running done"
+#define ENDINGS                                                                                    \
+	"exited signaled timed_out out_of_memory too_many_processes cancelled not_started lost"
+
 int load_named_run(const struct exchange *exchange, struct run *run, struct error *err)
 {
-	return access_load_run(exchange->server->engine->db, &exchange->token,
-			       exchange->params.items[0], run, err);
+	return credentials_load_run(exchange, exchange->params.items[0], run, err);
 }
 
 static int reply_when_done(struct exchange *exchange, struct error *err)
@@ -28,8 +35,7 @@ static int reply_when_done(struct exchange *exchange, struct error *err)
 		enum sleep sleep = SLEEP_CLOSED;
 		json_t *json;
 
-		if (access_load_run(exchange->server->engine->db, &exchange->token,
-				    exchange->subject, &run, err) < 0)
+		if (credentials_load_run(exchange, exchange->subject, &run, err) < 0)
 			return -1;
 		if (!run_is_done(&run) && monotonic_ms() < exchange->deadline)
 			sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
@@ -43,7 +49,7 @@ static int reply_when_done(struct exchange *exchange, struct error *err)
 			return -1;
 		if (report_run(exchange->server->engine, &run, &json, err) < 0)
 			return -1;
-		return reply_json(exchange, exchange->status, json);
+		return reply_json(exchange, exchange->status, credentials_redact(exchange, json));
 	}
 }
 
@@ -101,23 +107,72 @@ int cancel_run(struct exchange *exchange, struct error *err)
 	return reply_run(exchange, id, 200, err);
 }
 
+int get_fixes(struct exchange *exchange, struct error *err)
+{
+	auto_run struct run run = { 0 };
+	json_t *fixes;
+
+	if (load_named_run(exchange, &run, err) < 0 ||
+	    report_fixes(exchange->server->engine->db, run.id, &fixes, err) < 0)
+		return -1;
+	return reply_json(exchange, 200, json_pack("{s:o}", "fixes", fixes));
+}
+
+/* Reads an argument that is absent, or is one of the words in `choices`. */
+static int read_choice(const struct exchange *exchange, const char *name, const char *choices,
+		       const char **value, struct error *err)
+{
+	auto_list struct list known = { 0 };
+	auto_free char *hint = NULL;
+
+	list_split(&known, choices, " ");
+	if (!(*value = exchange_argument(exchange, name)) || list_has(&known, *value))
+		return 0;
+	hint = spelling_hint(*value, &known);
+	return error_set(err, "invalid_request", "unknown %s '%.64s'; %s", name, *value, hint);
+}
+
+/* The filter borrows `repo`, to hold that argument once it is decoded. */
+static int read_filter(const struct exchange *exchange, struct run_filter *filter, struct buf *repo,
+		       struct error *err)
+{
+	const char *name = exchange_argument(exchange, "repo");
+
+	if (name && !(url_decode(repo, name, strlen(name), true) && is_repo_name(buf_text(repo))))
+		return error_set(err, "invalid_request", "'repo' must be OWNER/NAME");
+	*filter = (struct run_filter){
+		.owner = access_is_admin(&exchange->token) ? NULL : exchange->token.id,
+		.and_waiting = access_may_approve(&exchange->token, NULL),
+		.provider = exchange_argument(exchange, "provider"),
+		.repo = repo->data,
+		.before = exchange_argument(exchange, "before"),
+	};
+	if (filter->before && id_time(filter->before, "run_") < 0)
+		return error_set(err, "invalid_request", "'before' must be the id of a run");
+	if (filter->provider && !made_of(filter->provider, ALPHANUMERIC "._-"))
+		return error_set(err, "invalid_request", "'provider' must be the name of one");
+	if (read_choice(exchange, "state", STATES, &filter->state, err) < 0 ||
+	    read_choice(exchange, "ending", ENDINGS, &filter->ending, err) < 0)
+		return -1;
+	return read_choice(exchange, "outcome", "passed failed", &filter->outcome, err);
+}
+
 int list_runs(struct exchange *exchange, struct error *err)
 {
 	const struct engine *engine = exchange->server->engine;
 	const struct token *token = &exchange->token;
-	const char *before = exchange_argument(exchange, "before");
 	auto_json json_t *runs = json_array();
 	auto_list struct list ids = { 0 };
+	auto_buf struct buf repo = { 0 };
+	struct run_filter filter;
 	int64_t limit = 0;
 	size_t shown;
 
-	if (before && id_time(before, "run_") < 0)
-		return error_set(err, "invalid_request", "'before' must be the id of a run");
-	if (exchange_number(exchange, "limit", MAX_PAGE, &limit, err) < 0)
+	if (read_filter(exchange, &filter, &repo, err) < 0 ||
+	    exchange_number(exchange, "limit", MAX_PAGE, &limit, err) < 0)
 		return -1;
 	shown = limit ? (size_t)limit : 30;
-	if (run_list(engine->db, access_is_admin(token) ? NULL : token->id,
-		     access_may_approve(token, NULL), before, (int64_t)shown + 1, &ids, err) < 0)
+	if (run_list(engine->db, &filter, (int64_t)shown + 1, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len && i < shown; i++) {
 		auto_run struct run run = { 0 };

@@ -2,25 +2,28 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "store/work.h"
 
-#define SELECT_RUN                                                                                 \
-	"SELECT id, owner, state, provider, repo_name, repo, commit_id, metadata, lane, slot,"     \
-	" cancelled, begun, provider_state, html_url, summary, idempotency_key, request_digest,"   \
-	" created_ms, finished_ms, repo_id, minutes, callback_url, workspace FROM runs"
+#define SELECT_RUN                                                                                    \
+	"SELECT id, owner, state, provider, repo_name, repo, commit_id, metadata, lane, slot,"        \
+	" cancelled, begun, provider_state, html_url, summary, idempotency_key, request_digest,"      \
+	" created_ms, finished_ms, repo_id, minutes, callback_url, workspace, title, ending, outcome" \
+	" FROM runs"
 
 int run_insert(struct db *db, const struct run *run, struct error *err)
 {
 	return db_run(db,
 		      "INSERT INTO runs (id, owner, state, provider, repo_name, repo, commit_id, metadata, lane,"
-		      " idempotency_key, request_digest, created_ms, repo_id, callback_url, workspace)"
-		      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
+		      " idempotency_key, request_digest, created_ms, repo_id, callback_url, workspace, title)"
+		      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)",
 		      VALUES(TEXT(run->id), TEXT(run->owner), TEXT(run->state), TEXT(run->provider),
 			     TEXT(run->repo_name), TEXT(run->repo), TEXT(run->commit),
 			     TEXT(run->metadata), TEXT(run->lane), TEXT(run->idempotency_key),
 			     TEXT(run->request_digest), NUMBER(run->created_ms),
-			     NUMBER(run->repo_id), TEXT(run->callback_url), TEXT(run->workspace)),
+			     NUMBER(run->repo_id), TEXT(run->callback_url), TEXT(run->workspace),
+			     TEXT(run->title)),
 		      err) < 0
 		       ? -1
 		       : 0;
@@ -58,6 +61,9 @@ static int load(struct db *db, const char *sql, const struct value *values, stru
 		.minutes = rows_number(&rows, 20),
 		.callback_url = rows_copy(&rows, 21),
 		.workspace = rows_copy(&rows, 22),
+		.title = rows_copy(&rows, 23),
+		.ending = rows_copy(&rows, 24),
+		.outcome = rows_copy(&rows, 25),
 	};
 	return 1;
 }
@@ -80,11 +86,12 @@ int run_update(struct db *db, const struct run *run, struct error *err)
 		      "UPDATE runs SET state = CASE WHEN $2 = 'awaiting_approval' THEN state ELSE $2 END,"
 		      " repo = $3, commit_id = $4, lane = $5, begun = $6,"
 		      " provider_state = $7, html_url = $8, summary = $9, finished_ms = $10,"
-		      " repo_id = $11, minutes = $12 WHERE id = $1",
+		      " repo_id = $11, minutes = $12, ending = $13, outcome = $14 WHERE id = $1",
 		      VALUES(TEXT(run->id), TEXT(run->state), TEXT(run->repo), TEXT(run->commit),
 			     TEXT(run->lane), NUMBER(run->begun), TEXT(run->provider_state),
 			     TEXT(run->html_url), TEXT(run->summary), NUMBER(run->finished_ms),
-			     NUMBER(run->repo_id), NUMBER(run->minutes)),
+			     NUMBER(run->repo_id), NUMBER(run->minutes), TEXT(run->ending),
+			     TEXT(run->outcome)),
 		      err) < 0
 		       ? -1
 		       : 0;
@@ -96,18 +103,60 @@ int run_mark_cancelled(struct db *db, const char *id, struct error *err)
 		      VALUES(TEXT(id)), err);
 }
 
-int run_list(struct db *db, const char *owner, bool and_waiting, const char *before, int64_t most,
-	     struct list *ids, struct error *err)
-{
-	const char *sql =
-		owner ? "SELECT id FROM runs WHERE owner = $1 AND id < $2 ORDER BY id DESC LIMIT $3"
-		      : "SELECT id FROM runs WHERE id < $2 ORDER BY id DESC LIMIT $3";
+/* No index can serve these conditions, so `lead` alone decides which is walked. */
+#define RUNS_WHERE(lead)                                                                           \
+	"SELECT id FROM runs WHERE " lead " AND id < $1 AND (state = $3 OR $3 IS NULL)"            \
+	" AND (ending = $4 OR $4 IS NULL) AND (outcome = $5 OR $5 IS NULL)"                        \
+	" AND (provider = $6 OR $6 IS NULL) AND (LOWER(repo_name) = LOWER($7) OR $7 IS NULL)"      \
+	" AND (owner = $8 OR $8 IS NULL OR $9 = 1 AND state = 'awaiting_approval')"
+#define NEWEST " ORDER BY 1 DESC LIMIT $2"
 
-	if (owner && and_waiting)
-		sql = "SELECT id FROM runs WHERE owner = $1 AND id < $2 UNION SELECT run_id FROM approvals"
-		      " WHERE decision IS NULL AND run_id < $2 ORDER BY 1 DESC LIMIT $3";
-	return db_list(db, sql, VALUES(TEXT(owner), TEXT(before ? before : "s"), NUMBER(most)), ids,
-		       err);
+/* Leads with the condition that the fewest runs are likely to meet. */
+static const char *query_for(const struct run_filter *filter)
+{
+	if (filter->state && !streq(filter->state, "done"))
+		return RUNS_WHERE("state = $3") NEWEST;
+	if (filter->ending && !streq(filter->ending, "exited"))
+		return RUNS_WHERE("ending = $4") NEWEST;
+	if (filter->repo)
+		return RUNS_WHERE("repo_name IS NOT NULL AND LOWER(repo_name) = LOWER($7)") NEWEST;
+	if (filter->owner)
+		return RUNS_WHERE("owner = $8") " UNION " RUNS_WHERE("state = 'awaiting_approval'")
+			NEWEST;
+	if (filter->provider)
+		return RUNS_WHERE("provider = $6") NEWEST;
+	if (filter->outcome)
+		return RUNS_WHERE("outcome = $5") NEWEST;
+	return filter->ending ? RUNS_WHERE("ending = $4") NEWEST : RUNS_WHERE("TRUE") NEWEST;
+}
+
+int run_list(struct db *db, const struct run_filter *filter, int64_t most, struct list *ids,
+	     struct error *err)
+{
+	return db_list(db, query_for(filter),
+		       VALUES(TEXT(filter->before ? filter->before : "s"), NUMBER(most),
+			      TEXT(filter->state), TEXT(filter->ending), TEXT(filter->outcome),
+			      TEXT(filter->provider), TEXT(filter->repo), TEXT(filter->owner),
+			      NUMBER(filter->and_waiting)),
+		       ids, err);
+}
+
+int run_usage(struct db *db, const char *owner, int64_t since,
+	      void (*each)(void *context, const struct usage *usage), void *context,
+	      struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int found = db_query(
+		db,
+		"SELECT LOWER(repo_name), created_ms / $3, COUNT(*), SUM(minutes) FROM runs"
+		" WHERE repo_name IS NOT NULL AND created_ms >= $1 AND (owner = $2 OR $2 IS NULL)"
+		" GROUP BY 2, 1 ORDER BY 1, 2",
+		VALUES(NUMBER(since), TEXT(owner), NUMBER(DAY)), &rows, err);
+
+	for (; found > 0; found = rows_next(&rows, err))
+		each(context, &(struct usage){ rows_text(&rows, 0), rows_number(&rows, 1),
+					       rows_number(&rows, 2), rows_number(&rows, 3) });
+	return found;
 }
 
 int run_minutes(struct db *db, int64_t repo_id, int64_t since, int64_t *minutes, struct error *err)
@@ -228,12 +277,13 @@ bool run_is_done(const struct run *run)
 
 void run_release(struct run *run)
 {
-	char *texts[] = { run->id,          run->owner,           run->state,
-			  run->provider,    run->repo_name,       run->repo,
-			  run->commit,      run->workspace,       run->metadata,
-			  run->lane,        run->provider_state,  run->html_url,
-			  run->summary,     run->idempotency_key, run->request_digest,
-			  run->callback_url };
+	char *texts[] = { run->id,           run->owner,           run->state,
+			  run->provider,     run->repo_name,       run->repo,
+			  run->commit,       run->workspace,       run->metadata,
+			  run->lane,         run->provider_state,  run->html_url,
+			  run->summary,      run->idempotency_key, run->request_digest,
+			  run->callback_url, run->title,           run->ending,
+			  run->outcome };
 
 	for (size_t i = 0; i < COUNT(texts); i++)
 		free(texts[i]);

@@ -14,7 +14,8 @@ enum slot {
 struct run {
 	char *id, *owner, *state, *provider;
 	char *repo_name, *repo, *commit;
-	char *workspace;
+	char *workspace, *title;
+	char *ending, *outcome;
 	int64_t repo_id, minutes;
 	char *metadata, *callback_url;
 	char *lane;
@@ -40,12 +41,28 @@ int run_update(struct db *db, const struct run *run, struct error *err);
 /* Returns 1 if the run is not yet done, and so has been marked. */
 int run_mark_cancelled(struct db *db, const char *id, struct error *err);
 
-/*
- * Adds up to `most` ids, newest first, from below `before`. A NULL `owner` means anyone's, and
- * `and_waiting` adds anyone's that await approval.
- */
-int run_list(struct db *db, const char *owner, bool and_waiting, const char *before, int64_t most,
-	     struct list *ids, struct error *err);
+/* A member that is NULL lets every run through. */
+struct run_filter {
+	const char *owner;
+	bool and_waiting; /* besides the owner's, anyone's that await approval */
+	const char *state, *ending, *outcome, *provider, *repo;
+	const char *before; /* an id */
+};
+
+/* Adds up to `most` ids, newest first. */
+int run_list(struct db *db, const struct run_filter *filter, int64_t most, struct list *ids,
+	     struct error *err);
+
+/* What one repository's runs of one day took. Days count from 1970, in UTC. */
+struct usage {
+	const char *repo; /* in lowercase */
+	int64_t day, runs, minutes;
+};
+
+/* Calls `each`, which must not use the store, in order of name. A NULL `owner` means anyone. */
+int run_usage(struct db *db, const char *owner, int64_t since,
+	      void (*each)(void *context, const struct usage *usage), void *context,
+	      struct error *err);
 
 /* A run's "request", "job" and "result". Loading one that is absent returns 0, else 1. */
 int run_put_text(struct db *db, const char *id, const char *name, const struct buf *body,

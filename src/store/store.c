@@ -8,10 +8,10 @@
 
 #define EXPIRE_BATCH 20
 
-extern const char migration_1[], migration_2[];
+extern const char migration_1[], migration_2[], migration_3[];
 
 /* A released migration never changes. A new schema is a new entry. */
-static const char *const migrations[] = { migration_1, migration_2 };
+static const char *const migrations[] = { migration_1, migration_2, migration_3 };
 
 static int migrate(struct db *db, struct error *err)
 {

@@ -3,16 +3,10 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { chromium } from 'playwright-core';
-
-import { defer, needsInSandbox, needsProgram, root, startService, tempDir } from '../e2e/harness.js';
+import { needsInSandbox, needsProgram, root, startService } from '../e2e/harness.js';
 import { startPreview, untilListening } from '../e2e/previewing.js';
-import { findProgram } from '../github/index.js';
+import { startBrowser } from './browser.js';
 
-const OFFLINE = [
-  '--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync',
-  '--no-proxy-server', '--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND',
-];
 const skip = needsProgram('chromium').skip || needsInSandbox('node').skip;
 const script = (text) => `document.querySelector('h1').textContent = '${text}';`;
 
@@ -23,9 +17,7 @@ test('an edit through the workspace API reloads a page from Vite', { skip }, asy
     'index.html': '<!doctype html><h1></h1><script type="module" src="/main.js"></script>',
     'main.js': script('before'),
   });
-  const browser = await chromium.launch({ executablePath: findProgram('chromium'), args: OFFLINE, env: { HOME: tempDir(t) } });
-  defer(t, () => browser.close());
-  const page = await browser.newPage();
+  const page = await (await startBrowser(t)).newPage();
   await untilListening(url);
 
   const connected = page.waitForEvent('console', (message) => message.text() === '[vite] connected.');

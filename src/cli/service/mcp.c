@@ -151,7 +151,7 @@ static void part(struct engine *engine, const struct token *token)
 	auto_list struct list ids = { 0 };
 	struct error err;
 
-	run_list(engine->db, token->id, false, NULL, 1000, &ids, &err);
+	run_list(engine->db, &(struct run_filter){ token->id }, 1000, &ids, &err);
 	for (size_t i = 0; i < ids.len; i++)
 		engine_cancel(engine, ids.items[i], &err);
 	for (size_t i = 0; i < ids.len; i++)

@@ -1,0 +1,11 @@
+/* Signed, expiring keys, each of which lets its holder read one run. A key is RUN.EXPIRY.SIGNATURE.
+ */
+#pragma once
+
+#include "engine/engine.h"
+
+/* The run's web page, with a key. The caller frees it. Needs a `public_url`. */
+int run_link_make(const struct engine *engine, const char *run, char **url, struct error *err);
+
+/* Gives the id of the key's run, which the caller frees. Fails with "unauthorized". */
+int run_link_check(struct db *db, const char *key, char **run, struct error *err);

@@ -1,0 +1,72 @@
+#include "server/credentials.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "engine/access.h"
+#include "engine/run_link.h"
+#include "server/session.h"
+
+/* What follows `scheme` in the Authorization field, or NULL. */
+static const char *presented(const struct exchange *exchange, const char *scheme)
+{
+	const char *header = exchange_header(exchange, "authorization");
+	size_t len = strlen(scheme);
+
+	if (!header || strncasecmp(header, scheme, len) != 0 || header[len] != ' ')
+		return NULL;
+	return header + len + strspn(header + len, " ");
+}
+
+int credentials_check(struct exchange *exchange, struct error *err)
+{
+	struct db *db = exchange->server->engine->db;
+	const char *secret;
+
+	if ((secret = presented(exchange, "Bearer")))
+		return access_authenticate(db, secret, &exchange->token, err);
+	if ((secret = presented(exchange, "Session"))) {
+		exchange->credential = BY_SESSION;
+		return session_authenticate(exchange, secret, err);
+	}
+	if ((secret = presented(exchange, "Link"))) {
+		exchange->credential = BY_LINK;
+		return run_link_check(db, secret, &exchange->linked_run, err);
+	}
+	return error_set(
+		err, "unauthorized",
+		"send 'Authorization: Bearer TOKEN', with a token from `ranproof token create`");
+}
+
+int credentials_require(const struct exchange *exchange, enum credential weakest, struct error *err)
+{
+	if (exchange->credential <= weakest)
+		return 0;
+	return error_set(err, "forbidden", "%s",
+			 exchange->credential == BY_LINK
+				 ? "a link can only read its run; sign in to do more"
+				 : "a browser's session cannot do that; send the token itself");
+}
+
+int credentials_load_run(const struct exchange *exchange, const char *id, struct run *run,
+			 struct error *err)
+{
+	struct db *db = exchange->server->engine->db;
+	int found;
+
+	if (exchange->credential != BY_LINK)
+		return access_load_run(db, &exchange->token, id, run, err);
+	found = streq(id, exchange->linked_run) ? run_load(db, id, run, err) : 0;
+	if (found == 0)
+		return error_set(err, "not_found", "there is no run '%.64s'", id);
+	return found < 0 ? -1 : 0;
+}
+
+json_t *credentials_redact(const struct exchange *exchange, json_t *run)
+{
+	/* Whoever has a preview's address can do more than read. */
+	if (exchange->credential == BY_LINK)
+		json_put(run, "preview_url", NULL);
+	return run;
+}

@@ -1,0 +1,16 @@
+folder(web USES base)
+
+set(type.html text/html)
+set(type.css text/css)
+set(type.js text/javascript)
+set(type.svg image/svg+xml)
+
+file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.html *.css *.js *.svg)
+foreach(name ${names})
+  string(MAKE_C_IDENTIFIER web_${name} symbol)
+  cmake_path(GET name EXTENSION LAST_ONLY extension)
+  embed(web ${symbol} ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+  string(APPEND table "FILE_OF_PAGE(${symbol}, \"${name}\", \"${type${extension}}\")\n")
+endforeach()
+file(CONFIGURE OUTPUT files.inc CONTENT "${table}")
+target_include_directories(web PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

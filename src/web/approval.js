@@ -1,0 +1,52 @@
+// One request for approval. A card never changes what it shows, so its digest is of what was read.
+import { post } from './api.js';
+import { facts, fill, h } from './dom.js';
+import { shellWords, time, visible, words } from './format.js';
+
+/** These are shown as facts or steps. Whatever else a request has is shown as it was sent. */
+const SHOWN_APART = ['repo', 'workspace', 'provider', 'command', 'tasks', 'allow_hosts'];
+
+/** @param {string} label @param {string} text */
+function exhibit(label, text) {
+  return h('div', { class: 'exhibit' }, h('h3', {}, visible(label)), h('pre', {}, visible(text)));
+}
+
+/** @param {Approval} approval */
+function buttons({ run, digest }) {
+  const bar = h('div', { class: 'actions', role: 'status', tabindex: '-1' });
+  /** @param {string} action */
+  const decide = async (action) => {
+    /** @type {Run} */
+    const { approval } = await post(`runs/${run}/${action}`, digest ? { digest } : {});
+    fill(bar, h('strong', {}, `${words(approval?.decision ?? 'decided')}.`), h('a', { href: `#/runs/${run}` }, 'See the run'));
+    bar.focus();
+  };
+  fill(bar,
+    h('button', { class: 'primary', disabled: !digest, click: () => decide('approve') }, 'Approve'),
+    h('button', { class: 'danger', click: () => decide('deny') }, 'Deny'),
+    h('span', { class: 'muted digest' }, ...digest ? ['Digest ', h('code', {}, digest)] : ['Working out what would run…']));
+  return bar;
+}
+
+/** @param {Approval} approval @param {boolean} mayDecide */
+export function approvalCard(approval, mayDecide) {
+  const request = approval.request ?? {};
+  const source = request.repo ?? request.workspace;
+  const rest = Object.entries(request).filter(([name]) => !SHOWN_APART.includes(name));
+  return h('article', { class: 'card approval' },
+    h('header', {},
+      h('h2', {}, `${visible(approval.requested_by)} asks to run this`),
+      h('a', { href: `#/runs/${approval.run}`, 'data-item': true }, time(approval.requested_at))),
+    h('div', { class: 'body' },
+      facts({
+        Source: source ? visible(String(source)) : 'None',
+        Commit: approval.commit && h('code', {}, approval.commit),
+        Provider: approval.provider,
+        'May reach': approval.digest && visible(approval.hosts?.map((host) => (host === '*' ? 'any public host' : host)).join(', ') || 'No host'),
+        Expires: time(approval.expires_at),
+      }),
+      ...(approval.steps ?? []).map(({ name, command }) => exhibit(name, shellWords(command))),
+      ...rest.map(([name, value]) => exhibit(name, typeof value === 'string' ? value : JSON.stringify(value, null, 2))),
+      !!request.workspace && h('p', { class: 'notice warn' }, "The digest does not cover the workspace's files, which its owner can still change.")),
+    mayDecide && buttons(approval));
+}

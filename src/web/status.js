@@ -1,0 +1,52 @@
+// How a run, a step or a verdict stands: always a word and a shape, and never a colour alone.
+import { h } from './dom.js';
+import { words } from './format.js';
+import { icon } from './icons.js';
+
+/** @typedef {{ label: string, tone: string, shape: import('./icons.js').IconName }} Status */
+
+/** @type {Record<string, [string, Status['shape']]>} */
+const LOOKS = {
+  awaiting_approval: ['warn', 'pause'],
+  queued: ['quiet', 'clock'],
+  running: ['busy', 'spinner'],
+  passed: ['good', 'check'],
+  skipped: ['quiet', 'skip'],
+  cancelled: ['quiet', 'skip'],
+  denied: ['quiet', 'skip'],
+  not_started: ['warn', 'alert'],
+  lost: ['warn', 'alert'],
+  fixes: ['good', 'check'],
+  passes: ['good', 'check'],
+  flaky: ['warn', 'alert'],
+  inconclusive: ['warn', 'alert'],
+  does_not_apply: ['quiet', 'skip'],
+};
+
+/**
+ * What is not known to be anything else looks like a failure.
+ * @param {string} code
+ * @returns {Status}
+ */
+export function statusNamed(code, label = words(code)) {
+  const [tone, shape] = LOOKS[code] ?? ['bad', 'cross'];
+  return { label, tone, shape };
+}
+
+/** @param {Outcome} outcome */
+export function statusOf({ state, ending, exit_code: code, signal, reason }) {
+  if (ending === 'exited') return code === 0 ? statusNamed('passed') : statusNamed('failed', `Exit ${code}`);
+  if (ending === 'signaled') return statusNamed(ending, `Signal ${signal}`);
+  if (ending === 'not_started' && (reason?.code === 'skipped' || reason?.code === 'denied')) return statusNamed(reason.code);
+  return statusNamed(ending ?? state);
+}
+
+/** @param {Status} status */
+export function badge({ label, tone, shape }) {
+  return h('span', { class: `badge ${tone}` }, icon(shape), label);
+}
+
+/** The shape alone, which still has a name. @param {Status} status */
+export function mark({ label, tone, shape }) {
+  return h('span', { class: `mark ${tone}`, role: 'img', 'aria-label': label, title: label }, icon(shape));
+}

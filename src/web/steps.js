@@ -1,0 +1,111 @@
+// A run's steps, beside the output of the one that is chosen.
+import { fill, h } from './dom.js';
+import { duration, number, visible } from './format.js';
+import { Log } from './log.js';
+import { LogPanel } from './log-panel.js';
+import { badge, mark, statusOf } from './status.js';
+
+/** A verification plans second attempts that it may turn out not to need. @param {Step} step */
+export const wasNeeded = (step) => step.attempt === 1 || (step.state !== 'queued' && step.reason?.code !== 'skipped');
+
+/** @param {Step} step */
+export const stepName = (step) => visible(step.name) + (step.attempt > 1 ? `, attempt ${step.attempt}` : '');
+
+/** @param {Step} step */
+const took = (step) => step.state === 'done' && step.ending !== 'not_started' && duration(step.duration_ms ?? 0);
+
+/** @param {string} label @param {string[]} items */
+function note(label, items, tone = '') {
+  return items.length > 0 && h('p', { class: 'note' }, h('strong', { class: tone }, `${label} `), visible(items.join(', ')));
+}
+
+/** @param {Step} step @returns {Child[]} */
+function summary(step) {
+  const { tests, reason } = step;
+  return [
+    h('div', { class: 'line' },
+      h('h3', {}, step.fix !== null && h('span', { class: 'muted' }, `${visible(step.fix)} / `), stepName(step)),
+      badge(statusOf(step)),
+      h('span', { class: 'muted' }, took(step)),
+      tests && h('span', { class: 'muted' }, `${number(tests.passed)} passed, ${number(tests.failed)} failed, ${number(tests.skipped)} skipped`)),
+    reason && h('p', { class: 'note' }, visible(reason.message)),
+    note('Failing', tests?.failing ?? [], 'bad'),
+    note('Contacted', step.contacted_hosts),
+    note('Denied', step.denied_hosts, 'bad'),
+  ];
+}
+
+/** @param {Run} run @param {Step} step */
+function silence(run, step) {
+  if (step.ending === 'not_started') return 'This step did not run.';
+  if (step.state === 'done') return 'This step wrote nothing.';
+  return run.live_output ? 'No output yet.' : `On ${run.provider}, output arrives when the job ends.`;
+}
+
+export class Steps {
+  #list = h('nav', { class: 'step-list', 'aria-label': 'Steps' });
+  #summary = h('header', { class: 'step-summary' });
+  /** @type {Log[]} */
+  #logs = [];
+  #shown = -1;
+  #run;
+  #panel;
+  /** Until the reader chooses one, the step shown is the one that is running, or that decided the run. */
+  #chosen;
+
+  /** @param {Run} run @param {number | null} chosen */
+  constructor(run, chosen) {
+    this.#run = run;
+    this.#chosen = chosen;
+    this.#panel = new LogPanel(run.id);
+    this.element = h('section', { class: 'card steps' },
+      h('h2', { class: 'unseen' }, 'Steps'), this.#list, h('div', { class: 'step' }, this.#summary, this.#panel.element));
+  }
+
+  /** @param {string} name @param {{ step: number }} data */
+  take(name, data) {
+    (this.#logs[data.step] ??= new Log()).take(name, data);
+    if (data.step === this.#shown) this.#panel.refresh();
+  }
+
+  /** Also puts the choice in the address, for sharing. @param {number} index */
+  choose(index) {
+    const [path, search] = location.hash.split('?');
+    const query = new URLSearchParams(search);
+    query.set('step', `${this.#chosen = index}`);
+    history.replaceState(null, '', `${path}?${query}`);
+    this.update(this.#run);
+  }
+
+  /** @param {Run} run */
+  update(run) {
+    this.#run = run;
+    this.element.hidden = run.steps.length === 0 || run.state === 'awaiting_approval';
+    if (this.element.hidden) return;
+    const index = this.#pick();
+    if (index !== this.#shown) this.#panel.show(this.#shown = index, this.#logs[index] ??= new Log());
+    this.#panel.explainSilence(silence(run, run.steps[index]));
+    fill(this.#summary, ...summary(run.steps[index]));
+    fill(this.#list, ...this.#entries());
+  }
+
+  #pick() {
+    const { steps, state, step } = this.#run;
+    if (this.#chosen !== null && steps[this.#chosen]) return this.#chosen;
+    if (state === 'done') return step ?? 0;
+    const running = steps.findIndex((each) => each.state === 'running');
+    return Math.max(running >= 0 ? running : this.#shown, 0);
+  }
+
+  /** In a verification, the baseline's and then each fix's. */
+  #entries() {
+    const steps = [...this.#run.steps.entries()].filter(([, step]) => wasNeeded(step));
+    const fixes = new Set(steps.map(([, step]) => step.fix));
+    return [...fixes].flatMap((fix) => [
+      fixes.size > 1 && h('h3', {}, fix === null ? 'Baseline' : visible(fix)),
+      ...steps.filter(([, step]) => step.fix === fix).map(([index, step]) => h('button', {
+        'data-item': true, 'data-key': `step ${index}`, 'aria-current': index === this.#shown && 'true', click: () => this.choose(index),
+      }, mark(statusOf(step)), h('span', { class: 'name' }, stepName(step)), h('span', { class: 'muted' }, took(step)))),
+    ]);
+  }
+}

@@ -1,0 +1,83 @@
+// What the service sends, as far as the page uses it. docs/api.md describes the fields.
+
+interface Reason { code: string; message: string }
+
+interface Outcome {
+  state: string;
+  ending: string | null;
+  exit_code: number | null;
+  signal: number | null;
+  reason: Reason | null;
+  duration_ms: number | null;
+}
+
+interface RunSummary extends Outcome {
+  id: string;
+  title: string | null;
+  provider: string;
+  repo: string | null;
+  commit: string | null;
+  workspace: string | null;
+  live_output: boolean;
+  html_url: string | null;
+  preview_url: string | null;
+  created_at: string;
+  finished_at: string | null;
+}
+
+interface Run extends RunSummary {
+  step: number | null;
+  steps: Step[];
+  verdicts: Verdict[];
+  approval: Approval | null;
+  isolation: Record<string, string | boolean>;
+  metadata: object;
+}
+
+interface Step extends Outcome {
+  name: string;
+  fix: string | null;
+  attempt: number;
+  tests: { passed: number; failed: number; skipped: number; failing: string[] } | null;
+  contacted_hosts: string[];
+  denied_hosts: string[];
+}
+
+interface Verdict {
+  id: string;
+  verdict: string;
+  reason: Reason | null;
+  warnings: string[];
+  tests: Record<string, string[]>;
+  counts: Record<string, number>;
+}
+
+interface Suggestion { path: string; start_line: number; line: number; text: string; before: string | null }
+
+interface Fix { id: string; patch?: string; patch_base64?: string; suggestions?: Suggestion[]; workspace?: string }
+
+interface Approval {
+  run: string;
+  requested_by: string;
+  requested_at: string;
+  expires_at: string;
+  decision: string | null;
+  decided_by: string | null;
+  digest: string | null;
+  request: Record<string, unknown> | null;
+  provider?: string;
+  commit?: string | null;
+  hosts?: string[];
+  steps?: { name: string; command: string[] }[];
+}
+
+interface Session { name: string; scopes: string[]; repos: string[]; providers: string[] }
+
+interface RepoUsage { repo: string; runs: number; minutes: number; daily: number[] }
+
+interface Usage { since: string; daily_limit: number; repos: RepoUsage[] }
+
+/** What a page is given. It resolves to its contents, and stops all work when `signal` aborts. */
+interface Visit { id: string; query: URLSearchParams; session: Session | null; signal: AbortSignal }
+
+type Child = Node | string | null | undefined | false;
