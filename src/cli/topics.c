@@ -232,6 +232,21 @@ const struct topic topics[] = {
 	OPTIONS(KIND_OPTION),
 	EXAMPLES({ "See the limits in force", "ranproof config show | jq .limits" }),
 }, {
+	"backup", GROUP_OPERATOR, "Copy the service's store into one file",
+	.usage = "FILE [--config FILE]",
+	.about = "It works while the service runs. The file has runs, their output and tokens' digests, but not the "
+		 "configured keys or workspaces' files. With - as FILE, it goes to standard output.",
+	OPTIONS(CONFIG_OPTION),
+	EXAMPLES({ "Make today's", "ranproof backup \"ranproof-$(date +%F).backup\"" },
+		 { "Compress it", "ranproof backup - | gzip >ranproof.backup.gz" }),
+}, {
+	"restore", GROUP_OPERATOR, "Fill an empty data directory from a backup",
+	.usage = "FILE [--config FILE]",
+	.about = "Runs that were unfinished in the backup end as lost, and never start again. With - as FILE, it "
+		 "reads standard input.",
+	OPTIONS(CONFIG_OPTION),
+	EXAMPLES({ "Restore a compressed one", "gunzip <ranproof.backup.gz | ranproof restore -" }),
+}, {
 	"doctor", GROUP_OPERATOR, "Find out what works here, and how to fix what does not",
 	.usage = "[--repo OWNER/NAME] [--config FILE]",
 	.about = "Tries a real sandbox, and the App's key. It exits with 1 if something must be fixed.",
@@ -263,6 +278,7 @@ const struct topic topics[] = {
 		{ "allow-rlimits", NULL, "run even where there is no cgroup" },
 		{ "lifeline", NULL, "exit when standard input ends" },
 		{ "log-level", "LEVEL", "how much to log", "debug info warning error none" },
+		{ "retention", "DURATION", "how long a repository's mirror is kept" },
 		{ "plugin", "NAME=WORD", "the next word of a plug-in's command; can be repeated" },
 		{ "plugin-timeout", "DURATION", "how long a plug-in may be silent, or late" }),
 	EXAMPLES({ "Serve the user called ranproof", "ranproof runner --socket /run/ranproof/runner.sock --state-dir ~/state --client-uid \"$(id -u ranproof)\"" }),

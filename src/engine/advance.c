@@ -9,6 +9,7 @@
 #include "engine/admit.h"
 #include "engine/approval.h"
 #include "engine/callback.h"
+#include "engine/metrics.h"
 #include "engine/report.h"
 #include "engine/workspace_runs.h"
 #include "github/repo.h"
@@ -77,6 +78,7 @@ static bool take_changes(struct turn *turn)
 static int store_changes(struct turn *turn, enum durability durability, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
+	bool starts = turn->attempt.running && !streq(turn->run.state, "running");
 
 	if (!take_changes(turn))
 		return 0;
@@ -84,6 +86,8 @@ static int store_changes(struct turn *turn, enum durability durability, struct e
 	    run_update(turn->engine->db, &turn->run, err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
+	if (starts)
+		metrics_note_running(turn->engine, &turn->run);
 	engine_announce(turn->engine, turn->run.id, false);
 	return 0;
 }
@@ -195,6 +199,12 @@ static int carry(struct turn *turn, struct error *err)
 	int64_t left = attempt->queue_deadline - now_ms();
 	int ready;
 
+	/* Even one that was only queued may have run since, and left no trace that we could find.
+	 */
+	if (turn->run.restored)
+		return attempt_end(
+			attempt, ENDING_LOST, "restored",
+			"the run was unfinished in the backup that the service was restored from, so its outcome is unknown; run it again if that is safe");
 	if (attempt->cancelled && !attempt->begun)
 		return attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled");
 	if (left <= 0 && !attempt->begun)
@@ -314,6 +324,7 @@ static int finish(struct turn *turn, struct error *err)
 	if ((turn->job.step_count == 0 && add_untried(turn, view, err) < 0) ||
 	    store_result(turn, view, &closing, result.events, err) < 0)
 		return -1;
+	metrics_note_done(turn->engine, &turn->run, view);
 	engine_announce(turn->engine, turn->run.id, true);
 	pool_kick(turn->engine->pool);
 	log_info("run done", "run", turn->run.id, "ending", json_text_at(view, "ending"), "reason",

@@ -1,5 +1,7 @@
 #include "engine/engine.h"
 
+#include <sys/param.h>
+
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/log.h"
@@ -7,6 +9,7 @@
 #include "base/text.h"
 #include "engine/advance.h"
 #include "engine/callback.h"
+#include "engine/metrics.h"
 #include "engine/workspaces.h"
 #include "github/repo.h"
 #include "provider/actions.h"
@@ -14,7 +17,7 @@
 #include "provider/local.h"
 #include "sandbox/plugin.h"
 #include "store/events.h"
-#include "store/store.h"
+#include "store/expiry.h"
 
 #define EXPIRY_WORK "expiry"
 
@@ -105,11 +108,11 @@ static void wake_run(void *engine, const char *id)
 static int expire(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
 {
 	const struct engine *engine = context;
-	int more =
-		store_expire(engine->db, now_ms() - engine->config->policy.limits.retention, err);
+	int64_t retention = engine->config->policy.limits.retention;
+	int more = store_expire(engine->db, now_ms(), retention, err);
 
 	(void)work;
-	*wait_ms = more ? 10 : HOUR;
+	*wait_ms = more ? 10 : MIN(MAX(retention, SECOND), HOUR);
 	return more < 0 ? -1 : 0;
 }
 
@@ -132,7 +135,13 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 	struct engine *engine = xcalloc(1, sizeof(*engine));
 
 	*engine = (struct engine){
-		config, db, github, pool_new(db), { engine, store_events, wake_run }, .patience = 12
+		config,
+		db,
+		github,
+		pool_new(db),
+		{ engine, store_events, wake_run },
+		.patience = 12,
+		.meter = METER_INIT,
 	};
 	pthread_mutex_init(&engine->lock, NULL);
 	pthread_cond_init(&engine->ended, NULL);
@@ -151,6 +160,7 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 	if (config->e2b.api_key_file)
 		*append(engine->providers, engine->provider_count) =
 			e2b_provider_new(config, runner_socket, &engine->host);
+	metrics_init(engine);
 	pool_handle(engine->pool, RUN_WORK, advance_run, engine);
 	pool_handle(engine->pool, CALLBACK_WORK, callback_send, engine);
 	pool_handle(engine->pool, WORKSPACE_WORK, workspace_tend, engine);
@@ -218,6 +228,7 @@ void engine_free(struct engine *engine)
 	free(engine->runner_socket);
 	buf_wipe(&engine->callback_key);
 	preview_links_release(&engine->preview_links);
+	meter_release(&engine->meter);
 	pool_free(engine->pool);
 	free(engine);
 }

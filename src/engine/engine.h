@@ -1,6 +1,7 @@
 /* The engine takes runs from a request to a stored result, whatever happens to the process. */
 #pragma once
 
+#include "engine/meter.h"
 #include "engine/pool.h"
 #include "engine/preview_link.h"
 #include "job/request.h"
@@ -21,6 +22,7 @@ struct engine {
 	struct list plugins;     /* the names of those that are */
 	char *runner_socket;     /* NULL if there is no runner */
 	struct buf callback_key; /* empty if callbacks are off */
+	struct meter meter;
 
 	struct preview_links preview_links; /* set by whoever serves them, before engine_start() */
 

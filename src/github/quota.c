@@ -11,8 +11,9 @@
 struct allowance {
 	int64_t installation;
 	int64_t blocked_until;
-	int strikes;     /* limits met in a row that did not say how long to wait */
-	int64_t *writes; /* when each of the last hour's was made, oldest first */
+	int64_t remaining, renewed_at; /* requests, as GitHub last said */
+	int strikes;                   /* limits met in a row that did not say how long to wait */
+	int64_t *writes;               /* when each of the last hour's was made, oldest first */
 	size_t write_count;
 };
 
@@ -107,17 +108,30 @@ static int64_t until_reset(const struct http_reply *reply, int64_t now)
 	return number_header(reply, "x-ratelimit-reset") * SECOND - now;
 }
 
+static enum reply_kind kind_of(const struct http_reply *reply)
+{
+	return reply->status >= 500   ? REPLY_FAILED
+	       : reply->status >= 400 ? REPLY_REFUSED
+				      : REPLY_OK;
+}
+
 int quota_note(struct quota *quota, int64_t installation, const struct http_reply *reply,
 	       int64_t now, struct error *err)
 {
 	LOCK(&quota->lock);
 	struct allowance *allowance = allowance_of(quota, installation);
 	int64_t wait = number_header(reply, "retry-after") * SECOND;
-	bool spent = number_header(reply, "x-ratelimit-remaining") == 0;
+	int64_t remaining = number_header(reply, "x-ratelimit-remaining");
+	bool spent = remaining == 0;
 	bool limited = reply->status == 429 ||
 		       (reply->status == 403 &&
 			(wait >= 0 || spent || strcasestr(buf_text(&reply->body), "rate limit")));
 
+	quota->replies[limited ? REPLY_LIMITED : kind_of(reply)]++;
+	if (remaining >= 0) {
+		allowance->remaining = remaining;
+		allowance->renewed_at = now + until_reset(reply, now);
+	}
 	if (!limited) {
 		allowance->strikes = 0;
 		return 0;
@@ -129,6 +143,29 @@ int quota_note(struct quota *quota, int64_t installation, const struct http_repl
 	wait = wait < SECOND ? SECOND : wait > HOUR ? HOUR : wait;
 	allowance->blocked_until = now + wait;
 	return wait_for("GitHub's rate limit", wait, err);
+}
+
+struct quota_figures quota_figures(struct quota *quota, int64_t now)
+{
+	LOCK(&quota->lock);
+	struct quota_figures figures = { .least_requests = -1,
+					 .least_writes = quota->writes_per_hour };
+
+	memcpy(figures.replies, quota->replies, sizeof(figures.replies));
+	for (size_t i = 0; i < quota->count; i++) {
+		const struct allowance *each = &quota->allowances[i];
+		int64_t writes = quota->writes_per_hour;
+
+		for (size_t j = 0; j < each->write_count; j++)
+			writes -= each->writes[j] > now - HOUR;
+		if (writes < figures.least_writes)
+			figures.least_writes = writes;
+		if (each->renewed_at > now &&
+		    (figures.least_requests < 0 || each->remaining < figures.least_requests))
+			figures.least_requests = each->remaining;
+		figures.blocked += each->blocked_until > now;
+	}
+	return figures;
 }
 
 void quota_release(struct quota *quota)

@@ -7,11 +7,28 @@
 #include "http/client.h"
 #include "job/policy.h"
 
+enum reply_kind {
+	REPLY_OK,
+	REPLY_REFUSED,
+	REPLY_LIMITED,
+	REPLY_FAILED,
+	REPLY_KINDS
+};
+
 struct quota {
 	pthread_mutex_t lock;
 	int64_t writes_per_minute, writes_per_hour;
 	struct allowance *allowances;
 	size_t count;
+	int64_t replies[REPLY_KINDS];
+};
+
+/* Of all installations together, so that it tells of no one of them. */
+struct quota_figures {
+	int64_t replies[REPLY_KINDS];
+	int64_t least_requests; /* -1 if GitHub has not said since the allowances were last renewed
+				 */
+	int64_t least_writes, blocked;
 };
 
 void quota_init(struct quota *quota, const struct limits *limits);
@@ -26,5 +43,7 @@ int quota_note(struct quota *quota, int64_t installation, const struct http_repl
 
 /* Whether over half of the hour's writes are left, so that some can go on strangers. */
 bool quota_is_ample(struct quota *quota, int64_t installation, int64_t now);
+
+struct quota_figures quota_figures(struct quota *quota, int64_t now);
 
 void quota_release(struct quota *quota);

@@ -4,6 +4,8 @@
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "base/lock.h"
 #include "base/text.h"
@@ -28,6 +30,31 @@ char *sha256_hex(const void *data, size_t len)
 	if (!SHA256(data, len, digest))
 		abort();
 	return digest_text(digest);
+}
+
+static void free_context(EVP_MD_CTX **context)
+{
+	EVP_MD_CTX_free(*context);
+}
+
+int sha256_of_file(int fd, int64_t size, char **hex, struct error *err)
+{
+	auto_with(free_context) EVP_MD_CTX *context = EVP_MD_CTX_new();
+	unsigned char block[65536], digest[SHA256_DIGEST_LENGTH];
+	ssize_t len;
+
+	if (!context || !EVP_DigestInit(context, EVP_sha256()))
+		abort();
+	for (int64_t at = 0; at < size; at += len) {
+		if ((len = pread(fd, block, MIN(sizeof(block), (size_t)(size - at)), at)) <= 0)
+			return error_sys(err, "cannot read the file back");
+		if (!EVP_DigestUpdate(context, block, (size_t)len))
+			abort();
+	}
+	if (!EVP_DigestFinal(context, digest, NULL))
+		abort();
+	*hex = digest_text(digest);
+	return 0;
 }
 
 bool signature_valid(const struct buf *secret, const struct buf *body, const char *header)

@@ -3,10 +3,14 @@
 
 #include <stdbool.h>
 
+#include "base/error.h"
 #include "github/watched.h"
 
 /* SHA-256, in hex. The caller frees it. */
 char *sha256_hex(const void *data, size_t len);
+
+/* The same for the first `size` bytes of a file. */
+int sha256_of_file(int fd, int64_t size, char **hex, struct error *err);
 
 /* Whether `header`, an X-Hub-Signature-256 or NULL, signs exactly these bytes. Constant-time. */
 bool signature_valid(const struct buf *secret, const struct buf *body, const char *header);

@@ -107,6 +107,8 @@ json_t *view_result(const struct result *result)
 		whole = result->outcomes[main_step];
 	else if (streq(result->reason.code, "cancelled"))
 		whole.ending = ENDING_CANCELLED;
+	else if (streq(result->reason.code, "restored"))
+		whole.ending = ENDING_LOST;
 	/* A run has no ending until it is over, even if one of its steps has already failed. */
 	whole.ended = result->ended;
 	put_ending(json, &whole);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/param.h>
@@ -10,14 +11,17 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "sandbox/namespace.h"
+#include "supervisor/walk.h"
 #include "wire/event.h"
 #include "wire/hosts.h"
 
 #define COMMIT_DIGITS 40
 #define MAX_REPO_ID 64
 #define LOCK_RETRY_MS 10
+#define DOOMED ".doomed" /* ends the name of a mirror that is being removed */
 
 #define FETCH_TIMEOUT (30 * MINUTE)
 #define FETCH_PROCESSES 256
@@ -75,8 +79,16 @@ static int await_readable(int fd, int ms, int connection, struct error *err)
 	return 0;
 }
 
+static bool is_still_at(int fd, int parent, const char *name)
+{
+	struct stat opened, named;
+
+	return fstat(fd, &opened) == 0 && fstatat(parent, name, &named, 0) == 0 &&
+	       opened.st_ino == named.st_ino;
+}
+
 /* Makes the mirror's directory, which sandboxes of any uid may read, and returns it locked. */
-static int lock_mirror(const char *path, int connection, struct error *err)
+static int lock_directory(const char *path, int connection, struct error *err)
 {
 	auto_free char *parent = xstrndup(path, (size_t)(strrchr(path, '/') - path));
 	auto_close int fd = -1;
@@ -92,6 +104,24 @@ static int lock_mirror(const char *path, int connection, struct error *err)
 		if (await_readable(-1, LOCK_RETRY_MS, connection, err) < 0)
 			return -1;
 	}
+	return steal_fd(&fd);
+}
+
+/*
+ * A mirror has two locks, which do not affect each other. Whoever changes it holds flock(), and
+ * whoever reads it a record lock, taken while holding the first.
+ */
+static int lock_mirror(const char *path, int connection, struct error *err)
+{
+	auto_close int fd = -1;
+
+	do {
+		close_fd(&fd);
+		if ((fd = lock_directory(path, connection, err)) < 0)
+			return -1;
+	} while (!is_still_at(fd, AT_FDCWD, path));
+	if (fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK }) < 0)
+		return error_sys(err, "cannot lock '%s'", path);
 	return steal_fd(&fd);
 }
 
@@ -206,11 +236,11 @@ static int run_fetch(const struct sandbox_options *options, const char *mirror,
 }
 
 int mirror_fetch(const struct sandbox_options *options, const struct order *order,
-		 const struct job *job, int connection, char **path, struct error *err)
+		 const struct job *job, int connection, struct mirror *mirror, struct error *err)
 {
 	auto_with(buf_wipe) struct buf text = { 0 };
 	struct fetch_report report = { 0 };
-	auto_free char *mirror = NULL;
+	auto_free char *path = NULL;
 	auto_close int lock = -1;
 	bool failed;
 
@@ -219,15 +249,67 @@ int mirror_fetch(const struct sandbox_options *options, const struct order *orde
 	if (!order->repo_id || !order->repo_id[0] || strlen(order->repo_id) > MAX_REPO_ID)
 		return error_set(err, "bad_job", "a repository needs an id of 1 to %d bytes",
 				 MAX_REPO_ID);
-	mirror = mirror_path(options->state_dir, order->repo_id, job);
+	path = mirror_path(options->state_dir, order->repo_id, job);
 	if (plan_fetch(order, job, &text, err) < 0 ||
-	    (lock = lock_mirror(mirror, connection, err)) < 0)
+	    (lock = lock_mirror(path, connection, err)) < 0)
 		return -1;
-	failed = run_fetch(options, mirror, &text, connection, &report, err) < 0 ||
+	failed = run_fetch(options, path, &text, connection, &report, err) < 0 ||
 		 judge_fetch(&report, job->commit, err) < 0;
 	buf_release(&report.complaint);
 	if (failed)
 		return -1;
-	*path = steal(mirror);
+	flock(lock, LOCK_UN);
+	*mirror = (struct mirror){ steal(path), steal_fd(&lock) };
 	return 0;
+}
+
+void mirror_release(struct mirror *mirror)
+{
+	if (mirror->path)
+		close_fd(&mirror->fd);
+	free_pointer(&mirror->path);
+}
+
+/* git writes HEAD once. Without one, the first fetch failed. */
+static bool is_older(int fd, int64_t cutoff)
+{
+	struct stat status;
+
+	return (fstatat(fd, "HEAD", &status, AT_SYMLINK_NOFOLLOW) == 0 ||
+		fstat(fd, &status) == 0) &&
+	       status.st_mtime * SECOND < cutoff;
+}
+
+static bool take_if_unused(int fd)
+{
+	struct flock reader = { .l_type = F_WRLCK };
+
+	return flock(fd, LOCK_EX | LOCK_NB) == 0 && fcntl(fd, F_OFD_GETLK, &reader) == 0 &&
+	       reader.l_type == F_UNLCK;
+}
+
+/* It is renamed first, so that no job can meet half of it. */
+static void prune(int parent, const char *name, int64_t cutoff)
+{
+	auto_close int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	bool is_leftover = ends_with(name, DOOMED);
+	auto_free char *doomed = xasprintf("%s%s", name, is_leftover ? "" : DOOMED);
+
+	if (fd < 0 || !(is_leftover || is_older(fd, cutoff)) || !take_if_unused(fd) ||
+	    !is_still_at(fd, parent, name))
+		return;
+	if (renameat(parent, name, parent, doomed) == 0 && walk_remove(parent, doomed))
+		log_info("mirror removed", "mirror", name);
+	else
+		log_warning("cannot remove a mirror", "mirror", name);
+}
+
+void mirrors_prune(const struct sandbox_options *options, int64_t cutoff)
+{
+	auto_free char *path = xasprintf("%s/mirrors", options->state_dir);
+	auto_dir DIR *dir = opendir(path);
+	const struct dirent *entry;
+
+	while (dir && (entry = walk_next(dir)))
+		prune(dirfd(dir), entry->d_name, cutoff);
 }

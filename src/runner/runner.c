@@ -17,6 +17,7 @@
 #include "base/log.h"
 #include "runner/doors.h"
 #include "runner/listener.h"
+#include "runner/mirror.h"
 #include "runner/session.h"
 #include "sandbox/namespace.h"
 
@@ -32,7 +33,7 @@ static const char usage[] =
 	"usage: ranproof runner (--socket PATH | --listen-fd N) --state-dir DIR [--client-uid N]\n"
 	"         [--pool N] [--toolchain DIR[:AT]]... [--hide PATH]... [--env K=V]...\n"
 	"         [--path DIR]... [--allow-rlimits] [--lifeline] [--log-level LEVEL]\n"
-	"         [--plugin NAME=WORD]... [--plugin-timeout 5m]\n";
+	"         [--plugin NAME=WORD]... [--plugin-timeout 5m] [--retention 30d]\n";
 
 struct child {
 	pid_t pid;
@@ -46,11 +47,11 @@ struct runner {
 	int taken[2]; /* a pipe, to which a session writes its pid when it stops being idle */
 	struct child *sessions;
 	size_t count;
-	int64_t refill_at;
+	int64_t refill_at, prune_at;
 	bool stopping;
 };
 
-static _Noreturn void become_session(struct runner *runner, pid_t parent)
+static void become_child(struct runner *runner, pid_t parent)
 {
 	sigset_t none;
 
@@ -62,7 +63,21 @@ static _Noreturn void become_session(struct runner *runner, pid_t parent)
 	/* When a session dies, its supervisor cancels the job and clears up. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
 		_exit(1);
-	_exit(session_main(&runner->settings, runner->listener, runner->taken[1]));
+}
+
+/* In a process of its own, since a large mirror takes long to remove. */
+static void prune_mirrors(struct runner *runner)
+{
+	int64_t retention = runner->settings.retention;
+	pid_t parent = getpid();
+
+	runner->prune_at = monotonic_ms() + MIN(MAX(retention, SECOND), HOUR);
+	if (fork() != 0)
+		return;
+	become_child(runner, parent);
+	close(runner->listener);
+	mirrors_prune(&runner->settings.sandbox, now_ms() - retention);
+	_exit(0);
 }
 
 static void add_session(struct runner *runner)
@@ -70,8 +85,10 @@ static void add_session(struct runner *runner)
 	pid_t parent = getpid(), pid = fork();
 	struct error err;
 
-	if (pid == 0)
-		become_session(runner, parent);
+	if (pid == 0) {
+		become_child(runner, parent);
+		_exit(session_main(&runner->settings, runner->listener, runner->taken[1]));
+	}
 	if (pid > 0) {
 		*append(runner->sessions, runner->count) = (struct child){ pid, true };
 		return;
@@ -145,9 +162,10 @@ static void serve_jobs(struct runner *runner)
 {
 	int64_t wanted = MAX(runner->settings.pool, 1);
 
+	runner->prune_at = monotonic_ms() + MIN(runner->settings.retention, MINUTE);
 	while (!runner->stopping) {
 		bool short_of = idle_sessions(runner) < wanted;
-		int64_t wait = runner->refill_at - monotonic_ms();
+		int64_t wait = (short_of ? runner->refill_at : runner->prune_at) - monotonic_ms();
 		struct pollfd watched[] = {
 			{ runner->signals, POLLIN, 0 },
 			{ runner->taken[0], POLLIN, 0 },
@@ -155,11 +173,11 @@ static void serve_jobs(struct runner *runner)
 		};
 		char ignored[256];
 
-		if (short_of && wait <= 0) {
-			add_session(runner);
+		if (wait <= 0) {
+			(short_of ? add_session : prune_mirrors)(runner);
 			continue;
 		}
-		poll(watched, COUNT(watched), short_of ? (int)wait : -1);
+		poll(watched, COUNT(watched), (int)wait);
 		if (watched[0].revents)
 			take_signal(runner);
 		if (watched[2].revents && read(STDIN_FILENO, ignored, sizeof(ignored)) <= 0)

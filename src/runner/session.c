@@ -31,6 +31,7 @@ struct session {
 	const struct sandbox_options *options;
 	struct sandbox sandbox;
 	struct workspace_dir workspace;
+	struct mirror mirror;
 	int connection;
 	int taken;
 };
@@ -85,9 +86,9 @@ static int enter_workspace(struct session *session, const struct order *order, s
 		       : workspace_dir_take_turn(&session->workspace, session->connection, err);
 }
 
-/* Reads the job, and makes its files ready. *mirror stays NULL unless a commit was fetched. */
+/* Reads the job, and makes its files ready. */
 static int prepare_job(struct session *session, const struct order *order, struct buf *text,
-		       char **mirror, struct error *err)
+		       struct error *err)
 {
 	auto_job struct job job = { 0 };
 
@@ -97,34 +98,35 @@ static int prepare_job(struct session *session, const struct order *order, struc
 		return -1;
 	if (!job.commit || !order->repo_url)
 		return 0;
-	return mirror_fetch(session->options, order, &job, session->connection, mirror, err);
+	return mirror_fetch(session->options, order, &job, session->connection, &session->mirror,
+			    err);
 }
 
 /* A warm supervisor is no use here: it built its sandbox without the mirror or the workspace. */
 static int serve_from_source(struct session *session, const struct order *order, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
-	auto_free char *mirror = NULL;
 	auto_close int job_file = memfd_create("job", MFD_CLOEXEC);
 
-	if (prepare_job(session, order, &text, &mirror, err) < 0)
+	if (prepare_job(session, order, &text, err) < 0)
 		return -1;
 	if (job_file < 0 || write_all(job_file, text.data, text.len, err) < 0 ||
 	    lseek(job_file, 0, SEEK_SET) < 0)
 		return error_sys(err, "cannot keep the job in memory");
-	return start_supervisor(session, mirror, err) < 0 ? -1 : hand_over(session, job_file, err);
+	return start_supervisor(session, session->mirror.path, err) < 0
+		       ? -1
+		       : hand_over(session, job_file, err);
 }
 
 static int serve_plugin(struct session *session, const struct order *order, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
-	auto_free char *mirror = NULL;
 	const char *flags[5] = { NULL };
 
 	sandbox_release(&session->sandbox);
-	if (prepare_job(session, order, &text, &mirror, err) < 0)
+	if (prepare_job(session, order, &text, err) < 0)
 		return -1;
-	name_sources(session, mirror, flags);
+	name_sources(session, session->mirror.path, flags);
 	return plugin_serve(session->options, order->provider, flags, &text, session->connection,
 			    err);
 }
@@ -245,6 +247,7 @@ int session_main(const struct runner_settings *settings, int listener, int taken
 	close(session.connection);
 	status = sandbox_wait(&session.sandbox);
 	workspace_dir_release(&session.workspace);
+	mirror_release(&session.mirror);
 	if (WIFSIGNALED(status))
 		log_error("a supervisor was killed", "signal", strsignal(WTERMSIG(status)));
 	return 0;

@@ -11,6 +11,7 @@
 
 #define DEFAULT_POOL 2
 #define DEFAULT_PLUGIN_TIMEOUT (5 * MINUTE)
+#define DEFAULT_RETENTION (30 * DAY)
 #define MAX_POOL 256
 
 static bool store_setting(struct runner_settings *settings, const char *name, const char *value)
@@ -23,6 +24,8 @@ static bool store_setting(struct runner_settings *settings, const char *name, co
 		return parse_number(value, UINT32_MAX - 1, &settings->client_uid);
 	if (streq(name, "--pool"))
 		return parse_number(value, MAX_POOL, &settings->pool);
+	if (streq(name, "--retention"))
+		return parse_duration(value, &settings->retention);
 	if (streq(name, "--plugin-timeout"))
 		return parse_duration(value, &sandbox->plugin_timeout);
 	if (streq(name, "--log-level"))
@@ -52,6 +55,7 @@ int runner_settings_parse(int argc, char **argv, struct runner_settings *setting
 	*settings = (struct runner_settings){ .listen_fd = -1,
 					      .client_uid = geteuid(),
 					      .pool = DEFAULT_POOL,
+					      .retention = DEFAULT_RETENTION,
 					      .sandbox.plugin_timeout = DEFAULT_PLUGIN_TIMEOUT,
 					      .log_level = LOG_LEVEL_INFO };
 	for (int i = 1; i < argc; i++) {

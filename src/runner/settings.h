@@ -11,6 +11,7 @@ struct runner_settings {
 	int64_t listen_fd;
 	int64_t client_uid;
 	int64_t pool;
+	int64_t retention; /* of mirrors */
 	int log_level;
 	bool lifeline;
 	struct sandbox_options sandbox;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "server/errand.h"
+#include "server/routes.h"
 #include "server/spool.h"
 
 /* Any other code is 503 if it is worth a retry, and otherwise 500. */
@@ -81,6 +82,7 @@ int reply_with(struct exchange *exchange, unsigned status, const char *type,
 					"default-src 'none'; sandbox");
 	if (exchange->cookie)
 		MHD_add_response_header(response, "Set-Cookie", exchange->cookie);
+	note_reply(exchange, status);
 	MHD_queue_response(exchange->connection, status, response);
 	MHD_destroy_response(response);
 	return 0;

@@ -22,8 +22,10 @@ enum credential {
 struct exchange {
 	struct server *server;
 	struct MHD_Connection *connection;
-	handler *handler;   /* one that goes to sleep may name another to carry on */
-	struct list params; /* the parts of the path that the route leaves open, decoded */
+	handler *handler;           /* one that goes to sleep may name another to carry on */
+	struct list params;         /* the parts of the path that the route leaves open, decoded */
+	const char *method, *route; /* as in the route table; NULL if it has reached none */
+	int64_t arrived;
 	enum credential credential;
 	struct token token;
 	char *session;    /* its digest */

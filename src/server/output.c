@@ -5,9 +5,13 @@
 
 static int fill_output(struct feed *feed, struct error *err)
 {
+	auto_run struct run run = { 0 };
 	struct event event;
 	int found = event_cursor_next(&feed->cursor, &event, err);
 
+	/* If the run has expired meanwhile, what was sent must not pass for all of it. */
+	if (found == 0 && load_named_run(feed->exchange, &run, err) < 0)
+		return -1;
 	if (found > 0 && event.kind == EVENT_OUTPUT && event.step == feed->step &&
 	    event.stream == feed->stream)
 		buf_add(&feed->pending, event.data, event.len);

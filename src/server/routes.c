@@ -56,6 +56,7 @@ static const struct route {
 } routes[] = {
 	{ "POST", "/webhooks/github", receive_webhook },
 	{ "GET", "/healthz", get_health },
+	{ "GET", "/metrics", get_metrics },
 	{ "GET", "/openapi.json", get_description },
 	{ "POST", "/v1/runs", create_run },
 	{ "GET", "/v1/runs", list_runs, BY_SESSION },
@@ -138,6 +139,8 @@ int routes_match(struct exchange *exchange, const char *method, const char *path
 		if (credentials_require(exchange, route->weakest, err) < 0)
 			return -1;
 		exchange->handler = route->handler;
+		exchange->method = route->method;
+		exchange->route = route->path;
 		exchange->max_body = is_webhook ? limits->webhook_size : limits->request_size;
 		exchange->limit_name = is_webhook ? "webhook_size" : "request_size";
 		return streq(method, "PUT") ? expect_upload(exchange, err) : 0;

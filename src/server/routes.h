@@ -25,6 +25,10 @@ handler stream_events, get_stdout, get_stderr, list_tasks;
 /* page.c, session.c and usage.c */
 handler get_page, create_session, get_session, delete_session, get_usage;
 
+/* metrics.c */
+handler get_metrics;
+void note_reply(const struct exchange *exchange, unsigned status);
+
 /* approvals.c */
 handler approve_run, deny_run, list_approvals;
 

@@ -105,6 +105,7 @@ static enum MHD_Result on_head(struct server *server, struct MHD_Connection *con
 
 	exchange->server = server;
 	exchange->spool = -1;
+	exchange->arrived = monotonic_ms();
 	exchange->connection = exchange->watcher.connection = connection;
 	exchange->deadline = monotonic_ms() + BODY_TIMEOUT;
 	server->exchanges++;
@@ -182,6 +183,7 @@ int server_start(struct server *server, struct app *app, struct agents *agents, 
 	auto_close int fd = -1;
 
 	sem_init(&server->spool_turns, 0, SPOOL_TURNS);
+	server->started_ms = now_ms();
 	server->app = app;
 	server->agents = agents;
 	server->engine = app->engine;

@@ -21,6 +21,7 @@ struct server {
 	_Atomic int64_t spooled;       /* and on disk */
 	atomic_int exchanges, errands; /* under way */
 	sem_t spool_turns;
+	int64_t started_ms;
 	atomic_bool draining; /* makes the health check fail */
 };
 

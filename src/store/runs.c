@@ -10,7 +10,7 @@
 	"SELECT id, owner, state, provider, repo_name, repo, commit_id, metadata, lane, slot,"        \
 	" cancelled, begun, provider_state, html_url, summary, idempotency_key, request_digest,"      \
 	" created_ms, finished_ms, repo_id, minutes, callback_url, workspace, title, ending, outcome" \
-	" FROM runs"
+	", restored FROM runs"
 
 int run_insert(struct db *db, const struct run *run, struct error *err)
 {
@@ -64,6 +64,7 @@ static int load(struct db *db, const char *sql, const struct value *values, stru
 		.title = rows_copy(&rows, 23),
 		.ending = rows_copy(&rows, 24),
 		.outcome = rows_copy(&rows, 25),
+		.restored = rows_number(&rows, 26),
 	};
 	return 1;
 }

@@ -20,7 +20,7 @@ struct run {
 	char *metadata, *callback_url;
 	char *lane;
 	enum slot slot;
-	bool cancelled, begun;
+	bool cancelled, begun, restored;
 	char *provider_state, *html_url, *summary;
 	char *idempotency_key, *request_digest;
 	int64_t created_ms, finished_ms;

@@ -6,12 +6,10 @@
 #include "base/clock.h"
 #include "base/io.h"
 
-#define EXPIRE_BATCH 20
-
-extern const char migration_1[], migration_2[], migration_3[];
+extern const char migration_1[], migration_2[], migration_3[], migration_4[];
 
 /* A released migration never changes. A new schema is a new entry. */
-static const char *const migrations[] = { migration_1, migration_2, migration_3 };
+static const char *const migrations[] = { migration_1, migration_2, migration_3, migration_4 };
 
 static int migrate(struct db *db, struct error *err)
 {
@@ -49,9 +47,14 @@ static int create_private(const char *data_dir, const char *path, int *fd, struc
 			 err->message);
 }
 
+char *store_path(const char *data_dir)
+{
+	return xasprintf("%s/ranproof.db", data_dir);
+}
+
 int store_open(const char *data_dir, struct db **db, struct error *err)
 {
-	auto_free char *path = data_dir ? xasprintf("%s/ranproof.db", data_dir) : NULL;
+	auto_free char *path = data_dir ? store_path(data_dir) : NULL;
 	int fd = -1;
 
 	if (path && create_private(data_dir, path, &fd, err) < 0)
@@ -66,7 +69,7 @@ int store_open(const char *data_dir, struct db **db, struct error *err)
 
 int store_claim(const char *data_dir, int *fd, struct error *err)
 {
-	auto_free char *path = xasprintf("%s/engine.lock", data_dir);
+	auto_free char *path = xasprintf("%s/" STORE_LOCK, data_dir);
 
 	if (create_private(data_dir, path, fd, err) < 0)
 		return -1;
@@ -82,39 +85,4 @@ int store_claim(const char *data_dir, int *fd, struct error *err)
 int store_sync(struct db *db, struct error *err)
 {
 	return db_run(db, "UPDATE syncs SET count = count + 1", NULL, err) < 0 ? -1 : 0;
-}
-
-int store_expire(struct db *db, int64_t cutoff, struct error *err)
-{
-	int deleted = db_run_lazily(
-		db,
-		"DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE state = 'done' AND finished_ms < $1"
-		" AND NOT EXISTS (SELECT 1 FROM work WHERE subject = runs.id) LIMIT $2)",
-		VALUES(NUMBER(cutoff), NUMBER(EXPIRE_BATCH)), err);
-
-	if (deleted != 0)
-		return deleted < 0 ? -1 : 1;
-	if (db_run_lazily(
-		    db,
-		    "DELETE FROM checks WHERE created_ms < $1 AND NOT EXISTS (SELECT 1 FROM work WHERE subject = checks.id)",
-		    VALUES(NUMBER(cutoff)), err) < 0)
-		return -1;
-	if (db_run_lazily(
-		    db,
-		    "DELETE FROM agents WHERE created_ms < $1 AND NOT EXISTS (SELECT 1 FROM work WHERE subject = agents.id)",
-		    VALUES(NUMBER(cutoff)), err) < 0)
-		return -1;
-	/* These are small. A pull request can be open, and an audit come, long afterwards. */
-	if (db_run_lazily(db, "DELETE FROM approvals WHERE requested_ms < $1",
-			  VALUES(NUMBER(cutoff - 365 * DAY)), err) < 0 ||
-	    db_run_lazily(db, "DELETE FROM heads WHERE received_ms < $1",
-			  VALUES(NUMBER(cutoff - 365 * DAY)), err) < 0 ||
-	    db_run_lazily(db, "DELETE FROM replies WHERE updated_ms < $1",
-			  VALUES(NUMBER(cutoff - 365 * DAY)), err) < 0)
-		return -1;
-	/* GitHub redelivers for up to a week, however short the retention. */
-	return db_run_lazily(db, "DELETE FROM deliveries WHERE received_ms < $1",
-			     VALUES(NUMBER(cutoff - 7 * DAY)), err) < 0
-		       ? -1
-		       : 0;
 }

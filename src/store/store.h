@@ -1,7 +1,12 @@
-/* The store as a whole: its file, its schema and its age. */
+/* The store as a whole: its file and its schema. */
 #pragma once
 
 #include "store/db.h"
+
+#define STORE_LOCK "engine.lock"
+
+/* The caller frees it. */
+char *store_path(const char *data_dir);
 
 /* Opens the store in `data_dir`, or a new one in memory if that is NULL, and migrates it. */
 int store_open(const char *data_dir, struct db **db, struct error *err);
@@ -11,6 +16,3 @@ int store_claim(const char *data_dir, int *fd, struct error *err);
 
 /* Puts every lazy commit so far on the disk. */
 int store_sync(struct db *db, struct error *err);
-
-/* Deletes a batch of what finished before `cutoff`. Returns 1 if there may be more. */
-int store_expire(struct db *db, int64_t cutoff, struct error *err);

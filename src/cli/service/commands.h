@@ -17,6 +17,10 @@ int config_command(int argc, char **argv, struct error *err);
 int init_command(int argc, char **argv, struct error *err);
 int workspace_command(int argc, char **argv, struct error *err);
 
+/* backup.c */
+int backup_command(int argc, char **argv, struct error *err);
+int restore_command(int argc, char **argv, struct error *err);
+
 /* remote.c: as a client of the service at RANPROOF_URL. */
 int runs_command(int argc, char **argv, struct error *err);
 int logs_command(int argc, char **argv, struct error *err);

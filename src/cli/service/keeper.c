@@ -22,9 +22,10 @@ static void add_each(struct list *argv, const char *flag, const struct list *val
 	}
 }
 
-static int runner_argv(const struct sandbox_config *config, const char *log_level,
-		       const char *state_dir, struct list *argv, struct error *err)
+static int runner_argv(const struct config *whole, const char *state_dir, struct list *argv,
+		       struct error *err)
 {
+	const struct sandbox_config *config = &whole->sandbox;
 	auto_free char *program = NULL;
 
 	if (find_sibling("ranproof", &program, err) < 0)
@@ -33,7 +34,9 @@ static int runner_argv(const struct sandbox_config *config, const char *log_leve
 	list_split(argv, "runner --lifeline --listen-fd 3 --pool", " ");
 	list_add(argv, number_text(config->pool).text);
 	list_add(argv, "--log-level");
-	list_add(argv, log_level);
+	list_add(argv, whole->log_level);
+	list_add(argv, "--retention");
+	list_addf(argv, "%sms", number_text(whole->policy.limits.retention).text);
 	list_add(argv, "--state-dir");
 	list_add(argv, state_dir);
 	add_each(argv, "--toolchain", &config->toolchains);
@@ -81,7 +84,7 @@ int keeper_start(struct keeper *keeper, const struct config *config, const char 
 	int ends[2];
 	pid_t pid;
 
-	if (runner_argv(&config->sandbox, config->log_level, state_dir, &argv, err) < 0 ||
+	if (runner_argv(config, state_dir, &argv, err) < 0 ||
 	    unix_listen(socket_path, &listener, err) < 0)
 		return -1;
 	if (pipe2(ends, O_CLOEXEC) < 0)

@@ -21,7 +21,8 @@ int main(int argc, char **argv)
 {
 	static const struct command commands[] = {
 		{ "docker", docker_command },   { "run", run_command },
-		{ "serve", serve_command },     { "token", token_command },
+		{ "serve", serve_command },     { "backup", backup_command },
+		{ "restore", restore_command }, { "token", token_command },
 		{ "config", config_command },   { "mcp", mcp_command },
 		{ "approve", approve_command }, { "doctor", doctor_command },
 		{ "init", init_command },       { "runs", runs_command },

@@ -1,0 +1,43 @@
+#include "store/census.h"
+
+#include "base/clock.h"
+
+int census_take(struct db *db, struct census *census, struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int64_t page;
+
+	if (db_query(
+		    db,
+		    "SELECT COUNT(*) FILTER (WHERE leased = 0 AND due_ms > $1),"
+		    " COUNT(*) FILTER (WHERE leased = 0 AND due_ms <= $1), SUM(leased),"
+		    " COUNT(*) FILTER (WHERE failures > 0), $1 - MIN(due_ms) FILTER (WHERE due_ms <= $1),"
+		    " (SELECT COUNT(*) FROM workspaces) FROM work",
+		    VALUES(NUMBER(now_ms())), &rows, err) < 0)
+		return -1;
+	*census = (struct census){ rows_number(&rows, 0), rows_number(&rows, 1),
+				   rows_number(&rows, 2), rows_number(&rows, 3),
+				   rows_number(&rows, 4), rows_number(&rows, 5) };
+	/* These three are SQLite's own. */
+	if (db_number(db, "PRAGMA page_size", NULL, &page, err) < 0 ||
+	    db_number(db, "PRAGMA page_count", NULL, &census->bytes, err) < 0 ||
+	    db_number(db, "PRAGMA freelist_count", NULL, &census->free_bytes, err) < 0)
+		return -1;
+	census->bytes *= page;
+	census->free_bytes *= page;
+	return 0;
+}
+
+int census_runs(struct db *db, census_visitor *visit, void *context, struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+	int found = db_query(db,
+			     "SELECT provider, state, COUNT(*), MIN(created_ms) FROM runs"
+			     " WHERE lane IS NOT NULL GROUP BY provider, state",
+			     NULL, &rows, err);
+
+	for (; found > 0; found = rows_next(&rows, err))
+		visit(context, rows_text(&rows, 0), rows_text(&rows, 1), rows_number(&rows, 2),
+		      rows_number(&rows, 3));
+	return found;
+}

@@ -1,0 +1,67 @@
+#include "store/snapshot.h"
+
+#include <unistd.h>
+
+#include "store/store.h"
+
+static void close_db(struct db **db)
+{
+	db_free(*db);
+}
+
+int snapshot_take(const char *data_dir, const char *path, struct error *err)
+{
+	auto_free char *source = store_path(data_dir);
+	auto_with(close_db) struct db *db = NULL;
+
+	if (access(source, R_OK | W_OK) < 0) {
+		error_fill_errno(err, "cannot open '%s'", source);
+		return error_set(err, "invalid_config",
+				 "%s; run this as the service's user, with its configuration",
+				 err->message);
+	}
+	if (db_open(source, &db, err) < 0)
+		return -1;
+	return db_run(db, "VACUUM INTO $1", VALUES(TEXT(path)), err) < 0 ? -1 : 0;
+}
+
+static int check_integrity(struct db *db, struct error *err)
+{
+	auto_list struct list faults = { 0 };
+
+	if (db_list(db, "PRAGMA integrity_check(1)", NULL, &faults, err) < 0)
+		return -1;
+	if (!list_has(&faults, "ok"))
+		return error_set(err, "bad_backup",
+				 "it is of a damaged store (%.200s); use an earlier backup",
+				 faults.len ? faults.items[0] : "");
+	return 0;
+}
+
+/*
+ * The work that is kept only reports or clears up. The rest is either added again at every start,
+ * or is news from GitHub, which may have led to a run by now. A session may have been ended.
+ */
+static int disarm(struct db *db, int64_t *unfinished, struct error *err)
+{
+	*unfinished = db_run(db, "UPDATE runs SET restored = 1 WHERE lane IS NOT NULL", NULL, err);
+	if (*unfinished < 0)
+		return -1;
+	return db_script(db,
+			 "UPDATE agents SET cancelled = 1 WHERE id IN (SELECT subject FROM work);"
+			 "DELETE FROM sessions;"
+			 "DELETE FROM work WHERE kind NOT IN"
+			 " ('run', 'agent', 'callback', 'check', 'reply', 'workspace')",
+			 err);
+}
+
+int snapshot_revive(const char *dir, int64_t *unfinished, struct error *err)
+{
+	auto_with(close_db) struct db *db = NULL;
+
+	/* Closing would empty the write-ahead log too, but could not tell us that it had failed. */
+	if (store_open(dir, &db, err) < 0 ||
+	    db_script(db, "PRAGMA journal_mode = DELETE", err) < 0 || check_integrity(db, err) < 0)
+		return -1;
+	return disarm(db, unfinished, err);
+}
