@@ -7,6 +7,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "base/utf8.h"
 #include "config/plugins.h"
 #include "config/repository.h"
@@ -92,6 +93,24 @@ static bool is_named_host(const char *text)
 	return host_form.valid(text) && (text[0] != '*' || text[1] == '.');
 }
 
+static bool is_address(const char *text)
+{
+	const char *colon = strrchr(text, ':');
+	int64_t port;
+
+	return !strpbrk(text, "/ ") && parse_number(colon ? colon + 1 : text, 65535, &port);
+}
+
+/* Less is surely megabytes without their unit. */
+static bool is_memory(const char *text)
+{
+	int64_t bytes;
+
+	return parse_size(text, &bytes) && bytes >= MIB;
+}
+
+static const struct form address_form = { is_address, "HOST:PORT, such as 127.0.0.1:8080" };
+static const struct form memory_form = { is_memory, "a size of 1M or more, such as 512M or 2GiB" };
 static const struct form callback_form = { is_named_host, "HOST, HOST:PORT or *.DOMAIN" };
 static const struct form socket_form = { is_socket, "unix:// and the absolute path of a socket" };
 static const struct form image_form = { is_image, "the name of an image, such as debian:12" };
@@ -123,7 +142,7 @@ static const struct setting callback_settings[] = {
 };
 
 static const struct setting preview_settings[] = {
-	{ "listen", SETTING_TEXT, MEMBER(preview_config, listen) },
+	{ "listen", SETTING_TEXT, MEMBER(preview_config, listen), &address_form },
 	{ "url", SETTING_TEXT, MEMBER(preview_config, url), &domain_form },
 	{ NULL },
 };
@@ -196,7 +215,7 @@ static const struct setting limit_settings[] = {
 	LIMIT(step_timeout, DURATION),
 	LIMIT(job_timeout, DURATION),
 	LIMIT(queue_timeout, DURATION),
-	LIMIT(memory, SIZE),
+	{ "memory", SETTING_SIZE, MEMBER(limits, memory), &memory_form },
 	LIMIT(processes, NUMBER),
 	LIMIT(stream_output, SIZE),
 	LIMIT(job_output, SIZE),
@@ -217,7 +236,7 @@ static const struct setting limit_settings[] = {
 };
 
 static const struct setting settings[] = {
-	{ "listen", SETTING_TEXT, MEMBER(config, listen) },
+	{ "listen", SETTING_TEXT, MEMBER(config, listen), &address_form },
 	{ "data_dir", SETTING_PATH, MEMBER(config, data_dir) },
 	{ "public_url", SETTING_TEXT, MEMBER(config, public_url), &url_form },
 	{ "log_level", SETTING_TEXT, MEMBER(config, log_level), &level_form },

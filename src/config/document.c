@@ -13,15 +13,57 @@ static void start_parser(yaml_parser_t *parser, const struct buf *text)
 	yaml_parser_set_input_string(parser, (const unsigned char *)buf_text(text), text->len);
 }
 
+const char *pasted_character(const char *text)
+{
+	static const char *const curly[] = { "\u2018", "\u2019", "\u201c", "\u201d" };
+
+	for (size_t i = 0; i < COUNT(curly); i++)
+		if (after_prefix(text, curly[i]))
+			return "a curly quote";
+	if (after_prefix(text, "\u200b"))
+		return "a zero-width space";
+	return after_prefix(text, "\u00a0") ? "a no-break space" : NULL;
+}
+
+/* These cannot be seen, so an error near one has to say that it is there. */
+static void mention_pasted(const struct buf *text, int first, int last, struct error *err)
+{
+	const char *found = NULL;
+	bool in_comment = false;
+	int line = 1, found_on = 0;
+
+	for (const char *at = buf_text(text); *at && line <= last; at++) {
+		in_comment = *at == '#' || (in_comment && *at != '\n');
+		line += *at == '\n';
+		if (line >= first && !in_comment && pasted_character(at)) {
+			found = pasted_character(at);
+			found_on = line;
+		}
+	}
+	if (found)
+		error_fill(err, err->code, 0, "%s (line %d has %s, as in pasted text; retype it)",
+			   err->message, found_on, found);
+}
+
+void document_blame(const struct document *document, int line, struct error *err)
+{
+	/* Broken syntax may be noticed only on a later line. */
+	mention_pasted(document->text, document->loaded ? line : 1, line, err);
+	error_fill(err, "invalid_config", 0, "%s:%d: %s", document->name, line, err->message);
+}
+
 /* libyaml names the rule that was broken. These are the habits that usually break them. */
 static const char *advice(const yaml_parser_t *parser)
 {
 	const char *problem = parser->problem ? parser->problem : "";
 	const char *context = parser->context ? parser->context : "";
-	bool at_tab =
-		parser->buffer.pointer < parser->buffer.last && *parser->buffer.pointer == '\t';
+	int next = parser->buffer.pointer < parser->buffer.last ? *parser->buffer.pointer : 0;
 
-	if (at_tab || strstr(problem, "tab"))
+	if (next == '`')
+		return "; remove any ``` lines, and quote a value that starts with `";
+	if (next == '@' || next == '%')
+		return "; quote a value that starts with @ or %";
+	if (next == '\t' || strstr(problem, "tab"))
 		return "; indent with spaces, not tabs";
 	if (strstr(context, "alias") || strstr(problem, "alias"))
 		return "; put a value that starts with * in quotes";
@@ -100,7 +142,7 @@ int document_load(struct document *document, const char *name, const struct buf 
 {
 	auto_with(yaml_parser_delete) yaml_parser_t parser;
 
-	*document = (struct document){ .name = name };
+	*document = (struct document){ name, text };
 	start_parser(&parser, text);
 	if (check_shape(document, text, err) < 0)
 		return -1;

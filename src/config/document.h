@@ -8,7 +8,8 @@
 #include "base/error.h"
 
 struct document {
-	const char *name; /* borrowed */
+	const char *name; /* borrowed, as is the text */
+	const struct buf *text;
 	yaml_document_t yaml;
 	bool loaded;
 };
@@ -24,8 +25,12 @@ int document_load(struct document *document, const char *name, const struct buf 
 	 document_locate(document, node_line(node), err))
 
 /* Puts the file and line before the message in `err`. */
-#define document_locate(document, line, err)                                                       \
-	error_set(err, "invalid_config", "%s:%d: %s", (document)->name, (int)(line), (err)->message)
+#define document_locate(document, line, err) (document_blame(document, (int)(line), err), -1)
+
+void document_blame(const struct document *document, int line, struct error *err);
+
+/* What a web page or a word processor put at the start of `text` in place of ASCII, or NULL. */
+const char *pasted_character(const char *text);
 
 /* NULL for an empty file. */
 yaml_node_t *document_root(struct document *document);

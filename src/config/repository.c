@@ -64,6 +64,26 @@ static const struct setting task_settings[] = {
 	{ NULL },
 };
 
+static int check_task(const struct document *document, const yaml_node_t *key, const char *path,
+		      const struct task *task, struct error *err)
+{
+	const char *pasted;
+
+	if (!task->run || !task->run[strspn(task->run, " \t\r\n")])
+		return document_error(document, key, err, "'%s' has no command; give it a 'run'",
+				      path);
+	if ((pasted = pasted_character(task->run + strspn(task->run, ALPHANUMERIC "-_./"))))
+		return document_error(document, key, err,
+				      "the command of '%s' has %s in its first word; retype it",
+				      path, pasted);
+	if (task->memory_bytes && task->memory_bytes < 1 << 20)
+		return document_error(document, key, err,
+				      "'%s.memory' is under 1 MiB; add a unit, as in 512M", path);
+	if (task->port > 65535)
+		return document_error(document, key, err, "'%s.port' is above 65535", path);
+	return 0;
+}
+
 static int read_task(struct document *document, yaml_node_t *key, yaml_node_t *value, void *context,
 		     struct error *err)
 {
@@ -82,15 +102,7 @@ static int read_task(struct document *document, yaml_node_t *key, yaml_node_t *v
 		task->run = xstrdup(node_text(value));
 	else if (schema_read(document, value, path, task_settings, task, err) < 0)
 		return -1;
-	if (!task->run || !task->run[strspn(task->run, " \t\r\n")])
-		return document_error(document, key, err, "'%s' has no command; give it a 'run'",
-				      path);
-	if (task->memory_bytes && task->memory_bytes < 1 << 20)
-		return document_error(document, key, err,
-				      "'%s.memory' is under 1 MiB; add a unit, as in 512M", path);
-	if (task->port > 65535)
-		return document_error(document, key, err, "'%s.port' is above 65535", path);
-	return 0;
+	return check_task(document, key, path, task, err);
 }
 
 static int check_needs(const struct document *document, const struct project *project,

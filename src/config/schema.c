@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/list.h"
 #include "base/spelling.h"
@@ -138,6 +139,19 @@ static void anchor_path(const char *file, char **path)
 	*path = xasprintf("%.*s/%s", (int)(slash - file), file, relative);
 }
 
+/* A folder that really is called ~ comes first, as data may have been stored in it. */
+static void resolve_path(const char *file, char **path)
+{
+	const char *home = getenv("HOME");
+	auto_free char *rest = xstrdup(after_prefix(*path, "~/"));
+
+	anchor_path(file, path);
+	if (rest && home && home[0] == '/' && access(*path, F_OK) < 0) {
+		free(*path);
+		*path = xasprintf("%s/%s", home, rest);
+	}
+}
+
 static int read_setting(struct document *document, yaml_node_t *node, struct place *place,
 			struct error *err)
 {
@@ -161,7 +175,7 @@ static int read_setting(struct document *document, yaml_node_t *node, struct pla
 		if (set_from_node(document, node, node_text(node), place, err) < 0)
 			return -1;
 		if (setting->type == SETTING_PATH)
-			anchor_path(document->name, place->member);
+			resolve_path(document->name, place->member);
 		return 0;
 	}
 }
@@ -212,6 +226,10 @@ int schema_each(struct document *document, yaml_node_t *node, const char *path,
 
 		if (!node_text(key))
 			return document_error(document, key, err, "a key of %s is not text", what);
+		if (streq(node_text(key), "<<"))
+			return document_error(
+				document, key, err,
+				"'<<' is not supported; repeat the keys, or make the whole value an alias");
 		if (list_has(&seen, node_text(key)))
 			return document_error(document, key, err, "'%.64s' appears twice in %s",
 					      node_text(key), what);

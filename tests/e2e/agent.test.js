@@ -6,7 +6,7 @@ import path from 'node:path';
 import { json as readJson } from 'node:stream/consumers';
 import test from 'node:test';
 
-import { assertHas, defer, startService, tempDir, until } from './harness.js';
+import { assertHas, cli, defer, startService, tempDir, until } from './harness.js';
 
 const calling = (...calls) => ({
   content: null,
@@ -101,6 +101,17 @@ test('it is bounded, and can be cancelled', async (t) => {
 
   script[0] = 401;
   assertHas(await call('POST', '?wait=60', { prompt: 'Go.' }), { reason: { code: 'model_failed', message: /^(?!.*sk-).*401/ } });
+});
+
+test('it stops when its token is revoked', async (t) => {
+  const { service, call, workspace } = await startAgent(t, [calling(['run', { command: 'sleep 100' }])]);
+  const { id } = await call('POST', '', { prompt: 'Sleep.' });
+  const { run } = await watch(call, id, (agent) => agent.run);
+  const token = (...args) => cli(t, ['token', ...args, '--config', service.file]);
+  await token('revoke', JSON.parse((await token('list', '--json')).stdout).tokens[1].id);
+  await service.call('POST', `/v1/runs/${run}/cancel`);
+  const { json } = await service.call('GET', `/v1/workspaces/${workspace}/agent/${id}?wait=60`);
+  assertHas(json, { state: 'done', reason: { code: 'cancelled', message: /revoked/ } });
 });
 
 test('it is off unless configured', async (t) => {

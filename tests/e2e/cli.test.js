@@ -91,10 +91,12 @@ test('on a repository, every way in gives the same result', async (t) => {
     const env = ways['the service'];
     const run = await service.submit({ command: 'echo a; sleep 100' });
     const logs = startCli(t, ['logs', run.id], { env });
+    const followers = ['--follow', '-f'].map((flag) => startCli(t, ['logs', flag, run.id], { env }));
     await until(() => logs.output().stdout, 'output');
+    assertHas(await cli(t, ['logs', '--no-follow', run.id], { env }), { status: 0, stdout: 'a\n' });
     assertHas(await cli(t, ['runs'], { env }), { stdout: new RegExp(`^RUN .*\n${run.id} .* running `) });
     assertHas(await cli(t, ['cancel', run.id], { env }), { status: 0, stdout: `${run.id}: cancelled\n` });
-    assertHas(await logs.done, { status: 0, stdout: 'a\n' });
+    for (const each of [logs, ...followers]) assertHas(await each.done, { status: 0, stdout: 'a\n' });
     assertHas(await cli(t, ['runs'], { env: { ...env, RANPROOF_TOKEN: 'x' } }), { status: 125, stderr: /not known/ });
   });
   await t.test('a client sits out a restart of the service', async () => {
