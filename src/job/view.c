@@ -125,14 +125,31 @@ json_t *view_result(const struct result *result)
 	return json;
 }
 
+/* NULL if there are none. */
+static json_t *count_verdicts(const json_t *result)
+{
+	const json_t *verdicts = json_at(result, "verdicts"), *each;
+	json_t *counts = json_array_size(verdicts) ? json_object() : NULL;
+	size_t i;
+
+	json_array_foreach(verdicts, i, each) {
+		const char *verdict = json_text_at(each, "verdict");
+
+		json_put_number(counts, verdict, json_number_at(counts, verdict) + 1);
+	}
+	return counts;
+}
+
 json_t *view_summary(const json_t *result)
 {
 	static const char *const keys[] = { "ending", "exit_code", "signal", "reason",
 					    "duration_ms" };
 	json_t *json = json_object();
+	json_t *counted = json_at(result, "verdict_counts"); /* if it is a summary already */
 
 	for (size_t i = 0; i < COUNT(keys); i++)
 		json_put(json, keys[i], json_incref(json_object_get(result, keys[i])));
+	json_put(json, "verdict_counts", counted ? json_incref(counted) : count_verdicts(result));
 	return json;
 }
 

@@ -18,14 +18,14 @@ export const isProblem = (error, ...statuses) => error instanceof Problem && sta
 /** Whether trying again may help. @param {unknown} error */
 export const isPassing = (error) => !(error instanceof Problem) || error.status === 0 || error.status >= 500;
 
-/** Has later requests present a link's key, or with null, the session. @param {string | null} key */
+/** Has later requests about a run present a link's key, or with null, the session. @param {string | null} key */
 export function useLink(key) {
   linkKey = key;
 }
 
 /** @param {string} path @param {RequestInit} options */
 export async function request(path, { headers, ...options } = {}) {
-  const authorization = linkKey ? `Link ${linkKey}` : `Session ${localStorage.getItem(PROOF)}`;
+  const authorization = linkKey && path.startsWith('runs/') ? `Link ${linkKey}` : `Session ${localStorage.getItem(PROOF)}`;
   const reply = await fetch(`v1/${path}`, { headers: { authorization, ...headers }, ...options }).catch(() => {
     options.signal?.throwIfAborted();
     throw new Problem(0, 'the service cannot be reached');
@@ -47,7 +47,6 @@ export async function post(path, body) {
 
 /** @returns {Promise<Session | null>} */
 export async function currentSession() {
-  useLink(null);
   try {
     return localStorage.getItem(PROOF) ? await get('session') : null;
   } catch (error) {
@@ -66,7 +65,6 @@ export async function signIn(token) {
 }
 
 export async function signOut() {
-  useLink(null);
   await request('session', { method: 'DELETE' }).finally(() => localStorage.removeItem(PROOF));
 }
 

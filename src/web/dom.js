@@ -57,5 +57,5 @@ export function emptyState(title, ...advice) {
 /** @param {string} title @param {Child[]} beside */
 export function heading(title, ...beside) {
   document.title = `${title} · ranproof`;
-  return h('div', { class: 'heading' }, h('h1', {}, title), ...beside);
+  return h('div', { class: 'heading' }, h('h1', { title }, title), ...beside);
 }

@@ -52,6 +52,7 @@ function failure(error) {
 
 async function show() {
   leaving.abort();
+  useLink(null);
   const { signal } = leaving = new AbortController();
   const [path, search] = location.hash.slice(1).split('?');
   const contents = await currentSession().then((session) => {

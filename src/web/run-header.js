@@ -3,17 +3,15 @@ import { post } from './api.js';
 import { facts, h, heading, outsideLink } from './dom.js';
 import { elapsed, time, visible, words } from './format.js';
 import { icon } from './icons.js';
-import { badge, statusOf } from './status.js';
-import { verdictTally } from './verdicts.js';
+import { runBadges, statusOf } from './status.js';
 
 /** @param {Run} run @param {boolean} signedIn @returns {Child[]} */
 export function runHeader(run, signedIn) {
   const { repo, commit, approval, reason } = run;
-  const status = statusOf(run);
   const cancel = h('button', { class: 'danger', 'data-key': 'cancel', click: () => post(`runs/${run.id}/cancel`) }, 'Cancel');
   return [
     heading(visible(run.title || 'Run'),
-      h('div', { class: 'chips', role: 'status' }, ...run.verdicts.length ? verdictTally(run.verdicts) : [badge(status)]),
+      h('div', { class: 'chips', role: 'status' }, ...runBadges(run)),
       h('div', { class: 'actions' },
         outsideLink(run.preview_url, 'Open the preview', icon('outside')),
         outsideLink(run.html_url, 'On Actions', icon('outside')),
@@ -28,7 +26,7 @@ export function runHeader(run, signedIn) {
       Approval: approval?.decision && words(approval.decision) + (approval.decided_by ? ` by ${visible(approval.decided_by)}` : ''),
       Id: h('code', {}, run.id),
     }),
-    reason && reason.code !== 'skipped' && h('p', { class: `notice ${status.tone}` }, h('strong', {}, `${words(reason.code)}: `), visible(reason.message)),
+    reason && reason.code !== 'skipped' && h('p', { class: `notice ${statusOf(run).tone}` }, h('strong', {}, `${words(reason.code)}: `), visible(reason.message)),
   ];
 }
 

@@ -4,7 +4,7 @@ import { emptyState, fill, h, heading, outsideLink } from './dom.js';
 import { elapsed, time, visible, words } from './format.js';
 import { icon } from './icons.js';
 import { poll } from './live.js';
-import { badge, statusOf } from './status.js';
+import { runBadges } from './status.js';
 
 const FILTERS = ['repo', 'state', 'outcome', 'ending', 'provider'];
 const STATES = ['awaiting_approval', 'queued', 'running', 'done'];
@@ -46,7 +46,7 @@ function filterBar(query, providers, runs) {
 /** @param {RunSummary} run */
 function row(run) {
   return h('tr', {},
-    h('td', { class: 'status' }, badge(statusOf(run))),
+    h('td', { class: 'status' }, h('div', { class: 'chips' }, ...runBadges(run))),
     h('td', { class: 'what' },
       h('div', {},
         h('a', { class: 'title', href: `#/runs/${run.id}`, 'data-item': true, 'data-key': run.id }, visible(run.title || run.id)),
@@ -65,7 +65,8 @@ function table(runs) {
   const column = (label, kind = '') => h('th', { scope: 'col', class: kind }, label);
   return h('table', { class: 'runs' },
     h('thead', {}, h('tr', {},
-      column('Status'), column('Run'), column('Source'), column('Provider'), column('Took', 'numeric'), column('Created', 'numeric'))),
+      column('Status'), column('Run'), column('Source'), column('Provider', 'optional'),
+      column('Took', 'numeric optional'), column('Created', 'numeric'))),
     h('tbody', {}, ...runs.map(row)));
 }
 

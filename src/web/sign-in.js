@@ -27,6 +27,7 @@ export function signInPage(proceed, why) {
     h('form', { class: 'card sign-in', submit },
       heading('Sign in'),
       fault,
+      h('input', { autocomplete: 'username', value: 'ranproof', hidden: true }), // for password managers
       h('label', { for: 'token' }, 'Token'),
       token,
       h('button', { class: 'primary' }, 'Sign in'),

@@ -50,3 +50,11 @@ export function badge({ label, tone, shape }) {
 export function mark({ label, tone, shape }) {
   return h('span', { class: `mark ${tone}`, role: 'img', 'aria-label': label, title: label }, icon(shape));
 }
+
+/** For a verification, how many fixes got each verdict, which says more than its ending. @param {RunSummary | Run} run */
+export function runBadges(run) {
+  const counts = { ...run.verdict_counts };
+  for (const { verdict } of 'verdicts' in run ? run.verdicts : []) counts[verdict] = (counts[verdict] ?? 0) + 1;
+  const badges = Object.entries(counts).map(([verdict, count]) => badge(statusNamed(verdict, `${words(verdict)}: ${count}`)));
+  return badges.length ? badges : [badge(statusOf(run))];
+}

@@ -82,6 +82,7 @@ export class Steps {
     this.#run = run;
     this.element.hidden = run.steps.length === 0 || run.state === 'awaiting_approval';
     if (this.element.hidden) return;
+    this.element.classList.toggle('single', run.steps.length === 1);
     const index = this.#pick();
     if (index !== this.#shown) this.#panel.show(this.#shown = index, this.#logs[index] ??= new Log());
     this.#panel.explainSilence(silence(run, run.steps[index]));

@@ -14,6 +14,7 @@ interface Outcome {
 interface RunSummary extends Outcome {
   id: string;
   title: string | null;
+  verdict_counts?: Record<string, number> | null;
   provider: string;
   repo: string | null;
   commit: string | null;

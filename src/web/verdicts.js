@@ -9,7 +9,7 @@ import { stepName, wasNeeded } from './steps.js';
 const MEANINGS = {
   fixes: 'What failed before passes with this change.',
   passes: 'Everything passes, before and after.',
-  breaks: 'Something that did not fail before now fails every time.',
+  breaks: 'Something that did not fail before now does.',
   still_fails: 'What failed before still fails.',
   flaky: 'A result changed between two identical attempts.',
 };
@@ -53,14 +53,6 @@ function fixCard(fix, open) {
       stepButtons(run, fix.id, open));
   };
   return { update, element: h('article', { class: 'card fix' }, header, diffView(fix), evidence) };
-}
-
-/** How many fixes got each verdict. @param {Verdict[]} verdicts */
-export function verdictTally(verdicts) {
-  return [...new Set(verdicts.map(({ verdict }) => verdict))].map((kind) => {
-    const count = verdicts.filter(({ verdict }) => verdict === kind).length;
-    return badge(statusNamed(kind, `${words(kind)}: ${count}`));
-  });
 }
 
 /** @param {Fix[]} fixes @param {(step: number) => void} open shows a step's output */

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { assertHas, needsProgram, root, start, startService, writeConfig } from './harness.js';
+import { assertHas, cli, needsProgram, root, start, startService, writeConfig } from './harness.js';
 import { nextCheck, quick, startPulls } from './pulls.js';
 import { createWorkspace } from './workspacing.js';
 
@@ -113,7 +113,7 @@ test('a service with a public address', needsProgram('sqlite3'), async (t) => {
     for (const end of [
       (session) => status('DELETE', '/v1/session', session),
       () => sql(service.dataDir, `UPDATE sessions SET expires_ms = ${Date.now()}`),
-      () => sql(service.dataDir, 'DELETE FROM tokens WHERE id = (SELECT MAX(id) FROM tokens)'),
+      () => async () => cli(t, ['token', 'revoke', '--config', service.file, await sql(service.dataDir, 'SELECT MAX(id) FROM tokens')]),
     ]) {
       const session = await signIn(service, await service.createToken('tasks'));
       assert.equal(await status('GET', '/v1/session', session), 200);
@@ -122,7 +122,7 @@ test('a service with a public address', needsProgram('sqlite3'), async (t) => {
     }
   });
 
-  await t.test("links a check to its run, to read and no more, until the link expires", async () => {
+  await t.test('links a check to its run, to read and no more, until the link expires', async () => {
     const [, id, key] = check.details_url.match(/^https:\/\/ci\.example\/#\/runs\/(\w+)\?key=(.+)$/);
     const by = (text) => ({ token: null, headers: { authorization: `Link ${text}` } });
     await service.restart();
