@@ -240,6 +240,8 @@ static void print_verification(const struct printer *printer, const json_t *run)
 int printer_finish(struct printer *printer, const json_t *run)
 {
 	progress_end();
+	if (printer->interrupted && shows_progress(printer))
+		printer->mid_line = true; /* the terminal has echoed ^C */
 	if (printer->json)
 		print_json(run);
 	else if (printer->verifies)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/io.h"
@@ -38,9 +39,13 @@ static int migrate(struct db *db, struct error *err)
 static int create_private(const char *data_dir, const char *path, int *fd, struct error *err)
 {
 	if (make_directories(data_dir, 0700, err) == 0) {
-		if ((*fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) >= 0)
+		/* The file may be writable where its side files cannot be made. */
+		if (access(data_dir, W_OK) < 0)
+			error_fill_errno(err, "cannot write in '%s'", data_dir);
+		else if ((*fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+			error_fill_errno(err, "cannot open '%s'", path);
+		else
 			return 0;
-		error_fill_errno(err, "cannot open '%s'", path);
 	}
 	return error_set(err, "invalid_config",
 			 "%s; set 'data_dir' to a directory that this user can write",

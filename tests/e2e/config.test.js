@@ -6,7 +6,7 @@ import test from 'node:test';
 
 import Ajv from 'ajv/dist/2020.js';
 
-import { assertHas, cli, root, tempDir } from './harness.js';
+import { assertHas, build, cli, defer, isRoot, root, start, SYSTEM_PATH, tempDir } from './harness.js';
 import { nextCheck, quick, startPulls } from './pulls.js';
 
 const KINDS = {
@@ -151,6 +151,21 @@ test('config check finds both files, as .yaml too', async (t) => {
   assertHas(await check({}, '--dir', '.'), { status: 1, stdout: /ranproof init/ });
   assertHas(await check({ 'ranproof.yml': CLEAN.repository }, 'ranproof.yml', path.join(root, 'config/config.yml')), { status: 0 });
   assertHas(await check({}, 'missing.yml'), { status: 1, stdout: /^FAIL .*missing.yml/ });
+});
+
+test('a data directory that cannot be written says so, even if its files can be', async (t) => {
+  const home = tempDir(t, { 'data/ranproof.db': '', 'data/engine.lock': '' });
+  const data = path.join(home, 'data');
+  for (const name of fs.readdirSync(data)) fs.chmodSync(path.join(data, name), 0o666);
+  fs.chmodSync(data, 0o555);
+  defer(t, () => fs.chmodSync(data, 0o755));
+  // Root writes anywhere, so it goes without the capability for that.
+  const ranproof = [...isRoot ? ['setpriv', '--bounding-set=-dac_override'] : [], path.join(build, 'ranproof')];
+  for (const args of [['serve'], ['token', 'list']]) {
+    const env = { PATH: SYSTEM_PATH, HOME: home, RANPROOF_DATA_DIR: data, RANPROOF_LISTEN: '127.0.0.1:0' };
+    const result = await start('env', [...ranproof, ...args], { env, timeout: 60_000 }).done;
+    assertHas(result, { status: 125, stderr: /cannot write in .*Permission denied; set 'data_dir'/ });
+  }
 });
 
 test('the App reads ranproof.yaml', async (t) => {
