@@ -26,6 +26,7 @@ export class PullRequest extends Issue {
     const sha = this.headRepo.sha(`refs/heads/${this.branch}`);
     if (!sha) throw new Error('a pull request needs `files`, or a `branch` that exists');
     this.#setHead(sha);
+    this.createdAt = this.updatedAt = Date.now();
     repo.issues.push(this);
     this.#announce('opened', this.user);
   }
