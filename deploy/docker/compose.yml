@@ -19,12 +19,26 @@ services:
     security_opt: ["no-new-privileges:true"]
     stop_grace_period: 30s # more than shutdown_timeout
     environment:
-      RANPROOF_PUBLIC_URL: https://${DOMAIN:?set DOMAIN to the name that reaches this machine}
+      RANPROOF_PUBLIC_URL: &url https://${DOMAIN:?set DOMAIN to the name that reaches this machine}
       RANPROOF_SANDBOX_RUNNER_SOCKET: /run/ranproof/runner.sock
     volumes:
       - config:/etc/ranproof
       - data:/var/lib/ranproof
       - socket:/run/ranproof:ro
+
+  # For `docker compose run`. Its page is on the machine's own loopback, where a browser can reach it.
+  setup:
+    <<: *ranproof
+    profiles: [setup]
+    restart: "no"
+    network_mode: host
+    security_opt: ["no-new-privileges:true"]
+    entrypoint: [ranproof, setup, --no-browser]
+    command: []
+    environment:
+      RANPROOF_PUBLIC_URL: *url
+    volumes:
+      - config:/etc/ranproof
 
   # Local sandboxes; Actions needs none. Docker's own filters forbid the namespaces that they are
   # made of, so this does without those filters, and starts only with --profile runner.
