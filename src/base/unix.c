@@ -39,9 +39,9 @@ int unix_listen(const char *path, int *fd, struct error *err)
 	return 0;
 }
 
-int unix_connect(const char *path, int *fd, struct error *err)
+static int connect_with(int flags, const char *path, int *fd, struct error *err)
 {
-	auto_close int made = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), dir = -1;
+	auto_close int made = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0), dir = -1;
 	struct sockaddr_un address = { 0 };
 
 	if (made < 0 || !make_address(path, &address, &dir) ||
@@ -49,4 +49,14 @@ int unix_connect(const char *path, int *fd, struct error *err)
 		return error_sys(err, "cannot connect to '%s'", path);
 	*fd = steal_fd(&made);
 	return 0;
+}
+
+int unix_connect(const char *path, int *fd, struct error *err)
+{
+	return connect_with(0, path, fd, err);
+}
+
+int unix_try_connect(const char *path, int *fd, struct error *err)
+{
+	return connect_with(SOCK_NONBLOCK, path, fd, err);
 }

@@ -7,3 +7,9 @@
 int unix_listen(const char *path, int *fd, struct error *err);
 
 int unix_connect(const char *path, int *fd, struct error *err);
+
+/*
+ * Never waits, and gives a socket that does not block. On failure, errno is EAGAIN if the
+ * listener's queue is full, and ECONNREFUSED if there is no listener.
+ */
+int unix_try_connect(const char *path, int *fd, struct error *err);

@@ -2,16 +2,14 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/lock.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "base/unix.h"
 #include "engine/workspace_runner.h"
 
 #define PATIENCE (10 * SECOND)
@@ -62,13 +60,11 @@ static int await_descriptor(int peer)
 /* Returns a connection to the door, or -1. It never waits, as a step can stop its own door. */
 static int ring(int door)
 {
-	auto_close int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	struct sockaddr_un address = { AF_UNIX };
+	auto_free char *path = xasprintf("/proc/self/fd/%d", door);
+	struct error ignored;
+	int fd;
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", door);
-	if (door < 0 || fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
-		return -1;
-	return steal_fd(&fd);
+	return door < 0 || unix_try_connect(path, &fd, &ignored) < 0 ? -1 : fd;
 }
 
 static int borrow_door(const struct engine *engine, const char *id, int *door, struct error *err)
