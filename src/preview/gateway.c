@@ -9,8 +9,6 @@
 #include "base/io.h"
 #include "preview/visit.h"
 
-/* Each has a thread. More wait their turn. */
-#define MAX_VISITS 1024
 #define PAUSE_MS 10
 
 struct arrival {
@@ -30,8 +28,9 @@ static void see_off(struct arrival *arrival)
 static void *run_visit(void *context)
 {
 	struct arrival *arrival = context;
+	struct gateway *gateway = arrival->gateway;
 
-	visit_serve(&arrival->gateway->dialer, arrival->client, arrival->gateway->stop);
+	visit_serve(&gateway->dialer, &gateway->shares, arrival->client, gateway->stop);
 	see_off(arrival);
 	return NULL;
 }
@@ -73,6 +72,7 @@ int gateway_start(struct gateway *gateway, const struct engine *engine, int list
 {
 	gateway->dialer.engine = engine;
 	pthread_mutex_init(&gateway->dialer.lock, NULL);
+	pthread_mutex_init(&gateway->shares.lock, NULL);
 	gateway->listener = listener;
 	gateway->stop = eventfd(0, EFD_CLOEXEC);
 	gateway->started =

@@ -4,10 +4,12 @@
 #include <stdatomic.h>
 
 #include "preview/dialer.h"
+#include "preview/shares.h"
 
 /* All zeros is one that has not started. */
 struct gateway {
 	struct dialer dialer;
+	struct shares shares;
 	bool started;
 	pthread_t thread;
 	int listener;

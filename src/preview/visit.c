@@ -28,9 +28,10 @@ struct flow {
 
 struct visit {
 	struct dialer *dialer;
+	struct shares *shares;
 	int client, stop;
 	int server; /* kept between requests; or -1 */
-	char *run;  /* whose it is */
+	char *run;  /* whose it is, and whose share this connection counts against */
 	struct flow up, down;
 
 	/* Of the exchange in hand. */
@@ -40,10 +41,17 @@ struct visit {
 	bool last;
 };
 
-static void visit_release(struct visit *visit)
+static void leave_preview(struct visit *visit)
 {
 	close_fd(&visit->server);
-	free(visit->run);
+	if (visit->run)
+		shares_give_back(visit->shares, visit->run);
+	free_pointer(&visit->run);
+}
+
+static void visit_release(struct visit *visit)
+{
+	leave_preview(visit);
 	buf_release(&visit->up.in);
 	buf_release(&visit->up.out);
 	buf_release(&visit->down.in);
@@ -135,10 +143,12 @@ static int choose_server(struct visit *visit, struct error *err)
 	visit->reused = streq(run, visit->run) && server_is_quiet(visit);
 	if (visit->reused)
 		return 0;
-	close_fd(&visit->server);
+	leave_preview(visit);
 	buf_release(&visit->down.in);
-	replace_string(&visit->run, run);
-	if ((visit->server = dialer_connect(visit->dialer, run, err)) < 0)
+	if (shares_take(visit->shares, run, err) < 0)
+		return -1;
+	visit->run = steal(run);
+	if ((visit->server = dialer_connect(visit->dialer, visit->run, err)) < 0)
 		return -1;
 	send_at_once(visit->server);
 	return 0;
@@ -271,8 +281,8 @@ static const char *status_of(const struct error *problem)
 		return "404 Not Found";
 	if (error_is(problem, "preview_expired"))
 		return "410 Gone";
-	/* A browser that came early tries again by itself. */
-	if (error_is(problem, "preview_not_ready"))
+	/* A browser that came early, or at a busy time, tries again by itself. */
+	if (error_is(problem, "preview_not_ready") || error_is(problem, "preview_busy"))
 		return "503 Service Unavailable\r\nRetry-After: 1\r\nRefresh: 1";
 	return "502 Bad Gateway";
 }
@@ -303,9 +313,10 @@ static void linger(struct visit *visit)
 	while (read_client(visit, deadline));
 }
 
-void visit_serve(struct dialer *dialer, int client, int stop)
+void visit_serve(struct dialer *dialer, struct shares *shares, int client, int stop)
 {
-	auto_with(visit_release) struct visit visit = { dialer, client, stop, .server = -1 };
+	auto_with(visit_release) struct visit visit = { dialer, shares, client, stop,
+							.server = -1 };
 	struct error err;
 	int status = 0;
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "preview/dialer.h"
+#include "preview/shares.h"
 
 /* Returns when the client is done with, or `stop` becomes readable. Does not close `client`. */
-void visit_serve(struct dialer *dialer, int client, int stop);
+void visit_serve(struct dialer *dialer, struct shares *shares, int client, int stop);

@@ -6,11 +6,15 @@ import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { assertHas, cli, killBelow, needsInSandbox, startApp, startCli, startService, tempDir, until } from './harness.js';
+import {
+  assertHas, cli, defer, killBelow, needsInSandbox, startApp, startCli, startService, tempDir, until,
+} from './harness.js';
 import { read, startPreview, startSite, untilListening } from './previewing.js';
 
 const withNode = needsInSandbox('node');
 const CONFIG = 'tasks: {dev: {run: sleep 600, port: 3000}}';
+// /proc hides the process that answers the door. It is the command's first grandchild.
+const STOP_DOOR = 'kill -STOP $(($$ + 2)); echo $?';
 
 function head(url, route, ...fields) {
   return [`GET ${route} HTTP/1.1`, `Host: ${new URL(url).host}`, ...fields, '', ''].join('\r\n');
@@ -32,6 +36,33 @@ function converse(url, text) {
 
 const raw = (text) => `/raw/${encodeURIComponent(text)}`;
 const UPGRADE = ['Connection: Upgrade', 'Upgrade: websocket'];
+
+/** Asks for a WebSocket, and keeps the connection. Resolves to it, with the answer's `status`. */
+async function upgrade(t, url) {
+  const peer = connect(url);
+  defer(t, () => peer.socket.destroy());
+  peer.socket.write(head(url, '/', ...UPGRADE));
+  await once(peer.socket, 'data');
+  return Object.assign(peer, { status: Number(peer.text.split(' ')[1]) });
+}
+
+/** Opens WebSockets until one is refused, or there are more than any share. */
+async function takeShare(t, url) {
+  const held = [];
+  for (let peer; held.length < 600 && (peer = await upgrade(t, url)).status === 101;) held.push(peer);
+  return held;
+}
+
+/** Connects until the listener's queue is full. A connection stays queued after it is closed. */
+async function fillQueue(socketPath) {
+  await assert.rejects(async () => {
+    for (;;) {
+      const socket = net.connect(socketPath);
+      await once(socket, 'connect');
+      socket.destroy();
+    }
+  }, { code: 'EAGAIN' });
+}
 
 test('previews', withNode, async (t) => {
   const service = await startService(t);
@@ -127,6 +158,29 @@ test('previews', withNode, async (t) => {
     await workspace.put('site.js', "require('http').createServer((_, reply) => reply.end('up')).listen(3000)");
     await untilListening(url);
     assertHas(await read(url), { status: 200, text: 'up' });
+  });
+});
+
+test('one preview cannot hold up the others', withNode, async (t) => {
+  const service = await startService(t, { sandbox: { pool: 0 } });
+  const [a, b, c] = await Promise.all(['a', 'b', 'c'].map((name) => startSite(t, service, name)));
+
+  await t.test('by taking every connection', async (subtest) => {
+    const [ofA, ofB] = [await takeShare(subtest, a.url), await takeShare(subtest, b.url)];
+    assert.deepEqual([ofA.length, ofB.length], [512, 256]);
+    assertHas(await read(a.url), { status: 503, headers: { 'retry-after': '1' }, text: /too many connections/ });
+    assert.match(await converse(c.url, head(c.url, '/') + head(a.url, '/')), /"name":"c".*too many connections/s);
+    for (const { socket } of ofA) socket.destroy();
+    await untilListening(a.url);
+  });
+
+  // The queue is filled here as some thousands of visitors would fill it, only sooner.
+  await t.test('by stopping its door', { timeout: 60_000 }, async (subtest) => {
+    const { url, run } = await startPreview(subtest, service, `${STOP_DOOR}; sleep 600`, {});
+    assertHas(await service.watch(run, ({ stdout }) => stdout), { stdout: '0\n' });
+    await fillQueue(path.join(service.dataDir, 'runner/doors', run.id));
+    assertHas(await read(url), { status: 503, text: /nothing is listening/ });
+    assertHas(await read(a.url), { status: 200 });
   });
 });
 
