@@ -1,6 +1,7 @@
 // The e2b provider, against the stand-in in tests/e2b.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { describe, test } from 'node:test';
@@ -151,6 +152,21 @@ describe('e2b', { concurrency: 4, skip: unless(isRoot, 'the stand-in needs root,
     await service.call('POST', `/v1/runs/${run.id}/cancel`);
     assertHas(await finish(run), { ending: 'cancelled', stdout: 'a\nb\n' });
     assert.equal(e2b.sandboxes.length, 1);
+  });
+
+  test('a cancel is passed on before a backlog of output has been read', async (t) => {
+    const backlog = 16 << 20;
+    const { e2b, service, finish } = await startBoth(t, {}, { limits: { stream_output: '32M' } });
+    const unreadable = e2b.inject(READ, { status: 502, times: Infinity });
+    const run = await service.submit({ provider: 'e2b', command: `head -c ${backlog} /dev/zero; sleep 300` });
+    const written = () => fs.statSync(e2b.sandboxes[0].resolve('ranproof/events'), { throwIfNoEntry: false })?.size;
+    await until(() => e2b.sandboxes.length && written() > backlog, 'the backlog');
+    await service.call('POST', `/v1/runs/${run.id}/cancel`);
+    unreadable.times = 0;
+    assertHas(await finish(run), { ending: 'cancelled', stdout_bytes: backlog });
+    const [before, after] = Buffer.concat(e2b.sandboxes[0].received).toString('latin1').split('"cancel"]');
+    const offsets = [...before.matchAll(/"read","(\d+)"/g)].map(([, offset]) => Number(offset));
+    assert.ok(after && offsets.at(-1) < backlog / 2, `it first read from ${offsets}`);
   });
 
   test('lost answers neither start a command twice nor spoil its output', async (t) => {
