@@ -2,13 +2,15 @@
 // test to interfere.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import test from 'node:test';
 
 import { assertConforms, shellPlugin } from './conforming.js';
 import {
-  assertHas, defer, killBelow, startApp, startService, tempDir, until, writeConfig,
+  assertHas, build, cli, defer, isRoot, killBelow, start, startApp, startService, tempDir, unless, until,
+  writeConfig,
 } from './harness.js';
 import { needsEngine } from './wasm.js';
 
@@ -127,3 +129,24 @@ for (const [name, startProvider] of Object.entries(providers)) {
 
 test('the result contract on wasm', needsEngine, (t) =>
   assertConforms(t, 'wasm', ['--config', writeConfig(t)], { sandbox: 'wasm', seccomp: true }));
+
+test('conform works for a user who is not root', { skip: unless(isRoot, 'needs root, to become another user') }, async (t) => {
+  const [home, nobody] = [tempDir(t, { 'config.yml': '' }), 65534];
+  fs.chownSync(home, nobody, nobody);
+  // A copy, since that user may be unable to reach the build.
+  for (const name of ['ranproof', 'ranproof-service', 'ranproof-supervisor']) {
+    fs.copyFileSync(path.join(build, name), path.join(home, name));
+  }
+  const args = ['conform', '--provider', 'namespace', '--config', path.join(home, 'config.yml')];
+  const { done } = start(path.join(home, 'ranproof'), args, { uid: nobody, gid: nobody, cwd: home, env: { HOME: home } });
+  const { status, stdout, stderr } = await done;
+  assert.match(stdout, /^skipped +the limit on processes is named\n +it has only rlimits/m, stdout + stderr);
+  assert.match(stdout, /^12 of 14 passed, 0 failed$/m);
+  assert.equal(status, 0);
+});
+
+test('conform does not pass off this machine as the service at RANPROOF_URL', async (t) => {
+  const { url } = await startService(t, { sandbox: { pool: 0 } });
+  assertHas(await cli(t, ['conform', '--provider', 'namespace'], { env: { RANPROOF_URL: url } }),
+    { status: 125, stdout: '', stderr: /cannot test the service at RANPROOF_URL/ });
+});

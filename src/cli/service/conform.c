@@ -83,6 +83,11 @@ static int build_stack(struct invocation *invocation, struct stack *stack, struc
 	struct config *config = &stack->config;
 	bool on_actions = streq(request->provider, "actions");
 
+	/* Some cases need tasks of their own, which a client cannot give to a service. */
+	if (environment("RANPROOF_URL"))
+		return error_set(
+			err, "usage",
+			"conform cannot test the service at RANPROOF_URL; unset that to test this machine, or run it on the service's machine with the service's --config");
 	if (!request->provider)
 		return error_set(err, "usage", "nothing to test; give --provider NAME");
 	if (on_actions && !request->repo)
