@@ -43,7 +43,7 @@ bool topic_has_actions(const struct topic *topic);
 const char *topic_under(const struct topic *topic, const struct topic *parent);
 
 #define for_topics(each)                                                                           \
-	for (const struct topic *each = topics; each < topics + topic_count; each++)
+	for (const struct topic *(each) = topics; (each) < topics + topic_count; (each)++)
 #define for_options(option, topic)                                                                 \
-	for (const struct topic_option *option = (topic) ? (topic)->options : NULL;                \
-	     option && option->name; option++)
+	for (const struct topic_option *(option) = (topic) ? (topic)->options : NULL;              \
+	     (option) && (option)->name; (option)++)

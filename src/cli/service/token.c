@@ -110,14 +110,17 @@ static int choose(const struct tokens *tokens, const char *word, const struct to
 	auto_list struct list names = { 0 }, namesakes = { 0 };
 	auto_free char *hint = NULL;
 
-	for (const struct token *token = tokens->items;
-	     token && token < tokens->items + tokens->count; token++) {
-		if (streq(token->id, word) || streq(token->name, word)) {
+	for (size_t i = 0; i < tokens->count; i++) {
+		const struct token *token = &tokens->items[i];
+
+		if (streq(token->id, word)) {
+			*chosen = token;
+			return 0;
+		}
+		if (streq(token->name, word)) {
 			*chosen = token;
 			list_add(&namesakes, token->id);
 		}
-		if (streq(token->id, word))
-			return 0;
 		if (!list_has(&names, token->name))
 			list_add(&names, token->name);
 	}
