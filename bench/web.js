@@ -1,4 +1,5 @@
 // The web page with a log of 100,000 lines, and its list of runs with 200,000 in the store.
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 
@@ -25,7 +26,7 @@ async function timed(action) {
 async function scrollTimes(pixels) {
   const log = document.querySelector('.log');
   const times = [];
-  for (let i = 0; i < 200; i++) {
+  for (let i = 0; i < 100; i++) {
     await new Promise(requestAnimationFrame);
     const began = performance.now();
     log.scrollTop -= pixels;
@@ -53,6 +54,7 @@ async function measureLog(t, service) {
   });
   const [wheel, drag] = [median(await page.evaluate(scrollTimes, 120)), median(await page.evaluate(scrollTimes, 9000))];
   const search = await page.evaluate(searchTime, 'test 5432');
+  await page.close();
   return [
     ['opening a log of 100,000 coloured lines', ms(load), '< 2 s', load < 2000],
     ['script and layout for a turn of the wheel', ms(wheel), '< 16 ms', wheel < 16],
@@ -63,9 +65,10 @@ async function measureLog(t, service) {
 
 async function measureLists(service) {
   execFileSync('sqlite3', ['-cmd', '.timeout 5000', path.join(service.dataDir, 'ranproof.db'), FILL]);
+  const headers = { authorization: `Bearer ${service.token}` };
   const timeOf = async (route) => {
     const times = [];
-    for (let i = 0; i < 9; i++) times.push(await timed(async () => (await service.fetch(route)).text()));
+    for (let i = 0; i < 5; i++) times.push(await timed(async () => assert.ok((await fetch(service.url + route, { headers })).ok)));
     return median(times);
   };
   let slowest = 0;

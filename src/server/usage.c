@@ -55,9 +55,11 @@ int get_usage(struct exchange *exchange, struct error *err)
 		return -1;
 	tally.days = tally.days ? tally.days : DEFAULT_DAYS;
 	tally.first_day = now_ms() / DAY - tally.days + 1;
-	if (run_usage(engine->db, access_is_admin(token) ? NULL : token->id, tally.first_day * DAY,
-		      add_day, &tally, err) < 0)
-		return -1;
+	/* A day at a time, so that the store is never held for long. */
+	for (int64_t i = 0; i < tally.days; i++)
+		if (run_usage(engine->db, access_is_admin(token) ? NULL : token->id,
+			      tally.first_day + i, add_day, &tally, err) < 0)
+			return -1;
 	repos = json_array();
 	json_object_foreach(by_name, name, entry)
 		json_array_append(repos, entry);

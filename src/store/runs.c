@@ -142,21 +142,20 @@ int run_list(struct db *db, const struct run_filter *filter, int64_t most, struc
 		       ids, err);
 }
 
-int run_usage(struct db *db, const char *owner, int64_t since,
+int run_usage(struct db *db, const char *owner, int64_t day,
 	      void (*each)(void *context, const struct usage *usage), void *context,
 	      struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
 	int found = db_query(
 		db,
-		"SELECT LOWER(repo_name), created_ms / $3, COUNT(*), SUM(minutes) FROM runs"
-		" WHERE repo_name IS NOT NULL AND created_ms >= $1 AND (owner = $2 OR $2 IS NULL)"
-		" GROUP BY 2, 1 ORDER BY 1, 2",
-		VALUES(NUMBER(since), TEXT(owner), NUMBER(DAY)), &rows, err);
+		"SELECT LOWER(repo_name), COUNT(*), SUM(minutes) FROM runs WHERE repo_name IS NOT NULL"
+		" AND created_ms >= $1 AND created_ms < $2 AND (owner = $3 OR $3 IS NULL) GROUP BY 1",
+		VALUES(NUMBER(day * DAY), NUMBER((day + 1) * DAY), TEXT(owner)), &rows, err);
 
 	for (; found > 0; found = rows_next(&rows, err))
-		each(context, &(struct usage){ rows_text(&rows, 0), rows_number(&rows, 1),
-					       rows_number(&rows, 2), rows_number(&rows, 3) });
+		each(context, &(struct usage){ rows_text(&rows, 0), day, rows_number(&rows, 1),
+					       rows_number(&rows, 2) });
 	return found;
 }
 

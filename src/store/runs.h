@@ -59,8 +59,8 @@ struct usage {
 	int64_t day, runs, minutes;
 };
 
-/* Calls `each`, which must not use the store, in order of name. A NULL `owner` means anyone. */
-int run_usage(struct db *db, const char *owner, int64_t since,
+/* Calls `each`, which must not use the store, for each repository. A NULL `owner` means anyone. */
+int run_usage(struct db *db, const char *owner, int64_t day,
 	      void (*each)(void *context, const struct usage *usage), void *context,
 	      struct error *err);
 

@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-#define FILE_OF_PAGE(symbol, name, type) extern const char symbol[];
+#define FILE_OF_PAGE(symbol, name, type) extern const char(symbol)[];
 #include "files.inc"
 #undef FILE_OF_PAGE
 
