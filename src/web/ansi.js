@@ -43,17 +43,30 @@ function changeFor(code, rest) {
   return CHANGES[code];
 }
 
+/** @param {Style} style @param {string} parameters */
+function apply(style, parameters) {
+  const codes = parameters.replaceAll(':2::', ':2:').split(/[;:]/).map(Number);
+  for (let code = codes.shift(); code !== undefined; code = codes.shift()) {
+    style = code === 0 ? PLAIN : { ...style, ...changeFor(code, codes) };
+  }
+  return style;
+}
+
+/** Nearly every sequence in a log is a reset, or one of a few that follow one. @type {Map<string, Style>} */
+const fromPlain = new Map();
+const MAX_REMEMBERED = 1000;
+
 /**
  * The style after the sequence "ESC [ parameters m".
  * @param {Style} style
  * @param {string} parameters
  */
 export function restyle(style, parameters) {
-  const codes = parameters.replaceAll(':2::', ':2:').split(/[;:]/).map(Number);
-  for (let code = codes.shift(); code !== undefined; code = codes.shift()) {
-    style = code === 0 ? PLAIN : { ...style, ...changeFor(code, codes) };
-  }
-  return style;
+  if (parameters === '' || parameters === '0') return PLAIN;
+  if (style !== PLAIN) return apply(style, parameters);
+  const next = fromPlain.get(parameters) ?? apply(style, parameters);
+  if (fromPlain.size < MAX_REMEMBERED) fromPlain.set(parameters, next);
+  return next;
 }
 
 /** log.css turns the two colours into ones that can be read. @param {HTMLElement} element @param {Style} style */

@@ -11,6 +11,7 @@ const UNITS = [['day', 86_400_000], ['hour', 3_600_000], ['minute', 60_000]];
  * @param {string} text
  */
 export function visible(text) {
+  if (/^[ -~]*$/.test(text)) return text;
   return text.replace(UNSEEN, (character) => {
     const code = character.codePointAt(0) ?? 0;
     return code < 0x20 ? String.fromCharCode(0x2400 + code) : `‹U+${code.toString(16).toUpperCase().padStart(4, '0')}›`;

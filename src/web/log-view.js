@@ -5,7 +5,7 @@ import { logRow } from './log-row.js';
 /** @typedef {import('./log-filter.js').LogFilter} LogFilter */
 
 const ROW_PX = 20; // as in log.css
-const SPARE_ROWS = 30;
+const SPARE_ROWS = 15;
 /** Browsers cap an element's height. Past this, a pixel of scrolling stands for more than one. */
 const MAX_PX = 8_000_000;
 

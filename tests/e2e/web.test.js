@@ -113,7 +113,7 @@ test('a service with a public address', needsProgram('sqlite3'), async (t) => {
     for (const end of [
       (session) => status('DELETE', '/v1/session', session),
       () => sql(service.dataDir, `UPDATE sessions SET expires_ms = ${Date.now()}`),
-      () => async () => cli(t, ['token', 'revoke', '--config', service.file, await sql(service.dataDir, 'SELECT MAX(id) FROM tokens')]),
+      async () => cli(t, ['token', 'revoke', '--config', service.file, await sql(service.dataDir, 'SELECT MAX(id) FROM tokens')]),
     ]) {
       const session = await signIn(service, await service.createToken('tasks'));
       assert.equal(await status('GET', '/v1/session', session), 200);
