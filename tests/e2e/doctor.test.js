@@ -33,6 +33,12 @@ test('without namespaces, it fails with the command that fixes that', needsRoot,
   assertHas(await deprived(t, ['--user', '--map-root-user'], prepare), { status: 1, stdout: /FAIL .*(sysctl|ordinary user)/ });
 });
 
+test('a service whose runner is elsewhere needs no namespaces', needsRoot, async (t) => {
+  const prepare = 'echo 0 > /proc/sys/user/max_user_namespaces && export RANPROOF_SANDBOX_RUNNER_SOCKET=/run/r.sock';
+  assertHas(await deprived(t, ['--user', '--map-user=1', '--map-group=1', '--keep-caps'], prepare),
+    { status: 0, stdout: /gap .*the runner at '\/run\/r\.sock'/ });
+});
+
 test('with --repo', async (t) => {
   const gh = await startSimulator(t);
   const config = writeConfig(t, { gh, actions: { start_timeout: '500ms' } });

@@ -131,10 +131,14 @@ void examine_sandbox(struct examination *examination, const struct config *confi
 		finding(examination, HEALTH_GAP, "%s", err.message);
 		if (!settings->allow_rlimits)
 			finding(examination, HEALTH_GAP,
-				"so the CLI uses rlimits if systemd-run cannot get it one, and the service refuses local jobs unless sandbox.allow_rlimits is set");
+				"so the CLI uses rlimits if systemd-run cannot get it one, and a service started from here refuses local jobs unless sandbox.allow_rlimits is set");
 		options.allow_rlimits = true;
 		status = try_probes(examination, &options, &err);
 	}
-	if (status < 0)
+	if (status < 0 && settings->runner_socket && error_is(&err, "no_namespaces"))
+		finding(examination, HEALTH_GAP,
+			"none can be made here, but the service leaves that to the runner at '%s'",
+			settings->runner_socket);
+	else if (status < 0)
 		finding(examination, HEALTH_BAD, "%s", err.message);
 }
