@@ -175,9 +175,9 @@ static int follow(int fd, struct result *result, struct printer *printer, struct
 static int conclude(struct result *result, struct printer *printer, const char *provider,
 		    int64_t created_ms)
 {
-	struct run_facts facts = { result->job->id,
-				   "done",
-				   provider,
+	struct run_facts facts = { .id = result->job->id,
+				   .state = "done",
+				   .provider = provider,
 				   .created_ms = created_ms,
 				   .finished_ms = now_ms(),
 				   .live_output = true };
