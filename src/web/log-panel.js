@@ -8,6 +8,7 @@ import { LogFilter } from './log-filter.js';
 import { LogView } from './log-view.js';
 
 const STREAMS = ['stdout', 'stderr'];
+const REFRESH_MS = 100;
 
 /** Saves the exact bytes, which the page has only as text. @param {string} run @param {number} step @param {string} stream */
 async function download(run, step, stream) {
@@ -22,7 +23,7 @@ export class LogPanel {
   #filter = new LogFilter(new Log(), '', '');
   #step = 0;
   #match = -1;
-  #frame = 0;
+  #timer = 0;
   #tally = h('output', { class: 'muted tally', 'aria-live': 'off' });
   #choices = h('div', { class: 'segments', role: 'group', 'aria-label': 'Stream' });
   #placeholder = h('p', { class: 'placeholder muted' });
@@ -60,15 +61,15 @@ export class LogPanel {
     fill(this.#placeholder, text);
   }
 
-  /** Catches up with the log, once for however many events come within a frame. */
+  /** Catches up with the log, once for a burst of events: redrawing for each would slow their reading. */
   refresh() {
-    if (this.#frame) return;
-    this.#frame = requestAnimationFrame(() => {
-      this.#frame = 0;
+    if (this.#timer) return;
+    this.#timer = setTimeout(() => {
+      this.#timer = 0;
       this.#filter.update();
       this.#view.draw();
       this.#count();
-    });
+    }, REFRESH_MS);
   }
 
   #refilter(log = this.#filter.log, stream = this.#filter.stream) {
