@@ -127,7 +127,7 @@ test('a bad request gets a problem that names the cause, and makes no run', asyn
   }
   assertHas(await service.call('POST', '/v1/runs?wait=soon', { command }), { status: 400 });
   assertHas(await service.call('DELETE', '/v1/runs'), { status: 405 });
-  for (const route of ['/', '/healthz%00x', '/v1/runs/a%2Fevents', '/v1/runs/a%00', '/v1%2Fruns']) {
+  for (const route of ['/nowhere', '/healthz%00x', '/v1/runs/a%2Fevents', '/v1/runs/a%00', '/v1%2Fruns']) {
     assertHas(await service.call('GET', route), { status: 404, json: { code: 'not_found' } });
   }
   const twoLengths = `POST /v1/runs HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${service.token}\r\n` +
