@@ -7,6 +7,7 @@ import { createServer } from 'node:http';
 import { Credentials, makeApp } from './credentials.js';
 import { Faults } from './faults.js';
 import { Installation } from './installation.js';
+import { Issuer } from './oidc.js';
 import { loadDescription } from './openapi.js';
 import { RateLimits } from './rate-limits.js';
 import { Repository } from './repository.js';
@@ -67,6 +68,7 @@ export class GitHub {
     this.credentials = new Credentials(this);
     this.rateLimits = new RateLimits(this);
     this.faults = new Faults();
+    this.oidc = new Issuer(this);
     this.webhooks = new Webhooks(this, webhooks);
   }
 

@@ -36,5 +36,6 @@ export async function startGitHub(options = {}) {
   gh.url = await gh.listen((req, res) => serverFor(req)(gh, req, res));
   gh.apiUrl = gh.url + gh.apiPrefix;
   gh.storageUrl = await gh.listen((req, res) => serveLog(gh, req, res));
+  gh.oidc.url = await gh.listen((req, res) => gh.oidc.serve(req, res));
   return gh;
 }

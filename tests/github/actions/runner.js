@@ -53,6 +53,7 @@ export class Runner {
 
     const permissions = tokenPermissions(job.spec.permissions ?? run.file.spec.permissions);
     this.credential = gh.credentials.issueJob(run.repo, permissions);
+    this.identity = permissions.id_token === 'write' ? gh.oidc.admit(this) : {};
     this.log = new JobLog([this.credential.token, ...gh.settings.masks]);
   }
 
@@ -116,6 +117,7 @@ export class Runner {
       LANG: 'C.UTF-8',
       ...prefixed('GITHUB_', github),
       ...prefixed('RUNNER_', contexts.runner),
+      ...this.identity,
       ...env,
       PATH: [this.addedPath, pathPrefix, this.bin, env.PATH ?? SYSTEM_PATH].flat().join(':'),
     };

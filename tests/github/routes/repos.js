@@ -87,6 +87,13 @@ function getPermission({ gh, repo, params: { username } }) {
   });
 }
 
+function getBranchesAtHead({ repo, params }) {
+  const { sha } = findCommit(repo, params.commit_sha);
+  const commit = { sha, url: `${repo.apiUrl}/commits/${sha}` };
+  const names = repo.branches().filter((name) => repo.sha(`refs/heads/${name}`) === sha);
+  return ok(names.map((name) => ({ name, commit, protected: false })));
+}
+
 function getRules(request) {
   return paged(request, rulesFor(request.repo, request.params.branch), (rule) => rule);
 }
@@ -112,6 +119,7 @@ export const repoRoutes = {
   'repos/get': { needs: 'metadata:read', answer: ({ repo }) => ok(repoJson(repo)) },
   'repos/get-content': { needs: 'contents:read', answer: getContent },
   'repos/get-commit': { needs: 'contents:read', answer: getCommit },
+  'repos/list-branches-for-head-commit': { needs: 'contents:read', answer: getBranchesAtHead },
   'repos/get-branch-rules': { needs: 'metadata:read', answer: getRules },
   'repos/get-collaborator-permission-level': {
     needs: 'metadata:read',
