@@ -38,9 +38,18 @@ check_out_submodules() {
 export GIT_CONFIG_GLOBAL=/tmp/gitconfig GIT_LFS_SKIP_SMUDGE=1 GIT_TERMINAL_PROMPT=0
 git config --global safe.directory /source
 
+# A tree that a warm runner has kept loses all but its ignored files.
+kept=
+if [ -n "$(ls -A)" ]; then
+	kept=true
+	chmod -R u+rwX .
+	rm -rf .git
+fi
+
 git -c init.defaultBranch=main init -q
 git remote add origin "$url"
 git fetch -q --no-tags ${depth:+--depth "$depth"} /source "refs/ranproof/$commit"
-git -c advice.detachedHead=false checkout -q "$commit"
+git -c advice.detachedHead=false checkout -q ${kept:+--force} "$commit"
+[ -z "$kept" ] || git clean -q -ffd
 [ "$lfs" != true ] || check_out_large_files
 [ "$submodules" != true ] || check_out_submodules

@@ -34,18 +34,24 @@ static void stop_blocking(struct channel *channel)
 		fcntl(fd, F_SETFL, channel->saved_modes[fd] | O_NONBLOCK);
 }
 
-int channel_open(struct channel *channel, const struct flags *flags, struct error *err)
+int channel_catch_signals(void)
 {
 	sigset_t cancelling;
 
-	*channel = (struct channel){ .flags = flags, .starter = -1 };
 	signal(SIGPIPE, SIG_IGN);
 	sigemptyset(&cancelling);
 	sigaddset(&cancelling, SIGINT);
 	sigaddset(&cancelling, SIGTERM);
 	sigaddset(&cancelling, SIGHUP);
 	sigprocmask(SIG_SETMASK, &cancelling, NULL);
-	channel->signals = signalfd(-1, &cancelling, SFD_CLOEXEC);
+	return signalfd(-1, &cancelling, SFD_CLOEXEC);
+}
+
+int channel_open(struct channel *channel, const struct flags *flags, struct error *err)
+{
+	*channel = (struct channel){ .flags = flags,
+				     .signals = channel_catch_signals(),
+				     .starter = -1 };
 	if (channel->signals < 0)
 		return error_sys(err, "cannot watch for signals");
 	stop_blocking(channel);

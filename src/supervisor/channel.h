@@ -28,7 +28,10 @@ struct channel {
 	struct cilog log;
 };
 
-/* From here on, SIGINT, SIGTERM and SIGHUP only set `cancelled`. */
+/* From here on, SIGINT, SIGTERM and SIGHUP only make the descriptor that it returns readable. */
+int channel_catch_signals(void);
+
+/* Those signals then set `cancelled`. */
 int channel_open(struct channel *channel, const struct flags *flags, struct error *err);
 
 /* Release `job` whether or not this succeeds. */

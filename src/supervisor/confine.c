@@ -16,6 +16,7 @@
 #include "supervisor/outer.h"
 #include "supervisor/remedy.h"
 #include "supervisor/tree.h"
+#include "supervisor/walk.h"
 
 /* The command's process makes the other two: see command_main(). */
 #define JAIL_NAMESPACES (CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS)
@@ -26,6 +27,22 @@ static void hide_path(struct confinement *confinement, const char *path)
 
 	if (real)
 		list_add(&confinement->hidden, real);
+}
+
+/* A machine has room for few such trees. */
+static int keep_workspace(struct confinement *confinement, struct error *err)
+{
+	const char *path = confinement->flags->workspace;
+	auto_close int dir = -1;
+
+	if (access(path, F_OK) == 0)
+		return 0;
+	walk_remove(AT_FDCWD, KEPT_DIR);
+	if (make_directories(path, 0711, err) < 0 ||
+	    (dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+		return error_sys(err, "cannot make '%s'", path);
+	return tree_make(&(struct trees){ &confinement->scratch, &confinement->identity, dir },
+			 JOB_MAIN_TREE, err);
 }
 
 /* Under root, a workspace's files have a uid of their own, which its sandboxes take on. */
@@ -61,7 +78,8 @@ int confinement_open(struct confinement *confinement, const struct flags *flags,
 	    cgroup_base_open(&confinement->cgroups, buf_text(&confinement->mounts), err) < 0 &&
 	    !flags->allow_rlimits)
 		return remedy_add(err);
-	if (flags->workspace && open_workspace(confinement, err) < 0)
+	if ((flags->keep && keep_workspace(confinement, err) < 0) ||
+	    (flags->workspace && open_workspace(confinement, err) < 0))
 		return -1;
 	if (scratch_create(&confinement->scratch, flags->scratch, err) < 0)
 		return -1;

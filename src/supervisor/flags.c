@@ -23,8 +23,10 @@ static bool store_flag(struct flags *flags, const char *name, const char *value)
 		flags->dir = value;
 	} else if (streq(name, "--doors")) {
 		flags->doors = value;
-	} else if (streq(name, "--workspace")) {
+	} else if (streq(name, "--workspace") ||
+		   (streq(name, "--keep") && after_prefix(value, KEPT_DIR "/"))) {
 		flags->workspace = value;
+		flags->keep = streq(name, "--keep");
 	} else if (streq(name, "--source") || streq(name, "--mirror")) {
 		flags->source = value;
 		flags->source_writable = streq(name, "--mirror");

@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "base/list.h"
 
+/* In the working directory; the only place that --keep takes. */
+#define KEPT_DIR "kept"
+
 enum confine {
 	CONFINE_NAMESPACES,
 	CONFINE_OUTER,
@@ -20,6 +23,7 @@ struct flags {
 	const char *dir;
 	const char *doors;
 	const char *workspace;
+	bool keep; /* --keep: that is made if need be, in place of any other beside it */
 	const char *source;
 	bool source_writable; /* --mirror */
 	struct list toolchains;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "supervisor/attendant.h"
 #include "supervisor/container.h"
 #include "supervisor/process.h"
 #include "supervisor/supervise.h"
@@ -12,7 +13,8 @@ static const char usage[] =
 	"usage: ranproof-supervisor --confine namespaces|outer --scratch DIR [--dir PATH]\n"
 	"         [--source PATH | --mirror PATH] [--toolchain DIR[:AT]]... [--hide PATH]...\n"
 	"         [--env K=V]... [--path DIR]... [--allow-rlimits] [--lifeline] [--handover]\n"
-	"         [--doors DIR] [--isolate-network] [--log] < JOB\n";
+	"         [--doors DIR] [--isolate-network] [--log] [--keep kept/NAME] < JOB\n"
+	"       ranproof-supervisor --attend URL COMMAND... < JOB\n";
 
 int main(int argc, char **argv)
 {
@@ -22,6 +24,8 @@ int main(int argc, char **argv)
 
 	if (argc == 2 && (streq(argv[1], CONTAINER_FLAG) || streq(argv[1], CONTAINER_FERRY_FLAG)))
 		container_main(streq(argv[1], CONTAINER_FERRY_FLAG));
+	if (argc > 3 && streq(argv[1], ATTENDANT_FLAG))
+		return attendant_main(argv[2], argv + 3);
 	if (flags_parse(argc, argv, &flags, &err) < 0) {
 		fprintf(stderr, "ranproof-supervisor: %s\n%s", err.message, usage);
 		return 2;

@@ -31,8 +31,7 @@ int tree_make(const struct trees *trees, const char *name, struct error *err)
 			made = fchownat(tree_parent(trees, name), part, trees->owner->uid,
 					trees->owner->gid, AT_SYMLINK_NOFOLLOW);
 		if (made < 0 && errno != EEXIST)
-			return error_sys(err, "cannot make '%s' in '%s'", part,
-					 trees->scratch->path);
+			return error_sys(err, "cannot make the directory '%s'", part);
 	}
 	return 0;
 }

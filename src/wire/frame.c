@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #define FRAME_MARK "ranproof: "
+#define FRAME_TITLE_MARK "ranproof job "
 #define FRAME_BYTES 384
 #define FRAME_GROUP 8
 #define FRAME_MAX_LINE 1024
@@ -70,6 +71,11 @@ void frame_encode(struct frame_position *at, const void *data, size_t len, struc
 	}
 }
 
+void frame_encode_title(const char *title, struct buf *out)
+{
+	buf_printf(out, FRAME_TITLE_MARK "%s\n", title);
+}
+
 void frame_encode_end(struct frame_position *at, struct buf *out)
 {
 	char words[FRAME_WORDS_SIZE];
@@ -82,14 +88,14 @@ void frame_encode_end(struct frame_position *at, struct buf *out)
  * line, and a byte order mark before some. Nothing else may come first: lines that quote a
  * command's output start with other characters, and so cannot pass for frames.
  */
-static const char *frame_body(const char *line)
+static const char *frame_body(const char *line, const char *mark)
 {
 	const char *after_bom = after_prefix(line, "\xef\xbb\xbf");
 	const char *after_time;
 
 	line = after_bom ? after_bom : line;
 	after_time = after_prefix(line + strspn(line, DIGITS "-T:."), "Z ");
-	return after_prefix(after_time ? after_time : line, FRAME_MARK);
+	return after_prefix(after_time ? after_time : line, mark);
 }
 
 static bool frame_decode(struct frame_reader *reader, const char *body, struct buf *out)
@@ -131,7 +137,10 @@ int frame_read(struct frame_reader *reader, const char *log, size_t len, struct 
 			break;
 		if (line->len && line->data[line->len - 1] == '\r')
 			buf_resize(line, line->len - 1);
-		body = frame_body(buf_text(line));
+		if (reader->sought &&
+		    streq(frame_body(buf_text(line), FRAME_TITLE_MARK), reader->sought))
+			reader->sought = NULL;
+		body = reader->sought ? NULL : frame_body(buf_text(line), FRAME_MARK);
 		if (body && !frame_decode(reader, body, out))
 			return error_set(err, "log_damaged",
 					 "frame %" PRId64 " is changed or missing",

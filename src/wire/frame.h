@@ -18,6 +18,9 @@ struct frame_position {
 	uint32_t checksum; /* CRC-32 of every byte so far */
 };
 
+/* Adds a line by which a reader can find one stream in a log that has several. */
+void frame_encode_title(const char *title, struct buf *out);
+
 /* Adds lines that carry `data` to `out`. */
 void frame_encode(struct frame_position *at, const void *data, size_t len, struct buf *out);
 
@@ -27,6 +30,7 @@ void frame_encode_end(struct frame_position *at, struct buf *out);
 /* All zeros is a new reader. */
 struct frame_reader {
 	struct frame_position at;
+	const char *sought; /* if set, everything up to this title is passed over */
 	struct buf line;
 	bool ended; /* the trailer has been read, and matched */
 };

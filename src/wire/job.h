@@ -17,6 +17,9 @@
 /* The name and sole argument of a step whose input is JavaScript, for the `wasm` provider. */
 #define JOB_SNIPPET "js"
 
+/* A label of the first step: a warm runner may keep the main tree, under this name in hex. */
+#define JOB_KEEP_LABEL "keep"
+
 /* Places inside every sandbox. */
 #define SANDBOX_WORKSPACE "/workspace"
 #define SANDBOX_HOME "/home/sandbox"

@@ -1,0 +1,31 @@
+/* One HTTP request at a time, made by the machine's curl, as this program has no TLS. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/buf.h"
+
+/* With `output` -1, it is idle. Times are monotonic. */
+struct courier {
+	pid_t pid;
+	int output;
+	struct buf reply;
+	int64_t failing_since; /* or 0 if the last request had an answer that is final */
+	int64_t rests_until;   /* after a failure */
+};
+
+bool courier_is_ready(const struct courier *courier);
+
+/* Starts a POST, or a GET if `body` is NULL. `bearer` appears on no command line. */
+void courier_send(struct courier *courier, const char *url, const char *bearer, const char *body,
+		  size_t len);
+
+/*
+ * Call when `output` can be read. Returns the status once `reply` is whole; or 0 until then, and
+ * for a failure that is worth another try.
+ */
+int courier_receive(struct courier *courier);
+
+void courier_release(struct courier *courier);
