@@ -1,5 +1,6 @@
 permissions:
   contents: read
+@LIVE@  id-token: write # to prove to ranproof which run this is
 cache-mode: none
 
 defaults:
@@ -26,17 +27,36 @@ jobs:
             exit 1
           fi
 
-      # The only step that has the token. It stores no credential and checks nothing out.
+      # It stores no credential and checks nothing out.
       - name: Fetch
         env:
           TOKEN: ${{ github.token }}
         run: |
           cd "$RUNNER_TEMP"
-          url=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git
-          basic=$(printf 'x-access-token:%s' "$TOKEN" | base64 -w 0)
-          export GIT_TERMINAL_PROMPT=0 GIT_CONFIG_COUNT=1
-          export GIT_CONFIG_KEY_0=http.$GITHUB_SERVER_URL/.extraheader
-          export GIT_CONFIG_VALUE_0="Authorization: Basic $basic"
+          authorize() {
+            url=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git
+            basic=$(printf 'x-access-token:%s' "$TOKEN" | base64 -w 0)
+            export GIT_TERMINAL_PROMPT=0 GIT_CONFIG_COUNT=1
+            export GIT_CONFIG_KEY_0=http.$GITHUB_SERVER_URL/.extraheader
+            export GIT_CONFIG_VALUE_0="Authorization: Basic $basic"
+          }
+          fetch_source() {
+            commit=$(sed -En 's/^commit ([0-9a-f]{40})$/\1/p' job)
+            depth=$(sed -En 's/^depth ([0-9]+)$/\1/p' job)
+            git -C source.git fetch -q --no-tags --no-auto-gc ${depth:+--depth "$depth"} "$url" \
+              "${commit:?}:refs/ranproof/$commit"
+            if grep -qx lfs job; then
+              # Its messages quote file names, which are not to be trusted in this log.
+              git -C source.git config remote.origin.url "$url"
+              git -C source.git lfs fetch origin "$commit" >/dev/null 2>&1 || {
+                echo "::error::Could not fetch the files in Git LFS. Are they pushed, and within quota?"
+                exit 1
+              }
+            fi
+          }
+@LIVE@          { declare -f authorize fetch_source; echo 'authorize; fetch_source'; } >fetch
+
+          authorize
           git init -q --bare own.git
           git init -q --bare source.git
 
@@ -49,19 +69,7 @@ jobs:
             base64 -d <<<"${JOB:?}" | gzip -d >job
           fi
           git -C own.git show "$GITHUB_SHA:.github/ranproof/supervisor.c" >supervisor.c
-
-          commit=$(sed -En 's/^commit ([0-9a-f]{40})$/\1/p' job)
-          depth=$(sed -En 's/^depth ([0-9]+)$/\1/p' job)
-          git -C source.git fetch -q --no-tags ${depth:+--depth "$depth"} "$url" \
-            "${commit:?}:refs/ranproof/$commit"
-          if grep -qx lfs job; then
-            # Its messages quote file names, which are not to be trusted in this log.
-            git -C source.git remote add origin "$url"
-            git -C source.git lfs fetch origin "$commit" >/dev/null 2>&1 || {
-              echo "::error::Could not fetch the files in Git LFS. Are they pushed, and within quota?"
-              exit 1
-            }
-          fi
+          fetch_source
 
       - name: Install packages
         run: |
@@ -78,6 +86,9 @@ jobs:
       # Root only builds the sandboxes. Commands run in them as another user, who sees nothing of
       # the runner but its toolchains. No step may follow this one.
       - name: Run
+@LIVE@        # The attendant streams events and takes more jobs. sudo keeps its tokens from supervisors.
+@LIVE@        env:
+@LIVE@          TOKEN: ${{ github.token }}
         run: |
           cd "$RUNNER_TEMP"
           tools=(--env "RUNNER_TOOL_CACHE=$RUNNER_TOOL_CACHE")
@@ -99,5 +110,7 @@ jobs:
           if [ ! -d /run/systemd/system ] || ! sudo "${scope[@]}" true 2>/dev/null; then
             scope=()
           fi
-          exec sudo "${scope[@]}" ./supervisor --confine namespaces --log --allow-rlimits \
-            --scratch "$PWD/scratch" --source "$PWD/source.git" "${tools[@]}" <job
+          supervisor=(sudo "${scope[@]}" ./supervisor --confine namespaces --allow-rlimits)
+          supervisor+=(--scratch "$PWD/scratch" --source "$PWD/source.git" "${tools[@]}")
+@PLAIN@          exec "${supervisor[@]}" --log <job
+@LIVE@          exec ./supervisor --attend '@URL@' "${supervisor[@]}" <job

@@ -52,3 +52,12 @@ bool base64_decode(struct buf *out, const char *text)
 	}
 	return held < 6 && !text[strspn(text, "=\r\n")];
 }
+
+bool base64url_decode(struct buf *out, const char *text)
+{
+	auto_buf struct buf standard = { 0 };
+
+	for (; *text; text++)
+		buf_putc(&standard, *text == '-' ? '+' : *text == '_' ? '/' : *text);
+	return base64_decode(out, buf_text(&standard));
+}

@@ -12,3 +12,6 @@ void base64url_encode(struct buf *out, const void *data, size_t len);
 
 /* Takes the standard alphabet, passing over line breaks. */
 bool base64_decode(struct buf *out, const char *text);
+
+/* Takes what base64url_encode() gives. */
+bool base64url_decode(struct buf *out, const char *text);

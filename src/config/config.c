@@ -175,6 +175,8 @@ static const struct setting e2b_settings[] = {
 static const struct setting actions_settings[] = {
 	{ "mode", SETTING_TEXT, MEMBER(actions_config, mode), &mode_form },
 	{ "live", SETTING_FLAG, MEMBER(actions_config, live) },
+	{ "idle", SETTING_DURATION, MEMBER(actions_config, idle) },
+	{ "lifetime", SETTING_DURATION, MEMBER(actions_config, lifetime) },
 	{ "runs_on", SETTING_TEXT, MEMBER(actions_config, runs_on), &word_form },
 	{ "allow_self_hosted", SETTING_FLAG, MEMBER(actions_config, allow_self_hosted) },
 	{ "poll_interval", SETTING_DURATION, MEMBER(actions_config, poll_interval) },
@@ -293,6 +295,8 @@ static void set_defaults(struct config *config)
 		.actions.poll_interval = SECOND,
 		.actions.start_timeout = 3 * MINUTE,
 		.actions.log_timeout = MINUTE,
+		.actions.idle = MINUTE,
+		.actions.lifetime = 30 * MINUTE,
 		.docker.host = xstrdup(SOCKET_SCHEME "/var/run/docker.sock"),
 		.sandbox.find_toolchains = true,
 		.sandbox.pool = 2,
@@ -366,6 +370,12 @@ static int add_docker(const struct docker_config *docker, struct list *plugins, 
 	return 0;
 }
 
+/* Whether what is sent to this URL, which may be NULL, is safe from onlookers. */
+static bool is_private_route(const char *url)
+{
+	return url && (after_prefix(url, "https://") || after_prefix(url, "http://127.0.0.1:"));
+}
+
 int config_load(const char *file, struct config *config, struct error *err)
 {
 	auto_free char *path = file ? xstrdup(file) : config_find_file();
@@ -379,14 +389,15 @@ int config_load(const char *file, struct config *config, struct error *err)
 		return error_set(
 			err, "invalid_config",
 			"'github.app_id' and 'github.private_key_file' go together; set both");
-	if (config->actions.live)
+	if (config->actions.live && !is_private_route(config->public_url))
 		return error_set(
 			err, "invalid_config",
-			"this release has no live output on Actions; set 'actions.live' to false");
+			"'actions.live' needs a 'public_url' that starts with https://, for runners to call");
 	if (config->docker.image && add_docker(&config->docker, &sandbox->plugins, err) < 0)
 		return -1;
 	trim_slashes(config->public_url);
 	trim_slashes(config->github.api_url);
+	trim_slashes(config->github.oidc_issuer);
 	trim_slashes(config->e2b.api_url);
 	trim_slashes(config->e2b.sandbox_url);
 	hide(config, path);

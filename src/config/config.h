@@ -40,6 +40,7 @@ struct actions_config {
 	char *runs_on;
 	bool allow_self_hosted, live;
 	int64_t poll_interval, start_timeout, log_timeout;
+	int64_t idle, lifetime; /* of a warm runner */
 };
 
 struct e2b_config {

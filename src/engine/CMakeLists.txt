@@ -1,2 +1,2 @@
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET GLOBAL libarchive)
-folder(engine USES sandbox verify provider store PkgConfig::archive)
+folder(engine USES sandbox verify provider store live PkgConfig::archive)

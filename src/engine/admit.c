@@ -17,6 +17,7 @@
 #include "github/repo.h"
 #include "github/signature.h"
 #include "job/changes.h"
+#include "job/label.h"
 #include "verify/plan.h"
 
 static int check_github(const struct engine *engine, struct error *err)
@@ -100,6 +101,15 @@ static int check_privacy(const struct provider *provider, const struct request *
 	return 0;
 }
 
+/* A kept tree is tidied by the commit's own list of what to ignore, so no other may apply. */
+static void offer_to_keep(const char *workspace, const struct buf *patch, struct job *job)
+{
+	auto_free char *name = sha256_hex(workspace, strlen(workspace));
+
+	if (!memmem(buf_text(patch), patch->len, ".gitignore", strlen(".gitignore")))
+		label_add(job->steps, JOB_KEEP_LABEL, name);
+}
+
 /*
  * `repo` is NULL for a run without a source. Otherwise the run's commit must be set. `patch` is
  * NULL unless the run is on a workspace whose files the provider lacks.
@@ -126,6 +136,8 @@ static int plan_run(const struct engine *engine, struct run *run, const struct r
 		return -1;
 	if (patch && request->fixes.count == 0)
 		changes_plan_diff(&plan, plan.policy->limits.patch_size, &job);
+	if (patch && provider->keeps_trees && changes_are_collected(&job))
+		offer_to_keep(run->workspace, patch, &job);
 	job_encode(&job, job_text);
 	run->repo = repo ? repo_save(repo) : NULL;
 	run->repo_id = repo ? repo->id : 0;

@@ -67,7 +67,7 @@ static bool take_changes(struct turn *turn)
 	replace_string(&run->state, phase);
 	replace_string(&run->html_url, attempt->html_url);
 	run->begun = attempt->begun;
-	if (turn->provider && turn->provider->on_github)
+	if (turn->provider && turn->provider->on_github && !attempt->unbilled)
 		run->minutes = attempt->minutes
 				       ? attempt->minutes
 				       : attempt->begun && !(attempt->over &&

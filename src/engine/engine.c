@@ -12,7 +12,7 @@
 #include "engine/metrics.h"
 #include "engine/workspaces.h"
 #include "github/repo.h"
-#include "provider/actions.h"
+#include "live/tend.h"
 #include "provider/e2b.h"
 #include "provider/local.h"
 #include "sandbox/plugin.h"
@@ -105,6 +105,11 @@ static void wake_run(void *engine, const char *id)
 		log_error(err.message, "run", id);
 }
 
+static void announce(void *engine, const char *id)
+{
+	engine_announce(engine, id, false);
+}
+
 static int expire(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
 {
 	const struct engine *engine = context;
@@ -114,6 +119,14 @@ static int expire(void *context, const struct work *work, int64_t *wait_ms, stru
 	(void)work;
 	*wait_ms = more ? 10 : MIN(MAX(retention, SECOND), HOUR);
 	return more < 0 ? -1 : 0;
+}
+
+/* Even with actions.live off, since runners may have called before it was turned off. */
+static void add_actions(struct engine *engine)
+{
+	engine->live = live_new(engine->config, &engine->host, engine->github, engine->db);
+	*append(engine->providers, engine->provider_count) = &engine->live->provider;
+	pool_handle(engine->pool, RUNNER_WORK, live_tend, engine->live);
 }
 
 static void add_plugins(struct engine *engine)
@@ -138,8 +151,8 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 		config,
 		db,
 		github,
-		pool_new(db),
-		{ engine, store_events, wake_run },
+		.pool = pool_new(db),
+		.host = { engine, store_events, wake_run, announce, metrics_note_minutes },
 		.patience = 12,
 		.meter = METER_INIT,
 	};
@@ -147,8 +160,7 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 	pthread_cond_init(&engine->ended, NULL);
 	engine->runner_socket = xstrdup(runner_socket);
 	if (github)
-		*append(engine->providers, engine->provider_count) =
-			actions_provider_new(config, &engine->host);
+		add_actions(engine);
 	if (runner_socket)
 		*append(engine->providers, engine->provider_count) =
 			local_provider_new("namespace", runner_socket, config, &engine->host);

@@ -15,6 +15,7 @@ struct engine {
 	const struct config *config;
 	struct db *db;
 	struct github *github; /* NULL if there is none */
+	struct live *live;     /* the `actions` provider, if there is one */
 	struct pool *pool;
 	struct provider_host host;
 	struct provider **providers;

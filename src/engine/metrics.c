@@ -54,6 +54,11 @@ void metrics_note_running(struct engine *engine, const struct run *run)
 		      seconds(now_ms() - run->created_ms));
 }
 
+void metrics_note_minutes(void *engine, int64_t minutes)
+{
+	add_plain(&((struct engine *)engine)->meter, &billed, minutes * 60);
+}
+
 void metrics_note_done(struct engine *engine, const struct run *run, const json_t *view)
 {
 	struct meter *meter = &engine->meter;

@@ -10,5 +10,8 @@ void metrics_init(struct engine *engine);
 void metrics_note_running(struct engine *engine, const struct run *run);
 void metrics_note_done(struct engine *engine, const struct run *run, const json_t *view);
 
+/* For a provider's host. The context is the engine. */
+void metrics_note_minutes(void *engine, int64_t minutes);
+
 /* Adds the figures that are read rather than counted, as they are now. */
 int metrics_sample(const struct engine *engine, struct meter *now, struct error *err);

@@ -3,8 +3,6 @@
 
 #include "store/work.h"
 
-#define WORK_DONE (-1)
-
 /*
  * Sets *wait_ms to be called again; it starts as WORK_DONE. An error that is worth a retry is
  * retried with backoff, for about a day. Any other is too, for a few minutes: GitHub is known to

@@ -57,11 +57,22 @@ static char *find_preview(const struct engine *engine, const struct run *run)
 	return NULL;
 }
 
+static bool is_live(const struct engine *engine, const struct run *run)
+{
+	auto_json json_t *state = NULL;
+	struct provider *provider;
+	struct error ignored;
+
+	if (engine_provider(engine, run->provider, &provider, &ignored) == 0 &&
+	    provider->live_output)
+		return true;
+	state = json_restore(run->provider_state);
+	return json_flag_at(state, "live");
+}
+
 static json_t *describe(const struct engine *engine, const struct run *run, json_t *result)
 {
 	auto_free char *preview_url = find_preview(engine, run);
-	struct provider *provider;
-	struct error ignored;
 	struct run_facts facts = {
 		.id = run->id,
 		.title = run->title,
@@ -75,8 +86,7 @@ static json_t *describe(const struct engine *engine, const struct run *run, json
 		.metadata = run->metadata,
 		.created_ms = run->created_ms,
 		.finished_ms = run->finished_ms,
-		.live_output = engine_provider(engine, run->provider, &provider, &ignored) == 0 &&
-			       provider->live_output,
+		.live_output = is_live(engine, run),
 	};
 
 	return view_run(&facts, result);

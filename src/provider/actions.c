@@ -70,20 +70,45 @@ int actions_find_run(struct attempt *attempt, const char *path, const char *key,
 	return 0;
 }
 
-static char *run_path(const struct attempt *attempt, const char *rest)
+static char *run_path(int64_t run, const char *rest)
 {
-	return xasprintf("/actions/runs/%" PRId64 "/%s", json_number_at(attempt->state, "run"),
-			 rest);
+	return xasprintf("/actions/runs/%" PRId64 "/%s", run, rest);
 }
 
 /* GitHub refuses to cancel a run that has just completed, which is as good. */
-static int send_cancel(const struct attempt *attempt, const char *how, struct error *err)
+static int cancel_run(const struct repo *repo, int64_t run, const char *how, struct error *err)
 {
-	auto_free char *path = run_path(attempt, how);
+	auto_free char *path = run_path(run, how);
 
-	if (rest_send(attempt->repo, "POST", path, NULL, NULL, err) == 0)
+	if (rest_send(repo, "POST", path, NULL, NULL, err) == 0)
 		return 0;
 	return error_is(err, "github_refused") || error_is(err, "github_not_found") ? 0 : -1;
+}
+
+int actions_cancel(const struct repo *repo, int64_t run, struct error *err)
+{
+	return cancel_run(repo, run, "cancel", err);
+}
+
+static int send_cancel(const struct attempt *attempt, const char *how, struct error *err)
+{
+	return cancel_run(attempt->repo, json_number_at(attempt->state, "run"), how, err);
+}
+
+void actions_join(struct attempt *attempt, int64_t run)
+{
+	json_put(attempt->state, "guest", json_true());
+	json_put(attempt->state, "accepted", json_true());
+	json_put_number(attempt->state, "asked_ms", now_ms());
+	json_put_number(attempt->state, "run", run);
+	attempt->begun = attempt->unbilled = true;
+}
+
+void actions_note_running(struct attempt *attempt)
+{
+	if (!attempt->running)
+		json_put_number(attempt->state, "running_ms", now_ms());
+	attempt->running = true;
 }
 
 static int stop(struct attempt *attempt, struct error *err)
@@ -117,7 +142,7 @@ static bool is_overdue(const struct attempt *attempt)
 static int follow(const struct actions *actions, struct attempt *attempt, struct error *err)
 {
 	/* Someone may press Re-run on the Actions page. Only the first attempt is ours. */
-	auto_free char *path = run_path(attempt, "attempts/1");
+	auto_free char *path = run_path(json_number_at(attempt->state, "run"), "attempts/1");
 	auto_json json_t *run = NULL;
 	const char *status;
 
@@ -134,13 +159,12 @@ static int follow(const struct actions *actions, struct attempt *attempt, struct
 	}
 	json_object_del(attempt->state, "missing_ms");
 	replace_string(&attempt->html_url, json_text_at(run, "html_url"));
+	json_put_text(attempt->state, "head", json_text_at(run, "head_sha"));
 	status = json_text_at(run, "status");
 	if (streq(status, "completed") || streq(status, "action_required"))
 		return actions_collect(actions, attempt, run, err);
-	if (streq(status, "in_progress") && !attempt->running) {
-		attempt->running = true;
-		json_put_number(attempt->state, "running_ms", now_ms());
-	}
+	if (streq(status, "in_progress"))
+		actions_note_running(attempt);
 	return attempt->cancelled || is_overdue(attempt) || since(attempt, "stop_ms") >= 0
 		       ? stop(attempt, err)
 		       : 0;
@@ -180,11 +204,13 @@ static int actions_advance(struct provider *self, struct attempt *attempt, struc
 static int actions_clean(struct provider *self, struct attempt *attempt, struct error *err)
 {
 	const struct launcher *launcher = launcher_of(attempt);
-	bool abandoned =
-		json_number_at(attempt->state, "run") && since(attempt, "completed_ms") < 0;
+	bool abandoned = json_number_at(attempt->state, "run") &&
+			 since(attempt, "completed_ms") < 0 &&
+			 !json_flag_at(attempt->state, "delivered");
 
 	(void)self;
-	if (launcher->clean && launcher->clean(attempt, err) < 0)
+	if (!json_flag_at(attempt->state, "guest") && launcher->clean &&
+	    launcher->clean(attempt, err) < 0)
 		return -1;
 	return abandoned ? send_cancel(attempt, "cancel", err) : 0;
 }

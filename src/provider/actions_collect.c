@@ -192,6 +192,7 @@ static int read_log(const struct actions *actions, struct attempt *attempt, cons
 	int status;
 
 	intake_init(&reader.intake, actions->host, attempt->job, attempt->stored_events);
+	reader.frames.sought = json_flag_at(attempt->state, "guest") ? attempt->job->id : NULL;
 	status = rest_download(attempt->repo, path, on_log, &reader, &fault);
 	if (intake_store(&reader.intake, err) < 0)
 		return -1;
@@ -220,17 +221,33 @@ static int64_t billed_minutes(const json_t *job)
 	return started && ms > 0 ? (ms + MINUTE - 1) / MINUTE : 1;
 }
 
+static int list_jobs(const struct repo *repo, int64_t run, json_t **jobs, struct error *err)
+{
+	auto_free char *path = xasprintf("/actions/runs/%" PRId64 "/attempts/1/jobs", run);
+
+	return rest_list(repo, path, "jobs", 100, jobs, err);
+}
+
+int actions_bill(const struct repo *repo, int64_t run, int64_t *minutes, struct error *err)
+{
+	auto_json json_t *jobs = NULL;
+
+	if (list_jobs(repo, run, &jobs, err) < 0)
+		return -1;
+	if (streq(json_text_at(json_array_get(jobs, 0), "status"), "completed"))
+		*minutes = billed_minutes(json_array_get(jobs, 0));
+	return 0;
+}
+
 int actions_collect(const struct actions *actions, struct attempt *attempt, const json_t *run,
 		    struct error *err)
 {
-	auto_free char *path =
-		xasprintf("/actions/runs/%" PRId64 "/attempts/1/jobs", json_number_at(run, "id"));
 	auto_json json_t *jobs = NULL;
 	const json_t *job;
 
 	if (!json_number_at(attempt->state, "completed_ms"))
 		json_put_number(attempt->state, "completed_ms", now_ms());
-	if (rest_list(attempt->repo, path, "jobs", 100, &jobs, err) < 0)
+	if (list_jobs(attempt->repo, json_number_at(run, "id"), &jobs, err) < 0)
 		return -1;
 	job = json_array_get(jobs, 0);
 	if (!job)

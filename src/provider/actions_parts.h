@@ -6,6 +6,9 @@
  *   asked_ms      when GitHub was asked to start the workflow, perhaps without answering
  *   accepted      that it did answer
  *   run           the workflow run's id
+ *   head          the commit that its workflow is from
+ *   guest         that run was started for another job, and its runner took this one afterwards
+ *   delivered     the runner has sent us all the events, and may go on to other jobs
  *   missing_ms    since when GitHub has denied that there is such a run
  *   running_ms    when we first saw it in progress
  *   stop_ms       when we cancelled it; also `forced`, and `overdue` if nobody had asked us to

@@ -6,7 +6,7 @@
 #include "wire/event.h"
 #include "wire/job.h"
 
-/* How a provider reaches the store. Both functions may be called from any thread. */
+/* How a provider reaches the store. Its functions may be called from any thread. */
 struct provider_host {
 	void *context;
 
@@ -16,6 +16,12 @@ struct provider_host {
 
 	/* Has the run advanced soon, whatever wait was asked for. */
 	void (*wake)(void *context, const char *id);
+
+	/* Tells any request that is waiting for `id` to look again. */
+	void (*announce)(void *context, const char *id);
+
+	/* Counts minutes of Actions that were billed to a run after it was done. */
+	void (*note_minutes)(void *context, int64_t minutes);
 };
 
 /* One run, during one call of advance() or clean(). */
@@ -34,6 +40,7 @@ struct attempt {
 	bool running;
 	char *html_url;
 	int64_t minutes; /* what the job is billed, once that is known */
+	bool unbilled;   /* another run pays for it */
 	int (*save)(struct attempt *attempt, struct error *err);
 
 	/* The answer: how long to wait, or else that it is over. See attempt_end(). */
@@ -58,6 +65,7 @@ struct provider {
 	bool starts_locally; /* with no source, starting a job waits for no network */
 	bool has_previews;   /* a step with a port gets a door; see supervisor/door.h */
 	bool has_workspaces; /* it works on their files; any other is sent a commit and a patch */
+	bool keeps_trees;    /* it may keep a workspace's ignored files for that one's next job */
 	int64_t capacity;    /* how many jobs may run at once */
 
 	/*

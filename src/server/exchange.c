@@ -18,7 +18,7 @@ static const struct {
 } statuses[] = {
 	{ 400,
 	  "bad_request invalid_json invalid_request unknown_field limit_exceeded unknown_provider unknown_task" },
-	{ 400, "invalid_path invalid_archive outside_workspace no_previews" },
+	{ 400, "bad_events invalid_path invalid_archive outside_workspace no_previews" },
 	{ 401, "unauthorized bad_signature" },
 	{ 403, "forbidden host_not_allowed" },
 	{ 404, "not_found not_installed unknown_repo no_such_file no_such_workspace" },

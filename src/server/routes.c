@@ -92,6 +92,10 @@ static const struct route {
 	{ "GET", "/", get_page },
 	{ "GET", "/web/*", get_page },
 	{ "POST", "/mcp", serve_mcp },
+	{ "POST", "/runners/jobs/*/hello", greet_runner },
+	{ "POST", "/runners/jobs/*/take", give_job },
+	{ "POST", "/runners/jobs/*/events", take_events },
+	{ "POST", "/runners/orders", give_order },
 };
 
 static bool path_matches(const char *pattern, const char *path, struct list *params)
@@ -143,6 +147,8 @@ int routes_match(struct exchange *exchange, const char *method, const char *path
 		exchange->route = route->path;
 		exchange->max_body = is_webhook ? limits->webhook_size : limits->request_size;
 		exchange->limit_name = is_webhook ? "webhook_size" : "request_size";
+		if (after_prefix(path, "/runners/"))
+			return expect_runner(exchange, err);
 		return streq(method, "PUT") ? expect_upload(exchange, err) : 0;
 	}
 	if (methods.len == 0)

@@ -3,10 +3,19 @@
 int events_append(struct db *db, const char *id, const struct buf *events, int64_t last,
 		  struct error *err)
 {
-	return db_run_lazily(db, "INSERT INTO events VALUES ($1, $2, $3)",
-			     VALUES(TEXT(id), NUMBER(last), BYTES(events)), err) < 0
-		       ? -1
-		       : 0;
+	struct event first;
+	int added;
+
+	if (event_decode(buf_text(events), events->len, &first, err) <= 0)
+		abort();
+	added = db_run_lazily(
+		db,
+		"INSERT INTO events SELECT $1, $2, $3"
+		" WHERE (SELECT COALESCE(MAX(last), 0) FROM events WHERE run_id = $1) = $4",
+		VALUES(TEXT(id), NUMBER(last), BYTES(events), NUMBER(first.number - 1)), err);
+	if (added == 0)
+		return error_retry(err, "lease_lost", 1, "%s has had other events meanwhile", id);
+	return added < 0 ? -1 : 0;
 }
 
 int events_count(struct db *db, const char *id, int64_t *count, struct error *err)
@@ -51,4 +60,17 @@ void event_cursor_release(struct event_cursor *cursor)
 {
 	buf_release(&cursor->batch);
 	cursor->used = 0;
+}
+
+int events_have_ended(struct db *db, const char *id, struct error *err)
+{
+	auto_cursor struct event_cursor cursor = { db, id };
+	struct event last;
+	int found;
+
+	if (events_count(db, id, &cursor.after, err) < 0)
+		return -1;
+	cursor.after--;
+	found = event_cursor_next(&cursor, &last, err);
+	return found <= 0 ? found : last.kind == EVENT_JOB_ENDED;
 }

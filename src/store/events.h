@@ -4,12 +4,18 @@
 #include "store/db.h"
 #include "wire/event.h"
 
-/* Appends encoded events, of which the last has the number `last`. */
+/*
+ * Appends encoded events, of which the last has the number `last`. Fails with "lease_lost" unless
+ * they follow on from those that are stored.
+ */
 int events_append(struct db *db, const char *id, const struct buf *events, int64_t last,
 		  struct error *err);
 
 /* The number of the last event stored, or 0. */
 int events_count(struct db *db, const char *id, int64_t *count, struct error *err);
+
+/* Returns 1 if that one ends the job, else 0. */
+int events_have_ended(struct db *db, const char *id, struct error *err);
 
 /* Reads a run's events in order, holding the store only for a moment at a time. */
 struct event_cursor {

@@ -49,7 +49,7 @@ static int disarm(struct db *db, int64_t *unfinished, struct error *err)
 		return -1;
 	return db_script(db,
 			 "UPDATE agents SET cancelled = 1 WHERE id IN (SELECT subject FROM work);"
-			 "DELETE FROM sessions;"
+			 "DELETE FROM sessions; DELETE FROM runners;"
 			 "DELETE FROM work WHERE kind NOT IN"
 			 " ('run', 'agent', 'callback', 'check', 'reply', 'workspace')",
 			 err);

@@ -7,10 +7,11 @@
 #include "base/clock.h"
 #include "base/io.h"
 
-extern const char migration_1[], migration_2[], migration_3[], migration_4[];
+extern const char migration_1[], migration_2[], migration_3[], migration_4[], migration_5[];
 
 /* A released migration never changes. A new schema is a new entry. */
-static const char *const migrations[] = { migration_1, migration_2, migration_3, migration_4 };
+static const char *const migrations[] = { migration_1, migration_2, migration_3, migration_4,
+					  migration_5 };
 
 static int migrate(struct db *db, struct error *err)
 {

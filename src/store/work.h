@@ -3,6 +3,9 @@
 
 #include "store/db.h"
 
+/* In place of a time to wait: there is nothing more to do. */
+#define WORK_DONE (-1)
+
 /* A row, as claimed. */
 struct work {
 	char *kind, *subject, *account, *payload;

@@ -190,6 +190,7 @@ static int serve_alone(struct session *session, const char *file, struct token *
 		return -1;
 	stack_be_quiet(&stack);
 	stack.config.sandbox.allow_rlimits = true;
+	stack.config.actions.live = false; /* no runner could call it */
 	if (stack.config.sandbox.find_toolchains)
 		toolchains_find(NULL, &stack.config.sandbox);
 	if (stack_build_service(&stack, personal_token(), err) < 0)

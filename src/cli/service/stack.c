@@ -28,6 +28,7 @@ void stack_be_quiet(struct stack *stack)
 static int add_passing_engine(struct stack *stack, const char *runner_socket, struct error *err)
 {
 	stack->config.workers = 2;
+	stack->config.actions.live = false; /* no runner could call it */
 	if (store_open(NULL, &stack->db, err) < 0)
 		return -1;
 	stack->engine = engine_new(&stack->config, stack->db, stack->github, runner_socket);

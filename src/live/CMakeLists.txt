@@ -1,0 +1,1 @@
+folder(live USES provider store)
