@@ -81,7 +81,7 @@ for (const [kind, { file, base }] of Object.entries(KINDS)) {
       const lines = stdout.split('\n').filter((line) => /^(ok|FAIL) /.test(line));
       assert.equal(lines.length, cases.length);
       // A schema judges each value alone: not whether a task exists, or another key is set.
-      const accepted = (line) => /^ok |there is no task|go together/.test(line);
+      const accepted = (line) => /^ok |there is no task|go together|needs a .public_url/.test(line);
       const disputed = cases.flatMap(({ name, json }, i) => (validate(json) === accepted(lines[i]) ? [] : `${name} (${lines[i]})`));
       assert.deepEqual(disputed, []);
     });

@@ -192,9 +192,9 @@ class Service {
   }
 
   /** Starts it again on the same port. */
-  async restart(signal) {
+  async restart(signal, env) {
     if (this.process) await this.stop(signal);
-    return this.start({ RANPROOF_LISTEN: new URL(this.url).host });
+    return this.start({ RANPROOF_LISTEN: new URL(this.url).host, ...env });
   }
 
   async createToken(scope, ...repos) {
@@ -293,6 +293,7 @@ export function writeConfig(t, { gh, actions, sandbox, ...config } = {}) {
     private_key_file: 'app.pem',
     webhook_secret_file: 'secret',
     api_url: gh.apiUrl,
+    oidc_issuer: gh.oidc.url,
     debounce: '200ms',
   };
   const settings = {

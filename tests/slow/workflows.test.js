@@ -10,13 +10,14 @@ import { stripCacheMode } from '../github/index.js';
 
 const WORKFLOW = '.github/workflows/ranproof.yml';
 
-/** Both workflows, exactly as GitHub would get them. */
+/** The workflows, exactly as GitHub would get them. */
 async function writeWorkflows(t) {
   const { repo, service } = await startApp(t);
   await service.run({ repo: repo.fullName, command: 'true' });
   const texts = {
     'commit.yml': String(repo.readFiles(repo.workflowRuns()[0].headSha)[WORKFLOW]),
     'dispatch.yml': (await dispatchFiles(t))[WORKFLOW],
+    'live.yml': (await dispatchFiles(t, { RANPROOF_ACTIONS_LIVE: 'true', RANPROOF_PUBLIC_URL: 'https://ranproof.example' }))[WORKFLOW],
   };
   for (const text of Object.values(texts)) assert.match(text, /^cache-mode: none$/m);
   const dir = tempDir(t, Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, stripCacheMode(text)])));
