@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "calc.h"
 
@@ -13,8 +14,12 @@ static int check(const char *text, long expected)
 	return actual != expected;
 }
 
-int main(void)
+/* With an expression and its value, checks only that. */
+int main(int argc, char **argv)
 {
+	if (argc == 3)
+		return check(argv[1], strtol(argv[2], NULL, 10));
+
 	int failures = check("1+2", 3);
 
 	failures += check("7-2-1", 4);
