@@ -252,6 +252,7 @@ shows('providers', 'ranproof conform --provider NAME', assertKnown);
 
 test('commands in the text exist, and take those options', async (t) => {
   const lines = new Set(pages.flatMap((page) => page.spans).filter((span) => /^ranproof [a-z]/.test(span)));
+  lines.delete('ranproof job ID'); // A line of a log.
   assert.ok(lines.size > 15);
   for (const line of lines) await assertKnown(t, line);
 });
