@@ -87,11 +87,14 @@ bool signature_valid_in(struct watched *secrets, const struct buf *body, const c
 	copy_secrets(secrets, &all);
 	if (signature_valid(&all, body, header))
 		return true;
-	/* Raw random bytes can hold line ends, and a short piece of them would be easy to guess. */
+	/*
+	 * Raw random bytes can hold line ends, and a short piece of them would be easy to guess. So
+	 * would a remark that labels a secret.
+	 */
 	for (size_t at = 0; at < all.len; at += line.len + 1) {
 		line = (struct buf){ all.data + at, strcspn(all.data + at, "\r\n") };
 		if (line.len >= SHORTEST_LINE && line.len < all.len &&
-		    signature_valid(&line, body, header))
+		    !after_prefix(line.data, "# ") && signature_valid(&line, body, header))
 			return true;
 	}
 	return false;

@@ -40,8 +40,8 @@ test('no delivery is refused while the secret changes, and the old one then is',
   assert.deepEqual([...new Set(await traffic.stop())], [200]);
   gh.webhooks.secret = 'x';
   assert.equal(await ping(), 401);
-  fs.writeFileSync(file, `${next}\n`);
-  for (const [secret, status] of [[old, 401], [next, 200]]) {
+  fs.writeFileSync(file, `# the new one\n${next}\n`);
+  for (const [secret, status] of [[old, 401], ['# the new one', 401], [next, 200]]) {
     gh.webhooks.secret = secret;
     assert.equal(await ping(), status);
   }
