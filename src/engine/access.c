@@ -64,7 +64,7 @@ int access_create_token(struct db *db, struct token *token, char **secret, struc
 			return error_set(err, "invalid_request",
 					 "'%s' is not OWNER/NAME or OWNER/*",
 					 token->repos.items[i]);
-	token->id = id_new("tok_");
+	token->id = id_new(TOKEN_ID_PREFIX);
 	if (token_insert(db, token, digest, err) < 0)
 		return -1;
 	*secret = steal(made);

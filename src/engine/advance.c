@@ -15,6 +15,7 @@
 #include "github/repo.h"
 #include "job/view.h"
 #include "store/events.h"
+#include "store/tokens.h"
 #include "store/workspaces.h"
 #include "verify/view.h"
 
@@ -193,6 +194,15 @@ static int await_approval(struct turn *turn, struct error *err)
 	return 0;
 }
 
+/* Returns 1 unless a token asked for the run, and has since been revoked. */
+static int owner_stands(const struct turn *turn, struct error *err)
+{
+	const char *owner = turn->run.owner;
+
+	return after_prefix(owner, TOKEN_ID_PREFIX) ? token_exists(turn->engine->db, owner, err)
+						    : 1;
+}
+
 static int carry(struct turn *turn, struct error *err)
 {
 	struct attempt *attempt = &turn->attempt;
@@ -207,6 +217,10 @@ static int carry(struct turn *turn, struct error *err)
 			"the run was unfinished in the backup that the service was restored from, so its outcome is unknown; run it again if that is safe");
 	if (attempt->cancelled && !attempt->begun)
 		return attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled");
+	if (!attempt->begun && (ready = owner_stands(turn, err)) <= 0)
+		return ready < 0 ? -1
+				 : attempt_end(attempt, ENDING_CANCELLED, "token_revoked",
+					       "the run's token was revoked before it started");
 	if (left <= 0 && !attempt->begun)
 		return attempt_end(
 			attempt, ENDING_NOT_STARTED, "queue_timeout",

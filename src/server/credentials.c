@@ -7,6 +7,7 @@
 #include "engine/access.h"
 #include "engine/run_link.h"
 #include "server/session.h"
+#include "store/sessions.h"
 
 /* What follows `scheme` in the Authorization field, or NULL. */
 static const char *presented(const struct exchange *exchange, const char *scheme)
@@ -37,6 +38,23 @@ int credentials_check(struct exchange *exchange, struct error *err)
 	return error_set(
 		err, "unauthorized",
 		"send 'Authorization: Bearer TOKEN', with a token from `ranproof token create`");
+}
+
+int credentials_confirm(const struct exchange *exchange, struct error *err)
+{
+	struct db *db = exchange->server->engine->db;
+	auto_free char *token_id = NULL;
+	int found;
+
+	if (!exchange->token.id)
+		return 0;
+	found = exchange->session ? session_find(db, exchange->session, &token_id, err)
+				  : token_exists(db, exchange->token.id, err);
+	if (found == 0)
+		return error_set(err, "unauthorized", "%s",
+				 exchange->session ? "the session has ended; sign in again"
+						   : "the token has been revoked");
+	return found < 0 ? -1 : 0;
 }
 
 int credentials_require(const struct exchange *exchange, enum credential weakest, struct error *err)

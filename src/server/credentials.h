@@ -6,6 +6,9 @@
 /* Sets the exchange's credential and its token, which for a link has no scope. */
 int credentials_check(struct exchange *exchange, struct error *err);
 
+/* A request can outlast its token or session. Fails with "unauthorized" if this one has. */
+int credentials_confirm(const struct exchange *exchange, struct error *err);
+
 /* Fails with "forbidden" if the credential is weaker than a route takes. */
 int credentials_require(const struct exchange *exchange, enum credential weakest,
 			struct error *err);

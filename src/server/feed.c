@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "engine/report.h"
+#include "server/credentials.h"
 #include "server/routes.h"
 
 #define BLOCK_SIZE 16384
@@ -21,6 +22,13 @@ int feed_open(struct exchange *exchange, feed_filler *fill, struct feed **feed, 
 	return report_job(db, (*feed)->id, &(*feed)->job, err);
 }
 
+static int refill(struct feed *feed, struct error *err)
+{
+	if (feed->ended)
+		return 0;
+	return credentials_confirm(feed->exchange, err) < 0 ? -1 : feed->fill(feed, err);
+}
+
 static ssize_t on_read(void *context, uint64_t position, char *out, size_t room)
 {
 	struct feed *feed = context;
@@ -33,7 +41,7 @@ static ssize_t on_read(void *context, uint64_t position, char *out, size_t room)
 
 		buf_release(&feed->pending);
 		feed->sent = 0;
-		if ((filled = feed->ended ? 0 : feed->fill(feed, &err)) < 0) {
+		if ((filled = refill(feed, &err)) < 0) {
 			log_warning(err.message, "run", feed->id);
 			return MHD_CONTENT_READER_END_WITH_ERROR;
 		}

@@ -9,6 +9,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "server/credentials.h"
 #include "server/listen.h"
 #include "server/routes.h"
 #include "server/spool.h"
@@ -138,7 +139,8 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 		return !exchange->refused || exchange->received <= discard_limit(exchange) ? MHD_YES
 											   : MHD_NO;
 	}
-	if (exchange->refused || exchange->handler(exchange, &exchange->refusal) < 0)
+	if (exchange->refused || credentials_confirm(exchange, &exchange->refusal) < 0 ||
+	    exchange->handler(exchange, &exchange->refusal) < 0)
 		reply_problem(exchange, &exchange->refusal);
 	if (!exchange->errand)
 		drop_body(exchange);

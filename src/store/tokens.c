@@ -49,6 +49,13 @@ int token_load_by_id(struct db *db, const char *id, struct token *token, struct 
 	return load(db, SELECT_TOKEN " WHERE id = $1", id, token, err);
 }
 
+int token_exists(struct db *db, const char *id, struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+
+	return db_query(db, "SELECT 1 FROM tokens WHERE id = $1", VALUES(TEXT(id)), &rows, err);
+}
+
 int tokens_load(struct db *db, struct tokens *tokens, struct error *err)
 {
 	auto_rows struct rows rows = { 0 };

@@ -4,6 +4,8 @@
 #include "base/list.h"
 #include "store/db.h"
 
+#define TOKEN_ID_PREFIX "tok_"
+
 struct token {
 	char *id, *name;
 	struct list scopes, repos;
@@ -23,6 +25,7 @@ int token_insert(struct db *db, const struct token *token, const char *digest, s
 /* Each returns 1, or 0 if there is no such token. */
 int token_load(struct db *db, const char *digest, struct token *token, struct error *err);
 int token_load_by_id(struct db *db, const char *id, struct token *token, struct error *err);
+int token_exists(struct db *db, const char *id, struct error *err);
 
 /* All of them, oldest first. */
 int tokens_load(struct db *db, struct tokens *tokens, struct error *err);
