@@ -24,6 +24,7 @@
 struct poll {
 	struct engine *engine;
 	struct repo repo;
+	int64_t restored_ms;
 };
 
 /* One of GitHub's lists. Its items come more than once, and `notice` must allow for that. */
@@ -111,6 +112,9 @@ static int notice_comment(const struct poll *poll, const json_t *comment, struct
 	/* Others than its author can edit a comment, and the list does not say who did. */
 	if (!page || !strstr(page, place) ||
 	    !streq(json_text_at(comment, "created_at"), json_text_at(comment, "updated_at")))
+		return 0;
+	/* The service that was backed up may have gone on to obey it. */
+	if (parse_timestamp(json_text_at(comment, "created_at")) < poll->restored_ms)
 		return 0;
 	json_put_number(fields, "issue.number", number);
 	json_put_text(fields, "issue.pull_request.url", page);
@@ -213,6 +217,8 @@ int poll_repo(void *context, const struct work *work, int64_t *wait_ms, struct e
 	if (!poll.engine->config->github.poll_interval)
 		return 0;
 	*wait_ms = poll.engine->config->github.poll_interval;
+	if (sighting_restore_time(poll.engine->db, &poll.restored_ms, err) < 0)
+		return -1;
 	repo_restore(poll.engine->github, work->payload, &poll.repo);
 	status = read_feeds(&poll, wait_ms, err);
 	repo_release(&poll.repo);

@@ -23,6 +23,7 @@ static const struct {
 	  365 * DAY },
 	{ DELETE_SOME("heads", "repo_id, pull, commit_id", "received_ms < $1"), 365 * DAY },
 	{ DELETE_SOME("replies", "repo_id, comment", "updated_ms < $1"), 365 * DAY },
+	{ DELETE_SOME("sightings", "repo_id, name", "polled_ms > 0 AND polled_ms < $1"), 7 * DAY },
 };
 
 /*
@@ -62,10 +63,22 @@ static int expire_runs(struct db *db, int64_t now, int64_t retention, struct err
 	return transaction_commit(&transaction, err) < 0 ? -1 : ids.len > 0;
 }
 
+/* Polling stops for a repository that the App has lost, and only then do its sightings age. */
+static int renew_sightings(struct db *db, int64_t now, struct error *err)
+{
+	return db_run_lazily(
+		db,
+		"UPDATE sightings SET polled_ms = $1 WHERE polled_ms = 0 OR polled_ms < $2 AND EXISTS"
+		" (SELECT 1 FROM work WHERE subject = CAST(repo_id AS TEXT) AND kind = 'poll_repo')",
+		VALUES(NUMBER(now), NUMBER(now - DAY)), err);
+}
+
 int store_expire(struct db *db, int64_t now, int64_t retention, struct error *err)
 {
 	int deleted = expire_runs(db, now, retention, err);
 
+	if (deleted == 0 && renew_sightings(db, now, err) < 0)
+		return -1;
 	for (size_t i = 0; i < COUNT(tables) && deleted == 0; i++)
 		deleted = db_run_lazily(
 			db, tables[i].sql,

@@ -1,5 +1,8 @@
 #include "store/sightings.h"
 
+#include "base/clock.h"
+#include "base/units.h"
+
 int sighting_load(struct db *db, int64_t repo_id, const char *name, char **seen, struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
@@ -14,12 +17,31 @@ int sighting_load(struct db *db, int64_t repo_id, const char *name, char **seen,
 int sighting_save(struct db *db, int64_t repo_id, const char *name, const char *seen,
 		  struct error *err)
 {
-	int changed = seen ? db_run(db,
-				    "INSERT INTO sightings VALUES ($1, $2, $3)"
-				    " ON CONFLICT (repo_id, name) DO UPDATE SET seen = $3",
-				    VALUES(NUMBER(repo_id), TEXT(name), TEXT(seen)), err)
-			   : db_run(db, "DELETE FROM sightings WHERE repo_id = $1 AND name = $2",
-				    VALUES(NUMBER(repo_id), TEXT(name)), err);
+	int changed =
+		seen ? db_run(db,
+			      "INSERT INTO sightings (repo_id, name, seen) VALUES ($1, $2, $3)"
+			      " ON CONFLICT (repo_id, name) DO UPDATE SET seen = $3",
+			      VALUES(NUMBER(repo_id), TEXT(name), TEXT(seen)), err)
+		     : db_run(db, "DELETE FROM sightings WHERE repo_id = $1 AND name = $2",
+			      VALUES(NUMBER(repo_id), TEXT(name)), err);
 
 	return changed < 0 ? -1 : 0;
+}
+
+/* It is of no one repository, so it has the id 0. */
+int sighting_note_restore(struct db *db, struct error *err)
+{
+	if (sighting_save(db, 0, "restored", NULL, err) < 0) /* so that its age starts anew */
+		return -1;
+	return sighting_save(db, 0, "restored", number_text(now_ms()).text, err);
+}
+
+int sighting_restore_time(struct db *db, int64_t *ms, struct error *err)
+{
+	return db_number(
+		       db,
+		       "SELECT MAX(CAST(seen AS BIGINT)) FROM sightings WHERE repo_id = 0 AND name = 'restored'",
+		       NULL, ms, err) < 0
+		       ? -1
+		       : 0;
 }

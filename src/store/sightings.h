@@ -9,3 +9,9 @@ int sighting_load(struct db *db, int64_t repo_id, const char *name, char **seen,
 /* NULL forgets it. */
 int sighting_save(struct db *db, int64_t repo_id, const char *name, const char *seen,
 		  struct error *err);
+
+/* When the store was restored from a backup, which may have missed commands being obeyed. */
+int sighting_note_restore(struct db *db, struct error *err);
+
+/* 0 if it was not, or too long ago to matter. */
+int sighting_restore_time(struct db *db, int64_t *ms, struct error *err);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "store/sightings.h"
 #include "store/store.h"
 
 static void close_db(struct db **db)
@@ -38,6 +39,33 @@ static int check_integrity(struct db *db, struct error *err)
 	return 0;
 }
 
+/* Ours has only tables and indexes. A trigger could undo disarm(), and would run ever after. */
+static int check_schema(struct db *db, struct error *err)
+{
+	auto_list struct list odd = { 0 };
+
+	if (db_list(db,
+		    "SELECT name FROM sqlite_master WHERE type NOT IN ('table', 'index') OR rootpage = 0",
+		    NULL, &odd, err) < 0)
+		return -1;
+	if (odd.len)
+		return error_set(
+			err, "bad_backup",
+			"it holds a trigger, view or virtual table that ranproof did not make; use another");
+	return 0;
+}
+
+/* Before a migration writes to it. */
+static int inspect(const char *dir, struct error *err)
+{
+	auto_free char *path = store_path(dir);
+	auto_with(close_db) struct db *db = NULL;
+
+	if (db_open(path, &db, err) < 0 || check_schema(db, err) < 0)
+		return -1;
+	return check_integrity(db, err);
+}
+
 /*
  * The work that is kept only reports or clears up. The rest is either added again at every start,
  * or is news from GitHub, which may have led to a run by now. A session may have been ended.
@@ -45,7 +73,7 @@ static int check_integrity(struct db *db, struct error *err)
 static int disarm(struct db *db, int64_t *unfinished, struct error *err)
 {
 	*unfinished = db_run(db, "UPDATE runs SET restored = 1 WHERE lane IS NOT NULL", NULL, err);
-	if (*unfinished < 0)
+	if (*unfinished < 0 || sighting_note_restore(db, err) < 0)
 		return -1;
 	return db_script(db,
 			 "UPDATE agents SET cancelled = 1 WHERE id IN (SELECT subject FROM work);"
@@ -60,8 +88,8 @@ int snapshot_revive(const char *dir, int64_t *unfinished, struct error *err)
 	auto_with(close_db) struct db *db = NULL;
 
 	/* Closing would empty the write-ahead log too, but could not tell us that it had failed. */
-	if (store_open(dir, &db, err) < 0 ||
-	    db_script(db, "PRAGMA journal_mode = DELETE", err) < 0 || check_integrity(db, err) < 0)
+	if (inspect(dir, err) < 0 || store_open(dir, &db, err) < 0 ||
+	    db_script(db, "PRAGMA journal_mode = DELETE", err) < 0)
 		return -1;
 	return disarm(db, unfinished, err);
 }

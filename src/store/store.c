@@ -1,17 +1,20 @@
 #include "store/store.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/io.h"
 
-extern const char migration_1[], migration_2[], migration_3[], migration_4[], migration_5[];
+extern const char migration_1[], migration_2[], migration_3[], migration_4[], migration_5[],
+	migration_6[];
 
 /* A released migration never changes. A new schema is a new entry. */
-static const char *const migrations[] = { migration_1, migration_2, migration_3, migration_4,
-					  migration_5 };
+static const char *const migrations[] = { migration_1, migration_2, migration_3,
+					  migration_4, migration_5, migration_6 };
 
 static int migrate(struct db *db, struct error *err)
 {
@@ -56,6 +59,19 @@ static int create_private(const char *data_dir, const char *path, int *fd, struc
 char *store_path(const char *data_dir)
 {
 	return xasprintf("%s/ranproof.db", data_dir);
+}
+
+int store_become_owner(const char *data_dir, struct error *err)
+{
+	auto_free char *path = store_path(data_dir);
+	struct stat owned;
+
+	if (geteuid() != 0 || (lstat(path, &owned) < 0 && stat(data_dir, &owned) < 0) ||
+	    owned.st_uid == 0)
+		return 0;
+	if (setgroups(0, NULL) < 0 || setgid(owned.st_gid) < 0 || setuid(owned.st_uid) < 0)
+		return error_sys(err, "cannot become the owner of '%s'", data_dir);
+	return 0;
 }
 
 int store_open(const char *data_dir, struct db **db, struct error *err)

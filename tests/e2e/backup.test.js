@@ -1,12 +1,17 @@
 // `ranproof backup` and `ranproof restore`.
 import assert from 'node:assert/strict';
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
 import path from 'node:path';
+import { json as readJson } from 'node:stream/consumers';
 import test from 'node:test';
 
-import { assertHas, branchesGone, cli, startApp, startService, tempDir, writeConfig } from './harness.js';
-import { nextCheck, quick, startPulls } from './pulls.js';
+import {
+  assertHas, branchesGone, cli, defer, isRoot, needsProgram, start, startApp, startService, tempDir, unless, until, writeConfig,
+} from './harness.js';
+import { nextCheck, quick, settle, startPulls } from './pulls.js';
 
 const SEAL_SIZE = 84;
 const seal = (store) => Buffer.concat([store, Buffer.from(`\nranproof-backup 1 ${createHash('sha256').update(store).digest('hex')}\n`)]);
@@ -87,6 +92,79 @@ test('a restored check asks for attention, and its job on Actions is cleared awa
   assert.equal(repo.workflowRuns().length, 1);
 });
 
+test('a restore signs browsers out, cancels agents, and calls back about lost runs', async (t) => {
+  const received = { '/done': [], '/v1/chat/completions': [] };
+  const call = { id: 'call_0', type: 'function', function: { name: 'run', arguments: '{"command":"true"}' } };
+  const server = http.createServer(async (request, reply) => {
+    received[request.url].push(await readJson(request));
+    reply.end(JSON.stringify({ choices: [{ message: { role: 'assistant', content: null, tool_calls: [call] } }] }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  defer(t, () => server.close().closeAllConnections());
+  const host = `127.0.0.1:${server.address().port}`;
+  const callbacks = { hosts: [host], secret_file: path.join(tempDir(t, { secret: randomBytes(32).toString('base64') }), 'secret') };
+  const service = await startService(t, { callbacks, agent: { url: `http://${host}/v1`, model: 'scripted' } });
+
+  const token = await service.createToken('exec:ask');
+  const asked = await service.submit({ command: 'true', callback_url: `http://${host}/done` }, { token });
+  const agents = `/v1/workspaces/${(await service.call('POST', '/v1/workspaces', {}, { token })).json.id}/agent`;
+  const { json: agent } = await service.call('POST', `${agents}?wait=60`, { prompt: 'Go.' }, { token });
+  assertHas(agent, { state: 'awaiting_approval' });
+  const { headers, json } = await service.call('POST', '/v1/session');
+  const browser = { headers: { cookie: headers.get('set-cookie').split(';')[0], authorization: `Session ${json.proof}` } };
+  assertHas(await service.call('GET', '/v1/session', undefined, browser), { status: 200 });
+
+  await restoreInPlace(t, service, await backUp(t, service));
+  assertHas(await service.call('GET', '/v1/session', undefined, browser), { status: 401 });
+  assertHas(await until(() => received['/done'][0], 'the callback'), { data: { id: asked.id, ending: 'lost' } });
+  const { reason } = await until(async () => {
+    const { json: now } = await service.call('GET', `${agents}/${agent.id}`);
+    return now.state === 'done' && now;
+  }, 'the agent');
+  assertHas(reason, { code: 'cancelled' });
+  assert.equal(received['/v1/chat/completions'].length, 1);
+});
+
+test('a delivery that was pending in the backup, and acted on since, is not acted on again', async (t) => {
+  const { gh, repo, service } = await startPulls(t, quick);
+  const pull = repo.openPull({ user: 'writer', files: { a: '1' } });
+  await nextCheck(repo, pull, 1);
+  await settle(service);
+  const reads = gh.callsTo('pulls/get').length;
+  gh.inject('pulls/get', { status: 502, times: 4 });
+  pull.comment({ user: 'writer', body: '/ranproof run' });
+  await until(() => gh.callsTo('pulls/get').length > reads, 'a first try');
+  const file = await backUp(t, service);
+  await nextCheck(repo, pull, 2);
+  await restoreInPlace(t, service, file);
+  await settle(service);
+  assert.equal(gh.callsTo('reactions/create-for-issue-comment').length, 1);
+});
+
+test("under root, commands on the store have only the rights of its owner", { skip: unless(isRoot, 'needs root') }, async (t) => {
+  const file = await backUp(t, await startService(t));
+  const config = writeConfig(t);
+  const [dataDir, lock, other] = ['data', 'data/engine.lock', 'other'].map((name) => path.join(path.dirname(config), name));
+  fs.mkdirSync(dataDir, { mode: 0o700 });
+  fs.chownSync(dataDir, 54321, 54321);
+  fs.writeFileSync(other, '', { mode: 0o600 });
+  fs.symlinkSync(other, lock);
+  assertHas(await command(t, 'restore', file, config), { status: 125, stderr: /Permission denied/ });
+  assert.equal(fs.statSync(other).uid, 0);
+
+  fs.unlinkSync(lock);
+  assertHas(await command(t, 'restore', file, config), { status: 0 });
+  assertHas(await command(t, 'backup', '-', config), { status: 0 });
+  for (const name of fs.readdirSync(dataDir)) assert.equal(fs.statSync(path.join(dataDir, name)).uid, 54321);
+
+  const store = path.join(dataDir, 'ranproof.db');
+  fs.unlinkSync(store);
+  fs.symlinkSync(other, store);
+  fs.lchownSync(store, 54321, 54321);
+  assertHas(await cli(t, ['token', 'list', '--config', config]), { status: 125, stderr: /Permission denied/ });
+  assert.equal(fs.statSync(other).size, 0);
+});
+
 test('refusals', async (t) => {
   const service = await startService(t);
   await service.run({ command: 'echo unmistakable' });
@@ -124,6 +202,14 @@ test('refusals', async (t) => {
     const store = Buffer.from(good.subarray(0, -SEAL_SIZE));
     store.writeUInt32BE(7, 36); // the header's count of free pages
     await refuses(seal(store), /damaged store/);
+  });
+
+  await t.test('a store with a trigger', needsProgram('sqlite3'), async () => {
+    const store = path.join(tempDir(t), 'store');
+    fs.writeFileSync(store, good.subarray(0, -SEAL_SIZE));
+    const input = 'CREATE TRIGGER keep BEFORE UPDATE OF restored ON runs BEGIN SELECT RAISE(IGNORE); END;';
+    assertHas(await start('sqlite3', [store], { input }).done, { status: 0 });
+    await refuses(seal(fs.readFileSync(store)), /holds a trigger/);
   });
 
   await t.test('a newer version', async () => {

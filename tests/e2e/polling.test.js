@@ -1,8 +1,9 @@
 // A service that GitHub cannot reach finds pull requests, and what is said on them, by asking.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import test from 'node:test';
 
-import { assertHas, startService, startSimulator, until } from './harness.js';
+import { assertHas, cli, startService, startSimulator, until } from './harness.js';
 import { checksOn, configured, nextCheck, quick, settle } from './pulls.js';
 
 const files = (text) => ({ 'a.txt': `${text}\n` });
@@ -142,4 +143,26 @@ test('a command that is both sent and polled is obeyed once', async (t) => {
   await polled();
   assert.equal(checksOn(repo, pull).length, 2);
   assert.equal(gh.callsTo('reactions/create-for-issue-comment').length, 1);
+});
+
+test('a command that was obeyed after a backup is not obeyed again once that is restored', async (t) => {
+  const { repo, service, polled } = await startPolling(t);
+  const pull = repo.openPull({ user: 'writer', files: files('two') });
+  const command = async (name) => assertHas(await cli(t, [name, `${service.dataDir}.backup`, '--config', service.file]), { status: 0 });
+  await nextCheck(repo, pull, 1);
+  await polled();
+  await command('backup');
+  pull.comment({ user: 'writer', body: '/ranproof run' });
+  await nextCheck(repo, pull, 2);
+
+  await service.stop();
+  fs.renameSync(service.dataDir, `${service.dataDir}.old`);
+  await command('restore');
+  await service.start();
+  await polled();
+  assert.equal(checksOn(repo, pull).length, 2);
+
+  const later = pull.comment({ user: 'writer', body: '/ranproof run' });
+  later.createdAt = later.updatedAt += 1000; // GitHub's times are whole seconds
+  await nextCheck(repo, pull, 3);
 });

@@ -96,6 +96,20 @@ TEST(each_table_has_its_time_and_goes_in_batches)
 	assert_rows(db, counts, "0 0 0 0 0 0");
 }
 
+TEST(sightings_go_once_their_repository_is_not_polled)
+{
+	static const char repos[] = "SELECT repo_id FROM sightings ORDER BY repo_id";
+	auto_store struct db *db = store_of(
+		"INSERT INTO sightings (repo_id, name, seen) VALUES (1, '#1', ''), (2, '#1', '');" INSERT_WORK
+		"VALUES ('1', 'poll_repo', '', 1), ('2', 'other', '', 1)");
+
+	expire_at(db, 100 * DAY);
+	expire_at(db, 107 * DAY);
+	assert_rows(db, repos, "1 2");
+	expire_at(db, 200 * DAY);
+	assert_rows(db, repos, "1");
+}
+
 TEST(new_runs_take_the_space_of_old_ones)
 {
 	static const char fill[] = MANY(250) INSERT_RUN
@@ -120,6 +134,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_run_stays_while_something_depends_on_it),
 		cmocka_unit_test(each_table_has_its_time_and_goes_in_batches),
+		cmocka_unit_test(sightings_go_once_their_repository_is_not_polled),
 		cmocka_unit_test(new_runs_take_the_space_of_old_ones),
 	};
 

@@ -112,6 +112,8 @@ int backup_command(int argc, char **argv, struct error *err)
 		return error_set(err, "usage", "a backup is not text; name a file, or use a pipe");
 	if (!piped && access(file, F_OK) == 0)
 		return error_set(err, "usage", "'%s' exists already; choose another name", file);
+	if (piped && store_become_owner(config.data_dir, err) < 0)
+		return -1;
 	draft = piped ? xasprintf("%s/backup.%s.part", config.data_dir, unique)
 		      : xasprintf("%s.%s.part", file, unique);
 	if ((fd = create_private(draft, err)) < 0 ||
@@ -171,32 +173,20 @@ static int unpack(int backup, const char *path, struct error *err)
 	return fd < 0 || copy_stream(backup, fd, err) < 0 ? -1 : unseal(fd, err);
 }
 
-/* Under root, the service's user is whoever owns its directory. */
-static int hand_to_owner(const char *data_dir, const char *store, int claim, struct error *err)
-{
-	struct stat dir;
-
-	if (geteuid() == 0 &&
-	    (stat(data_dir, &dir) < 0 || fchown(claim, dir.st_uid, dir.st_gid) < 0 ||
-	     lchown(store, dir.st_uid, dir.st_gid) < 0))
-		return error_sys(err, "cannot give the store to the owner of '%s'", data_dir);
-	return 0;
-}
-
 static int restore(int backup, const char *data_dir, int64_t *unfinished, struct error *err)
 {
 	auto_free char *store = store_path(data_dir), *draft = NULL;
 	auto_close int claim = -1;
 	auto_with(discard) char *stage = NULL;
 
-	if (store_claim(data_dir, &claim, err) < 0 || check_empty(data_dir, err) < 0)
+	if (store_become_owner(data_dir, err) < 0 || store_claim(data_dir, &claim, err) < 0 ||
+	    check_empty(data_dir, err) < 0)
 		return -1;
 	stage = xasprintf("%s/" STAGE, data_dir);
 	draft = store_path(stage);
 	walk_remove(AT_FDCWD, stage); /* what a restore that was killed left */
 	if (make_directories(stage, 0700, err) < 0 || unpack(backup, draft, err) < 0 ||
-	    snapshot_revive(stage, unfinished, err) < 0 ||
-	    hand_to_owner(data_dir, draft, claim, err) < 0)
+	    snapshot_revive(stage, unfinished, err) < 0)
 		return -1;
 	return publish(draft, store, err);
 }

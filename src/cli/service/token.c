@@ -21,7 +21,9 @@ static int open_store(const char *file, struct db **db, struct error *err)
 {
 	auto_config struct config config = { 0 };
 
-	return config_load(file, &config, err) < 0 ? -1 : store_open(config.data_dir, db, err);
+	if (config_load(file, &config, err) < 0 || store_become_owner(config.data_dir, err) < 0)
+		return -1;
+	return store_open(config.data_dir, db, err);
 }
 
 static int create(int argc, char **argv, struct error *err)
