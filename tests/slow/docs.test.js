@@ -10,7 +10,7 @@ import { shellPlugin } from '../e2e/conforming.js';
 import { checkAccepted } from '../e2e/description.js';
 import {
   assertHas, build, cli, defer, isRoot, needsProgram, readTree, root, start, startService, startSimulator,
-  SYSTEM_PATH, tempDir, until, writeConfig, writeFiles,
+  SYSTEM_PATH, tempDir, unless, until, writeConfig, writeFiles,
 } from '../e2e/harness.js';
 import { read, untilListening } from '../e2e/previewing.js';
 import { nextCheck } from '../e2e/pulls.js';
@@ -125,6 +125,11 @@ async function registerApp(gh, setup, repo) {
   assertHas(await setup.done, { status: 0, stdout: /a real run came back whole/ });
 }
 
+shows('getting-started', 'alias ranproof', async (t, text) => {
+  const output = await reader(t).run(`shopt -s expand_aliases\nPATH=/nonexistent\n${text}cd /\nranproof --version`);
+  assert.match(output, /^ranproof \d/);
+});
+
 const firstSteps = ['setup', 'init', 'serve'].map((name) => claim('getting-started', `ranproof ${name}`));
 test('getting-started.md: from nothing to a first check', async (t) => {
   const [setup, init, serve] = firstSteps;
@@ -201,7 +206,7 @@ shows('e2b', 'ranproof run --provider e2b', async (t, text) => {
   const e2b = { api_key_file: `${tempDir(t, { key: standIn.key })}/key`, poll_interval: '50ms', api_url: standIn.url, sandbox_url: standIn.url };
   const output = await reader(t, { config: writeConfig(t, { gh, e2b }) }).run(text);
   assert.deepEqual([output.match(new RegExp(PASSED, 'gm')).length, standIn.sandboxes.length], [2, 2]);
-});
+}, { skip: unless(isRoot, 'the stand-in needs root') });
 
 shows('plugins', 'ranproof conform', async (t, text) => {
   // ssh-plugin.test.js tries the page's own plug-in, with an sshd.
