@@ -141,7 +141,8 @@ int app_init(struct app *app, struct engine *engine, struct error *err)
 	pool_handle(engine->pool, BRANCHES_WORK, sweep_branches, engine);
 	pool_handle(engine->pool, POLL_WORK, poll_installations, engine);
 	pool_handle(engine->pool, POLL_REPO_WORK, poll_repo, engine);
-	if (path && watched_open(&app->secrets, "github.webhook_secret_file", path, err) < 0)
+	if (path && (watched_open(&app->secrets, "github.webhook_secret_file", path, err) < 0 ||
+		     db_open(NULL, &app->parser, err) < 0))
 		return -1;
 	if (engine->config->github.poll_interval && engine->github->key &&
 	    engine_add_work(engine, POLL_WORK, POLL_SUBJECT, NULL, NULL, 0, err) < 0)
@@ -295,7 +296,7 @@ int app_receive(struct app *app, const struct delivery *delivery, const char **o
 
 	*outcome = "ignored";
 	if (check_delivery(app, delivery, err) < 0 ||
-	    pick_fields(app->engine->db, delivery, subscription, &fields, err) < 0)
+	    pick_fields(app->parser, delivery, subscription, &fields, err) < 0)
 		return -1;
 	if (streq(delivery->event, "workflow_run"))
 		return wake_run(app, fields, outcome, err);
@@ -313,5 +314,6 @@ int app_receive(struct app *app, const struct delivery *delivery, const char **o
 
 void app_release(struct app *app)
 {
+	db_free(steal(app->parser));
 	watched_release(&app->secrets);
 }

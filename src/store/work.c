@@ -7,6 +7,8 @@
 /* Longer than any one step can take, which is a log's download. */
 #define LEASE (15 * MINUTE)
 
+#define BACKLOG 16
+
 int work_add(struct db *db, const char *kind, const char *subject, const char *account,
 	     const char *payload, int64_t due, struct error *err)
 {
@@ -31,17 +33,50 @@ int work_wake(struct db *db, const char *subject, struct error *err)
 		       : 0;
 }
 
+/*
+ * Sets *account to the one whose turn it is and returns 1, or returns 0 if nothing is due. While
+ * few rows are due, it reads those. In a backlog it steps from account to account instead, so its
+ * cost never grows with the number of rows.
+ */
+static int next_account(struct db *db, const char *last, int64_t now, char **account,
+			struct error *err)
+{
+	auto_rows struct rows few = { 0 }, many = { 0 };
+	int found = db_query(
+		db,
+		"SELECT COALESCE(MIN(account) FILTER (WHERE account > $2), MIN(account)), COUNT(*)"
+		" FROM (SELECT account FROM work WHERE due_ms <= $1 ORDER BY due_ms LIMIT $3) AS due",
+		VALUES(NUMBER(now), TEXT(last), NUMBER(BACKLOG)), &few, err);
+	int64_t count = found > 0 ? rows_number(&few, 1) : 0;
+
+	if (count == BACKLOG)
+		found = db_query(
+			db,
+			"WITH RECURSIVE accounts (name) AS (SELECT MIN(account) FROM work UNION ALL"
+			" SELECT (SELECT MIN(account) FROM work WHERE account > name) FROM accounts WHERE name IS NOT NULL)"
+			" SELECT name FROM accounts WHERE (SELECT MIN(due_ms) FROM work WHERE account = name) <= $1"
+			" ORDER BY name <= $2, name LIMIT 1",
+			VALUES(NUMBER(now), TEXT(last)), &many, err);
+	if (found <= 0 || count == 0)
+		return found < 0 ? -1 : 0;
+	*account = rows_copy(count == BACKLOG ? &many : &few, 0);
+	return 1;
+}
+
 int work_claim(struct db *db, const char *last_account, struct work *work, int64_t *next_due,
 	       struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
 	int64_t now = now_ms(), generation;
-	int found =
-		db_query(db,
-			 "SELECT kind, subject, account, payload, generation, failures FROM work"
-			 " WHERE due_ms <= $1 ORDER BY account <= $2, account, due_ms LIMIT 1",
-			 VALUES(NUMBER(now), TEXT(last_account)), &rows, err);
+	auto_free char *account = NULL;
+	int found = next_account(db, last_account, now, &account, err);
 
+	if (found > 0)
+		found = db_query(
+			db,
+			"SELECT kind, subject, account, payload, generation, failures FROM work"
+			" WHERE account = $2 AND due_ms <= $1 ORDER BY due_ms LIMIT 1",
+			VALUES(NUMBER(now), TEXT(account)), &rows, err);
 	*next_due = now;
 	if (found <= 0)
 		return found < 0 ? -1

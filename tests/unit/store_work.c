@@ -62,6 +62,26 @@ TEST(accounts_take_turns)
 	}
 }
 
+TEST(accounts_take_turns_in_a_backlog)
+{
+	static const char *const turns[] = { "", "a", "c", "", "c", "c" };
+	auto_store struct db *db = store_with_work();
+	auto_work struct work work = { .account = xstrdup("z") };
+	struct error err;
+
+	for (int i = 0; i < 100; i++) {
+		auto_free char *subject = xasprintf("%d", i);
+
+		assert_ok(work_add(db, "kind", subject, i < 98 ? "c" : "", NULL, 2 + i, &err));
+	}
+	assert_ok(work_add(db, "kind", "later", "b", NULL, now_ms() + HOUR, &err));
+	for (size_t i = 0; i < COUNT(turns); i++) {
+		assert_true(claim(db, &work));
+		assert_string_equal(work.account, turns[i]);
+	}
+	assert_string_equal(work.subject, "2");
+}
+
 TEST(a_wake_during_a_step_is_not_lost)
 {
 	auto_store struct db *db = store_with_work();
@@ -127,6 +147,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_row_has_one_worker_at_a_time),
 		cmocka_unit_test(accounts_take_turns),
+		cmocka_unit_test(accounts_take_turns_in_a_backlog),
 		cmocka_unit_test(a_wake_during_a_step_is_not_lost),
 		cmocka_unit_test(a_worker_that_lost_its_lease_can_write_nothing),
 		cmocka_unit_test(a_transaction_that_is_left_rolls_back_and_is_durable_after),
