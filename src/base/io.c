@@ -5,6 +5,8 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,6 +26,37 @@ int steal_fd(int *fd)
 
 	*fd = -1;
 	return stolen;
+}
+
+int make_pipe(int *reader, int *writer, struct error *err)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_sys(err, "cannot make a pipe");
+	*reader = ends[0];
+	*writer = ends[1];
+	return 0;
+}
+
+int make_socket_pair(int type, int *ours, int *theirs, struct error *err)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_sys(err, "cannot make a pair of sockets");
+	*ours = ends[0];
+	*theirs = ends[1];
+	return 0;
+}
+
+int make_memory_file(const void *data, size_t len, struct error *err)
+{
+	auto_close int fd = memfd_create("ranproof", MFD_CLOEXEC);
+
+	if (fd < 0 || write_all(fd, data, len, err) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+		return error_sys(err, "cannot make a file in memory");
+	return steal_fd(&fd);
 }
 
 int write_all(int fd, const void *data, size_t len, struct error *err)
@@ -84,6 +117,13 @@ int write_file(const char *path, const void *data, size_t len, mode_t mode, stru
 	if (write_all(fd, data, len, err) < 0)
 		return error_wrap(err, "'%s'", path);
 	return 0;
+}
+
+bool exists_in(const char *dir, const char *name)
+{
+	auto_free char *path = xasprintf("%s/%s", dir, name);
+
+	return access(path, F_OK) == 0;
 }
 
 int make_directories(const char *path, mode_t mode, struct error *err)

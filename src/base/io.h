@@ -15,6 +15,13 @@ void close_fd(int *fd);
 /* Returns *fd and sets it to -1. */
 int steal_fd(int *fd);
 
+/* These two fill in both descriptors or neither. None outlasts an exec. */
+int make_pipe(int *reader, int *writer, struct error *err);
+int make_socket_pair(int type, int *ours, int *theirs, struct error *err);
+
+/* Returns a file without a name that holds `data`, ready to be read from its start. */
+int make_memory_file(const void *data, size_t len, struct error *err);
+
 /* Writes everything, waiting if the descriptor does not block. */
 int write_all(int fd, const void *data, size_t len, struct error *err);
 
@@ -26,6 +33,9 @@ int read_file(const char *path, struct buf *out, size_t max, struct error *err);
 
 /* Creates or replaces the contents of a file. */
 int write_file(const char *path, const void *data, size_t len, mode_t mode, struct error *err);
+
+/* Whether there is anything called `name` in the directory `dir`. */
+bool exists_in(const char *dir, const char *name);
 
 /* Like `mkdir -p`. */
 int make_directories(const char *path, mode_t mode, struct error *err);

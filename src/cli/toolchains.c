@@ -79,13 +79,6 @@ static bool is_within(const char *path, const char *dir)
 	return rest && (!rest[0] || rest[0] == '/' || streq(dir, "/"));
 }
 
-static bool has_file(const char *dir, const char *name)
-{
-	auto_free char *path = xasprintf("%s/%s", dir, name);
-
-	return access(path, F_OK) == 0;
-}
-
 /* Whether `root`, which leads to `real`, can be a toolchain's alone, and keep its name inside. */
 static bool may_share(const struct search *search, const char *root, const char *real)
 {
@@ -172,7 +165,7 @@ static bool add_installation(struct search *search, const char *root, const stru
 static const struct layout *find_layout(const char *entry, const char *root)
 {
 	for (size_t i = 0; i < COUNT(layouts); i++)
-		if (fnmatch(layouts[i].entry, entry, 0) == 0 && has_file(root, layouts[i].marker))
+		if (fnmatch(layouts[i].entry, entry, 0) == 0 && exists_in(root, layouts[i].marker))
 			return &layouts[i];
 	return NULL;
 }
@@ -196,7 +189,7 @@ static void add_rustup(struct search *search)
 	auto_free char *usual = xasprintf("%s/.rustup", search->home);
 	const char *root = environment("RUSTUP_HOME") ? environment("RUSTUP_HOME") : usual;
 
-	if (has_file(root, "toolchains"))
+	if (exists_in(root, "toolchains"))
 		add_installation(search, root, &rustup_layout);
 }
 
@@ -251,7 +244,7 @@ static void add_asdf(struct search *search, const char *shims)
 
 static void consider(struct search *search, const char *entry)
 {
-	if (has_file(entry, "rustup"))
+	if (exists_in(entry, "rustup"))
 		add_rustup(search);
 	if (name_index(entry, system_entries, COUNT(system_entries)) >= 0)
 		list_add(&search->system, entry);

@@ -45,27 +45,19 @@ static int spawn_on(char **argv, const int streams[3], pid_t *pid)
 	return failure;
 }
 
-static int open_pipe(int *reader, int *writer)
-{
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return -1;
-	*reader = ends[0];
-	*writer = ends[1];
-	return 0;
-}
-
 int plugin_spawn(const struct plugin_call *call, struct plugin_process *process, struct error *err)
 {
 	auto_close int events = -1, remarks = -1;
 
-	*process = (struct plugin_process){ call, 0, -1, -1, -1, -1 };
-	if (open_pipe(&process->unread, &process->input) < 0 ||
-	    open_pipe(&process->events, &events) < 0 ||
-	    open_pipe(&process->remarks, &remarks) < 0 ||
-	    fcntl(process->input, F_SETFL, O_NONBLOCK) < 0)
-		return error_sys(err, "cannot make a pipe");
+	*process = (struct plugin_process){
+		.call = call, .input = -1, .events = -1, .remarks = -1, .unread = -1
+	};
+	if (make_pipe(&process->unread, &process->input, err) < 0 ||
+	    make_pipe(&process->events, &events, err) < 0 ||
+	    make_pipe(&process->remarks, &remarks, err) < 0)
+		return -1;
+	if (fcntl(process->input, F_SETFL, O_NONBLOCK) < 0)
+		return error_sys(err, "cannot prepare a pipe");
 	errno = spawn_on(call->argv.items, (const int[]){ process->unread, events, remarks },
 			 &process->pid);
 	return errno ? error_sys(err, "cannot start '%s'", call->argv.items[0]) : 0;

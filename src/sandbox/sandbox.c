@@ -27,24 +27,13 @@ static int spawn_on_socket(const struct list *argv, int socket, pid_t *pid)
 	return failure;
 }
 
-static int make_pair(int *ours, int *theirs, struct error *err)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return error_sys(err, "cannot make a pair of sockets");
-	*ours = ends[0];
-	*theirs = ends[1];
-	return 0;
-}
-
 int sandbox_spawn(const struct list *argv, struct sandbox *sandbox, struct error *err)
 {
 	auto_close int ours = -1, theirs = -1;
 	pid_t pid;
 
 	*sandbox = (struct sandbox){ 0 };
-	if (make_pair(&ours, &theirs, err) < 0)
+	if (make_socket_pair(SOCK_STREAM, &ours, &theirs, err) < 0)
 		return -1;
 	errno = spawn_on_socket(argv, theirs, &pid);
 	if (errno)
@@ -59,7 +48,7 @@ int sandbox_fork(struct sandbox *sandbox, int *connection, struct error *err)
 	pid_t pid;
 
 	*sandbox = (struct sandbox){ 0 };
-	if (make_pair(&ours, &theirs, err) < 0)
+	if (make_socket_pair(SOCK_STREAM, &ours, &theirs, err) < 0)
 		return -1;
 	if ((pid = fork()) < 0)
 		return error_sys(err, "cannot start a driver");

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -168,15 +167,11 @@ static int list_shares(struct shares *shares, const struct confinement *confinem
 }
 
 /* The command must own its pipes in order to open them again, as /dev/stdout and the like. */
-static int make_pipe(int *ours, int *theirs, bool we_write, const struct identity *owner,
-		     struct error *err)
+static int connect_stream(int *ours, int *theirs, bool we_write, const struct identity *owner,
+			  struct error *err)
 {
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return error_sys(err, "cannot make a pipe");
-	*ours = ends[we_write];
-	*theirs = ends[!we_write];
+	if (make_pipe(we_write ? theirs : ours, we_write ? ours : theirs, err) < 0)
+		return -1;
 	if (fcntl(*ours, F_SETFL, O_NONBLOCK) < 0 || fchown(*ours, owner->uid, owner->gid) < 0)
 		return error_sys(err, "cannot prepare a pipe");
 	return 0;
@@ -187,11 +182,11 @@ static int connect_jail(struct jail *jail, struct inside *inside, struct error *
 	inside->brief = jail->brief;
 	if (note_pair(&jail->init_notes, &inside->init_notes, err) < 0 ||
 	    note_pair(&jail->command_notes, &inside->command_notes, err) < 0 ||
-	    make_pipe(&jail->input, &inside->stdio[0], true, inside->identity, err) < 0)
+	    connect_stream(&jail->input, &inside->stdio[0], true, inside->identity, err) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(jail->outputs); i++)
-		if (make_pipe(&jail->outputs[i], &inside->stdio[i + 1], false, inside->identity,
-			      err) < 0)
+		if (connect_stream(&jail->outputs[i], &inside->stdio[i + 1], false,
+				   inside->identity, err) < 0)
 			return -1;
 	return 0;
 }
@@ -280,11 +275,11 @@ int jail_build(struct jail *jail, const struct confinement *confinement, const c
 			       .leash = -1,
 			       .init_notes = -1,
 			       .command_notes = -1,
-			       .brief = memfd_create("brief", MFD_CLOEXEC),
+			       .brief = make_memory_file("", 0, err),
 			       .input = -1,
 			       .outputs = { -1, -1 } };
 	if (jail->brief < 0)
-		return error_sys(err, "cannot make a file in memory");
+		return -1;
 	/* A container is made with its limits, so it has to wait for its step. */
 	if (jail->launcher)
 		return 0;

@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -261,12 +260,10 @@ static int land_brief(struct inside *inside, struct error *err)
 	auto_close int ferried = steal_fd(&inside->brief);
 	auto_buf struct buf text = { 0 };
 
-	inside->brief = memfd_create("brief", MFD_CLOEXEC);
-	if (inside->brief < 0)
-		return error_sys(err, "cannot make a file in memory");
 	if (read_all(ferried, &text, SIZE_MAX / 2, err) < 0)
 		return -1;
-	return write_all(inside->brief, text.data, text.len, err);
+	inside->brief = make_memory_file(text.data, text.len, err);
+	return inside->brief < 0 ? -1 : 0;
 }
 
 void container_main(bool ferried)

@@ -22,17 +22,10 @@ static bool has_mark(const char *dir, const char *name)
 	return getxattr(dir, name, &value, 1) == 1 && value == '1';
 }
 
-static bool cgroup_has(const char *dir, const char *name)
-{
-	auto_free char *path = xasprintf("%s/%s", dir, name);
-
-	return access(path, F_OK) == 0;
-}
-
 /* It has no parent to be seen, yet has a file that the machine's own root lacks. */
 static bool is_container_root(const char *dir)
 {
-	return cgroup_has(dir, "cgroup.type") && !cgroup_has(dir, "../cgroup.procs");
+	return exists_in(dir, "cgroup.type") && !exists_in(dir, "../cgroup.procs");
 }
 
 /* Cuts `dir` back to the innermost unit. False if it lies in none. */

@@ -4,19 +4,14 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
+#include "base/io.h"
 #include "base/message.h"
 
 #define NOTE_HEADER offsetof(struct note, text)
 
 int note_pair(int *ours, int *theirs, struct error *err)
 {
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return error_sys(err, "cannot make a pair of sockets");
-	*ours = ends[0];
-	*theirs = ends[1];
-	return 0;
+	return make_socket_pair(SOCK_SEQPACKET, ours, theirs, err);
 }
 
 static void post_note(int socket, struct note *note, const char *text, int fd)

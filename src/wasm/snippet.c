@@ -19,12 +19,9 @@ static int start_guest(struct snippet *snippet, struct error *err)
 {
 	auto_close int ours = -1, theirs = -1;
 	pid_t driver = getpid();
-	int ends[2];
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return error_sys(err, "cannot make a pair of sockets");
-	ours = ends[0];
-	theirs = ends[1];
+	if (make_socket_pair(SOCK_SEQPACKET, &ours, &theirs, err) < 0)
+		return -1;
 	snippet->guest = fork();
 	if (snippet->guest < 0)
 		return error_sys(err, "cannot start a process for the snippet");

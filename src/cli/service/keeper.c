@@ -81,16 +81,11 @@ int keeper_start(struct keeper *keeper, const struct config *config, const char 
 {
 	auto_list struct list argv = { 0 };
 	auto_close int listener = -1, theirs = -1, ours = -1;
-	int ends[2];
 	pid_t pid;
 
 	if (runner_argv(config, state_dir, &argv, err) < 0 ||
-	    unix_listen(socket_path, &listener, err) < 0)
+	    unix_listen(socket_path, &listener, err) < 0 || make_pipe(&theirs, &ours, err) < 0)
 		return -1;
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return error_sys(err, "cannot make a pipe");
-	theirs = ends[0];
-	ours = ends[1];
 	if ((pid = fork()) < 0)
 		return error_sys(err, "cannot start the runner");
 	if (pid == 0)
