@@ -87,6 +87,12 @@ void buf_consume(struct buf *buf, size_t len)
 	buf_resize(buf, buf->len - len);
 }
 
+void buf_trim_end(struct buf *buf, const char *unwanted)
+{
+	while (buf->len && memchr(unwanted, buf->data[buf->len - 1], strlen(unwanted)))
+		buf_resize(buf, buf->len - 1);
+}
+
 const char *buf_text(const struct buf *buf)
 {
 	return buf->data ? buf->data : "";

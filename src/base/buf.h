@@ -34,6 +34,9 @@ void buf_resize(struct buf *buf, size_t len);
 /* Removes the first `len` bytes. */
 void buf_consume(struct buf *buf, size_t len);
 
+/* Removes from the end every byte that is one of `unwanted`. */
+void buf_trim_end(struct buf *buf, const char *unwanted);
+
 /* The contents; never NULL. */
 const char *buf_text(const struct buf *buf);
 

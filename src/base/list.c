@@ -37,6 +37,20 @@ void list_add_all(struct list *list, const struct list *more)
 		list_add(list, more->items[i]);
 }
 
+void list_add_once(struct list *list, const char *text)
+{
+	if (!list_has(list, text))
+		list_add(list, text);
+}
+
+void list_add_flagged(struct list *argv, const char *flag, const struct list *values)
+{
+	for (size_t i = 0; i < values->len; i++) {
+		list_add(argv, flag);
+		list_add(argv, values->items[i]);
+	}
+}
+
 void list_split(struct list *list, const char *text, const char *separators)
 {
 	while (*(text += strspn(text, separators))) {

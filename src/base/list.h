@@ -17,6 +17,12 @@ void list_add(struct list *list, const char *text);
 void list_addf(struct list *list, const char *format, ...) PRINTF(2, 3);
 void list_add_all(struct list *list, const struct list *more);
 
+/* Adds `text` unless the list has it. */
+void list_add_once(struct list *list, const char *text);
+
+/* For a command line: adds each of the `values`, with `flag` before it. */
+void list_add_flagged(struct list *argv, const char *flag, const struct list *values);
+
 /* Adds the non-empty pieces of `text` that lie between any of the `separators`. */
 void list_split(struct list *list, const char *text, const char *separators);
 

@@ -14,6 +14,13 @@ const char *after_prefix(const char *text, const char *prefix)
 	return strncmp(text, prefix, len) == 0 ? text + len : NULL;
 }
 
+const char *path_within(const char *path, const char *dir)
+{
+	const char *rest = after_prefix(path, dir);
+
+	return rest && (!rest[0] || rest[0] == '/') ? rest : NULL;
+}
+
 bool ends_with(const char *text, const char *suffix)
 {
 	size_t len = strlen(text), suffix_len = strlen(suffix);

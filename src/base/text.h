@@ -16,6 +16,9 @@ bool streq(const char *a, const char *b);
 /* What follows `prefix` in `text`, or NULL if it does not start that way. */
 const char *after_prefix(const char *text, const char *prefix);
 
+/* What follows `dir` in `path`, which is "" or starts with a slash; NULL if it lies elsewhere. */
+const char *path_within(const char *path, const char *dir);
+
 bool ends_with(const char *text, const char *suffix);
 
 /* Whether `text` has one or more characters, all from `allowed`. */

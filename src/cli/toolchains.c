@@ -74,9 +74,7 @@ struct search {
 
 static bool is_within(const char *path, const char *dir)
 {
-	const char *rest = after_prefix(path, dir);
-
-	return rest && (!rest[0] || rest[0] == '/' || streq(dir, "/"));
+	return streq(dir, "/") || path_within(path, dir);
 }
 
 /* Whether `root`, which leads to `real`, can be a toolchain's alone, and keep its name inside. */
@@ -93,12 +91,6 @@ static bool may_share(const struct search *search, const char *root, const char 
 	return !is_within(search->home, real) && !ends_with(real, "/.local");
 }
 
-static void share(struct sandbox_config *sandbox, const char *path)
-{
-	if (!list_has(&sandbox->toolchains, path))
-		list_add(&sandbox->toolchains, path);
-}
-
 static void share_parts(struct sandbox_config *sandbox, const char *root, const char *real,
 			const char *names)
 {
@@ -110,7 +102,7 @@ static void share_parts(struct sandbox_config *sandbox, const char *root, const 
 		auto_free char *target = realpath(path, NULL);
 
 		if (target && is_within(target, real) && !streq(target, real))
-			share(sandbox, path);
+			list_add_once(&sandbox->toolchains, path);
 	}
 }
 
@@ -152,7 +144,7 @@ static bool add_installation(struct search *search, const char *root, const stru
 	if (layout->parts)
 		share_parts(sandbox, root, real, layout->parts);
 	else
-		share(sandbox, root);
+		list_add_once(&sandbox->toolchains, root);
 	if (layout->hidden)
 		hide(sandbox, real, layout->hidden);
 	if (layout->variable)

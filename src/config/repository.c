@@ -187,12 +187,12 @@ static int read_inside(const char *dir, const char *path, struct buf *text, size
 		       struct error *err)
 {
 	auto_free char *root = realpath(dir, NULL), *file = realpath(path, NULL);
-	const char *rest = root && file ? after_prefix(file, root) : NULL;
 	struct stat status;
 
 	if (!file)
 		return error_set(err, "no_such_file", "'%s' does not exist", path);
-	if (!rest || rest[0] != '/' || stat(file, &status) < 0 || !S_ISREG(status.st_mode))
+	if (!root || !path_within(file, root) || stat(file, &status) < 0 ||
+	    !S_ISREG(status.st_mode))
 		return error_set(err, "invalid_config", "'%s' is not a regular file inside '%s'",
 				 path, dir);
 	return read_file(path, text, max, err);

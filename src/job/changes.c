@@ -53,8 +53,7 @@ int changes_check_step(const struct outcome *outcome, const char *code, struct e
 	if (outcome->reason.code)
 		return error_set(err, outcome->reason.code, "%s", outcome->reason.message);
 	capture_text(&outcome->streams[STREAM_STDERR], MAX_COMPLAINT, &text);
-	while (text.len && text.data[text.len - 1] == '\n')
-		buf_resize(&text, text.len - 1);
+	buf_trim_end(&text, "\n");
 	return error_set(err, code, "%s", text.len ? text.data : ending_name(outcome->ending));
 }
 

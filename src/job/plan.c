@@ -18,12 +18,6 @@ static int64_t first_set(int64_t a, int64_t b, int64_t c)
 	return a ? a : b ? b : c;
 }
 
-static void add_once(struct list *list, const char *text)
-{
-	if (!list_has(list, text))
-		list_add(list, text);
-}
-
 /* Gives a step as much of `asked` as the operator's egress covers. None at all is a refusal. */
 static int allow_host(const struct plan *plan, struct step *step, const char *asked,
 		      struct error *err)
@@ -33,9 +27,9 @@ static int allow_host(const struct plan *plan, struct step *step, const char *as
 
 	for (size_t i = 0; i < egress->len; i++) {
 		if (host_pattern_covers(egress->items[i], asked))
-			add_once(&step->allow_hosts, asked);
+			list_add_once(&step->allow_hosts, asked);
 		else if (host_pattern_covers(asked, egress->items[i]))
-			add_once(&step->allow_hosts, egress->items[i]);
+			list_add_once(&step->allow_hosts, egress->items[i]);
 		else
 			continue;
 		overlaps = true;
@@ -224,7 +218,7 @@ void plan_end(const struct plan *plan, struct job *job)
 			for (size_t k = 0; k < allowed->len; k++)
 				if (host_pattern_covers(allowed->items[k], named) ||
 				    host_pattern_covers(named, allowed->items[k]))
-					add_once(&job->private_hosts, named);
+					list_add_once(&job->private_hosts, named);
 		}
 	}
 }

@@ -73,8 +73,7 @@ static void blame_setup(const struct result *result, struct reason *reason)
 		if (outcome_passed(setup))
 			continue;
 		capture_text(&setup->streams[STREAM_STDERR], 800, &text);
-		while (text.len && text.data[text.len - 1] == '\n')
-			buf_resize(&text, text.len - 1);
+		buf_trim_end(&text, "\n");
 		if (setup->reason.code)
 			set_reason(reason, setup->reason.code, xstrdup(setup->reason.message));
 		else if (streq(result->job->steps[i].name, STEP_TOOLS))

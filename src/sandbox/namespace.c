@@ -3,14 +3,6 @@
 #include "base/io.h"
 #include "sandbox/scope.h"
 
-static void add_each(struct list *argv, const char *flag, const struct list *values)
-{
-	for (size_t i = 0; i < values->len; i++) {
-		list_add(argv, flag);
-		list_add(argv, values->items[i]);
-	}
-}
-
 int namespace_start_with(const struct sandbox_options *options, const char *const *flags,
 			 struct sandbox *sandbox, struct error *err)
 {
@@ -33,10 +25,10 @@ int namespace_start_with(const struct sandbox_options *options, const char *cons
 	}
 	if (options->allow_rlimits)
 		list_add(&argv, "--allow-rlimits");
-	add_each(&argv, "--toolchain", &options->toolchains);
-	add_each(&argv, "--hide", &options->hidden);
-	add_each(&argv, "--env", &options->env);
-	add_each(&argv, "--path", &options->path);
+	list_add_flagged(&argv, "--toolchain", &options->toolchains);
+	list_add_flagged(&argv, "--hide", &options->hidden);
+	list_add_flagged(&argv, "--env", &options->env);
+	list_add_flagged(&argv, "--path", &options->path);
 	while (*flags)
 		list_add(&argv, *flags++);
 	return sandbox_spawn(&argv, sandbox, err);

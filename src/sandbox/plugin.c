@@ -15,8 +15,7 @@ void plugin_names(const struct list *plugins, struct list *names)
 	for (size_t i = 0; i < plugins->len; i++) {
 		auto_free char *name = xstrndup(plugins->items[i], strcspn(plugins->items[i], "="));
 
-		if (!list_has(names, name))
-			list_add(names, name);
+		list_add_once(names, name);
 	}
 }
 

@@ -89,8 +89,8 @@ static char *own_directory(const char *mounts, const char *memberships, const ch
 		if (fields.len < 10 ||
 		    (controller && !has_option(fields.items[fields.len - 1], controller)))
 			continue;
-		below = streq(fields.items[3], "/") ? own : after_prefix(own, fields.items[3]);
-		if (below && (!below[0] || below[0] == '/'))
+		below = streq(fields.items[3], "/") ? own : path_within(own, fields.items[3]);
+		if (below)
 			return xasprintf("%s%s", fields.items[4], streq(below, "/") ? "" : below);
 	}
 	return NULL;

@@ -17,14 +17,6 @@ static const char *const reserved_places[] = {
 	SANDBOX_WORKSPACE, SANDBOX_HOME, SANDBOX_SOURCE, "/proc", "/dev", MOUNT_EMPTY_DIRECTORY
 };
 
-/* What follows `dir` in `path`, which is "" or starts with a slash; NULL if it lies elsewhere. */
-static const char *path_within(const char *path, const char *dir)
-{
-	const char *rest = after_prefix(path, dir);
-
-	return rest && (!rest[0] || rest[0] == '/') ? rest : NULL;
-}
-
 struct share *shares_add(struct shares *shares, const char *source, const char *at,
 			 struct error *err)
 {

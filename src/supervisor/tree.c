@@ -55,8 +55,7 @@ void tree_ruin(struct trees *trees, const char *name)
 	tree_remove(trees, name);
 	if (tree_lasts(trees, name) && walk_remove(trees->workspace, JOB_MAIN_TREE TREE_HOME))
 		tree_make(trees, name, &made_by_next_job);
-	if (!list_has(&trees->ruined, name))
-		list_add(&trees->ruined, name);
+	list_add_once(&trees->ruined, name);
 }
 
 static void forget_ruin(struct trees *trees, const char *name)

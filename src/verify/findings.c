@@ -30,8 +30,7 @@ static char *clip(const char *text, size_t max)
 	utf8_repair(&valid, plain.data, plain.len);
 	if (valid.len > max)
 		buf_resize(&valid, utf8_whole_end(valid.data, max));
-	while (valid.len && strchr(" \t\n", valid.data[valid.len - 1]))
-		buf_resize(&valid, valid.len - 1);
+	buf_trim_end(&valid, " \t\n");
 	return valid.len ? buf_steal(&valid) : xstrdup("failed");
 }
 

@@ -7,6 +7,7 @@
 #include "base/io.h"
 #include "wire/record.h"
 
+#define ENTRY_KIND "ranproof-entry"
 #define ENTRY_MAX_BYTES 65536
 
 static const struct record_field entry_fields[] = {
@@ -25,9 +26,7 @@ int entry_send(int socket, const struct entry *entry, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
 
-	record_put(&text, "ranproof-entry", "1");
-	record_put_fields(&text, entry_fields, entry);
-	record_put(&text, "end", "");
+	record_encode(&text, ENTRY_KIND, entry_fields, entry);
 	return write_all(socket, text.data, text.len, err);
 }
 
@@ -41,19 +40,12 @@ int entry_send_end(int socket, const struct error *fault, struct error *err)
 
 int entry_receive(int socket, struct entry *entry, struct error *err)
 {
-	auto_with(record_reader_release) struct record_reader reader = { 0 };
 	auto_buf struct buf text = { 0 };
-	int more;
 
 	entry_release(entry);
 	if (record_receive(socket, &text, ENTRY_MAX_BYTES, err) < 0 ||
-	    record_open(&reader, &text, "ranproof-entry", err) < 0)
+	    record_decode(&text, ENTRY_KIND, entry_fields, entry, err) < 0)
 		return error_set(err, "runner_lost", "the files stopped coming: %s", err->message);
-	while ((more = record_next(&reader, err)) > 0)
-		if (record_store(&reader, entry_fields, entry, err) < 0)
-			return -1;
-	if (more < 0)
-		return -1;
 	if (entry->code)
 		return error_set(err, entry->code, "%s", entry->message ? entry->message : "");
 	if (entry->kind && !entry->path)

@@ -5,6 +5,7 @@
 
 #include "wire/record.h"
 
+#define ORDER_KIND "ranproof-order"
 #define ORDER_MAX_BYTES 65536
 
 static const struct record_field order_fields[] = {
@@ -23,25 +24,17 @@ static const struct record_field order_fields[] = {
 
 void order_encode(const struct order *order, struct buf *out)
 {
-	record_put(out, "ranproof-order", "1");
-	record_put_fields(out, order_fields, order);
-	record_put(out, "end", "");
+	record_encode(out, ORDER_KIND, order_fields, order);
 }
 
 int order_receive(int fd, struct order *order, struct error *err)
 {
-	auto_with(record_reader_release) struct record_reader reader = { 0 };
 	auto_with(buf_wipe) struct buf text = { 0 };
-	int more;
 
 	*order = (struct order){ 0 };
-	if (record_receive(fd, &text, ORDER_MAX_BYTES, err) < 0 ||
-	    record_open(&reader, &text, "ranproof-order", err) < 0)
+	if (record_receive(fd, &text, ORDER_MAX_BYTES, err) < 0)
 		return -1;
-	while ((more = record_next(&reader, err)) > 0)
-		if (record_store(&reader, order_fields, order, err) < 0)
-			return -1;
-	return more;
+	return record_decode(&text, ORDER_KIND, order_fields, order, err);
 }
 
 bool order_is_for(int fd, const char *provider)
@@ -49,7 +42,7 @@ bool order_is_for(int fd, const char *provider)
 	auto_buf struct buf wanted = { 0 }, found = { 0 };
 	char *room;
 
-	record_put(&wanted, "ranproof-order", "1");
+	record_put(&wanted, ORDER_KIND, "1");
 	record_put(&wanted, "provider", provider);
 	room = buf_reserve(&found, wanted.len);
 	return recv(fd, room, wanted.len, MSG_PEEK | MSG_DONTWAIT) == (ssize_t)wanted.len &&

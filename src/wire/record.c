@@ -184,6 +184,28 @@ void record_reader_release(struct record_reader *reader)
 	buf_release(&reader->value);
 }
 
+int record_decode(const struct buf *text, const char *kind, const struct record_field *fields,
+		  void *base, struct error *err)
+{
+	auto_with(record_reader_release) struct record_reader reader = { 0 };
+	int more;
+
+	if (record_open(&reader, text, kind, err) < 0)
+		return -1;
+	while ((more = record_next(&reader, err)) > 0)
+		if (record_store(&reader, fields, base, err) < 0)
+			return -1;
+	return more;
+}
+
+void record_encode(struct buf *out, const char *kind, const struct record_field *fields,
+		   const void *base)
+{
+	record_put(out, kind, "1");
+	record_put_fields(out, fields, base);
+	record_put(out, "end", "");
+}
+
 /*
  * How much can be read without passing the end of the document. Only a socket can be looked into,
  * and only there does anything follow a document.

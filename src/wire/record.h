@@ -49,5 +49,13 @@ int record_store(const struct record_reader *reader, const struct record_field *
 void record_release_fields(const struct record_field *fields, void *base);
 void record_reader_release(struct record_reader *reader);
 
+/* Reads all of `text`, a document of this `kind`, into the members of `base`. */
+int record_decode(const struct buf *text, const char *kind, const struct record_field *fields,
+		  void *base, struct error *err);
+
+/* The reverse. */
+void record_encode(struct buf *out, const char *kind, const struct record_field *fields,
+		   const void *base);
+
 /* Reads one document from `fd`, and not a byte past its `end` line. */
 int record_receive(int fd, struct buf *text, size_t max, struct error *err);

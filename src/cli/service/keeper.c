@@ -14,14 +14,6 @@
 #define LISTEN_FD 3
 #define RESTART_MS 500
 
-static void add_each(struct list *argv, const char *flag, const struct list *values)
-{
-	for (size_t i = 0; i < values->len; i++) {
-		list_add(argv, flag);
-		list_add(argv, values->items[i]);
-	}
-}
-
 static int runner_argv(const struct config *whole, const char *state_dir, struct list *argv,
 		       struct error *err)
 {
@@ -39,11 +31,11 @@ static int runner_argv(const struct config *whole, const char *state_dir, struct
 	list_addf(argv, "%sms", number_text(whole->policy.limits.retention).text);
 	list_add(argv, "--state-dir");
 	list_add(argv, state_dir);
-	add_each(argv, "--toolchain", &config->toolchains);
-	add_each(argv, "--hide", &config->hidden);
-	add_each(argv, "--env", &config->env);
-	add_each(argv, "--path", &config->path);
-	add_each(argv, "--plugin", &config->plugins);
+	list_add_flagged(argv, "--toolchain", &config->toolchains);
+	list_add_flagged(argv, "--hide", &config->hidden);
+	list_add_flagged(argv, "--env", &config->env);
+	list_add_flagged(argv, "--path", &config->path);
+	list_add_flagged(argv, "--plugin", &config->plugins);
 	list_add(argv, "--plugin-timeout");
 	list_addf(argv, "%sms", number_text(config->plugin_timeout).text);
 	if (config->allow_rlimits)

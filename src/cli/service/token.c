@@ -123,8 +123,7 @@ static int choose(const struct tokens *tokens, const char *word, const struct to
 			*chosen = token;
 			list_add(&namesakes, token->id);
 		}
-		if (!list_has(&names, token->name))
-			list_add(&names, token->name);
+		list_add_once(&names, token->name);
 	}
 	if (!*chosen) {
 		hint = spelling_hint(word, &names);
