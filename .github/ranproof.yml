@@ -2,7 +2,7 @@
 # cannot be done inside one.
 apt:
   [clang-format, shellcheck, ninja-build, libmicrohttpd-dev, libcurl4-openssl-dev, libssl-dev,
-   libjansson-dev, libyaml-dev, libsqlite3-dev, zlib1g-dev, libexpat1-dev, libcmocka-dev,
+   libjansson-dev, libyaml-dev, libsqlite3-dev, libpq-dev, zlib1g-dev, libexpat1-dev, libcmocka-dev,
    libarchive-dev]
 
 tasks:

@@ -94,7 +94,7 @@ install_build_tools() {
 		lib:libmicrohttpd=libmicrohttpd-dev lib:libcurl=libcurl4-openssl-dev \
 		lib:libcrypto=libssl-dev lib:jansson=libjansson-dev lib:yaml-0.1=libyaml-dev \
 		lib:sqlite3=libsqlite3-dev lib:zlib=zlib1g-dev lib:expat=libexpat1-dev \
-		lib:libarchive=libarchive-dev
+		lib:libarchive=libarchive-dev lib:libpq=libpq-dev
 	install_quickjs
 }
 

@@ -1,6 +1,7 @@
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
+pkg_check_modules(libpq REQUIRED IMPORTED_TARGET GLOBAL libpq)
 find_package(Threads REQUIRED)
-folder(store USES wire PkgConfig::sqlite Threads::Threads)
+folder(store USES wire PkgConfig::sqlite PkgConfig::libpq Threads::Threads)
 embed(store migration_1 ${CMAKE_CURRENT_SOURCE_DIR}/migrations/1.sql)
 embed(store migration_2 ${CMAKE_CURRENT_SOURCE_DIR}/migrations/2.sql)
 embed(store migration_3 ${CMAKE_CURRENT_SOURCE_DIR}/migrations/3.sql)

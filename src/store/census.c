@@ -18,7 +18,9 @@ int census_take(struct db *db, struct census *census, struct error *err)
 	*census = (struct census){ rows_number(&rows, 0), rows_number(&rows, 1),
 				   rows_number(&rows, 2), rows_number(&rows, 3),
 				   rows_number(&rows, 4), rows_number(&rows, 5) };
-	/* These three are SQLite's own. */
+	if (db_node(db))
+		return db_number(db, "SELECT pg_database_size(current_database())", NULL,
+				 &census->bytes, err);
 	if (db_number(db, "PRAGMA page_size", NULL, &page, err) < 0 ||
 	    db_number(db, "PRAGMA page_count", NULL, &census->bytes, err) < 0 ||
 	    db_number(db, "PRAGMA freelist_count", NULL, &census->free_bytes, err) < 0)

@@ -1,6 +1,7 @@
 /*
- * The database: one SQLite connection, which threads take turns on. A cursor or a transaction
- * holds it, so neither may last across a network call. Every error is worth a retry.
+ * The database: SQLite, or a PostgreSQL that replicas share. On both, transactions are serial. A
+ * cursor or a transaction may hold up every other, so neither may last across a network call.
+ * Every error is worth a retry, and a write that failed may have been stored all the same.
  *
  * SQL must be a string literal, because statements are cached by its address. It refers to its
  * arguments as $1, $2 and so on, and keeps to what PostgreSQL also runs.
@@ -44,7 +45,17 @@ struct value {
 
 /* Opens the file, or memory if `path` is NULL. See store_open(), which also migrates it. */
 int db_open(const char *path, struct db **out, struct error *err);
+
+/* The same for PostgreSQL. See store_connect(). */
+int db_connect(const char *url, struct db **out, struct error *err);
+
 void db_free(struct db *db);
+
+/* What this process is called among those that share the database, or NULL if it is SQLite. */
+const char *db_node(const struct db *db);
+
+/* A SQLite database, for its functions: `db` itself if it is one. */
+struct db *db_scratch(struct db *db);
 
 /* Runs several statements, with no arguments. */
 int db_script(struct db *db, const char *sql, struct error *err);
@@ -54,12 +65,16 @@ int db_run(struct db *db, const char *sql, const struct value *values, struct er
 
 struct rows {
 	struct db *db;
-	struct sqlite3_stmt *statement;
+	void *cursor; /* the driver's, as is `row` */
+	int row;
 };
 
 #define auto_rows auto_with(rows_release)
 
-/* Both return 1 if there is a row to read, else 0. What is read lasts until the next call. */
+/*
+ * Both return 1 if there is a row to read, else 0. What is read lasts until the next call. On
+ * PostgreSQL, a query that is in no transaction waits for none, even if it writes.
+ */
 int db_query(struct db *db, const char *sql, const struct value *values, struct rows *rows,
 	     struct error *err);
 int rows_next(struct rows *rows, struct error *err);

@@ -52,7 +52,7 @@ int delivery_pick(struct db *db, const char *document, const char *paths, char *
 	auto_free char *array = as_array(paths);
 	auto_rows struct rows rows = { 0 };
 	int found = db_query(
-		db,
+		db_scratch(db),
 		"SELECT json_group_object(value, json_extract($1, '$.' || value)) FROM json_each($2)"
 		" WHERE json_type($1) = 'object'",
 		VALUES(TEXT(document), TEXT(array)), &rows, err);

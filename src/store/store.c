@@ -89,6 +89,15 @@ int store_open(const char *data_dir, struct db **db, struct error *err)
 	return error_wrap(err, "cannot open '%s'", path ? path : "the store");
 }
 
+int store_connect(const char *url, struct db **db, struct error *err)
+{
+	*db = NULL;
+	if (db_connect(url, db, err) == 0 && migrate(*db, err) == 0)
+		return 0;
+	db_free(steal(*db));
+	return error_wrap(err, "cannot use 'database_url'");
+}
+
 int store_claim(const char *data_dir, int *fd, struct error *err)
 {
 	auto_free char *path = xasprintf("%s/" STORE_LOCK, data_dir);

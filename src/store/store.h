@@ -17,6 +17,9 @@ int store_become_owner(const char *data_dir, struct error *err);
 /* Opens the store in `data_dir`, or a new one in memory if that is NULL, and migrates it. */
 int store_open(const char *data_dir, struct db **db, struct error *err);
 
+/* The same for the store in the PostgreSQL database at `url`. */
+int store_connect(const char *url, struct db **db, struct error *err);
+
 /* Makes this the only engine on `data_dir`, for as long as *fd stays open. */
 int store_claim(const char *data_dir, int *fd, struct error *err);
 

@@ -1,0 +1,197 @@
+#include "store/link.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "base/utf8.h"
+
+#define MAX_VALUES 64
+
+/* These numbers are fixed in every server. */
+enum {
+	TYPE_BYTEA = 17,
+	TYPE_BIGINT = 20,
+	TYPE_TEXT = 25
+};
+
+/* A replica that freezes inside a transaction holds up all others until the server drops it. */
+#define SESSION_SETTINGS                                                                           \
+	"SET idle_in_transaction_session_timeout = '10s'; SET lock_timeout = '30s';"               \
+	"SET default_transaction_isolation = 'read committed'; SET client_encoding = 'UTF8';"      \
+	"SELECT set_config('synchronous_commit', 'on', false)"                                     \
+	" WHERE current_setting('synchronous_commit') = 'off'"
+
+/* Values, as libpq takes them. */
+struct arguments {
+	int count;
+	Oid types[MAX_VALUES];
+	const char *data[MAX_VALUES];
+	int lengths[MAX_VALUES], binary[MAX_VALUES];
+	struct list made;
+};
+
+void link_close(struct link *link)
+{
+	PQfinish(link->connection);
+	free(link->prepared);
+	*link = (struct link){ 0 };
+}
+
+/* Only the first line, as the others may quote what was to be stored. */
+int link_fail(struct link *link, struct error *err)
+{
+	const char *reason = link->connection ? PQerrorMessage(link->connection) : "";
+
+	if (!reason[0])
+		reason = "the connection to PostgreSQL was lost";
+	error_fill(err, "store_failed", SECOND, "the store failed: %.*s",
+		   (int)strcspn(reason, "\n"), reason);
+	link_close(link);
+	return -1;
+}
+
+bool link_is_open(struct link *link)
+{
+	struct pollfd input = { PQsocket(link->connection), POLLIN };
+
+	while (PQstatus(link->connection) == CONNECTION_OK && poll(&input, 1, 0) > 0 &&
+	       PQconsumeInput(link->connection))
+		continue;
+	if (PQstatus(link->connection) != CONNECTION_OK)
+		link_close(link);
+	return link->connection;
+}
+
+/* libpq would print it, among the lines of our log. */
+static void drop_notice(void *context, const char *message)
+{
+	(void)context, (void)message;
+}
+
+/* libpq's words for a URL that it cannot read would quote the password. */
+static int check_url(const char *url, struct error *err)
+{
+	PQconninfoOption *options = PQconninfoParse(url, NULL);
+
+	if (!options)
+		return error_set(
+			err, "invalid_config",
+			"it is not a URL that libpq can read; check its parameters' names, and percent-encode any odd character");
+	PQconninfoFree(options);
+	return 0;
+}
+
+int link_open(struct link *link, const char *url, struct error *err)
+{
+	/* The URL comes last, so that it can overrule the rest. */
+	const char *keys[] = { "application_name", "connect_timeout",
+			       "keepalives_idle",  "keepalives_interval",
+			       "tcp_user_timeout", "target_session_attrs",
+			       "dbname",           NULL };
+	const char *values[] = { "ranproof", "5", "5", "2", "10000", "read-write", url, NULL };
+
+	if (check_url(url, err) < 0)
+		return -1;
+	link->connection = PQconnectdbParams(keys, values, 1);
+	if (PQstatus(link->connection) != CONNECTION_OK)
+		return link_fail(link, err);
+	PQsetNoticeProcessor(link->connection, drop_notice, NULL);
+	return link_script(link, SESSION_SETTINGS, err);
+}
+
+/* Takes over `result`, and leaves it in *kept if it is a success and `kept` is not NULL. */
+static int settle(struct link *link, PGresult *result, PGresult **kept, struct error *err)
+{
+	ExecStatusType status = PQresultStatus(result);
+	bool good = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;
+
+	if (good && kept)
+		*kept = result;
+	else
+		PQclear(result);
+	return good ? 0 : link_fail(link, err);
+}
+
+int link_script(struct link *link, const char *sql, struct error *err)
+{
+	return settle(link, PQexec(link->connection, sql), NULL, err);
+}
+
+static const char *keep(struct arguments *arguments, const char *text)
+{
+	list_add(&arguments->made, text);
+	return arguments->made.items[arguments->made.len - 1];
+}
+
+/* The server refuses what is not UTF-8, and no retry would get a stranger's bytes past that. */
+static const char *as_utf8(struct arguments *arguments, const char *text)
+{
+	auto_buf struct buf repaired = { 0 };
+
+	if (!text || utf8_valid(text, strlen(text)))
+		return text;
+	utf8_repair(&repaired, text, strlen(text));
+	return keep(arguments, repaired.data);
+}
+
+static void add_argument(struct arguments *arguments, const struct value *value)
+{
+	int i = arguments->count++;
+
+	if (i >= MAX_VALUES || (value->type == VALUE_BYTES && value->bytes->len > INT_MAX))
+		abort();
+	if (value->type == VALUE_NUMBER) {
+		arguments->types[i] = TYPE_BIGINT;
+		arguments->data[i] = keep(arguments, number_text(value->number).text);
+	} else if (value->type == VALUE_TEXT) {
+		arguments->types[i] = TYPE_TEXT;
+		arguments->data[i] = as_utf8(arguments, value->text);
+	} else {
+		arguments->types[i] = TYPE_BYTEA;
+		arguments->data[i] = buf_text(value->bytes);
+		arguments->lengths[i] = (int)value->bytes->len;
+		arguments->binary[i] = 1;
+	}
+}
+
+static void arguments_release(struct arguments *arguments)
+{
+	list_release(&arguments->made);
+}
+
+/* Returns the statement's position. */
+static int prepare(struct link *link, const char *sql, const struct arguments *arguments,
+		   struct error *err)
+{
+	int position = 0;
+
+	for (; (size_t)position < link->prepared_count; position++)
+		if (link->prepared[position] == sql)
+			return position;
+	*append(link->prepared, link->prepared_count) = sql;
+	if (settle(link,
+		   PQprepare(link->connection, number_text(position).text, sql, arguments->count,
+			     arguments->types),
+		   NULL, err) < 0)
+		return -1;
+	return position;
+}
+
+int link_query(struct link *link, const char *sql, const struct value *values, PGresult **result,
+	       struct error *err)
+{
+	auto_with(arguments_release) struct arguments arguments = { 0 };
+	int position;
+
+	for (; values && values->type != VALUE_END; values++)
+		add_argument(&arguments, values);
+	if ((position = prepare(link, sql, &arguments, err)) < 0)
+		return -1;
+	return settle(link,
+		      PQexecPrepared(link->connection, number_text(position).text, arguments.count,
+				     arguments.data, arguments.lengths, arguments.binary, 0),
+		      result, err);
+}

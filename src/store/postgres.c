@@ -1,0 +1,236 @@
+/*
+ * The driver of PostgreSQL. Every transaction takes one advisory lock, which makes them serial
+ * across all replicas, and every commit is durable: the server can crash while we live on, and
+ * must not then have forgotten what we were told. Nothing is ever sent twice.
+ */
+
+#include "base/clock.h"
+#include "base/id.h"
+#include "base/lock.h"
+#include "store/driver.h"
+#include "store/link.h"
+
+#define READERS 4
+#define RECONNECT_PAUSE 250
+
+/* The key spells "ranproof". */
+#define BEGIN "BEGIN; SELECT pg_advisory_xact_lock(8241990222300016486)"
+
+struct postgres {
+	struct db db;
+	char *url;
+
+	pthread_mutex_t turn; /* held for a transaction, and guards the writer */
+	struct link writer;
+
+	pthread_mutex_t lock; /* guards the rest */
+	pthread_cond_t returned;
+	struct link readers[READERS];
+	bool busy[READERS];
+	struct error refusal; /* why the last try to connect failed */
+	int64_t next_try;
+};
+
+/* The database that this thread has a transaction on. */
+static _Thread_local struct postgres *inside;
+
+static struct postgres *postgres_of(struct db *db)
+{
+	return (struct postgres *)db;
+}
+
+/* So that threads do not queue up to sit out a timeout each. */
+static int check_pause(struct postgres *postgres, struct error *err)
+{
+	LOCK(&postgres->lock);
+
+	if (monotonic_ms() >= postgres->next_try)
+		return 0;
+	*err = postgres->refusal;
+	return -1;
+}
+
+static int start_pause(struct postgres *postgres, const struct error *refusal)
+{
+	LOCK(&postgres->lock);
+
+	postgres->refusal = *refusal;
+	postgres->next_try = monotonic_ms() + RECONNECT_PAUSE;
+	return -1;
+}
+
+static int revive(struct postgres *postgres, struct link *link, struct error *err)
+{
+	if (link_is_open(link))
+		return 0;
+	if (check_pause(postgres, err) < 0)
+		return -1;
+	return link_open(link, postgres->url, err) < 0 ? start_pause(postgres, err) : 0;
+}
+
+static struct link *take_reader(struct postgres *postgres)
+{
+	LOCK(&postgres->lock);
+
+	for (;; pthread_cond_wait(&postgres->returned, &postgres->lock))
+		for (size_t i = 0; i < READERS; i++)
+			if (!postgres->busy[i]) {
+				postgres->busy[i] = true;
+				return &postgres->readers[i];
+			}
+}
+
+static void return_reader(struct postgres *postgres, const struct link *reader)
+{
+	LOCK(&postgres->lock);
+
+	postgres->busy[reader - postgres->readers] = false;
+	pthread_cond_signal(&postgres->returned);
+}
+
+/* The whole answer is read at once, so a cursor holds no connection. */
+static int query(struct rows *rows, const char *sql, const struct value *values, struct error *err)
+{
+	struct postgres *postgres = postgres_of(rows->db);
+	PGresult *result = NULL;
+
+	if (inside == postgres) {
+		link_query(&postgres->writer, sql, values, &result, err);
+	} else {
+		struct link *reader = take_reader(postgres);
+
+		if (revive(postgres, reader, err) == 0)
+			link_query(reader, sql, values, &result, err);
+		return_reader(postgres, reader);
+	}
+	rows->cursor = result;
+	rows->row = -1;
+	return result ? 0 : -1;
+}
+
+static int next(struct rows *rows, struct error *err)
+{
+	(void)err;
+	return ++rows->row < PQntuples(rows->cursor);
+}
+
+static const char *text(const struct rows *rows, int column)
+{
+	return PQgetisnull(rows->cursor, rows->row, column)
+		       ? NULL
+		       : PQgetvalue(rows->cursor, rows->row, column);
+}
+
+/* A truth is "t" or "f". */
+static int64_t number(const struct rows *rows, int column)
+{
+	const char *digits = PQgetvalue(rows->cursor, rows->row, column);
+
+	return digits[0] == 't' ? 1 : strtoll(digits, NULL, 10);
+}
+
+static void bytes(const struct rows *rows, int column, struct buf *out)
+{
+	const char *escaped = PQgetvalue(rows->cursor, rows->row, column);
+	size_t len;
+	unsigned char *data = PQunescapeBytea((const unsigned char *)escaped, &len);
+
+	if (!data)
+		abort();
+	buf_add(out, data, len);
+	PQfreemem(data);
+}
+
+static void release(struct rows *rows)
+{
+	PQclear(rows->cursor);
+}
+
+static int begin(struct transaction *transaction, enum durability durability, struct error *err)
+{
+	struct postgres *postgres = postgres_of(transaction->db);
+
+	(void)durability;
+	transaction->outermost = inside != postgres;
+	if (!transaction->outermost)
+		return 0;
+	pthread_mutex_lock(&postgres->turn);
+	inside = postgres;
+	if (revive(postgres, &postgres->writer, err) < 0)
+		return -1;
+	return link_script(&postgres->writer, BEGIN, err);
+}
+
+static int commit(struct db *db, struct error *err)
+{
+	return link_script(&postgres_of(db)->writer, "COMMIT", err);
+}
+
+static void end(const struct transaction *transaction)
+{
+	struct postgres *postgres = postgres_of(transaction->db);
+	struct error ignored;
+
+	if (!transaction->outermost)
+		return;
+	if (PQtransactionStatus(postgres->writer.connection) != PQTRANS_IDLE)
+		link_script(&postgres->writer, "ROLLBACK", &ignored);
+	inside = NULL;
+	pthread_mutex_unlock(&postgres->turn);
+}
+
+static int script(struct db *db, const char *sql, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+
+	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
+	    link_script(&postgres_of(db)->writer, sql, err) < 0)
+		return -1;
+	return transaction_commit(&transaction, err);
+}
+
+/* Even a lone write takes the lock, or it could land in the middle of a transaction. */
+static int run(struct db *db, const char *sql, const struct value *values, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	auto_rows struct rows rows = { 0 };
+
+	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
+	    db_query(db, sql, values, &rows, err) < 0 || transaction_commit(&transaction, err) < 0)
+		return -1;
+	return (int)strtol(PQcmdTuples(rows.cursor), NULL, 10);
+}
+
+static void destroy(struct db *db)
+{
+	struct postgres *postgres = postgres_of(db);
+
+	link_close(&postgres->writer);
+	for (size_t i = 0; i < READERS; i++)
+		link_close(&postgres->readers[i]);
+	db_free(db->scratch);
+	free(db->node);
+	free(postgres->url);
+	free(postgres);
+}
+
+static const struct driver driver = { script, run,     query, next,   number, text,
+				      bytes,  release, begin, commit, end,    destroy };
+
+int db_connect(const char *url, struct db **out, struct error *err)
+{
+	struct postgres *postgres = xcalloc(1, sizeof(*postgres));
+
+	*postgres = (struct postgres){
+		{ &driver, id_new("node_") },         xstrdup(url),
+		.turn = PTHREAD_MUTEX_INITIALIZER,    .lock = PTHREAD_MUTEX_INITIALIZER,
+		.returned = PTHREAD_COND_INITIALIZER,
+	};
+	if (db_open(NULL, &postgres->db.scratch, err) < 0 ||
+	    link_open(&postgres->writer, url, err) < 0) {
+		destroy(&postgres->db);
+		return -1;
+	}
+	*out = &postgres->db;
+	return 0;
+}
