@@ -34,6 +34,31 @@ check_out_submodules() {
 	fi
 }
 
+# Leaves only what the commit's own lists ignore, and the files that are about to be overwritten.
+# It goes first, as git would heed a stray .gitattributes; and round again, for a stray .gitignore.
+tidy_kept_tree() {
+	git read-tree "$commit"
+	git ls-files -z ':(glob)**/.gitignore' | git checkout-index --force -z --stdin
+	while :; do
+		removed=$(git clean -ffd)
+		[ -n "$removed" ] || break
+	done
+	rm .git/index
+}
+
+# git cleans neither a submodule nor a .git beside its own files, and would obey what is in them.
+# No directory on the way is a link, once the commit has been checked out.
+remove_kept_repositories() {
+	git ls-files -z --stage | sed -zn 's/^160000 [^\t]*\t//p' >/tmp/submodules
+	git ls-tree -z -r -d --name-only HEAD | sed -z 's|$|/.git|' |
+		cat /tmp/submodules - | xargs -0 -r rm -rf --
+	xargs -0 -r mkdir -- </tmp/submodules
+}
+
+# A command may have left anything in the home directory, where git looks for what to ignore.
+export HOME=/var/empty
+unset XDG_CONFIG_HOME
+
 # /source belongs to another user. Git trusts that only from a configuration file.
 export GIT_CONFIG_GLOBAL=/tmp/gitconfig GIT_LFS_SKIP_SMUDGE=1 GIT_TERMINAL_PROMPT=0
 git config --global safe.directory /source
@@ -49,7 +74,8 @@ fi
 git -c init.defaultBranch=main init -q
 git remote add origin "$url"
 git fetch -q --no-tags ${depth:+--depth "$depth"} /source "refs/ranproof/$commit"
+[ -z "$kept" ] || tidy_kept_tree
 git -c advice.detachedHead=false checkout -q ${kept:+--force} "$commit"
-[ -z "$kept" ] || git clean -q -ffd
+[ -z "$kept" ] || remove_kept_repositories
 [ "$lfs" != true ] || check_out_large_files
 [ "$submodules" != true ] || check_out_submodules

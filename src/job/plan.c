@@ -89,6 +89,15 @@ static int add_checkout(const struct plan *plan, struct job *job, struct error *
 	return project->submodules ? allow_host(plan, step, "*", err) : 0;
 }
 
+/* To learn a tool's version is to run it, and some hand over to a program in the home directory. */
+static void add_tools(const struct plan *plan, struct job *job)
+{
+	struct step *step = add_setup(plan, job, STEP_TOOLS, tools_script);
+
+	list_add_all(&step->argv, &plan->project->tools);
+	label_add(step, JOB_NO_SOURCE_LABEL, "");
+}
+
 static void use_tools(const struct plan *plan, struct step *step)
 {
 	const struct list *tools = &plan->project->tools;
@@ -239,8 +248,7 @@ int plan_begin(const struct plan *plan, struct job *job, struct error *err)
 	if (plan->patch && plan->patch->len)
 		changes_plan_apply(plan, plan->patch, job);
 	if (plan->tool_cache && plan->project->tools.len && !plan->request->js)
-		list_add_all(&add_setup(plan, job, STEP_TOOLS, tools_script)->argv,
-			     &plan->project->tools);
+		add_tools(plan, job);
 	return 0;
 }
 

@@ -156,9 +156,16 @@ static bool is_busy_with(const struct runner *runner, const char *id)
 int live_take(const struct live *live, struct runner *runner, const char *id, struct buf *job,
 	      struct error *err)
 {
-	if (streq(runner->job, id) && runner->phase == RUNNER_OFFERED &&
-	    live_move(live, runner, RUNNER_BUSY, err) < 0)
-		return -1;
+	if (streq(runner->job, id) && runner->phase == RUNNER_OFFERED) {
+		int moved = live_move(live, runner, RUNNER_BUSY, err);
+
+		/* That may be the work of its own earlier request, so a refusal could strand the
+		 * job. */
+		if (moved <= 0)
+			return moved < 0 ? -1
+					 : error_retry(err, "busy", 1,
+						       "the offer has just changed; ask again");
+	}
 	if (!is_busy_with(runner, id))
 		return error_set(err, "not_waiting", "that job is not on offer to this runner");
 	live->host->wake(live->host->context, id);

@@ -82,12 +82,22 @@ static int catch_up(const struct live *live, struct intake *intake, struct error
 	return found;
 }
 
+/* One that was slow to cancel may have GitHub's own cancellation on its way. */
+static bool may_stay(const struct live *live, const struct runner *runner)
+{
+	int64_t now = now_ms();
+
+	if (runner->phase == RUNNER_CANCELLING && now - runner->since_ms > CANCEL_PATIENCE - SECOND)
+		return false;
+	return runner->kind && now - runner->created_ms < live->config->actions.lifetime;
+}
+
 /* Durably, for the runner is about to forget the job. */
 static int store_ending(const struct live *live, struct runner *runner, struct intake *intake,
 			struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
-	bool stays = runner->kind && now_ms() - runner->created_ms < live->config->actions.lifetime;
+	bool stays = may_stay(live, runner);
 	int moved;
 
 	if (transaction_begin(&transaction, live->db, DURABLE, err) < 0 ||

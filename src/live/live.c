@@ -9,9 +9,8 @@
 #include "provider/actions.h"
 #include "store/events.h"
 
-/* How long a runner gets to take a job, and to cancel one, before GitHub is turned to. */
+/* How long a runner gets to take a job, before GitHub is turned to. */
 #define TAKE_PATIENCE (3 * SECOND)
-#define CANCEL_PATIENCE (10 * SECOND)
 
 /* GitHub is then needed only to learn of a runner's death, and is asked this much less often. */
 #define POLL_FACTOR 10

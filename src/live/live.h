@@ -20,6 +20,9 @@
 
 #define RUNNER_WORK "runner"
 
+/* How long a runner gets to cancel a job, before its workflow run is cancelled. */
+#define CANCEL_PATIENCE (10 * SECOND)
+
 /* Streams of events whose checking is under way. Any other is read again from the store. */
 #define LIVE_STREAMS 64
 

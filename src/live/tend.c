@@ -37,6 +37,19 @@ static int keep_or_dismiss(const struct live *live, struct runner *runner, int64
 	return runner_bill(live->db, runner, minutes_so_far(runner, now), err);
 }
 
+/* As when its run ended while its token was being checked. It would be billed for ever. */
+static int abandon_if_forgotten(const struct live *live, struct runner *runner, struct error *err)
+{
+	auto_run struct run run = { 0 };
+	int found;
+
+	if (runner->phase != RUNNER_BUSY && runner->phase != RUNNER_CANCELLING)
+		return 0;
+	if ((found = run_load(live->db, runner->job, &run, err)) < 0)
+		return -1;
+	return found && !run_is_done(&run) ? 0 : live_move(live, runner, RUNNER_ABANDONED, err);
+}
+
 /* A run whose events were delivered was counted as one minute when it was done. */
 static void note_cost(const struct live *live, const struct runner *runner, int64_t minutes)
 {
@@ -84,6 +97,8 @@ int live_tend(void *context, const struct work *work, int64_t *wait_ms, struct e
 
 	if (found <= 0)
 		return found;
+	if (abandon_if_forgotten(live, &runner, err) < 0)
+		return -1;
 	if (runner.phase == RUNNER_DISMISSED || runner.phase == RUNNER_ABANDONED)
 		return settle(live, &runner, wait_ms, err);
 	return keep_or_dismiss(live, &runner, wait_ms, err);

@@ -178,12 +178,17 @@ static bool heed_reply(struct attendant *self, int status)
 
 	if (self->taking)
 		return take_job(self, status);
+	if (self->state == ATTENDANCE_ALONE)
+		return true;
 	if (status != 200)
 		return false;
 	if (self->state == ATTENDANCE_KNOWN)
 		return note_delivery(self);
-	if (self->state++ == ATTENDANCE_UNKNOWN)
+	if (self->state == ATTENDANCE_UNKNOWN) {
+		self->state = ATTENDANCE_KNOWN;
 		return read_only_number(reply, HOUR, &self->patience);
+	}
+	self->state = ATTENDANCE_UNKNOWN;
 	buf_add(&self->proof, reply->data, reply->len);
 	return true;
 }
@@ -211,15 +216,24 @@ static void start_listening(struct attendant *self)
 	courier_send(&self->orders, url, self->credential, self->heard, strlen(self->heard));
 }
 
+/* Whatever else answers in the service's place would answer at once, and for ever. */
+static bool is_order(const char *text)
+{
+	return streq(text, LIVE_LEAVE) || after_prefix(text, LIVE_RUN) ||
+	       after_prefix(text, LIVE_CANCEL);
+}
+
 static void finish_listening(struct attendant *self)
 {
 	int status = courier_receive(&self->orders);
 	const char *id;
 
-	if (status && status != 200)
-		go_alone(self, status, &self->orders.reply);
-	if (status != 200)
+	if (!status)
 		return;
+	if (status != 200 || !is_order(buf_text(&self->orders.reply))) {
+		go_alone(self, status, &self->orders.reply);
+		return;
+	}
 	replace_string(&self->heard, buf_text(&self->orders.reply));
 	if (streq(self->heard, LIVE_LEAVE))
 		leave_soon(self);
@@ -247,20 +261,20 @@ static bool is_finished(const struct attendant *self)
 	       (self->leaving || shift->broken || is_hopeless(self, &self->orders));
 }
 
-/* How long until a courier has rested, or events have gathered. */
-static int time_to_wait(const struct attendant *self)
+/* How long until a courier has rested, or events have gathered, if they had not at `looked`. */
+static int time_to_wait(const struct attendant *self, int64_t looked)
 {
 	const int64_t times[] = { self->talk.rests_until, self->orders.rests_until,
 				  self->gathers_until };
 	int64_t now = monotonic_ms(), wait = SECOND;
 
 	for (size_t i = 0; i < COUNT(times); i++)
-		if (times[i] >= now)
-			wait = MIN(wait, times[i] - now);
+		if (times[i] >= looked)
+			wait = MIN(wait, MAX(times[i] - now, 0));
 	return (int)wait;
 }
 
-static void attend_once(struct attendant *self, int signals)
+static void attend_once(struct attendant *self, int signals, int64_t looked)
 {
 	struct pollfd watched[] = {
 		{ self->leaving ? -1 : signals, POLLIN, 0 },
@@ -269,7 +283,7 @@ static void attend_once(struct attendant *self, int signals)
 		{ self->orders.output, POLLIN, 0 },
 	};
 
-	poll(watched, COUNT(watched), time_to_wait(self));
+	poll(watched, COUNT(watched), time_to_wait(self, looked));
 	if (watched[1].revents)
 		shift_attend(&self->shift);
 	if (watched[2].revents)
@@ -315,13 +329,15 @@ int attendant_main(const char *url, char *const *command)
 		return 1;
 	}
 	while (!is_finished(&self)) {
+		int64_t looked = monotonic_ms();
+
 		if (self.state != ATTENDANCE_ALONE && courier_is_ready(&self.talk))
 			start_talking(&self);
 		if (self.state == ATTENDANCE_KNOWN && !self.leaving &&
 		    courier_is_ready(&self.orders))
 			start_listening(&self);
 		if (!is_finished(&self))
-			attend_once(&self, signals);
+			attend_once(&self, signals, looked);
 	}
 	return !self.shift.passed;
 }

@@ -93,6 +93,17 @@ static void put_first_on_path(struct list *env, const struct list *dirs)
 	*slot = xasprintf("PATH=%s:%s", joined, old + strlen("PATH="));
 }
 
+/* A setup step sees /source, and is believed, so it must not run what a command has left. */
+static void add_machine_path(struct list *env, const struct list *dirs, const struct step *step)
+{
+	auto_list struct list trusted = { 0 };
+
+	for (size_t i = 0; i < dirs->len; i++)
+		if (!step->setup || !after_prefix(dirs->items[i], SANDBOX_HOME "/"))
+			list_add(&trusted, dirs->items[i]);
+	put_first_on_path(env, &trusted);
+}
+
 void environment_build(struct list *env, const struct flags *flags, const struct job *job,
 		       const struct step *step)
 {
@@ -102,7 +113,7 @@ void environment_build(struct list *env, const struct flags *flags, const struct
 		add_proxy_settings(env, job);
 	for (size_t i = 0; i < flags->env.len; i++)
 		assign_variable(env, flags->env.items[i]);
-	put_first_on_path(env, &flags->path);
+	add_machine_path(env, &flags->path, step);
 	for (size_t i = 0; i < step->env.len; i++)
 		assign_variable(env, step->env.items[i]);
 	put_first_on_path(env, &step->path);

@@ -76,6 +76,7 @@ static void run_shift(struct shift *shift)
 	struct error err;
 
 	replace_string(&shift->fetched, shift->job.commit);
+	shift->fetched_lfs = shift->job.lfs;
 	shift_prepare(shift);
 	shift->phase = SHIFT_RUNNING;
 	if (write_all(shift->input, shift->text.data, shift->text.len, &err) == 0)
@@ -150,9 +151,13 @@ int shift_begin(struct shift *shift, struct buf *text, struct error *err)
 	cilog_expect(&shift->log, &shift->job);
 
 	keep = tree_to_keep(&shift->job);
-	is_fetched = is_first || streq(shift->fetched, shift->job.commit);
+	is_fetched = is_first || (streq(shift->fetched, shift->job.commit) &&
+				  (shift->fetched_lfs || !shift->job.lfs));
 	if (!is_fetched || (keep ? !streq(keep, shift->keep) : shift->keep != NULL))
 		dismiss_child(shift);
+	/* A spare that is slow to start would make room for its tree by removing this job's. */
+	if (keep && shift->child <= 0)
+		child_wait(&shift->retired);
 	replace_string(&shift->keep, keep);
 	if (!is_fetched)
 		return start_fetching(shift, err);

@@ -32,6 +32,7 @@ struct shift {
 	pid_t child, retired; /* the second is still clearing up after the job before */
 	int input, output;    /* the child's; -1 if there is none */
 	char *fetched;        /* the latest commit */
+	bool fetched_lfs;     /* with its files in Git LFS */
 	char *keep;           /* the main tree that a supervisor is given, if it is to last */
 };
 

@@ -44,6 +44,7 @@ static int warm_up(struct supervisor *self, struct error *err)
 	self->trees = (struct trees){ .scratch = &self->confinement.scratch,
 				      .owner = &self->confinement.identity,
 				      .workspace = self->confinement.workspace,
+				      .expendable = self->flags->keep,
 				      .seed = self->flags->dir };
 	if (tree_make(&self->trees, JOB_MAIN_TREE, err) < 0)
 		return -1;
@@ -96,7 +97,8 @@ static int check_time(const struct supervisor *self, struct error *err)
 
 static int provide_jail(struct supervisor *self, const struct step *step, struct error *err)
 {
-	bool with_source = step->setup && self->flags->source;
+	bool with_source = step->setup && self->flags->source &&
+			   !list_has(&step->labels, JOB_NO_SOURCE_LABEL "=");
 	struct jail *jail = &self->jail;
 	struct copy terms = { .owner = self->trees.owner,
 			      .channel = &self->channel,

@@ -53,6 +53,8 @@ void tree_ruin(struct trees *trees, const char *name)
 	struct error made_by_next_job;
 
 	tree_remove(trees, name);
+	if (tree_lasts(trees, name) && trees->expendable)
+		walk_remove(trees->workspace, JOB_MAIN_TREE TREE_WORKSPACE);
 	if (tree_lasts(trees, name) && walk_remove(trees->workspace, JOB_MAIN_TREE TREE_HOME))
 		tree_make(trees, name, &made_by_next_job);
 	list_add_once(&trees->ruined, name);

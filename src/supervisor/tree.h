@@ -11,9 +11,10 @@
 struct trees {
 	const struct scratch *scratch;
 	const struct identity *owner;
-	int workspace; /* a directory that holds the main tree, which then outlasts the job; or -1
-			*/
-	bool measured; /* that tree has been found small enough to start with */
+	int workspace;   /* a directory that holds the main tree, which then outlasts the job; or -1
+			  */
+	bool expendable; /* that tree is kept only to save time */
+	bool measured;   /* that tree has been found small enough to start with */
 	const char *seed;   /* what the main tree has yet to be filled from, or NULL */
 	struct list ruined; /* trees that lack what earlier steps should have left in them */
 };
@@ -27,7 +28,8 @@ int tree_prepare(struct trees *trees, const struct step *step, struct copy terms
 
 /*
  * Removes the tree, and refuses it to later steps until one replaces it with a copy. One that
- * outlasts the job loses only its home directory, which its owner has no other way to empty.
+ * outlasts the job loses only its home directory, which its owner has no other way to empty,
+ * unless it is expendable.
  */
 void tree_ruin(struct trees *trees, const char *name);
 

@@ -20,6 +20,9 @@
 /* A label of the first step: a warm runner may keep the main tree, under this name in hex. */
 #define JOB_KEEP_LABEL "keep"
 
+/* A label of a setup step that is not to see /source, with an empty value. */
+#define JOB_NO_SOURCE_LABEL "no-source"
+
 /* Places inside every sandbox. */
 #define SANDBOX_WORKSPACE "/workspace"
 #define SANDBOX_HOME "/home/sandbox"

@@ -4,11 +4,10 @@ import { randomBytes } from 'node:crypto';
 import test from 'node:test';
 
 import { assertHas, branchesGone, needsProgram, until } from './harness.js';
-import { startLive } from './living.js';
+import { isAbout, startLive } from './living.js';
 import { createWorkspace } from './workspacing.js';
 
 const withCurl = needsProgram('curl');
-const isAbout = (action) => (call) => call.url.endsWith(`/${action}`);
 
 /** Has the proxy do `fate` to the next call of that kind. */
 function meddleOnce(front, action, fate) {

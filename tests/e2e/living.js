@@ -5,7 +5,10 @@ import { buffer } from 'node:stream/consumers';
 
 import { defer, dispatchFiles, startService, startSimulator, until } from './harness.js';
 
-/** `front.meddle(call)` may answer 'refuse', to pass nothing on, or 'drop', to lose the reply. */
+/**
+ * `front.meddle(call)` may answer 'refuse', to pass nothing on; 'drop', to lose the reply; or
+ * `{ status, text }`, to reply in the service's place.
+ */
 async function startFront(t) {
   const front = { calls: [], meddle: () => {} };
   const server = http.createServer(async (request, response) => {
@@ -14,6 +17,7 @@ async function startFront(t) {
     const fate = await front.meddle(call);
     front.calls.push(call);
     if (fate === 'refuse') return response.destroy();
+    if (fate?.status) return response.writeHead(fate.status).end(fate.text);
     const onward = http.request(front.target + url, { method, headers, agent: false }, (reply) => {
       call.status = reply.statusCode;
       if (fate === 'drop') return response.destroy();
@@ -25,6 +29,8 @@ async function startFront(t) {
   defer(t, () => server.close().closeAllConnections());
   return Object.assign(front, { url: `http://127.0.0.1:${server.address().port}` });
 }
+
+export const isAbout = (action) => (call) => call.url.endsWith(`/${action}`);
 
 export async function startLive(t, { files, actions, config, github, dispatch } = {}) {
   const front = await startFront(t);

@@ -169,10 +169,12 @@ test('only setup steps see the source, and cannot change it', async () => {
   const source = directory({ HEAD: 'ref' });
   fs.chmodSync(source, 0o700);
   const look = 'cat /source/HEAD; touch /source/new';
-  const { steps } = await run([look, { sh: look, setup: true }], { flags: ['--source', source] });
+  const blind = { sh: look, setup: true, label: 'no-source=' };
+  const { steps } = await run([look, { sh: `${look}; true`, setup: true }, blind], { flags: ['--source', source] });
   assert.match(steps[0].stderr, /HEAD: No such file/);
   assert.equal(steps[1].stdout, 'ref');
   assert.match(steps[1].stderr, /Read-only/);
+  assert.match(steps[2].stderr, /HEAD: No such file/);
 });
 
 test('a toolchain is seen read-only, even from within a private directory', async () => {
