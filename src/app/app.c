@@ -19,7 +19,6 @@
 #include "provider/workflow.h"
 #include "store/deliveries.h"
 
-#define DELIVERY_WORK "delivery"
 #define FORM_TYPE "application/x-www-form-urlencoded"
 #define COMMAND "/ranproof"
 
@@ -141,8 +140,9 @@ int app_init(struct app *app, struct engine *engine, struct error *err)
 	pool_handle(engine->pool, BRANCHES_WORK, sweep_branches, engine);
 	pool_handle(engine->pool, POLL_WORK, poll_installations, engine);
 	pool_handle(engine->pool, POLL_REPO_WORK, poll_repo, engine);
-	if (path && (watched_open(&app->secrets, "github.webhook_secret_file", path, err) < 0 ||
-		     db_open(NULL, &app->parser, err) < 0))
+	if (path &&
+	    (watched_open(&app->secrets, "github.webhook_secret_file", path, err) < 0 ||
+	     db_open(NULL, &app->parser, err) < 0 || inbox_start(&app->inbox, engine, err) < 0))
 		return -1;
 	if (engine->config->github.poll_interval && engine->github->key &&
 	    engine_add_work(engine, POLL_WORK, POLL_SUBJECT, NULL, NULL, 0, err) < 0)
@@ -212,7 +212,7 @@ static int check_fields(const struct subscription *subscription, const json_t *f
 }
 
 /* The run is read from the API as always, so this news need not be stored, or even true. */
-static int wake_run(struct app *app, const json_t *fields, const char **outcome, struct error *err)
+static int wake_run(struct app *app, const json_t *fields, struct error *err)
 {
 	const char *branch = field_text(fields, "workflow_run.head_branch"),
 		   *title = field_text(fields, "workflow_run.display_title");
@@ -222,30 +222,24 @@ static int wake_run(struct app *app, const json_t *fields, const char **outcome,
 		id = after_prefix(title, TITLE_PREFIX);
 	if (!id || id_time(id, "run_") < 0)
 		return 0;
-	*outcome = "accepted";
-	return engine_wake(app->engine, id, err);
+	return engine_wake(app->engine, id, err) < 0 ? -1 : 1;
 }
 
-/* Returns 1, or 0 for a repeat. A command may be both sent and polled, so its id is its digest. */
-static int store_delivery(struct engine *engine, const char *event, const char *guid,
-			  const char *digest, json_t *fields, struct error *err)
+/* A command may be both sent and polled, so its id is its digest. */
+static void fill_arrival(struct arrival *arrival, const char *event, const char *guid,
+			 const char *digest, json_t *fields)
 {
-	auto_transaction struct transaction transaction = { 0 };
-	auto_free char *comment = xasprintf("comment %" PRId64, field_number(fields, "comment.id")),
-		       *payload = NULL;
-	const char *repo = field_text(fields, "repository.full_name");
-	int fresh;
-
 	json_put_text(fields, "event", event);
 	json_put_number(fields, "received_ms", now_ms());
-	payload = json_text(fields);
-	if (streq(event, "issue_comment"))
-		digest = comment;
-	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
-	    (fresh = delivery_insert(engine->db, guid, digest, err)) < 0 ||
-	    (fresh && engine_add_work(engine, DELIVERY_WORK, guid, repo, payload, 0, err) < 0))
-		return -1;
-	return transaction_commit(&transaction, err) < 0 ? -1 : fresh;
+	*arrival = (struct arrival){
+		.guid = xstrdup(guid),
+		.digest =
+			streq(event, "issue_comment")
+				? xasprintf("comment %" PRId64, field_number(fields, "comment.id"))
+				: xstrdup(digest),
+		.repo = xstrdup(field_text(fields, "repository.full_name")),
+		.payload = json_text(fields),
+	};
 }
 
 int app_notice(struct engine *engine, const char *event, const char *digest, json_t *fields,
@@ -253,6 +247,7 @@ int app_notice(struct engine *engine, const char *event, const char *digest, jso
 {
 	const struct subscription *subscription = subscription_to(event);
 	auto_free char *guid = id_new("poll_");
+	auto_arrival struct arrival arrival = { 0 };
 
 	if (subscription->sift && !subscription->sift(fields))
 		return 0;
@@ -261,8 +256,8 @@ int app_notice(struct engine *engine, const char *event, const char *digest, jso
 		log_warning(err->message, "during", "a poll", "event", event);
 		return 0;
 	}
-	return store_delivery(engine, event, guid, digest ? digest : guid, fields, err) < 0 ? -1
-											    : 0;
+	fill_arrival(&arrival, event, guid, digest ? digest : guid, fields);
+	return arrivals_store(engine, &arrival, err);
 }
 
 static int check_delivery(struct app *app, const struct delivery *delivery, struct error *err)
@@ -286,34 +281,31 @@ static int check_delivery(struct app *app, const struct delivery *delivery, stru
 	return 0;
 }
 
-int app_receive(struct app *app, const struct delivery *delivery, const char **outcome,
+int app_receive(struct app *app, const struct delivery *delivery, struct arrival *arrival,
 		struct error *err)
 {
 	const struct subscription *subscription = subscription_to(delivery->event);
 	auto_json json_t *fields = NULL;
 	auto_free char *digest = NULL;
-	int fresh;
 
-	*outcome = "ignored";
 	if (check_delivery(app, delivery, err) < 0 ||
 	    pick_fields(app->parser, delivery, subscription, &fields, err) < 0)
 		return -1;
 	if (streq(delivery->event, "workflow_run"))
-		return wake_run(app, fields, outcome, err);
+		return wake_run(app, fields, err);
 	if (!app_subscribes(delivery->event, field_text(fields, "action")) ||
 	    (subscription->sift && !subscription->sift(fields)))
 		return 0;
-	digest = sha256_hex(delivery->body->data, delivery->body->len);
-	if (check_fields(subscription, fields, err) < 0 ||
-	    (fresh = store_delivery(app->engine, delivery->event, delivery->guid, digest, fields,
-				    err)) < 0)
+	if (check_fields(subscription, fields, err) < 0)
 		return -1;
-	*outcome = fresh ? "accepted" : "duplicate";
-	return 0;
+	digest = sha256_hex(delivery->body->data, delivery->body->len);
+	fill_arrival(arrival, delivery->event, delivery->guid, digest, fields);
+	return 1;
 }
 
 void app_release(struct app *app)
 {
+	inbox_release(&app->inbox);
 	db_free(steal(app->parser));
 	watched_release(&app->secrets);
 }

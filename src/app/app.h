@@ -1,7 +1,7 @@
 /* The GitHub App: deliveries become runs, and runs become check runs. */
 #pragma once
 
-#include "engine/engine.h"
+#include "app/inbox.h"
 #include "github/watched.h"
 
 #define APP_OWNER "app" /* owns the runs that the App starts */
@@ -10,6 +10,7 @@ struct app {
 	struct engine *engine;
 	struct db *parser;      /* in memory, so that reading a payload never waits for the disk */
 	struct watched secrets; /* has no path if webhooks are off */
+	struct inbox inbox;
 };
 
 /* What came in a request to the webhook route. Any header may be NULL. */
@@ -22,10 +23,10 @@ struct delivery {
 int app_init(struct app *app, struct engine *engine, struct error *err);
 
 /*
- * Checks a delivery, and durably stores what it asks for. *outcome becomes "accepted",
- * "duplicate" or "ignored". Makes no network call.
+ * Checks a delivery. Returns 1, or 0 if it is ignored. If it asks for something that must be
+ * stored, that is put in `arrival`, for the inbox. Makes no network call.
  */
-int app_receive(struct app *app, const struct delivery *delivery, const char **outcome,
+int app_receive(struct app *app, const struct delivery *delivery, struct arrival *arrival,
 		struct error *err);
 
 /*

@@ -142,6 +142,7 @@ void reply_problem(struct exchange *exchange, const struct error *problem)
 void exchange_free(struct exchange *exchange)
 {
 	watch_remove(&exchange->server->watch, &exchange->watcher);
+	arrival_release(&exchange->arrival);
 	errand_free(exchange->errand);
 	exchange->server->buffered -= exchange->body.len;
 	buf_release(&exchange->body);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "http/url.h"
 #include "server/credentials.h"
@@ -25,27 +24,6 @@ static int get_description(struct exchange *exchange, struct error *err)
 			  MHD_create_response_from_buffer(strlen(api_description),
 							  (void *)api_description,
 							  MHD_RESPMEM_PERSISTENT));
-}
-
-static int receive_webhook(struct exchange *exchange, struct error *err)
-{
-	struct delivery delivery = {
-		.event = exchange_header(exchange, "x-github-event"),
-		.guid = exchange_header(exchange, "x-github-delivery"),
-		.signature = exchange_header(exchange, "x-hub-signature-256"),
-		.content_type = exchange_header(exchange, "content-type"),
-		.body = &exchange->body,
-	};
-	const char *outcome;
-
-	if (app_receive(exchange->server->app, &delivery, &outcome, err) < 0) {
-		log_warning("delivery refused", "code", err->code, "detail", err->message);
-		return -1;
-	}
-	log_debug("delivery received", "delivery", delivery.guid, "event", delivery.event,
-		  "outcome", outcome);
-	return reply_json(exchange, streq(outcome, "accepted") ? 202 : 200,
-			  json_pack("{s:s}", "outcome", outcome));
 }
 
 /* All of /v1, and /mcp, take a token. A "*" stands for one part of the path, "**" for the rest. */

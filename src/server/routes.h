@@ -19,8 +19,8 @@ int reply_run(struct exchange *exchange, const char *id, unsigned status, struct
 /* Loads the run that the path names, if the token may see it. */
 int load_named_run(const struct exchange *exchange, struct run *run, struct error *err);
 
-/* events.c, output.c and tasks.c */
-handler stream_events, get_stdout, get_stderr, list_tasks;
+/* events.c, output.c, tasks.c and webhooks.c */
+handler stream_events, get_stdout, get_stderr, list_tasks, receive_webhook;
 
 /* page.c, session.c and usage.c */
 handler get_page, create_session, get_session, delete_session, get_usage;

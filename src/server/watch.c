@@ -14,6 +14,29 @@ static void wake(struct watcher *watcher)
 	watcher->asleep = false;
 }
 
+static struct watcher **bucket_of(struct watch *watch, const char *id)
+{
+	unsigned hash = 0;
+
+	for (; *id; id++)
+		hash = hash * 31 + (unsigned char)*id;
+	return &watch->buckets[hash % WATCH_BUCKETS];
+}
+
+static void wake_overdue(struct watch *watch, int64_t now)
+{
+	watch->next_deadline = now + HOUR;
+	for (size_t i = 0; i < WATCH_BUCKETS; i++) {
+		for (struct watcher *watcher = watch->buckets[i]; watcher;
+		     watcher = watcher->next) {
+			if (watcher->asleep && (watch->closed || watcher->deadline <= now))
+				wake(watcher);
+			if (watcher->asleep && watcher->deadline < watch->next_deadline)
+				watch->next_deadline = watcher->deadline;
+		}
+	}
+}
+
 /* libmicrohttpd never times out a suspended connection. */
 static void *run_timer(void *context)
 {
@@ -21,15 +44,8 @@ static void *run_timer(void *context)
 	LOCK(&watch->lock);
 
 	for (;;) {
-		int64_t now = monotonic_ms();
-
-		watch->next_deadline = now + HOUR;
-		for (struct watcher *watcher = watch->watchers; watcher; watcher = watcher->next) {
-			if (watcher->asleep && (watch->closed || watcher->deadline <= now))
-				wake(watcher);
-			if (watcher->asleep && watcher->deadline < watch->next_deadline)
-				watch->next_deadline = watcher->deadline;
-		}
+		if (watch->closed || watch->next_deadline <= monotonic_ms())
+			wake_overdue(watch, monotonic_ms());
 		if (watch->closed)
 			return NULL;
 		wait_until(&watch->hurry, &watch->lock, watch->next_deadline);
@@ -49,11 +65,11 @@ void watch_add(struct watch *watch, struct watcher *watcher)
 {
 	LOCK(&watch->lock);
 
-	watcher->next = watch->watchers;
-	watcher->link = &watch->watchers;
+	watcher->link = bucket_of(watch, watcher->id);
+	watcher->next = *watcher->link;
 	if (watcher->next)
 		watcher->next->link = &watcher->next;
-	watch->watchers = watcher;
+	*watcher->link = watcher;
 }
 
 void watch_remove(struct watch *watch, struct watcher *watcher)
@@ -81,8 +97,10 @@ enum sleep watch_sleep(struct watch *watch, struct watcher *watcher, int64_t dea
 	watcher->asleep = true;
 	watcher->deadline = deadline;
 	MHD_suspend_connection(watcher->connection);
-	if (deadline < watch->next_deadline)
+	if (deadline < watch->next_deadline) {
+		watch->next_deadline = deadline;
 		pthread_cond_signal(&watch->hurry);
+	}
 	return SLEEP_BEGUN;
 }
 
@@ -91,7 +109,7 @@ void watch_notify(void *context, const char *id, bool done)
 	struct watch *watch = context;
 	LOCK(&watch->lock);
 
-	for (struct watcher *watcher = watch->watchers; watcher; watcher = watcher->next)
+	for (struct watcher *watcher = *bucket_of(watch, id); watcher; watcher = watcher->next)
 		if ((done || !watcher->only_done) && streq(watcher->id, id))
 			wake(watcher);
 }

@@ -1,4 +1,5 @@
-/* Connections that wait for a run to change. They are suspended meanwhile, and hold no thread. */
+/* Connections that wait for something to change. They are suspended meanwhile, and hold no thread.
+ */
 #pragma once
 
 #include <microhttpd.h>
@@ -6,6 +7,8 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+
+#define WATCH_BUCKETS 509
 
 struct watcher {
 	struct watcher *next, **link; /* `link` is NULL until watch_add() */
@@ -20,7 +23,7 @@ struct watch {
 	pthread_mutex_t lock;
 	pthread_cond_t hurry;
 	pthread_t timer;
-	struct watcher *watchers;
+	struct watcher *buckets[WATCH_BUCKETS]; /* by a hash of the id */
 	int64_t next_deadline;
 	bool started, closed;
 };
