@@ -184,7 +184,7 @@ static int prepare_command(const struct inside *inside, struct job *job, struct 
 	return note_expect(inside->command_notes, NOTE_GO, NULL, err);
 }
 
-void command_main(const struct inside *inside, int init)
+void command_launch(const struct inside *inside, int init)
 {
 	struct error err;
 	struct job job;

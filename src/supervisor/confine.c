@@ -17,7 +17,7 @@
 #include "supervisor/tree.h"
 #include "supervisor/walk.h"
 
-/* The command's process makes the other two: see command_main(). */
+/* The command's process makes the other two: see command_launch(). */
 #define JAIL_NAMESPACES (CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS)
 
 static void hide_path(struct confinement *confinement, const char *path)

@@ -46,7 +46,7 @@ static bool store_flag(struct flags *flags, const char *name, const char *value)
 	return true;
 }
 
-int flags_parse(int argc, char **argv, struct flags *flags, struct error *err)
+int flags_from_argv(int argc, char **argv, struct flags *flags, struct error *err)
 {
 	bool confined = false, isolated = false;
 

@@ -38,6 +38,6 @@ struct flags {
 };
 
 /* Release `flags` whether or not this succeeds. */
-int flags_parse(int argc, char **argv, struct flags *flags, struct error *err);
+int flags_from_argv(int argc, char **argv, struct flags *flags, struct error *err);
 
 void flags_release(struct flags *flags);

@@ -125,7 +125,7 @@ static int fork_command(const struct inside *inside, struct error *err)
 		return -1;
 	watched_command = cgroup_fork(inside->cgroup);
 	if (watched_command == 0)
-		command_main(inside, theirs);
+		command_launch(inside, theirs);
 	if (watched_command < 0)
 		return error_sys(err, "cannot start a process in the step's cgroup");
 	return steal_fd(&ours);

@@ -26,7 +26,7 @@ int main(int argc, char **argv)
 		container_main(streq(argv[1], CONTAINER_FERRY_FLAG));
 	if (argc > 3 && streq(argv[1], ATTENDANT_FLAG))
 		return attendant_main(argv[2], argv + 3);
-	if (flags_parse(argc, argv, &flags, &err) < 0) {
+	if (flags_from_argv(argc, argv, &flags, &err) < 0) {
 		fprintf(stderr, "ranproof-supervisor: %s\n%s", err.message, usage);
 		return 2;
 	}
