@@ -1,24 +1,17 @@
 #include "supervisor/confine.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/io.h"
-#include "base/text.h"
 #include "supervisor/container.h"
-#include "supervisor/init.h"
-#include "supervisor/note.h"
 #include "supervisor/outer.h"
 #include "supervisor/remedy.h"
 #include "supervisor/tree.h"
 #include "supervisor/walk.h"
-
-/* The command's process makes the other two: see command_launch(). */
-#define JAIL_NAMESPACES (CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS)
 
 static void hide_path(struct confinement *confinement, const char *path)
 {
@@ -28,7 +21,7 @@ static void hide_path(struct confinement *confinement, const char *path)
 		list_add(&confinement->hidden, real);
 }
 
-/* A machine has room for few such trees. */
+/* For --keep. A machine has room for few such trees, so a new one replaces all others. */
 static int keep_workspace(struct confinement *confinement, struct error *err)
 {
 	const char *path = confinement->flags->workspace;
@@ -117,272 +110,4 @@ void confinement_close(struct confinement *confinement)
 	close_fd(&confinement->workspace);
 	list_release(&confinement->hidden);
 	buf_release(&confinement->mounts);
-}
-
-static int share_tree_part(struct shares *shares, const struct confinement *confinement,
-			   const char *tree, const char *part, const char *at, struct error *err)
-{
-	const char *lasting = streq(tree, JOB_MAIN_TREE) ? confinement->flags->workspace : NULL;
-	auto_free char *path =
-		xasprintf("%s/%s%s", lasting ? lasting : confinement->scratch.path, tree, part);
-	struct share *share = shares_add(shares, path, at, err);
-
-	if (!share)
-		return -1;
-	share->writable = true;
-	return 0;
-}
-
-static int share_system(struct shares *shares, const char *mounts, struct error *err)
-{
-	if (!shares_add(shares, "/usr", "/usr", err))
-		return -1;
-	return access("/opt", F_OK) == 0 ? shares_add_toolchain(shares, "/opt", mounts, err) : 0;
-}
-
-/* What a command can write comes last, so that no other mount point is reached through it. */
-static int list_shares(struct shares *shares, const struct confinement *confinement,
-		       const struct jail *jail, struct error *err)
-{
-	const struct flags *flags = confinement->flags;
-	const char *mounts = buf_text(&confinement->mounts);
-	struct share *source;
-
-	if (flags->confine == CONFINE_NAMESPACES && share_system(shares, mounts, err) < 0)
-		return -1;
-	for (size_t i = 0; i < flags->toolchains.len; i++)
-		if (shares_add_toolchain(shares, flags->toolchains.items[i], mounts, err) < 0)
-			return -1;
-	if (jail->with_source) {
-		source = shares_add(shares, flags->source, SANDBOX_SOURCE, err);
-		if (!source)
-			return -1;
-		source->writable = flags->source_writable;
-		source->disowned = !flags->source_writable;
-	}
-	if (share_tree_part(shares, confinement, jail->tree, TREE_HOME, SANDBOX_HOME, err) < 0)
-		return -1;
-	return share_tree_part(shares, confinement, jail->tree, TREE_WORKSPACE, SANDBOX_WORKSPACE,
-			       err);
-}
-
-/* The command must own its pipes in order to open them again, as /dev/stdout and the like. */
-static int connect_stream(int *ours, int *theirs, bool we_write, const struct identity *owner,
-			  struct error *err)
-{
-	if (make_pipe(we_write ? theirs : ours, we_write ? ours : theirs, err) < 0)
-		return -1;
-	if (fcntl(*ours, F_SETFL, O_NONBLOCK) < 0 || fchown(*ours, owner->uid, owner->gid) < 0)
-		return error_sys(err, "cannot prepare a pipe");
-	return 0;
-}
-
-static int connect_jail(struct jail *jail, struct inside *inside, struct error *err)
-{
-	inside->brief = jail->brief;
-	if (note_pair(&jail->init_notes, &inside->init_notes, err) < 0 ||
-	    note_pair(&jail->command_notes, &inside->command_notes, err) < 0 ||
-	    connect_stream(&jail->input, &inside->stdio[0], true, inside->identity, err) < 0)
-		return -1;
-	for (size_t i = 0; i < COUNT(jail->outputs); i++)
-		if (connect_stream(&jail->outputs[i], &inside->stdio[i + 1], false,
-				   inside->identity, err) < 0)
-			return -1;
-	return 0;
-}
-
-static void release_inside(struct inside *inside)
-{
-	shares_release(&inside->shares);
-	close_fd(&inside->init_notes);
-	close_fd(&inside->command_notes);
-	for (size_t i = 0; i < COUNT(inside->stdio); i++)
-		close_fd(&inside->stdio[i]);
-}
-
-static pid_t spawn_in_namespaces(struct jail *jail, const struct confinement *confinement,
-				 struct inside *inside, struct error *err)
-{
-	struct error retried_inside;
-
-	if (list_shares(&inside->shares, confinement, jail, err) < 0)
-		return -1;
-	if (inside->identity->separate && shares_open(&inside->shares, &retried_inside) == 0)
-		shares_disown(&inside->shares, inside->identity);
-	return process_spawn(JAIL_NAMESPACES, inside->identity, jail->init_notes, &jail->init, err);
-}
-
-static struct inside describe_inside(const struct jail *jail, const struct confinement *confinement)
-{
-	return (struct inside){
-		.outer = confinement->flags->confine != CONFINE_NAMESPACES,
-		.shared_network = confinement->flags->shared_network,
-		.rlimits = !confinement->cgroups.version,
-		.identity = &confinement->identity,
-		.hidden = &confinement->hidden,
-		.cgroup = &jail->cgroup,
-		.init_notes = -1,
-		.command_notes = -1,
-		.stdio = { -1, -1, -1 },
-		.leash = -1,
-	};
-}
-
-static int launch_init(struct jail *jail, const struct confinement *confinement, struct error *err)
-{
-	auto_with(release_inside) struct inside inside = describe_inside(jail, confinement);
-	pid_t pid;
-
-	if (cgroup_create(&jail->cgroup, &confinement->cgroups, confinement->scratch.name, err) <
-		    0 ||
-	    connect_jail(jail, &inside, err) < 0)
-		return -1;
-	pid = inside.outer ? process_spawn_plain(jail->init_notes, &jail->init, err)
-			   : spawn_in_namespaces(jail, confinement, &inside, err);
-	if (pid == 0) {
-		close(jail->init_notes);
-		init_main(&inside);
-	}
-	return pid < 0 ? -1 : 0;
-}
-
-static int launch_container(struct jail *jail, const struct confinement *confinement,
-			    const struct step *step, struct error *err)
-{
-	auto_with(release_inside) struct inside inside = describe_inside(jail, confinement);
-
-	if (list_shares(&inside.shares, confinement, jail, err) < 0 ||
-	    connect_jail(jail, &inside, err) < 0)
-		return -1;
-	note_send(jail->init_notes, NOTE_GO, 0, NULL, -1);
-	return container_start(jail, confinement->scratch.path, &inside, step, err);
-}
-
-static int await_ready(const struct jail *jail, struct error *err)
-{
-	if (note_expect(jail->init_notes, NOTE_READY, NULL, err) < 0)
-		return -1;
-	return note_expect(jail->command_notes, NOTE_READY, NULL, err);
-}
-
-int jail_build(struct jail *jail, const struct confinement *confinement, const char *tree,
-	       bool with_source, struct error *err)
-{
-	*jail = (struct jail){ .tree = xstrdup(tree),
-			       .with_source = with_source,
-			       .launcher = confinement->flags->launcher,
-			       .init = -1,
-			       .leash = -1,
-			       .init_notes = -1,
-			       .command_notes = -1,
-			       .brief = make_memory_file("", 0, err),
-			       .input = -1,
-			       .outputs = { -1, -1 } };
-	if (jail->brief < 0)
-		return -1;
-	/* A container is made with its limits, so it has to wait for its step. */
-	if (jail->launcher)
-		return 0;
-	if (launch_init(jail, confinement, err) < 0 || await_ready(jail, err) < 0) {
-		jail->used = true;
-		return remedy_add(err);
-	}
-	return 0;
-}
-
-/* What could not be done before the step was known. */
-static int complete_jail(struct jail *jail, const struct confinement *confinement,
-			 const struct step *step, struct error *err)
-{
-	if (confinement->flags->confine == CONFINE_NAMESPACES)
-		return 0;
-	if (confinement->flags->launcher)
-		return launch_container(jail, confinement, step, err) < 0 ? -1
-									  : await_ready(jail, err);
-	if (list_shares(&jail->placed, confinement, jail, err) < 0)
-		return -1;
-	return outer_place(&jail->placed, err);
-}
-
-int jail_brief(struct jail *jail, const struct confinement *confinement, const struct job *job,
-	       const struct step *step, int door, int *listener, struct error *err)
-{
-	struct step alone = *step;
-	struct job brief = *job;
-	auto_buf struct buf text = { 0 };
-
-	alone.conditions = (struct list){ 0 };
-	alone.input = (struct buf){ 0 };
-	brief.steps = &alone;
-	brief.step_count = 1;
-	job_encode(&brief, &text);
-	jail->used = true;
-	if (write_all(jail->brief, text.data, text.len, err) < 0)
-		return error_wrap(err, "cannot describe the step to its sandbox");
-	lseek(jail->brief, 0, SEEK_SET);
-	if (complete_jail(jail, confinement, step, err) < 0)
-		return -1;
-	note_send(jail->command_notes, NOTE_GO, 0, NULL, door);
-	if (note_expect(jail->command_notes, NOTE_READY, listener, err) < 0)
-		return -1;
-	/* Not before now, or reading a large brief would count against the command. */
-	if (jail->leash < 0 &&
-	    cgroup_limit(&jail->cgroup, step->memory_bytes, step->processes, err) < 0)
-		return error_wrap(err, "cannot apply the step's limits, which may be too low");
-	return 0;
-}
-
-void jail_start(const struct jail *jail)
-{
-	note_send(jail->command_notes, NOTE_GO, 0, NULL, -1);
-	note_send(jail->init_notes, NOTE_GO, 0, NULL, -1);
-}
-
-void jail_stop(const struct jail *jail)
-{
-	shutdown(jail->init_notes, SHUT_WR);
-}
-
-int jail_starved(const struct jail *jail, bool exited)
-{
-	struct error unknown;
-
-	if (jail->launcher && jail->launcher->own_kernel)
-		return jail->launcher->starved(jail->launcher, !exited, &unknown);
-	if (cgroup_limit_met(&jail->cgroup, CONTROLLER_MEMORY))
-		return 1;
-	return cgroup_is_gone(&jail->cgroup) ? -1 : 0;
-}
-
-void jail_vacate(struct jail *jail, const struct confinement *confinement)
-{
-	if (jail->placed.count)
-		outer_withdraw(&jail->placed, &confinement->identity);
-	shares_release(&jail->placed);
-}
-
-void jail_disown(struct jail *jail)
-{
-	if (jail->finished)
-		close_fd(&jail->init);
-}
-
-void jail_destroy(struct jail *jail, const struct confinement *confinement)
-{
-	int *fds[] = { &jail->init_notes, &jail->command_notes, &jail->brief, &jail->input,
-		       &jail->outputs[0], &jail->outputs[1],    &jail->leash };
-
-	if (!jail->tree)
-		return;
-	process_end(&jail->init);
-	for (size_t i = 0; i < COUNT(fds); i++)
-		close_fd(fds[i]);
-	/* A container that has finished removes itself. */
-	if (jail->launcher && jail->used && !jail->finished)
-		jail->launcher->remove(jail->launcher);
-	jail_vacate(jail, confinement);
-	cgroup_release(&jail->cgroup);
-	cgroup_remove(&confinement->cgroups, confinement->scratch.name);
-	free(jail->tree);
-	*jail = (struct jail){ 0 };
 }

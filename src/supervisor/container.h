@@ -6,9 +6,9 @@
  */
 #pragma once
 
-#include "supervisor/confine.h"
 #include "supervisor/ferry.h"
 #include "supervisor/inside.h"
+#include "supervisor/jail.h"
 
 /* The container runs CONTAINER_PROGRAM with one of these flags, as root. */
 #define CONTAINER_PROGRAM "/.ranproof/supervisor"

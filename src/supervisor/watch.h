@@ -1,7 +1,7 @@
 /* One step, from the release of its command to the last of its files. */
 #pragma once
 
-#include "supervisor/confine.h"
+#include "supervisor/jail.h"
 #include "supervisor/outcome.h"
 #include "supervisor/output.h"
 #include "supervisor/proxy.h"

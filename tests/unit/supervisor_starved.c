@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "supervisor/confine.h"
+#include "supervisor/jail.h"
 
 static void put(const char *dir, const char *name, const char *text)
 {
