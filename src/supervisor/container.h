@@ -6,17 +6,10 @@
  */
 #pragma once
 
+#include "supervisor/contained.h"
 #include "supervisor/ferry.h"
 #include "supervisor/inside.h"
 #include "supervisor/jail.h"
-
-/* The container runs CONTAINER_PROGRAM with one of these flags, as root. */
-#define CONTAINER_PROGRAM "/.ranproof/supervisor"
-#define CONTAINER_FLAG "--contained"
-#define CONTAINER_FERRY_FLAG "--ferried"
-
-/* What init needs until it has changed user. Commands get none of them. */
-#define CONTAINER_CAPABILITIES "SETUID SETGID SETPCAP NET_ADMIN DAC_READ_SEARCH"
 
 struct container {
 	const struct shares *shares;
@@ -54,6 +47,3 @@ struct launcher {
  */
 int container_start(struct jail *jail, const char *scratch, struct inside *inside,
 		    const struct step *step, struct error *err);
-
-/* In the container. */
-_Noreturn void container_main(bool ferried);

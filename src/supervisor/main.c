@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "supervisor/attendant.h"
-#include "supervisor/container.h"
+#include "supervisor/contained.h"
 #include "supervisor/process.h"
 #include "supervisor/supervise.h"
 
@@ -23,7 +23,7 @@ int main(int argc, char **argv)
 	struct error err;
 
 	if (argc == 2 && (streq(argv[1], CONTAINER_FLAG) || streq(argv[1], CONTAINER_FERRY_FLAG)))
-		container_main(streq(argv[1], CONTAINER_FERRY_FLAG));
+		contained_main(streq(argv[1], CONTAINER_FERRY_FLAG));
 	if (argc > 3 && streq(argv[1], ATTENDANT_FLAG))
 		return attendant_main(argv[2], argv + 3);
 	if (flags_from_argv(argc, argv, &flags, &err) < 0) {

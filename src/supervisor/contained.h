@@ -1,0 +1,25 @@
+/* A container's first process, and what that expects. container.h is the outside. */
+#pragma once
+
+#include <stdbool.h>
+
+/* The container runs CONTAINER_PROGRAM with one of these flags, as root. */
+#define CONTAINER_PROGRAM "/.ranproof/supervisor"
+#define CONTAINER_FLAG "--contained"
+#define CONTAINER_FERRY_FLAG "--ferried"
+
+/* What init needs until it has changed user. Commands get none of them. */
+#define CONTAINER_CAPABILITIES "SETUID SETGID SETPCAP NET_ADMIN DAC_READ_SEARCH"
+
+/* Where it calls back, unless it has a ferry. */
+#define CONTAINER_SOCKET "/.ranproof/socket"
+
+/* The descriptors of a `struct inside`, in the order in which they pass over that socket. */
+/* clang-format off */
+#define PASSED_FDS(inside) { \
+	&(inside)->init_notes, &(inside)->command_notes, &(inside)->brief, \
+	&(inside)->stdio[0], &(inside)->stdio[1], &(inside)->stdio[2] }
+/* clang-format on */
+
+/* Takes those descriptors from the supervisor, and becomes the jail's init. */
+_Noreturn void contained_main(bool ferried);
