@@ -36,8 +36,8 @@ int docker_send(const char *socket, const struct docker_call *call, json_t **ans
 	auto_free char *body = call->body ? json_text(call->body) : NULL;
 	auto_list struct list headers = { 0 };
 	auto_reply struct http_reply reply = { 0 };
-	struct http_request request = { call->method,
-					url,
+	struct http_request request = { .method = call->method,
+					.url = url,
 					.body = body,
 					.body_len = body ? strlen(body) : 0,
 					.timeout_ms = call->sink ? 0 : CALL_TIMEOUT,

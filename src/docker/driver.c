@@ -18,7 +18,10 @@
 /* The runtime's own threads count against the limit until it has started the container. */
 #define PROCESSES_TO_START 32
 
-/* What a runtime with its own kernel may use of the host's, where gVisor needs 49 and 8. */
+/*
+ * How many of the host's processes a runtime with its own kernel may use: so many to start, and so
+ * many more for each of the step's. gVisor needs 49 and 8.
+ */
 #define HOST_PROCESSES 256
 #define HOST_PROCESSES_FOR_EACH 16
 
@@ -85,32 +88,6 @@ static int sweep_containers(struct driver *driver, struct error *err)
 	return 0;
 }
 
-/* An image says where its toolchain is in its variables. Its home directory is not ours. */
-static void adopt_environment(struct driver *driver)
-{
-	const json_t *variables = json_at(driver->image, "Config.Env");
-
-	for (size_t i = 0; i < json_array_size(variables); i++) {
-		const char *text = json_string_value(json_array_get(variables, i));
-
-		if (text && text[0] != '=' && strchr(text, '=') && !after_prefix(text, "HOME="))
-			list_add(&driver->flags.env, text);
-	}
-}
-
-static int check_volumes(const json_t *image, struct error *err)
-{
-	json_t *volumes = json_at(image, "Config.Volumes");
-
-	for (void *at = json_object_iter(volumes); at; at = json_object_iter_next(volumes, at))
-		if (after_prefix(json_object_iter_key(at), SANDBOX_WORKSPACE "/"))
-			return error_set(
-				err, "docker_refused",
-				"the image's volume '%s' would hide the step's files; use another image",
-				json_object_iter_key(at));
-	return 0;
-}
-
 static int open_engine(struct launcher *self, const char *scratch, struct error *err)
 {
 	struct driver *driver = (struct driver *)self;
@@ -119,9 +96,9 @@ static int open_engine(struct launcher *self, const char *scratch, struct error 
 	driver->scratch = scratch;
 	if (sweep_containers(driver, err) < 0 ||
 	    image_provide(settings->socket, settings->image, &driver->image, err) < 0 ||
-	    check_volumes(driver->image, err) < 0)
+	    image_check_volumes(driver->image, err) < 0)
 		return -1;
-	adopt_environment(driver);
+	image_environment(driver->image, &driver->flags.env);
 	buf_printf(&self->isolation, "sandbox docker\nlimits %s\nimage %s\n",
 		   self->own_kernel ? "rlimits" : "cgroup", settings->image);
 	if (settings->runtime)
@@ -152,10 +129,9 @@ static int start_ferried(struct launcher *self, const struct container *wanted, 
 	struct driver *driver = (struct driver *)self;
 	struct crossing *crossing = wanted->crossing;
 	struct container roomy = *wanted;
+	int64_t guests = MIN(wanted->processes, MOST_PROCESSES);
 
-	roomy.processes = MIN(HOST_PROCESSES + HOST_PROCESSES_FOR_EACH *
-						       MIN(wanted->processes, MOST_PROCESSES),
-			      MOST_PROCESSES);
+	roomy.processes = MIN(HOST_PROCESSES + HOST_PROCESSES_FOR_EACH * guests, MOST_PROCESSES);
 	if (create_container(driver, &roomy, err) < 0)
 		return -1;
 	crossing->in = crossing->out =
@@ -190,9 +166,10 @@ static int ask_if_starved(struct launcher *self, bool broken, struct error *err)
 			  ".%03d&filters=%%7B%%22event%%22:%%5B%%22oom%%22%%5D,"
 			  "%%22container%%22:%%5B%%22%s%%22%%5D%%7D",
 			  now / SECOND, (int)(now % SECOND), driver->container);
-	if (docker_send(driver->settings->socket,
-			&(struct docker_call){ "GET", route, NULL, note_any, &starved }, NULL,
-			err) < 0)
+	if (docker_send(
+		    driver->settings->socket,
+		    &(struct docker_call){ "GET", route, .sink = note_any, .context = &starved },
+		    NULL, err) < 0)
 		return -1;
 	return starved;
 }
@@ -225,9 +202,14 @@ int docker_drive(const struct docker_settings *settings)
 	auto_free char *scratch = xasprintf("%s/containers", settings->state_dir);
 	auto_free char *doors = xasprintf("%s/" DOORS_DIR, settings->state_dir);
 	bool own_kernel = has_own_kernel(settings->runtime);
-	struct driver driver = { { open_engine, own_kernel ? start_ferried : start_container,
-				   remove_container, ask_if_starved, own_kernel },
-				 settings };
+	struct driver driver = {
+		.launcher.open = open_engine,
+		.launcher.start = own_kernel ? start_ferried : start_container,
+		.launcher.remove = remove_container,
+		.launcher.starved = ask_if_starved,
+		.launcher.own_kernel = own_kernel,
+		.settings = settings,
+	};
 	int status;
 
 	driver.flags = (struct flags){ .confine = CONFINE_CONTAINERS,

@@ -1,5 +1,4 @@
-/* The `docker` driver: the supervisor's own code, with a container of the engine's for each step.
- */
+/* The `docker` driver: the supervisor's own code, with a container for each step. */
 #pragma once
 
 struct docker_settings {

@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "docker/api.h"
 #include "http/url.h"
+#include "wire/job.h"
 
 #define MAX_LINE 65536
 
@@ -81,9 +83,10 @@ static int pull_image(const char *socket, const char *name, struct error *err)
 	int result;
 
 	fprintf(stderr, "pulling %s\n", name);
-	result = docker_send(socket,
-			     &(struct docker_call){ "POST", route, NULL, take_progress, &pull },
-			     NULL, err);
+	result = docker_send(
+		socket,
+		&(struct docker_call){ "POST", route, .sink = take_progress, .context = &pull },
+		NULL, err);
 	buf_release(&pull.line);
 	if (result == 0 || error_is(err, "cancelled"))
 		return result;
@@ -104,4 +107,29 @@ int image_provide(const char *socket, const char *name, json_t **image, struct e
 	if (!error_is(err, "docker_not_found") || pull_image(socket, name, err) < 0)
 		return -1;
 	return docker_send(socket, &inspect, image, err);
+}
+
+void image_environment(const json_t *image, struct list *env)
+{
+	const json_t *variables = json_at(image, "Config.Env");
+
+	for (size_t i = 0; i < json_array_size(variables); i++) {
+		const char *text = json_string_value(json_array_get(variables, i));
+
+		if (text && text[0] != '=' && strchr(text, '=') && !after_prefix(text, "HOME="))
+			list_add(env, text);
+	}
+}
+
+int image_check_volumes(const json_t *image, struct error *err)
+{
+	json_t *volumes = json_at(image, "Config.Volumes");
+
+	for (void *at = json_object_iter(volumes); at; at = json_object_iter_next(volumes, at))
+		if (after_prefix(json_object_iter_key(at), SANDBOX_WORKSPACE "/"))
+			return error_set(
+				err, "docker_refused",
+				"the image's volume '%s' would hide the step's files; use another image",
+				json_object_iter_key(at));
+	return 0;
 }

@@ -8,3 +8,9 @@
  * on standard error. The end of standard input then means "cancelled", and a failure "no_image".
  */
 int image_provide(const char *socket, const char *name, json_t **image, struct error *err);
+
+/* Adds its variables, which say where its toolchain is. HOME is left out, as it is not ours. */
+void image_environment(const json_t *image, struct list *env);
+
+/* Fails if it declares a volume that would cover part of the workspace. */
+int image_check_volumes(const json_t *image, struct error *err);
