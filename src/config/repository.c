@@ -88,10 +88,9 @@ static int read_task(struct document *document, yaml_node_t *key, yaml_node_t *v
 		     struct error *err)
 {
 	struct project *project = context;
-	struct task *task = append(project->tasks, project->task_count);
+	struct task *task = project_define_task(project, node_text(key));
 	auto_free char *path = xasprintf("tasks.%s", node_text(key));
 
-	task->name = xstrdup(node_text(key));
 	task->line = node_line(key);
 	if (!is_task_name(task->name))
 		return document_error(

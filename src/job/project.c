@@ -66,6 +66,18 @@ static void task_release(struct task *task)
 	list_release(&task->reports);
 }
 
+struct task *project_define_task(struct project *project, const char *name)
+{
+	struct task *task = (struct task *)project_task(project, name);
+
+	if (task)
+		task_release(task);
+	else
+		task = append(project->tasks, project->task_count);
+	*task = (struct task){ .name = xstrdup(name) };
+	return task;
+}
+
 void project_release(struct project *project)
 {
 	for (size_t i = 0; i < project->task_count; i++)

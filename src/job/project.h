@@ -38,6 +38,9 @@ struct project {
 /* NULL if there is none. */
 const struct task *project_task(const struct project *project, const char *name);
 
+/* Adds an empty task, in place of any of that name. The pointer lasts until the next is added. */
+struct task *project_define_task(struct project *project, const char *name);
+
 /* Fails with "unknown_task", suggesting a near miss. */
 int project_check_task(const struct project *project, const char *name, struct error *err);
 

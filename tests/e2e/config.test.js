@@ -6,7 +6,7 @@ import test from 'node:test';
 
 import Ajv from 'ajv/dist/2020.js';
 
-import { assertHas, build, cli, defer, isRoot, root, start, SYSTEM_PATH, tempDir } from './harness.js';
+import { assertHas, build, cli, defer, isRoot, root, start, startService, SYSTEM_PATH, tempDir } from './harness.js';
 import { nextCheck, quick, startPulls } from './pulls.js';
 
 const KINDS = {
@@ -173,4 +173,11 @@ test('the App reads ranproof.yaml', async (t) => {
   repo.commit({ '.github/ranproof.yml': null, '.github/ranproof.yaml': '\ufefftasks:\r\n  test: exit 3\r\npull_request: test\r\n' });
   const pull = repo.openPull({ user: 'writer', files: { 'a.txt': 'two\n' } });
   assertHas(await nextCheck(repo, pull, 1), { conclusion: 'failure' });
+});
+
+test("a task in RANPROOF_TASKS wins over the file's of that name", async (t) => {
+  const service = await startService(t, { tasks: { both: 'echo file', other: 'echo other' } });
+  await service.restart('SIGTERM', { RANPROOF_TASKS: '{both: echo variable}' });
+  assertHas(await service.finish(await service.submit({ tasks: ['both'] })), { stdout: 'variable\n' });
+  assertHas(await service.finish(await service.submit({ tasks: ['other'] })), { stdout: 'other\n' });
 });
