@@ -110,3 +110,11 @@ test('on a repository, what is approved is one commit', async (t) => {
   gh.inject('repos/get-commit', { delayMs: 300 });
   assertHas((await decide(await ask(request), 'approve?wait=60')).json, { stdout: 'unseen\n' });
 });
+
+test('the CLI lists more than a page of them', async (t) => {
+  const service = await startService(t);
+  const { approver, ask } = await withTokens(service);
+  const runs = await Promise.all(Array.from({ length: 101 }, () => ask({ command: 'true' })));
+  const { stdout } = await cli(t, ['approve'], { env: { RANPROOF_URL: service.url, RANPROOF_TOKEN: approver } });
+  assert.deepEqual(stdout.match(/^run_\w+$/gm).sort(), runs.map(({ id }) => id).sort());
+});

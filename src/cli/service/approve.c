@@ -35,17 +35,37 @@ static void print_approval(const json_t *approval)
 		print_value(json_text_at(value, "name"), json_at(value, "command"));
 }
 
-static int list_waiting(struct error *err)
+/* Returns how many it printed. *before becomes where the next page starts, or NULL. */
+static int print_page(char **before, struct error *err)
 {
+	auto_free char *encoded = url_encode(*before ? *before : "", "");
+	auto_free char *path = xasprintf("/v1/approvals%s%s", *before ? "?before=" : "", encoded);
 	auto_json json_t *page = NULL;
 	const json_t *approval;
 	size_t i;
 
-	if (client_call("GET", "/v1/approvals", NULL, &page, err) < 0)
+	if (client_call("GET", path, NULL, &page, err) < 0)
 		return -1;
 	json_array_foreach(json_at(page, "approvals"), i, approval)
 		print_approval(approval);
-	if (json_array_size(json_at(page, "approvals")) == 0)
+	replace_string(before, json_text_at(page, "next"));
+	return (int)json_array_size(json_at(page, "approvals"));
+}
+
+/* A token that reaches only some repositories can be sent a page with nothing on it. */
+static int list_waiting(struct error *err)
+{
+	auto_free char *before = NULL;
+	bool any = false;
+
+	do {
+		int printed = print_page(&before, err);
+
+		if (printed < 0)
+			return -1;
+		any |= printed > 0;
+	} while (before);
+	if (!any)
 		puts("Nothing is waiting for approval.");
 	return 0;
 }
