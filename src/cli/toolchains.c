@@ -68,8 +68,8 @@ struct search {
 	struct sandbox_config *sandbox;
 	const char *project;
 	char *home; /* with no link in it */
-	struct list
-		system; /* the system's entries so far, which go before the next that is found */
+	/* The system's entries so far, which go before the next that is found. */
+	struct list system;
 };
 
 static bool is_within(const char *path, const char *dir)

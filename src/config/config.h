@@ -61,8 +61,8 @@ struct sandbox_config {
 	char *runner_socket;
 	struct list plugins; /* NAME=WORD, for each word of the command line of each */
 	int64_t plugin_timeout;
-	struct list
-		hidden; /* not a setting: our own files, in case they lie among the toolchains */
+	/* Not a setting: our own files, in case they lie among the toolchains. */
+	struct list hidden;
 };
 
 struct config {

@@ -14,8 +14,7 @@ extern const struct form host_form, assignment_form;
 int project_parse(const char *name, const struct buf *text, struct project *project,
 		  struct error *err);
 
-/* Finds the file under `dir`, and adds its text. *name, which the caller frees, stays NULL if there
- * is none. */
+/* Adds the text of the file under `dir`. The caller frees *name, which stays NULL if none. */
 int project_read(const char *dir, int64_t max_bytes, char **name, struct buf *text,
 		 struct error *err);
 

@@ -52,8 +52,8 @@ static json_t *show_setting(const struct setting *setting, const void *member)
 	case SETTING_FLAG:
 		return json_boolean(*(const bool *)member);
 	case SETTING_COUNT:
-		return json_integer(*number > 0 ? *number
-						: 0); /* as PROJECT_ALL_HISTORY is written */
+		/* PROJECT_ALL_HISTORY is negative, and is written as 0. */
+		return json_integer(*number > 0 ? *number : 0);
 	case SETTING_NUMBER:
 		return *number ? json_integer(*number) : json_null();
 	case SETTING_DURATION:

@@ -1,5 +1,4 @@
-/* The one outbound HTTP client. It blocks, keeps connections for each thread, and follows nothing.
- */
+/* The outbound HTTP client. It blocks, keeps connections by thread, and follows no redirect. */
 #pragma once
 
 #include <stdbool.h>

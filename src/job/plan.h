@@ -18,12 +18,12 @@ struct plan {
 	const struct request *request; /* already checked */
 	const struct project *project;
 	const struct policy *policy;
-	const char *commit,
-		*clone_url; /* NULL if the provider supplies the files, or there are none */
-	bool tool_cache;    /* without one, the machine's own toolchains stand in for `tools` */
-	const struct buf
-		*patch; /* a workspace's changes, for a provider that lacks its files; or NULL */
-	bool previews;  /* without them, a task with a port is refused */
+	/* NULL if the provider supplies the files, or there are none. */
+	const char *commit, *clone_url;
+	bool tool_cache; /* without one, the machine's own toolchains stand in for `tools` */
+	/* A workspace's changes, for a provider that lacks its files; or NULL. */
+	const struct buf *patch;
+	bool previews; /* without them, a task with a port is refused */
 };
 
 /* For a request without fixes. Release `job` in any case. */

@@ -8,8 +8,7 @@
 
 #include "supervisor/cgroup.h"
 
-/* Newer versions may expand a "$" among the arguments unless told not to. Older ones lack the flag.
- */
+/* A newer systemd-run expands "$" in arguments unless told not to. An older lacks the flag. */
 static const char *const dialects[] = { "--expand-environment=no", "" };
 
 static void describe_launcher(struct list *words, const char *dialect)

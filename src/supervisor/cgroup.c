@@ -180,7 +180,10 @@ void cgroup_base_release(struct cgroup_base *base)
 	base->version = 0;
 }
 
-/* Of the ways in, these two do not wait for a grace period of the kernel's: milliseconds. */
+/*
+ * Writing to cgroup.procs waits milliseconds for a grace period of the kernel's. Writing to version
+ * 1's `tasks` does not, nor does cloning into version 2's directory.
+ */
 static int open_entry(const struct cgroup *cgroup, const char *dir)
 {
 	auto_free char *path = xasprintf("%s/%s", dir, cgroup->version == 1 ? "tasks" : ".");

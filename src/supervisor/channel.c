@@ -152,7 +152,7 @@ static void write_pending(struct channel *channel)
 	if (len < 0 && errno != EAGAIN && errno != EINTR)
 		lose_reader(channel);
 	channel->written += len > 0 ? (size_t)len : 0;
-	/* Only then is moving the rest no dearer than the writing has been. */
+	/* Waiting until half is written keeps the cost of moving the rest linear. */
 	if (channel->written >= unwritten(channel)) {
 		buf_consume(&channel->pending, channel->written);
 		channel->written = 0;

@@ -62,7 +62,6 @@ bool delegation_granted(const char *dir)
 	manager = strstr(unit, USER_MANAGER);
 	if (manager)
 		return delegated_by_user(manager + strlen(USER_MANAGER), unit);
-	/* An older systemd sets no mark that a user can read, but gives away only what it
-	 * delegates. */
+	/* An older systemd sets no mark that a user can read, but chowns what it delegates. */
 	return geteuid() != 0 && stat(unit, &status) == 0 && status.st_uid == geteuid();
 }

@@ -7,8 +7,8 @@
 
 struct egress {
 	const struct list *allowed; /* the step's patterns */
-	const struct list
-		*private_hosts; /* the operator's names; patterns among them match nothing */
+	/* The operator's names. Patterns among them match nothing. */
+	const struct list *private_hosts;
 };
 
 /*

@@ -72,7 +72,7 @@ static void add_proxy_settings(struct list *env, const struct job *job)
 	list_addf(env, "NO_PROXY=%s", commas);
 	list_add(env, "NODE_USE_ENV_PROXY=1");
 	/*
-	 * Gradle follows the JVM's own settings, and Maven does when the last but one tells it to.
+	 * Gradle follows the JVM's own settings, and Maven does with useSystemProperties.
 	 * The JVM goes directly to all of loopback or, given an empty list, to none of it.
 	 */
 	list_addf(env,

@@ -23,7 +23,7 @@ struct flags {
 	const char *dir;
 	const char *doors;
 	const char *workspace;
-	bool keep; /* --keep: that is made if need be, in place of any other beside it */
+	bool keep; /* --keep: make `workspace` if it is missing, and remove all others */
 	const char *source;
 	bool source_writable; /* --mirror */
 	struct list toolchains;

@@ -24,7 +24,7 @@ struct inside {
 	int command_notes;
 	int brief;
 	int stdio[3];
-	int leash; /* in a container, a socket that init must not outlast, nor end before; or -1 */
+	int leash; /* in a container, a socket whose closing tells init to exit; or -1 */
 };
 
 /* Reads the job of one step that jail_brief() wrote. Release `job` in any case. */

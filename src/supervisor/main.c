@@ -30,8 +30,7 @@ int main(int argc, char **argv)
 		fprintf(stderr, "ranproof-supervisor: %s\n%s", err.message, usage);
 		return 2;
 	}
-	/* Nothing of ours may be taken for a standard stream, nor anything inherited be kept open.
-	 */
+	/* No file of ours may pass for a standard stream, and none inherited may stay open. */
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
 			return 1;

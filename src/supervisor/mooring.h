@@ -7,8 +7,8 @@ enum mooring {
 	MOORING_STREAM,
 	MOORING_PACKETS,
 	MOORING_LISTENER,
-	MOORING_STAND_IN, /* for a listener: the ferry connects to it, and another process accepts
-			   */
+	/* For a listener: the ferry connects to it, and another process accepts. */
+	MOORING_STAND_IN,
 };
 
 enum mooring mooring_of(int fd);

@@ -26,7 +26,7 @@ struct outcome {
 	enum ending ending;
 	int status;
 	int64_t ms;
-	struct error reason; /* if it has a code */
+	struct error reason; /* none, if its code is empty */
 };
 
 /* Leaves `ms` alone. The step's memory must be final. */

@@ -1,4 +1,4 @@
-/* Children in user namespaces of their own, and who they are there. */
+/* Starting and ending the supervisor's children, and the ids and capabilities that they get. */
 #pragma once
 
 #include <stdbool.h>
@@ -31,8 +31,7 @@ int identity_choose(struct identity *identity, bool lasting, struct error *err);
 pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int notes, int *pidfd,
 		    struct error *err);
 
-/* Like fork(). The child starts in the version 2 cgroup that `cgroup` refers to, unless it is -1.
- */
+/* Like fork(), into the version 2 cgroup that is open as `cgroup`, unless that is -1. */
 pid_t process_fork_into(int cgroup);
 
 /* A user namespace that shows files of `uid` and `gid` as the identity's, for an idmapped mount. */

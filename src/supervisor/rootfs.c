@@ -17,6 +17,7 @@
 /* Any directory of the host would do. The new root is built over it, and is the working one. */
 #define BUILDING_SITE "/tmp"
 
+#define ROOT_FLAGS (MS_RDONLY | MS_NOSUID | MS_NODEV)
 #define TMPFS_OPTIONS "mode=1777,size=25%,nr_inodes=1m"
 
 /* Links into /usr on most systems, and directories on the rest. */
@@ -185,8 +186,7 @@ int rootfs_enter(struct shares *shares, const struct list *hidden, struct error 
 	/* Only now can no link on the way to a mount point lead back to the host. */
 	if (protect_proc(err) < 0 || shares_attach(shares, hidden, err) < 0)
 		return -1;
-	if (mount(NULL, "/", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV, NULL) <
-	    0)
+	if (mount(NULL, "/", NULL, MS_REMOUNT | MS_BIND | ROOT_FLAGS, NULL) < 0)
 		return error_sys(err, "cannot make the root read-only");
 	return 0;
 }

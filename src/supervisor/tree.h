@@ -11,10 +11,10 @@
 struct trees {
 	const struct scratch *scratch;
 	const struct identity *owner;
-	int workspace;   /* a directory that holds the main tree, which then outlasts the job; or -1
-			  */
-	bool expendable; /* that tree is kept only to save time */
-	bool measured;   /* that tree has been found small enough to start with */
+	/* A directory that holds the main tree, which then outlasts the job; or -1. */
+	int workspace;
+	bool expendable;    /* that tree is kept only to save time */
+	bool measured;      /* that tree has been found small enough to start with */
 	const char *seed;   /* what the main tree has yet to be filled from, or NULL */
 	struct list ruined; /* trees that lack what earlier steps should have left in them */
 };

@@ -152,7 +152,7 @@ static struct timespec divide_time(void)
 	return now;
 }
 
-/* It takes both: a copy can bring the one from the future, and a mere chmod moves the other. */
+/* Both must be new: a copy can bring an mtime from the future, and a chmod moves the ctime. */
 static bool is_new(const struct watch *watch, const struct stat *status)
 {
 	return is_after(status->st_mtim, watch->began) && is_after(status->st_ctim, watch->began);
@@ -165,9 +165,9 @@ static bool is_new(const struct watch *watch, const struct stat *status)
 static bool is_forthcoming(const struct watch *watch, int fd)
 {
 	int64_t overdue = MAX(monotonic_ms() - watch->job_deadline, 0);
+	int patience = (int)MAX(WATCH_PATIENCE - overdue, 0);
 
-	return poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, (int)MAX(WATCH_PATIENCE - overdue, 0)) >
-	       0;
+	return poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, patience) > 0;
 }
 
 /*

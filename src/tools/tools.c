@@ -126,8 +126,7 @@ static int unknown_name(const char *kind, const char *name, const struct list *k
 			 "there is no %s '%.64s' for this token; %s", kind, name, hint);
 }
 
-/* Copies the arguments into `checked`. Models often send null for one that they mean to leave out.
- */
+/* Copies the arguments into `checked`, but not nulls, which models send to leave one out. */
 static int check_arguments(const json_t *schema, const json_t *arguments, json_t *checked,
 			   struct error *err)
 {

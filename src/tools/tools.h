@@ -3,7 +3,7 @@
 
 #include "engine/engine.h"
 
-/* Whose behalf a tool acts on. */
+/* On whose behalf a tool acts. */
 struct caller {
 	struct engine *engine;
 	const struct token *token;
@@ -12,8 +12,7 @@ struct caller {
 	bool impatient;              /* never wait for a run */
 };
 
-/* [{"name", "description", "inputSchema", "annotations"}], leaving out what the caller may not do.
- */
+/* [{"name", "description", "inputSchema", "annotations"}], for what the caller may do. */
 json_t *tools_list(const struct caller *caller);
 
 /*

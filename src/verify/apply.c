@@ -8,7 +8,7 @@
 #include "verify/lines.h"
 #include "verify/warnings.h"
 
-/* These two are apply.sh's. */
+/* These two must agree with apply.sh. */
 #define WORK_DIR "/tmp/fix"
 #define EXIT_REFUSED 3
 

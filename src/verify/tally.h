@@ -30,8 +30,8 @@ struct task_tally {
 struct tally {
 	struct task_tally *tasks; /* those that were planned, in that order */
 	size_t count;
-	const char *doubted,
-		*doubt; /* the first step whose outcome is unknown, and a code for why */
+	/* The first step whose outcome is unknown, and a code for why. */
+	const char *doubted, *doubt;
 };
 
 #define auto_tally auto_with(tally_release)

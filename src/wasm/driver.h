@@ -22,8 +22,8 @@ int wasm_start(const struct sandbox_options *options, struct sandbox *sandbox, s
 int wasm_warm(struct error *err);
 
 /*
- * Makes this process the driver of the job on `connection`. The job is
- * cancelled if `starter` hangs up, unless that is -1. `workspace` may be NULL.
+ * Makes this process the driver of the job on `connection`. The job is cancelled if `starter`
+ * hangs up, unless that is -1. `workspace` may be NULL.
  */
 _Noreturn void wasm_drive(const struct sandbox_options *options, int connection, int starter,
 			  const struct wasm_workspace *workspace);

@@ -38,11 +38,11 @@ struct step {
 	char *tree;
 	char *copy_of; /* first replace the tree with a fresh copy of this one */
 	char *home_of; /* but take the copy's home directory from this one */
-	bool setup; /* ours, not the caller's: it sees SANDBOX_SOURCE, and all else needs it to pass
-		     */
-	struct list
-		conditions; /* "ok:STEP" or "failed:STEP", naming earlier steps; all must hold */
-	char *dir;          /* where to start, relative to the workspace */
+	/* Ours, not the caller's: it sees SANDBOX_SOURCE, and all else needs it to pass. */
+	bool setup;
+	/* "ok:STEP" or "failed:STEP", naming earlier steps. All must hold. */
+	struct list conditions;
+	char *dir; /* where to start, relative to the workspace */
 	struct list argv;
 	struct list env;  /* K=V, over the defaults; the last of a name wins */
 	struct list path; /* directories to put first on PATH */
@@ -66,8 +66,8 @@ struct job {
 	int64_t timeout_ms;
 	int64_t max_output_bytes; /* kept in all, output and collected files together */
 	int64_t max_tree_bytes;
-	struct list
-		private_hosts; /* named by the operator: these alone may have private addresses */
+	/* Named by the operator: these alone may have private addresses. */
+	struct list private_hosts;
 
 	/* For whoever provides SANDBOX_SOURCE and the machine, before the supervisor starts. */
 	char *commit;

@@ -15,6 +15,7 @@ int mcp_command(int argc, char **argv, struct error *err);
 int token_command(int argc, char **argv, struct error *err);
 int config_command(int argc, char **argv, struct error *err);
 int init_command(int argc, char **argv, struct error *err);
+int approve_command(int argc, char **argv, struct error *err);
 int workspace_command(int argc, char **argv, struct error *err);
 
 /* backup.c */
@@ -24,7 +25,6 @@ int restore_command(int argc, char **argv, struct error *err);
 /* remote.c: as a client of the service at RANPROOF_URL. */
 int runs_command(int argc, char **argv, struct error *err);
 int logs_command(int argc, char **argv, struct error *err);
-int approve_command(int argc, char **argv, struct error *err);
 int cancel_command(int argc, char **argv, struct error *err);
 int run_remotely(struct invocation *invocation, struct error *err);
 

@@ -5,12 +5,14 @@
 #include "job/json.h"
 
 struct setup {
-	char *file, *org, *name, *repo; /* these and the next two lines are the flags */
+	/* From the flags. */
+	char *file, *org, *name, *repo;
 	char *public_url, *github_url, *code;
-	bool dispatch, poll, no_browser;
+	bool dispatch, no_browser;
 	int64_t port;
 
 	struct config config; /* as it was before */
+	bool poll;            /* GitHub has no address for webhooks */
 	char *api_url, *site;
 	char *dir, *key_file, *secret_file;
 	json_t *app; /* GitHub's answer, once the App exists */
