@@ -4,7 +4,6 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "config/schema.h"
 
 #define MAX_NAME 32
 

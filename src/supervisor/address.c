@@ -101,16 +101,16 @@ static bool in_subnet(const struct in6_addr *address, const struct sockaddr *mem
 		      const struct sockaddr *netmask)
 {
 	struct in6_addr start, mask;
-	bool old;
+	bool is_ipv4;
 
 	if (!from_socket(member, &start))
 		return false;
-	old = member->sa_family == AF_INET;
-	if (old != IN6_IS_ADDR_V4MAPPED(address))
+	is_ipv4 = member->sa_family == AF_INET;
+	if (is_ipv4 != IN6_IS_ADDR_V4MAPPED(address))
 		return false;
 	if (!from_socket(netmask, &mask))
 		memset(&mask, 0xff, sizeof(mask));
-	for (size_t i = 0; i < (old ? sizeof(mask) : sizeof(mask) / 2); i++)
+	for (size_t i = 0; i < (is_ipv4 ? sizeof(mask) : sizeof(mask) / 2); i++)
 		if ((address->s6_addr[i] ^ start.s6_addr[i]) & mask.s6_addr[i])
 			return false;
 	return true;

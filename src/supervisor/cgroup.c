@@ -226,20 +226,20 @@ int cgroup_limit(const struct cgroup *cgroup, int64_t memory_bytes, int64_t proc
 	auto_free char *bytes = xasprintf("%" PRId64, memory_bytes);
 	auto_free char *count = xasprintf("%" PRId64, MIN(processes, CGROUP_MAX_PIDS));
 	const char *memory = cgroup->paths[CONTROLLER_MEMORY];
-	bool old = cgroup->version == 1;
+	bool v1 = cgroup->version == 1;
 
 	if (!cgroup->version)
 		return 0;
 	if (cgroup_write(cgroup->paths[CONTROLLER_PIDS], "pids.max", count, err) < 0 ||
-	    cgroup_write(memory, old ? "memory.limit_in_bytes" : "memory.max", bytes, err) < 0)
+	    cgroup_write(memory, v1 ? "memory.limit_in_bytes" : "memory.max", bytes, err) < 0)
 		return -1;
-	if (cgroup_write(memory, old ? "memory.memsw.limit_in_bytes" : "memory.swap.max",
-			 old ? bytes : "0", err) == 0)
+	if (cgroup_write(memory, v1 ? "memory.memsw.limit_in_bytes" : "memory.swap.max",
+			 v1 ? bytes : "0", err) == 0)
 		return 0;
 	/* The file is missing where the kernel does not account for swap. */
 	if (errno != ENOENT)
 		return -1;
-	return old ? cgroup_write(memory, "memory.swappiness", "0", err) : 0;
+	return v1 ? cgroup_write(memory, "memory.swappiness", "0", err) : 0;
 }
 
 bool cgroup_is_gone(const struct cgroup *cgroup)

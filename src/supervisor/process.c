@@ -240,18 +240,13 @@ void process_keep_fds(const int *fds, size_t count)
 	}
 }
 
-void process_signal(int pidfd, int number)
-{
-	syscall(SYS_pidfd_send_signal, pidfd, number, NULL, 0);
-}
-
 void process_end(int *pidfd)
 {
 	siginfo_t ignored;
 
 	if (*pidfd < 0)
 		return;
-	process_signal(*pidfd, SIGKILL);
+	syscall(SYS_pidfd_send_signal, *pidfd, SIGKILL, NULL, 0);
 	while (waitid(WAIT_BY_PIDFD, (id_t)*pidfd, &ignored, WEXITED) < 0 && errno == EINTR)
 		continue;
 	close_fd(pidfd);

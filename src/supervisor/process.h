@@ -61,5 +61,3 @@ void process_keep_fds(const int *fds, size_t count);
 
 /* Kills and reaps the child, and closes *pidfd. Does nothing if that is -1. */
 void process_end(int *pidfd);
-
-void process_signal(int pidfd, int number);

@@ -76,9 +76,9 @@ static enum stop reason_to_stop(struct watch *watch, int64_t now)
 		return STOP_CANCELLED;
 	if (now >= watch->ends)
 		return watch->ends == watch->job_deadline ? STOP_JOB_TIME : STOP_STEP_TIME;
-	if (now < watch->checks)
+	if (now < watch->next_check)
 		return STOP_NONE;
-	watch->checks = now + WATCH_MEMORY_INTERVAL;
+	watch->next_check = now + WATCH_MEMORY_INTERVAL;
 	return cgroup_limit_met(&watch->jail->cgroup, CONTROLLER_MEMORY) ? STOP_MEMORY : STOP_NONE;
 }
 
@@ -92,7 +92,7 @@ static bool enforce_limits(struct watch *watch)
 	watch->evidence.stop = reason_to_stop(watch, now);
 	if (watch->evidence.stop) {
 		jail_stop(watch->jail);
-		watch->ends = watch->checks = now + WATCH_PATIENCE;
+		watch->ends = watch->next_check = now + WATCH_PATIENCE;
 	}
 	return true;
 }
@@ -117,7 +117,7 @@ static void await_exit(struct watch *watch)
 		};
 
 		channel_wait(channel, watched, COUNT(watched),
-			     MIN(MIN(watch->ends, watch->checks), watch->output->due));
+			     MIN(MIN(watch->ends, watch->next_check), watch->output->due));
 		if (watched[PIPES].revents)
 			read_pipes(watch);
 		if (watched[INPUT].revents)
@@ -281,7 +281,7 @@ int watch_step(struct watch *watch, struct error *err)
 		watch->began = divide_time();
 	started = monotonic_ms();
 	watch->ends = MIN(started + watch->step->timeout_ms, watch->job_deadline);
-	watch->checks = started + WATCH_MEMORY_INTERVAL;
+	watch->next_check = started + WATCH_MEMORY_INTERVAL;
 	jail_start(watch->jail);
 	await_exit(watch);
 	watch->ms = monotonic_ms() - started;

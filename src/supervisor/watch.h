@@ -21,7 +21,7 @@ struct watch {
 	struct timespec began; /* by the clock of files, if the step collects only new ones */
 	size_t fed;            /* of the step's input */
 	int64_t ends;          /* when the step's time, or after that our patience, runs out */
-	int64_t checks;        /* when next to look for a process killed for memory */
+	int64_t next_check;    /* when next to look for a process killed for memory */
 };
 
 /*

@@ -41,11 +41,11 @@ static const char *below_top(const char *name)
 	return slash && slash != name ? slash + 1 : NULL;
 }
 
-static const char *common_path(const char *old, const char *new)
+static const char *common_path(const char *from, const char *to)
 {
-	if (streq(old, new))
-		return new;
-	return streq(below_top(old), below_top(new)) ? below_top(new) : NULL;
+	if (streq(from, to))
+		return to;
+	return streq(below_top(from), below_top(to)) ? below_top(to) : NULL;
 }
 
 /* Names may hold spaces, so each space is tried as the one between them. */
@@ -55,26 +55,26 @@ char *header_git_path(const char *text)
 		return NULL;
 	for (const char *space = strchr(text, ' '); space; space = strchr(space + 1, ' ')) {
 		auto_free char *first = xstrndup(text, (size_t)(space - text));
-		auto_free char *old = header_name(first), *new = header_name(space + 1);
+		auto_free char *from = header_name(first), *to = header_name(space + 1);
 
-		if (old && new &&common_path(old, new))
-			return xstrdup(common_path(old, new));
+		if (from && to && common_path(from, to))
+			return xstrdup(common_path(from, to));
 	}
 	return NULL;
 }
 
-char *header_plain_path(const char *old, const char *new)
+char *header_plain_path(const char *from, const char *to)
 {
-	if ((!old || after_prefix(old, "a/")) && (!new || after_prefix(new, "b/"))) {
-		old = after_prefix(old ? old : "", "a/");
-		new = after_prefix(new ? new : "", "b/");
+	if ((!from || after_prefix(from, "a/")) && (!to || after_prefix(to, "b/"))) {
+		from = after_prefix(from ? from : "", "a/");
+		to = after_prefix(to ? to : "", "b/");
 	}
-	if (!old || !new)
-		return xstrdup(old ? old : new);
-	if (common_path(old, new))
-		return xstrdup(common_path(old, new));
-	/* One is a copy, such as x.c.orig or x.c.new. */
-	return xstrdup(after_prefix(new, old) ? old : new);
+	if (!from || !to)
+		return xstrdup(from ? from : to);
+	if (common_path(from, to))
+		return xstrdup(common_path(from, to));
+	/* One is a copy, such as x.c.orig or x.c.to. */
+	return xstrdup(after_prefix(to, from) ? from : to);
 }
 
 void header_quote(struct buf *out, const char *prefix, const char *path)

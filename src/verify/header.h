@@ -10,7 +10,7 @@ char *header_name(const char *text);
 char *header_git_path(const char *text);
 
 /* The path that the names after "---" and "+++" mean. One of them may be NULL. */
-char *header_plain_path(const char *old, const char *new);
+char *header_plain_path(const char *from, const char *to);
 
 /* Adds the prefix and the path, in quotes. */
 void header_quote(struct buf *out, const char *prefix, const char *path);

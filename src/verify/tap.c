@@ -31,7 +31,7 @@ struct tap {
 	bool held, in_yaml, after_test;
 };
 
-static void release_test(struct tap *self)
+static void report_held_test(struct tap *self)
 {
 	struct failure failure = { .details =
 					   self->details.len ? buf_steal(&self->details) : NULL };
@@ -63,7 +63,7 @@ static void read_test(struct tap *self, const char *text, size_t depth, bool ok)
 	const char *directive;
 	size_t start;
 
-	release_test(self);
+	report_held_test(self);
 	buf_resize(&self->name, 0);
 	for (size_t i = 0; i < depth; i++)
 		if (self->levels[i].subtest)
@@ -157,7 +157,7 @@ void tap_read(struct report *report, const struct buf *file)
 		line[kept] = '\0';
 		read_line(&self, line);
 	}
-	release_test(&self);
+	report_held_test(&self);
 	if (self.planned >= 0 || self.levels[0].count || self.levels[1].count) {
 		report->found = true;
 		if (self.bailed_out || self.planned != self.levels[0].count)

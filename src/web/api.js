@@ -16,7 +16,7 @@ export class Problem extends Error {
 export const isProblem = (error, ...statuses) => error instanceof Problem && statuses.includes(error.status);
 
 /** Whether trying again may help. @param {unknown} error */
-export const isPassing = (error) => !(error instanceof Problem) || error.status === 0 || error.status >= 500;
+export const isTransient = (error) => !(error instanceof Problem) || error.status === 0 || error.status >= 500;
 
 /** Has later requests about a run present a link's key, or with null, the session. @param {string | null} key */
 export function useLink(key) {

@@ -1,5 +1,5 @@
 // Keeping a page up to date, through restarts of the service.
-import { isPassing, request } from './api.js';
+import { isTransient, request } from './api.js';
 
 const POLL_MS = 4000;
 const RETRY_MS = 1000;
@@ -17,7 +17,7 @@ function showOffline(offline) {
 
 /** @param {unknown} error @param {AbortSignal} signal */
 function tolerate(error, signal) {
-  if (signal.aborted || !isPassing(error)) throw error;
+  if (signal.aborted || !isTransient(error)) throw error;
   showOffline(true);
 }
 

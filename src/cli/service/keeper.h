@@ -15,8 +15,6 @@ struct keeper {
 	char *socket_path;
 };
 
-#define auto_keeper auto_with(keeper_release)
-
 /* Call before starting threads, and before reading any secret: the keeper is a copy of us. */
 int keeper_start(struct keeper *keeper, const struct config *config, const char *state_dir,
 		 const char *socket_path, struct error *err);

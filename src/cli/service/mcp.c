@@ -17,7 +17,7 @@
 
 #define MAX_LINE ((size_t)16 << 20)
 #define MAX_AT_ONCE 64
-#define PARTING (30 * SECOND)
+#define WIND_DOWN_TIMEOUT (30 * SECOND)
 
 struct session {
 	struct caller caller; /* with no engine, messages go to the service */
@@ -145,9 +145,9 @@ static void await_answers(struct session *session)
 }
 
 /* Nobody may come back to this store, so what is running is cancelled and cleaned up first. */
-static void part(struct engine *engine, const struct token *token)
+static void wind_down(struct engine *engine, const struct token *token)
 {
-	int64_t deadline = monotonic_ms() + PARTING, rows = 0;
+	int64_t deadline = monotonic_ms() + WIND_DOWN_TIMEOUT, rows = 0;
 	auto_list struct list ids = { 0 };
 	struct error err;
 
@@ -202,7 +202,7 @@ static int serve_alone(struct session *session, const char *file, struct token *
 	/* A client that has only finished asking still gets its answers. */
 	if ((status = read_lines(session, err)) == 0)
 		await_answers(session);
-	part(stack.engine, token);
+	wind_down(stack.engine, token);
 	engine_stop(stack.engine, 0);
 	await_answers(session);
 	return status;

@@ -25,7 +25,7 @@ void stack_be_quiet(struct stack *stack)
 	log_set_level(log_level_by_name(stack->config.log_level));
 }
 
-static int add_passing_engine(struct stack *stack, const char *runner_socket, struct error *err)
+static int add_temporary_engine(struct stack *stack, const char *runner_socket, struct error *err)
 {
 	stack->config.workers = 2;
 	stack->config.actions.live = false; /* no runner could call it */
@@ -36,7 +36,7 @@ static int add_passing_engine(struct stack *stack, const char *runner_socket, st
 	return 0;
 }
 
-static int add_passing_runner(struct stack *stack, struct error *err)
+static int add_temporary_runner(struct stack *stack, struct error *err)
 {
 	auto_free char *state_dir = NULL, *name = random_hex(8), *socket_path = NULL;
 
@@ -57,18 +57,18 @@ int stack_build_standalone(struct stack *stack, bool with_runner, struct error *
 			err, "not_configured",
 			"a repository needs access to GitHub; set GH_TOKEN (`gh auth token` prints one), configure an App, or set RANPROOF_URL");
 	stack_be_quiet(stack);
-	if ((with_runner && add_passing_runner(stack, err) < 0) ||
+	if ((with_runner && add_temporary_runner(stack, err) < 0) ||
 	    github_new(config, token, &stack->github, err) < 0)
 		return -1;
-	return add_passing_engine(stack, stack->keeper.socket_path, err);
+	return add_temporary_engine(stack, stack->keeper.socket_path, err);
 }
 
 int stack_build_without_github(struct stack *stack, struct error *err)
 {
 	stack_be_quiet(stack);
-	if (add_passing_runner(stack, err) < 0)
+	if (add_temporary_runner(stack, err) < 0)
 		return -1;
-	return add_passing_engine(stack, stack->keeper.socket_path, err);
+	return add_temporary_engine(stack, stack->keeper.socket_path, err);
 }
 
 int stack_build_for_e2b(struct stack *stack, const char *dir, struct error *err)
@@ -85,7 +85,7 @@ int stack_build_for_e2b(struct stack *stack, const char *dir, struct error *err)
 	    archive_directory(dir, E2B_MAX_SOURCE, &config->e2b.dir, err) < 0 ||
 	    project_load(dir, config->policy.limits.yaml_size, &config->project, err) < 0)
 		return -1;
-	return add_passing_engine(stack, NULL, err);
+	return add_temporary_engine(stack, NULL, err);
 }
 
 int stack_build_service(struct stack *stack, const char *token, struct error *err)
