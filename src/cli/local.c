@@ -138,10 +138,12 @@ static int plan_here(const struct invocation *invocation, const struct config *c
 {
 	auto_free char *id = id_new("run_");
 	auto_project struct project project = { 0 };
-	struct plan plan = { id, &invocation->request, &project, &config->policy,
-			     .tool_cache =
-				     config->sandbox.tool_cache &&
-				     streq(request_provider(&invocation->request), "namespace") };
+	bool in_namespaces = streq(request_provider(&invocation->request), "namespace");
+	struct plan plan = { .id = id,
+			     .request = &invocation->request,
+			     .project = &project,
+			     .policy = &config->policy,
+			     .tool_cache = config->sandbox.tool_cache && in_namespaces };
 
 	if (!invocation->request.js &&
 	    project_load(invocation->dir, config->policy.limits.yaml_size, &project, err) < 0)

@@ -205,10 +205,9 @@ static const struct setting sandbox_settings[] = {
 	{ NULL },
 };
 
-#define LIMIT(name, type)                                                                          \
-	{                                                                                          \
-#name, SETTING_##type, MEMBER(limits, name)                                        \
-	}
+/* clang-format off */
+#define LIMIT(name, type) { #name, SETTING_##type, MEMBER(limits, name) }
+/* clang-format on */
 
 static const struct setting limit_settings[] = {
 	LIMIT(fixes, NUMBER),

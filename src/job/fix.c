@@ -41,8 +41,11 @@ static int read_suggestion(json_t *given, struct suggestion *suggestion, struct 
 		return error_set(
 			err, "invalid_request",
 			"a suggestion must have 'path', 'line' and 'text', and may have 'start_line' and 'before'; lines are whole numbers, and the rest strings without NUL");
-	*suggestion = (struct suggestion){ xstrdup(path), start_line, line, xstrdup(text),
-					   xstrdup(before) };
+	*suggestion = (struct suggestion){ .path = xstrdup(path),
+					   .start_line = start_line,
+					   .line = line,
+					   .text = xstrdup(text),
+					   .before = xstrdup(before) };
 	return 0;
 }
 

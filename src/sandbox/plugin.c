@@ -91,7 +91,9 @@ int plugin_serve(const struct sandbox_options *options, const char *name, const 
 	auto_list struct list argv = { 0 };
 
 	command_line(options, name, flags, &argv);
-	return plugin_watch(
-		&(struct plugin_call){ name, argv, options->plugin_timeout, log_remark }, job_text,
-		connection, err);
+	return plugin_watch(&(struct plugin_call){ .name = name,
+						   .argv = argv,
+						   .patience = options->plugin_timeout,
+						   .on_remark = log_remark },
+			    job_text, connection, err);
 }

@@ -134,7 +134,11 @@ static int run_step(struct supervisor *self, size_t index, struct outcome *outco
 	auto_list struct list env = { 0 };
 	auto_close int listener = -1;
 	struct output output;
-	struct watch watch = { &step, &self->jail, &proxy, &output, self->deadline };
+	struct watch watch = { .step = &step,
+			       .jail = &self->jail,
+			       .proxy = &proxy,
+			       .output = &output,
+			       .job_deadline = self->deadline };
 
 	environment_build(&env, self->flags, &self->job, &step);
 	step.env = env;

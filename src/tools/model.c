@@ -61,7 +61,12 @@ int model_ask(const struct agent_config *config, const struct buf *key, json_t *
 	list_add(&headers, "Content-Type: application/json");
 	if (key->len)
 		list_addf(&headers, "Authorization: Bearer %s", key->data);
-	if (http_send(&(struct http_request){ "POST", url, headers, body, strlen(body), TIMEOUT },
+	if (http_send(&(struct http_request){ .method = "POST",
+					      .url = url,
+					      .headers = headers,
+					      .body = body,
+					      .body_len = strlen(body),
+					      .timeout_ms = TIMEOUT },
 		      &reply, err) < 0)
 		return error_retry(err, "model_failed", err->retry_ms,
 				   "no answer from the model: %s", err->message);

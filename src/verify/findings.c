@@ -60,8 +60,10 @@ static bool add(struct scan *scan, const struct place *place, bool warning, cons
 		const char *message)
 {
 	struct findings *findings = scan->findings;
-	struct finding finding = { place_in_repository(place, scan->step->dir), place->line,
-				   place->column, warning };
+	struct finding finding = { .path = place_in_repository(place, scan->step->dir),
+				   .line = place->line,
+				   .column = place->column,
+				   .warning = warning };
 
 	if (!finding.path)
 		return false;

@@ -113,8 +113,10 @@ static bool add_tests(struct task_tally *task, struct report *report)
 		struct test *test = &report->tests[i];
 
 		task->tests[task->test_count++] =
-			(struct unit){ steal(test->name), test->status == TEST_PASSED,
-				       test->status == TEST_FAILED, test->stands_in };
+			(struct unit){ .name = steal(test->name),
+				       .passes = test->status == TEST_PASSED,
+				       .failures = test->status == TEST_FAILED,
+				       .stands_in = test->stands_in };
 		failed |= test->status == TEST_FAILED;
 	}
 	merge_units(task);

@@ -17,6 +17,8 @@ bool call_decode(const char *message, size_t len, struct call *call)
 		if (message > end)
 			return false;
 	}
-	*call = (struct call){ words[0], 0, words[2], message, (size_t)(end - message) };
+	*call = (struct call){
+		.name = words[0], .path = words[2], .data = message, .len = (size_t)(end - message)
+	};
 	return call->len <= CALL_MAX_DATA && parse_number(words[1], MAX_NUMBER, &call->number);
 }

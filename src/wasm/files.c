@@ -257,7 +257,11 @@ static int carry_out(struct root *root, const struct call *call, struct buf *res
 	const char *slash = strrchr(call->path, '/'), *name = slash ? slash + 1 : call->path;
 	auto_free char *dir = xasprintf("/%.*s", (int)(name - call->path), call->path);
 	auto_close int parent = open_inside(root->fd, dir, O_PATH | O_DIRECTORY, 0);
-	const struct target target = { root, call, parent, name[0] ? name : ".", result };
+	const struct target target = { .root = root,
+				       .call = call,
+				       .parent = parent,
+				       .name = name[0] ? name : ".",
+				       .result = result };
 
 	if (parent < 0)
 		return -1;

@@ -71,8 +71,10 @@ static void on_rejection(js_value promise, js_value reason, int handled)
 
 int guest_prepare(struct error *err)
 {
-	static const struct quickjs_host host = { host_call, on_rejection, on_out_of_memory,
-						  on_crash };
+	static const struct quickjs_host host = { .call = host_call,
+						  .rejected = on_rejection,
+						  .out_of_memory = on_out_of_memory,
+						  .crashed = on_crash };
 	size_t len = (uintptr_t)engine_image_end - (uintptr_t)engine_image;
 
 	return hooks ? 0 : quickjs_restore(&host, engine_image, len, &hooks, err);

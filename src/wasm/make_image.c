@@ -30,7 +30,9 @@ static js_value evaluate_file(const char *path)
 int main(int argc, char **argv)
 {
 	/* The prelude makes no promise, and so has none rejected. */
-	static const struct quickjs_host host = { host_call, NULL, on_failure, on_failure };
+	static const struct quickjs_host host = { .call = host_call,
+						  .out_of_memory = on_failure,
+						  .crashed = on_failure };
 	auto_buf struct buf image = { 0 };
 	js_value prelude, arguments[3];
 	struct error err;

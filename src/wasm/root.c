@@ -14,7 +14,10 @@ static const struct cgroup_base no_cgroups;
 
 static int copy_seed(struct root *root, const char *dir, struct error *err)
 {
-	struct copy copy = { &root->owner, root->channel, root->deadline, root->quota };
+	struct copy copy = { .owner = &root->owner,
+			     .channel = root->channel,
+			     .deadline = root->deadline,
+			     .budget = root->quota };
 	auto_close int from = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (from < 0 || stat(root->options->state_dir, &copy.left_out) < 0)

@@ -78,8 +78,12 @@ int client_post_once(const char *path, const struct list *headers, const json_t 
 		     json_t **json, struct error *err)
 {
 	auto_free char *text = json_text(body);
-	struct http_request request = { "POST",       NULL,        *headers,    text,
-					strlen(text), 10 * MINUTE, .once = true };
+	struct http_request request = { .method = "POST",
+					.headers = *headers,
+					.body = text,
+					.body_len = strlen(text),
+					.timeout_ms = 10 * MINUTE,
+					.once = true };
 	auto_reply struct http_reply reply = { 0 };
 
 	if (send_request(request, path, "Accept: application/json", &reply, err) < 0)

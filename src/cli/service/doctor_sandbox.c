@@ -40,7 +40,10 @@ static const struct probe {
 
 static void plan_probes(struct job *job)
 {
-	*job = (struct job){ xstrdup("doctor"), 2 * MINUTE, 1 << 20, 1 << 20 };
+	*job = (struct job){ .id = xstrdup("doctor"),
+			     .timeout_ms = 2 * MINUTE,
+			     .max_output_bytes = 1 << 20,
+			     .max_tree_bytes = 1 << 20 };
 	for (size_t i = 0; i < COUNT(probes); i++) {
 		struct step *step = job_add_step(job, probes[i].claim, JOB_MAIN_TREE);
 

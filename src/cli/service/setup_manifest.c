@@ -42,7 +42,12 @@ static int convert(struct setup *setup, const char *code, struct error *err)
 	auto_reply struct http_reply reply = { 0 };
 
 	list_add(&headers, "Accept: application/vnd.github+json");
-	if (http_send(&(struct http_request){ "POST", url, headers, "", 0, 20 * SECOND, true },
+	if (http_send(&(struct http_request){ .method = "POST",
+					      .url = url,
+					      .headers = headers,
+					      .body = "",
+					      .timeout_ms = 20 * SECOND,
+					      .once = true },
 		      &reply, err) < 0)
 		return -1;
 	if (reply.status == 404)

@@ -116,8 +116,10 @@ int standalone_run(struct stack *stack, const struct request *request, struct pr
 		   json_t **run, struct error *err)
 {
 	auto_free char *id = id_new("run_");
-	struct follower follower = { stack->engine, id, PTHREAD_MUTEX_INITIALIZER,
-				     PTHREAD_COND_INITIALIZER };
+	struct follower follower = { .engine = stack->engine,
+				     .id = id,
+				     .lock = PTHREAD_MUTEX_INITIALIZER,
+				     .woken = PTHREAD_COND_INITIALIZER };
 	int status;
 
 	stack->engine->observer = on_change;

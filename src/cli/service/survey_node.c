@@ -20,25 +20,37 @@ struct manager {
 };
 
 static const struct manager npm = {
-	"npm",
-	"package-lock.json",
+	.name = "npm",
+	.lockfile = "package-lock.json",
 	.locked = "ci",
 	.inputs = "package-lock.json npm-shrinkwrap.json",
 };
+
 static const struct manager pnpm = {
-	"pnpm",
-	"pnpm-lock.yaml",
-	"pnpm",
-	"10",
-	"install --frozen-lockfile",
-	"pnpm-lock.yaml pnpm-workspace.yaml",
+	.name = "pnpm",
+	.lockfile = "pnpm-lock.yaml",
+	.package = "pnpm",
+	.version = "10",
+	.locked = "install --frozen-lockfile",
+	.inputs = "pnpm-lock.yaml pnpm-workspace.yaml",
 };
+
 static const struct manager first_yarn = {
-	"yarn", "yarn.lock", "yarn", "1", "install --frozen-lockfile", "yarn.lock .yarnrc",
+	.name = "yarn",
+	.lockfile = "yarn.lock",
+	.package = "yarn",
+	.version = "1",
+	.locked = "install --frozen-lockfile",
+	.inputs = "yarn.lock .yarnrc",
 };
+
 static const struct manager later_yarn = {
-	"yarn", "yarn.lock",           "@yarnpkg/cli-dist",
-	"4",    "install --immutable", "yarn.lock .yarnrc.yml .yarn",
+	.name = "yarn",
+	.lockfile = "yarn.lock",
+	.package = "@yarnpkg/cli-dist",
+	.version = "4",
+	.locked = "install --immutable",
+	.inputs = "yarn.lock .yarnrc.yml .yarn",
 };
 
 static const char *const checks[] = { "lint", "typecheck" };
