@@ -20,7 +20,7 @@ async function show({ gh, repo }, title, act) {
 
 await withCleanup(async (scope) => {
   const files = readTree(path.join(root, 'examples/calc'));
-  const app = await startApp(scope, { files });
+  const app = await startApp(scope, { files, github: { pathPrefix: [] } });
   const { gh, repo, service } = app;
   say(`A simulator of GitHub is at ${gh.url}, and ranproof is its App at ${service.url}.`);
   say(`The repository ${repo.fullName} holds examples/calc. Its .github/ranproof.yml says:\n`);

@@ -155,12 +155,12 @@ export function killBelow(pid, pattern) {
 class Service {
   logs = [];
 
-  constructor(t, file, gh) {
-    Object.assign(this, { t, file, gh, dataDir: path.join(path.dirname(file), 'data') });
+  constructor(t, file, { gh, env }) {
+    Object.assign(this, { t, file, gh, env, dataDir: path.join(path.dirname(file), 'data') });
   }
 
   async start(env = {}) {
-    const process = startCli(this.t, ['serve', '--config', this.file], { env });
+    const process = startCli(this.t, ['serve', '--config', this.file], { env: { ...this.env, ...env } });
     this.process = process;
     defer(this.t, () => this.process === process && this.stop());
     const line = await until(() => {
@@ -308,16 +308,19 @@ export function writeConfig(t, { gh, actions, sandbox, ...config } = {}) {
   return path.join(tempDir(t, { 'config.yml': JSON.stringify(settings), ...secrets }), 'config.yml');
 }
 
-/** Starts a service, whose `token` is an admin's. */
-export async function startService(t, config = {}, file = writeConfig(t, config)) {
-  const service = await new Service(t, file, config.gh).start();
+/** Starts a service, whose `token` is an admin's. `env` is for each of its processes. */
+export async function startService(t, { env, ...config } = {}, file = writeConfig(t, config)) {
+  const service = await new Service(t, file, { gh: config.gh, env }).start();
   service.token = await service.createToken('admin');
   return service;
 }
 
-/** Starts a simulator. When the test ends, nothing may have broken GitHub's rules. */
+/**
+ * Starts a simulator. When the test ends, nothing may have broken GitHub's rules. Its jobs share one
+ * compilation of the supervisor, unless `options` has another `pathPrefix`.
+ */
 export async function startSimulator(t, options) {
-  const gh = await startGitHub(options);
+  const gh = await startGitHub({ pathPrefix: [path.join(build, 'tests/cached-gcc')], ...options });
   defer(t, async () => {
     await gh.close();
     assert.deepEqual([...new Set(gh.violations)], []);
