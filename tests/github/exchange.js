@@ -19,6 +19,7 @@ function record(gh, req, operationId, bytes) {
     path: url.pathname,
     query: Object.fromEntries(url.searchParams),
     headers: req.headers,
+    port: req.socket.remotePort,
     body: parseJson(bytes),
     operationId,
     credential: gh.credentials.kindOf(req.headers.authorization),
