@@ -398,9 +398,11 @@ int advance_new_run(struct engine *engine, const char *id, struct transaction *o
 		return -1;
 	}
 	/* Whatever kept it from starting, a worker will meet again and deal with. */
-	if (work_defer(engine->db, &work, started ? now_ms() + turn.attempt.wait_ms : now_ms(),
-		       err) < 0 ||
-	    (turn.opening && transaction_commit(opening, err) < 0))
+	if (!turn.opening) {
+		pool_defer(engine->pool, &work, now_ms() + (started ? turn.attempt.wait_ms : 0));
+		return 0;
+	}
+	if (work_defer(engine->db, &work, now_ms(), err) < 0 || transaction_commit(opening, err) < 0)
 		return -1;
 	pool_kick(engine->pool);
 	return 0;

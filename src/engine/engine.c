@@ -99,10 +99,7 @@ static int store_events(void *context, const char *id, const struct buf *events,
 
 static void wake_run(void *engine, const char *id)
 {
-	struct error err;
-
-	if (engine_wake(engine, id, &err) < 0)
-		log_error(err.message, "run", id);
+	pool_wake(((struct engine *)engine)->pool, id);
 }
 
 static void announce(void *engine, const char *id)

@@ -32,6 +32,8 @@ struct pool {
 	pthread_cond_t kicked;
 	uint64_t kicks;
 	bool stopping;
+	struct work *owed; /* see pool_wake(); one with a kind is a lease to give back */
+	size_t owed_count;
 
 	pthread_mutex_t claim_lock;
 	char *last_account;
@@ -60,6 +62,59 @@ void pool_kick(struct pool *pool)
 
 	pool->kicks++;
 	pthread_cond_signal(&pool->kicked);
+}
+
+static int pay(struct db *db, const struct work *debt, struct error *err)
+{
+	return debt->kind ? work_defer(db, debt, now_ms(), err) : work_wake(db, debt->subject, err);
+}
+
+static void owe(struct pool *pool, struct work *debt)
+{
+	LOCK(&pool->lock);
+
+	*append(pool->owed, pool->owed_count) = *debt;
+	*debt = (struct work){ 0 };
+}
+
+static bool take_debt(struct pool *pool, struct work *debt)
+{
+	LOCK(&pool->lock);
+
+	if (pool->owed_count)
+		*debt = pool->owed[--pool->owed_count];
+	return debt->subject != NULL;
+}
+
+static int pay_debts(struct pool *pool, struct error *err)
+{
+	struct work debt = { 0 };
+
+	for (; take_debt(pool, &debt); work_release(&debt)) {
+		if (pay(pool->db, &debt, err) < 0) {
+			owe(pool, &debt);
+			return -1;
+		}
+	}
+	return 0;
+}
+
+void pool_wake(struct pool *pool, const char *subject)
+{
+	struct error err;
+
+	if (work_wake(pool->db, subject, &err) < 0)
+		owe(pool, &(struct work){ .subject = xstrdup(subject) });
+	pool_kick(pool);
+}
+
+void pool_defer(struct pool *pool, struct work *work, int64_t due)
+{
+	struct error err;
+
+	if (work_defer(pool->db, work, due, &err) < 0)
+		owe(pool, work);
+	pool_kick(pool);
 }
 
 /* Reads the count of kicks so far. False once the pool is stopping. */
@@ -166,7 +221,7 @@ static void *run_worker(void *context)
 		auto_work struct work work = { 0 };
 		struct error err;
 		int64_t due;
-		int claimed = claim(pool, &work, &due, &err);
+		int claimed = pay_debts(pool, &err) < 0 ? -1 : claim(pool, &work, &due, &err);
 
 		if (claimed < 0) {
 			log_error(err.message, "code", err.code);
@@ -207,6 +262,9 @@ void pool_stop(struct pool *pool)
 
 void pool_free(struct pool *pool)
 {
+	while (pool->owed_count)
+		work_release(&pool->owed[--pool->owed_count]);
+	free(pool->owed);
 	free(pool->last_account);
 	free(pool->threads);
 	free(pool->handlers);

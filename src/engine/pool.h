@@ -26,6 +26,13 @@ int pool_start(struct pool *pool, int64_t threads, struct error *err);
 /* Tells the pool that a row may have become due. */
 void pool_kick(struct pool *pool);
 
+/*
+ * work_wake() and work_defer() for a caller that cannot try again, outside any transaction. If the
+ * store refuses, as on a full disk, the workers keep trying. pool_defer() may leave `work` empty.
+ */
+void pool_wake(struct pool *pool, const char *subject);
+void pool_defer(struct pool *pool, struct work *work, int64_t due);
+
 /* Waits for the steps under way, and starts no more. */
 void pool_stop(struct pool *pool);
 

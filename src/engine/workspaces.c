@@ -141,7 +141,6 @@ int workspace_create(struct engine *engine, const struct token *token, const jso
 {
 	auto_workspace struct workspace workspace = { id_new("ws_"), xstrdup(token->id) };
 	struct wish wish = { 0 };
-	struct error ignored;
 	bool made;
 
 	/* The work comes first: if the workspace is never stored, that removes its files. */
@@ -153,7 +152,7 @@ int workspace_create(struct engine *engine, const struct token *token, const jso
 	workspace.config = xstrdup(wish.config);
 	made = make_files(engine, &workspace, wish.ref, err) == 0 &&
 	       store(engine, &workspace, err) == 0;
-	engine_wake(engine, workspace.id, &ignored);
+	pool_wake(engine->pool, workspace.id);
 	if (!made)
 		return -1;
 	log_info("workspace made", "workspace", workspace.id, "owner", token->id, "repo",

@@ -1,5 +1,7 @@
 #include "provider/intake.h"
 
+#include "base/text.h"
+
 /* Room for the events' own lines, and for the tail that each step keeps past the job's limit. */
 #define ALLOWANCE ((int64_t)128 << 20)
 
@@ -10,6 +12,16 @@ void intake_init(struct intake *intake, const struct provider_host *host, const 
 				   .stored = stored };
 	result_init(&intake->result, job);
 	intake->result.drops_files = true;
+}
+
+/* A supervisor cancels its job when the runner stops or dies, too. */
+static bool is_unasked_cancel(const struct intake *intake, const struct event *event)
+{
+	if (!intake->cancelled || *intake->cancelled)
+		return false;
+	return event->kind == EVENT_STEP_ENDED
+		       ? event->ending == ENDING_CANCELLED
+		       : event->kind == EVENT_JOB_ENDED && streq(event->code, "cancelled");
 }
 
 int intake_add(struct intake *intake, const void *data, size_t len, struct error *err)
@@ -23,6 +35,10 @@ int intake_add(struct intake *intake, const void *data, size_t len, struct error
 				 "far more came back than the job's limit on output");
 	event_reader_add(&intake->reader, data, len);
 	while (!result->ended && (found = event_reader_next(&intake->reader, &event, err)) > 0) {
+		if (is_unasked_cancel(intake, &event))
+			return error_set(
+				err, "runner_lost",
+				"the runner stopped while the job ran; run it again if that is safe");
 		if (result_add(result, &event, err) < 0)
 			return -1;
 		if (event.number <= intake->stored)

@@ -1,6 +1,8 @@
 /* Checks a stream of events as it arrives, and stores only what makes sense for the job. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "job/result.h"
 #include "provider/provider.h"
 
@@ -11,6 +13,9 @@ struct intake {
 	int64_t budget; /* bytes that may still come */
 	int64_t stored; /* the last event that the store has; a stream read again skips to here */
 
+	/* Optional: whether we have cancelled the job, where nobody else has the right to. */
+	const atomic_bool *cancelled;
+
 	struct buf batch, ending; /* not yet stored */
 	int64_t batch_last;
 };
@@ -20,7 +25,7 @@ struct intake {
 void intake_init(struct intake *intake, const struct provider_host *host, const struct job *job,
 		 int64_t stored);
 
-/* Fails with "bad_events". The events before the bad one can still be stored. */
+/* Fails with "bad_events" or "runner_lost". The events before the bad one can still be stored. */
 int intake_add(struct intake *intake, const void *data, size_t len, struct error *err);
 
 /* Stores what has arrived, except for the events that end the last step and the job. */

@@ -27,10 +27,11 @@ struct relay {
 	struct job job;
 	struct buf outgoing;
 	size_t sent;
+	atomic_bool cancelled;
 
 	/* Guarded by the provider's lock. */
 	int64_t deadline;
-	bool cancelled, finished;
+	bool finished;
 	struct error fault; /* why the events stopped early */
 };
 
@@ -84,6 +85,7 @@ static void *run_relay(void *context)
 	struct error fault = { 0 }, ignored;
 
 	intake_init(&intake, host, &relay->job, 0);
+	intake.cancelled = &relay->cancelled;
 	/* A runner that stops reading early has usually sent its reason. */
 	write_all(relay->fd, relay->outgoing.data + relay->sent, relay->outgoing.len - relay->sent,
 		  &ignored);

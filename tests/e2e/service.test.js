@@ -57,7 +57,7 @@ test('a runner that dies is replaced', async (t) => {
   const run = await service.submit({ command: 'echo a; sleep 100' });
   await started(service, run);
   assert.ok(killBelow(service.pid, /ranproof runner/));
-  assertHas(await service.finish(run), { ending: /lost|cancelled/, exit_code: null });
+  assertHas(await service.finish(run), { ending: 'lost', exit_code: null, reason: { code: 'runner_lost' } });
   assertHas(await service.run({ command: 'echo b' }), { stdout: 'b\n' });
 });
 
