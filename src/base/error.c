@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Of all that errno can say, only this is worth a retry. */
+#define FULL_DISK_RETRY_MS 1000
+
 static void compose_error(struct error *err, const char *code, int64_t retry_ms, const char *cause,
 			  const char *format, va_list args)
 {
@@ -38,7 +41,8 @@ void error_fill_errno(struct error *err, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	compose_error(err, "system", 0, strerror(errno), format, args);
+	compose_error(err, "system", errno == ENOSPC || errno == EDQUOT ? FULL_DISK_RETRY_MS : 0,
+		      strerror(errno), format, args);
 	va_end(args);
 }
 

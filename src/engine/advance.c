@@ -402,7 +402,8 @@ int advance_new_run(struct engine *engine, const char *id, struct transaction *o
 		pool_defer(engine->pool, &work, now_ms() + (started ? turn.attempt.wait_ms : 0));
 		return 0;
 	}
-	if (work_defer(engine->db, &work, now_ms(), err) < 0 || transaction_commit(opening, err) < 0)
+	if (work_defer(engine->db, &work, now_ms(), err) < 0 ||
+	    transaction_commit(opening, err) < 0)
 		return -1;
 	pool_kick(engine->pool);
 	return 0;

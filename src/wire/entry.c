@@ -45,7 +45,8 @@ int entry_receive(int socket, struct entry *entry, struct error *err)
 	entry_release(entry);
 	if (record_receive(socket, &text, ENTRY_MAX_BYTES, err) < 0 ||
 	    record_decode(&text, ENTRY_KIND, entry_fields, entry, err) < 0)
-		return error_set(err, "runner_lost", "the files stopped coming: %s", err->message);
+		return error_retry(err, "runner_lost", 1, "the files stopped coming: %s",
+				   err->message);
 	if (entry->code)
 		return error_set(err, entry->code, "%s", entry->message ? entry->message : "");
 	if (entry->kind && !entry->path)

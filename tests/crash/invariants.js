@@ -5,7 +5,8 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 
-import { scratchBranches, start, until } from '../e2e/harness.js';
+import { scratchBranches, start } from '../e2e/harness.js';
+import { until } from './patience.js';
 import { commandLine, isAlive, running } from './processes.js';
 
 const LEFT_IN_STORE = `

@@ -4,12 +4,13 @@ import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
 import path from 'node:path';
 
-import { assertHas, dispatchFiles, startService, tempDir, until } from '../e2e/harness.js';
+import { assertHas, dispatchFiles, startService, tempDir } from '../e2e/harness.js';
 import { startLive } from '../e2e/living.js';
-import { checksOn, nextCheck, startPulls } from '../e2e/pulls.js';
+import { checksOn, startPulls } from '../e2e/pulls.js';
 import { workspacesOnDisk } from '../e2e/workspacing.js';
 import { rootFiles, startDocker } from '../slow/dockerd.js';
 import { awaitRest } from './invariants.js';
+import { until } from './patience.js';
 
 const SUGGESTIONS = 'ranproof / suggestions';
 // Webhooks bring the news, so that a slow machine adds few polls to the walk.
@@ -48,9 +49,13 @@ function passedLocally(trial, done, name) {
   return true;
 }
 
+function firstCheck(repo, pull, name) {
+  return until(() => checksOn(repo, pull, name).find((check) => check.status === 'completed'), 'the check');
+}
+
 async function pullRequest(trial, { repo }) {
   const pull = repo.openPull({ user: 'writer', files: { 'a.txt': 'two\n' } });
-  const check = await nextCheck(repo, pull, 1);
+  const check = await firstCheck(repo, pull);
   await awaitRest(trial);
   assert.equal(checksOn(repo, pull).length, 1, 'the check was made twice');
   return check;
@@ -88,7 +93,7 @@ const suggestions = {
   async prepare(t, trial, config) {
     const world = await startPulls(t, project(trial, '$(cat a.txt)'), { config: { actions, ...config } });
     const pull = world.repo.openPull({ user: 'writer', files: { 'a.txt': 'two\n' } });
-    await nextCheck(world.repo, pull, 1);
+    await firstCheck(world.repo, pull);
     await awaitRest(world);
     trial.executions = {};
     return { ...world, pull };
@@ -96,7 +101,7 @@ const suggestions = {
   async play(trial, { repo, pull }) {
     const suggest = (text) => ({ path: 'a.txt', line: 1, body: `\`\`\`suggestion\n${text}\n\`\`\`` });
     const { comments } = pull.review({ user: 'writer', comments: ['three', 'four'].map(suggest) });
-    assertHas(await nextCheck(repo, pull, 1, SUGGESTIONS), { conclusion: 'success' });
+    assertHas(await firstCheck(repo, pull, SUGGESTIONS), { conclusion: 'success' });
     await awaitRest(trial);
     assert.equal(checksOn(repo, pull, SUGGESTIONS).length, 1, 'the check was made twice');
     assert.deepEqual(comments.map(({ replies }) => replies.map(({ body }) => /`(\w+)`/.exec(body)[1])), [['passes'], ['passes']]);

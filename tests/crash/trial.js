@@ -9,7 +9,8 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { build, defer, descendants, tempDir, until } from '../e2e/harness.js';
+import { build, defer, descendants, tempDir } from '../e2e/harness.js';
+import { until } from './patience.js';
 import { commandLine, isAlive, kill } from './processes.js';
 
 /** A commit is known by the tables that it writes, so its name holds when others come and go. */
