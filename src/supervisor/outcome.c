@@ -69,3 +69,15 @@ void outcome_decide(struct outcome *outcome, const struct evidence *evidence,
 			"the sandbox was killed from outside while the command ran; run it again");
 	}
 }
+
+struct event outcome_event(const struct outcome *outcome, int step)
+{
+	struct event event = { .kind = EVENT_STEP_ENDED,
+			       .step = step,
+			       .ending = outcome->ending,
+			       .status = outcome->status,
+			       .ms = outcome->ms };
+
+	event_set_reason(&event, &outcome->reason);
+	return event;
+}

@@ -32,3 +32,6 @@ struct outcome {
 /* Leaves `ms` alone. The step's memory must be final. */
 void outcome_decide(struct outcome *outcome, const struct evidence *evidence,
 		    const struct step *step);
+
+/* The step-ended event for the step at position `step`. It borrows from `outcome`. */
+struct event outcome_event(const struct outcome *outcome, int step);

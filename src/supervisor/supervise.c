@@ -183,18 +183,13 @@ static void take_step(struct supervisor *self, size_t index)
 {
 	struct outcome outcome = { .ending = ENDING_NOT_STARTED };
 	struct error *reason = &outcome.reason;
-	struct event ended = { .kind = EVENT_STEP_ENDED, .step = (int)index };
 
 	if ((check_time(self, reason) < 0 ||
 	     check_conditions(self, &self->job.steps[index], reason) < 0 ||
 	     run_step(self, index, &outcome, reason) < 0) &&
 	    error_is(reason, "cancelled"))
 		outcome = (struct outcome){ .ending = ENDING_CANCELLED };
-	ended.ending = outcome.ending;
-	ended.status = outcome.status;
-	ended.ms = outcome.ms;
-	event_set_reason(&ended, reason);
-	channel_emit(&self->channel, ended);
+	channel_emit(&self->channel, outcome_event(&outcome, (int)index));
 	record_standing(self, index, &outcome);
 }
 

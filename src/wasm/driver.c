@@ -37,8 +37,6 @@ static void run_job(struct job *job, struct root *root)
 	struct step *step = &job->steps[0];
 	struct output output;
 	struct snippet snippet = { step, &output, root, .outcome.ending = ENDING_NOT_STARTED };
-	struct outcome *outcome = &snippet.outcome;
-	struct event ended = { .kind = EVENT_STEP_ENDED };
 
 	step->memory_bytes =
 		MIN(step->memory_bytes ? step->memory_bytes : DEFAULT_MEMORY, MAX_MEMORY);
@@ -50,13 +48,9 @@ static void run_job(struct job *job, struct root *root)
 					      .len = strlen(isolation) });
 	output_open(&output, channel, 0, step->max_output_bytes,
 		    output_allowance(job, 0, job->max_output_bytes));
-	snippet_run(&snippet, &outcome->reason);
+	snippet_run(&snippet, &snippet.outcome.reason);
 	output_close(&output);
-	ended.ending = outcome->ending;
-	ended.status = outcome->status;
-	ended.ms = outcome->ms;
-	event_set_reason(&ended, &outcome->reason);
-	channel_emit(channel, ended);
+	channel_emit(channel, outcome_event(&snippet.outcome, 0));
 }
 
 /* `reason` gets a code if the job ends early. Even a refusal waits for the job to arrive. */
