@@ -4,6 +4,8 @@
 listen: 127.0.0.1:8080
 public_url: https://ranproof.example
 data_dir: /var/lib/ranproof
+# For several services on one PostgreSQL, in place of SQLite; see docs/replicas.md.
+# database_url: postgresql://ranproof@db.example/ranproof?sslmode=verify-full&passfile=/etc/ranproof/pgpass
 
 # Without this section, the service runs local sandboxes alone.
 github:

@@ -9,6 +9,11 @@ foreach(source ${units})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${library} PkgConfig::cmocka)
   add_test(NAME ${name} COMMAND ${name})
+  if(library STREQUAL store)
+    add_test(NAME ${name}_postgres
+      COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/with-postgres.js $<TARGET_FILE:${name}>)
+    set_tests_properties(${name}_postgres PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
 endforeach()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/sandbox/CMakeLists.txt)

@@ -247,6 +247,13 @@ const struct topic topics[] = {
 	OPTIONS(CONFIG_OPTION),
 	EXAMPLES({ "Restore a compressed one", "gunzip <ranproof.backup.gz | ranproof restore -" }),
 }, {
+	"migrate", GROUP_OPERATOR, "Move the store from SQLite into PostgreSQL",
+	.usage = "[--config FILE]",
+	.about = "Copies the store in data_dir into the empty database at database_url, and checks every value. Stop "
+		 "the service first.",
+	OPTIONS(CONFIG_OPTION),
+	EXAMPLES({ "Move it, once database_url is set", "ranproof migrate" }),
+}, {
 	"doctor", GROUP_OPERATOR, "Find out what works here, and how to fix what does not",
 	.usage = "[--repo OWNER/NAME] [--config FILE]",
 	.about = "Tries a real sandbox, and the App's key. It exits with 1 if something must be fixed.",

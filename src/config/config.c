@@ -239,6 +239,7 @@ static const struct setting limit_settings[] = {
 static const struct setting settings[] = {
 	{ "listen", SETTING_TEXT, MEMBER(config, listen), &address_form },
 	{ "data_dir", SETTING_PATH, MEMBER(config, data_dir) },
+	{ "database_url", SETTING_TEXT, MEMBER(config, database_url) },
 	{ "public_url", SETTING_TEXT, MEMBER(config, public_url), &url_form },
 	{ "log_level", SETTING_TEXT, MEMBER(config, log_level), &level_form },
 	{ "workers", SETTING_NUMBER, MEMBER(config, workers) },
@@ -388,6 +389,11 @@ int config_load(const char *file, struct config *config, struct error *err)
 		return error_set(
 			err, "invalid_config",
 			"'github.app_id' and 'github.private_key_file' go together; set both");
+	/* Not as the setting's form, whose message would quote a password. */
+	if (config->database_url && !after_prefix(config->database_url, "postgresql://") &&
+	    !after_prefix(config->database_url, "postgres://"))
+		return error_set(err, "invalid_config",
+				 "'database_url' must start with postgresql://");
 	if (config->actions.live && !is_private_route(config->public_url))
 		return error_set(
 			err, "invalid_config",
@@ -426,9 +432,22 @@ int config_read_secret(const char *setting, const char *path, struct buf *secret
 	return 0;
 }
 
+/* A password can stand before an "@" or among the parameters, whose names can be encoded. */
+static bool may_hold_password(const char *url)
+{
+	const char *authority = strstr(url, "://") + strlen("://"), *at = strrchr(authority, '@');
+
+	return (at && memchr(authority, ':', (size_t)(at - authority))) ||
+	       strcasestr(url, "password") || strchr(url, '%');
+}
+
 json_t *config_show(const struct config *config)
 {
-	return schema_show(settings, config);
+	json_t *json = schema_show(settings, config);
+
+	if (config->database_url && may_hold_password(config->database_url))
+		json_put_text(json, "database_url", "postgresql://(hidden)");
+	return json;
 }
 
 void config_release(struct config *config)

@@ -67,6 +67,7 @@ struct sandbox_config {
 
 struct config {
 	char *listen, *data_dir, *public_url, *log_level;
+	char *database_url; /* NULL unless the store is in PostgreSQL */
 	int64_t workers, shutdown_timeout;
 	struct github_config github;
 	struct actions_config actions;

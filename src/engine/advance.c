@@ -15,6 +15,7 @@
 #include "github/repo.h"
 #include "job/view.h"
 #include "store/events.h"
+#include "store/nodes.h"
 #include "store/tokens.h"
 #include "store/workspaces.h"
 #include "verify/view.h"
@@ -76,6 +77,14 @@ static bool take_changes(struct turn *turn)
 	return !same;
 }
 
+/* Only the replica that began a job has its connection, or knows how far it has been read. */
+static int pin(const struct turn *turn, struct error *err)
+{
+	if (!turn->engine->replica || !turn->provider || turn->provider->on_github)
+		return 0;
+	return node_pin(turn->engine->db, turn->work, turn->run.begun, err);
+}
+
 static int store_changes(struct turn *turn, enum durability durability, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
@@ -84,7 +93,7 @@ static int store_changes(struct turn *turn, enum durability durability, struct e
 	if (!take_changes(turn))
 		return 0;
 	if (begin(turn, &transaction, durability, err) < 0 ||
-	    run_update(turn->engine->db, &turn->run, err) < 0 ||
+	    run_update(turn->engine->db, &turn->run, err) < 0 || pin(turn, err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
 	if (starts)
@@ -340,7 +349,7 @@ static int finish(struct turn *turn, struct error *err)
 		return -1;
 	metrics_note_done(turn->engine, &turn->run, view);
 	engine_announce(turn->engine, turn->run.id, true);
-	pool_kick(turn->engine->pool);
+	engine_kick(turn->engine);
 	log_info("run done", "run", turn->run.id, "ending", json_text_at(view, "ending"), "reason",
 		 json_text_at(view, "reason.code"));
 	return 0;
@@ -380,10 +389,19 @@ int advance_run(void *engine, const struct work *work, int64_t *wait_ms, struct 
 	return status;
 }
 
+/* For a commit that failed. Among replicas it may have been stored even so, lease and all. */
+static int give_back(struct engine *engine, const struct work *work)
+{
+	if (engine->replica)
+		pool_disown(engine->pool, work->generation);
+	return -1;
+}
+
 int advance_new_run(struct engine *engine, const char *id, struct transaction *opening,
 		    struct error *err)
 {
-	auto_work struct work work = { xstrdup(RUN_WORK), xstrdup(id), xstrdup("") };
+	auto_work struct work work = { xstrdup(RUN_WORK), xstrdup(id), xstrdup(""),
+				       .generation = engine->replica ? node_generation() : 0 };
 	auto_with(turn_release) struct turn turn = { .engine = engine,
 						     .work = &work,
 						     .opening = opening };
@@ -395,7 +413,7 @@ int advance_new_run(struct engine *engine, const char *id, struct transaction *o
 	started = carry(&turn, &fault) == 0 && turn.attempt.begun;
 	if (!turn.opening && error_is(&fault, "store_failed") && !started) {
 		*err = fault;
-		return -1;
+		return give_back(engine, &work);
 	}
 	/* Whatever kept it from starting, a worker will meet again and deal with. */
 	if (!turn.opening) {
@@ -405,6 +423,6 @@ int advance_new_run(struct engine *engine, const char *id, struct transaction *o
 	if (work_defer(engine->db, &work, now_ms(), err) < 0 ||
 	    transaction_commit(opening, err) < 0)
 		return -1;
-	pool_kick(engine->pool);
+	engine_kick(engine);
 	return 0;
 }

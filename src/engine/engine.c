@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include <poll.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -18,8 +19,12 @@
 #include "sandbox/plugin.h"
 #include "store/events.h"
 #include "store/expiry.h"
+#include "store/rates.h"
 
 #define EXPIRY_WORK "expiry"
+#define OUTAGE_PAUSE 200
+
+static const struct ledger ledger = { rate_blocked_until, rate_block, rate_nth_write, rate_spend };
 
 static void wake_waiters(struct engine *engine, bool stopped)
 {
@@ -59,12 +64,37 @@ int engine_await(struct engine *engine, const char *id, int64_t deadline, struct
 	return found < 0 ? -1 : 0;
 }
 
-void engine_announce(struct engine *engine, const char *id, bool done)
+static void hear(void *context, enum news news, const char *subject)
 {
+	struct engine *engine = context;
+	bool done = news != NEWS_CHANGE;
+
+	if (news == NEWS_WORK || news == NEWS_ANY)
+		pool_kick(engine->pool);
+	if (news == NEWS_WORK)
+		return;
 	if (done)
 		wake_waiters(engine, false);
 	if (engine->observer)
-		engine->observer(engine->observer_context, id, done);
+		engine->observer(engine->observer_context, news == NEWS_ANY ? NULL : subject, done);
+}
+
+static void tell(struct engine *engine, enum news news, const char *subject)
+{
+	if (engine->replica)
+		replica_tell(engine->replica, news, subject);
+	else
+		hear(engine, news, subject);
+}
+
+void engine_announce(struct engine *engine, const char *id, bool done)
+{
+	tell(engine, done ? NEWS_ENDING : NEWS_CHANGE, id);
+}
+
+void engine_kick(struct engine *engine)
+{
+	tell(engine, NEWS_WORK, "");
 }
 
 int engine_add_work(struct engine *engine, const char *kind, const char *subject, const char *repo,
@@ -74,7 +104,7 @@ int engine_add_work(struct engine *engine, const char *kind, const char *subject
 
 	if (work_add(engine->db, kind, subject, account, payload, now_ms() + wait_ms, err) < 0)
 		return -1;
-	pool_kick(engine->pool);
+	engine_kick(engine);
 	return 0;
 }
 
@@ -82,7 +112,7 @@ int engine_wake(struct engine *engine, const char *subject, struct error *err)
 {
 	if (work_wake(engine->db, subject, err) < 0)
 		return -1;
-	pool_kick(engine->pool);
+	engine_kick(engine);
 	return 0;
 }
 
@@ -100,6 +130,46 @@ static int store_events(void *context, const char *id, const struct buf *events,
 static void wake_run(void *engine, const char *id)
 {
 	pool_wake(((struct engine *)engine)->pool, id);
+}
+
+/* If `fault` is an outage of a shared store, pauses and returns true, unless it is time to stop. */
+static bool sit_out(const struct engine *engine, const struct error *fault)
+{
+	int64_t deadline = engine->stop_deadline;
+
+	if (!engine->replica || !error_is(fault, "store_failed") ||
+	    (deadline && monotonic_ms() >= deadline))
+		return false;
+	poll(NULL, 0, OUTAGE_PAUSE);
+	return true;
+}
+
+/* The job goes on meanwhile, until its output has filled the socket. */
+static int store_events_patiently(void *context, const char *id, const struct buf *events,
+				  int64_t last, struct error *err)
+{
+	struct engine *engine = context;
+	int status = store_events(engine, id, events, last, err);
+
+	while (status < 0 && sit_out(engine, err)) {
+		int stored = events_are_stored(engine->db, id, events, last, err);
+
+		if (stored > 0)
+			engine_announce(engine, id, false);
+		status = stored ? MIN(stored, 0) : store_events(engine, id, events, last, err);
+	}
+	return status;
+}
+
+static void wake_run_patiently(void *engine, const char *id)
+{
+	struct error err;
+	int status;
+
+	while ((status = engine_wake(engine, id, &err)) < 0 && sit_out(engine, &err))
+		continue;
+	if (status < 0)
+		log_error(err.message, "run", id);
 }
 
 static void announce(void *engine, const char *id)
@@ -132,7 +202,7 @@ static void add_plugins(struct engine *engine)
 	for (size_t i = 0; i < engine->plugins.len; i++) {
 		struct provider *provider =
 			local_provider_new(engine->plugins.items[i], engine->runner_socket,
-					   engine->config, &engine->host);
+					   engine->config, &engine->relay_host);
 
 		provider->tool_cache = false;
 		*append(engine->providers, engine->provider_count) = provider;
@@ -148,11 +218,18 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 		config,
 		db,
 		github,
-		.pool = pool_new(db),
+
 		.host = { engine, store_events, wake_run, announce, metrics_note_minutes },
+		.relay_host = { engine, store_events_patiently, wake_run_patiently, announce,
+				metrics_note_minutes },
 		.patience = 12,
 		.meter = METER_INIT,
 	};
+	if (db_node(db))
+		engine->replica = replica_new(db, config->database_url, hear, engine);
+	if (db_node(db) && github)
+		quota_share(&github->quota, &ledger, db);
+	engine->pool = pool_new(db, engine->replica);
 	pthread_mutex_init(&engine->lock, NULL);
 	pthread_cond_init(&engine->ended, NULL);
 	engine->runner_socket = xstrdup(runner_socket);
@@ -160,10 +237,10 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 		add_actions(engine);
 	if (runner_socket)
 		*append(engine->providers, engine->provider_count) =
-			local_provider_new("namespace", runner_socket, config, &engine->host);
+			local_provider_new("namespace", runner_socket, config, &engine->relay_host);
 	if (runner_socket)
 		*append(engine->providers, engine->provider_count) =
-			local_provider_new("wasm", runner_socket, config, &engine->host);
+			local_provider_new("wasm", runner_socket, config, &engine->relay_host);
 	if (runner_socket)
 		add_plugins(engine);
 	if (config->e2b.api_key_file)
@@ -180,7 +257,8 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 int engine_start(struct engine *engine, struct error *err)
 {
 	if (engine_add_work(engine, EXPIRY_WORK, "store", NULL, NULL, 0, err) < 0 ||
-	    work_recover(engine->db, err) < 0)
+	    work_recover(engine->db, err) < 0 ||
+	    (engine->replica && replica_start(engine->replica, err) < 0))
 		return -1;
 	return pool_start(engine->pool, engine->config->workers, err);
 }
@@ -215,21 +293,31 @@ int engine_cancel(struct engine *engine, const char *id, struct error *err)
 	return transaction_commit(&transaction, err);
 }
 
+static void stop_working(struct engine *engine)
+{
+	pool_stop(engine->pool);
+	if (engine->replica)
+		replica_stop(engine->replica);
+}
+
 void engine_stop(struct engine *engine, int64_t deadline)
 {
+	engine->stop_deadline = MAX(deadline, 1);
+	if (engine->replica)
+		replica_drain(engine->replica);
 	for (size_t i = 0; i < engine->provider_count; i++)
 		if (engine->providers[i]->drain)
 			engine->providers[i]->drain(engine->providers[i], deadline);
 	wake_waiters(engine, true);
 	http_abort_all();
-	pool_stop(engine->pool);
+	stop_working(engine);
 }
 
 void engine_free(struct engine *engine)
 {
 	if (!engine)
 		return;
-	pool_stop(engine->pool);
+	stop_working(engine);
 	for (size_t i = 0; i < engine->provider_count; i++)
 		engine->providers[i]->destroy(engine->providers[i]);
 	free(engine->providers);
@@ -239,5 +327,6 @@ void engine_free(struct engine *engine)
 	preview_links_release(&engine->preview_links);
 	meter_release(&engine->meter);
 	pool_free(engine->pool);
+	replica_free(engine->replica);
 	free(engine);
 }

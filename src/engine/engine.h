@@ -17,7 +17,9 @@ struct engine {
 	struct github *github; /* NULL if there is none */
 	struct live *live;     /* the `actions` provider, if there is one */
 	struct pool *pool;
+	struct replica *replica; /* NULL unless the store is shared */
 	struct provider_host host;
+	struct provider_host relay_host; /* for threads that can sit out an outage of the store */
 	struct provider **providers;
 	size_t provider_count;
 	struct list plugins;     /* the names of those that are */
@@ -32,11 +34,12 @@ struct engine {
 	pthread_cond_t ended;
 	uint64_t endings;
 	bool stopped;
+	_Atomic int64_t stop_deadline; /* 0 until engine_stop() */
 
 	/* May be changed until engine_start(). */
 	int64_t patience; /* how many failures in a row end a run that has not begun */
 	void (*observer)(void *context, const char *id,
-			 bool done); /* told of changes, from any thread */
+			 bool done); /* told of changes, from any thread; a NULL id is any */
 	void *observer_context;
 };
 
@@ -87,6 +90,9 @@ int engine_await(struct engine *engine, const char *id, int64_t deadline, struct
 		 struct error *err);
 
 void engine_announce(struct engine *engine, const char *id, bool done);
+
+/* Says that a row of work may have become due. */
+void engine_kick(struct engine *engine);
 
 /* Gives jobs that a restart would lose until `deadline` (monotonic) to end, then stops all work. */
 void engine_stop(struct engine *engine, int64_t deadline);

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "store/nodes.h"
 
 #define FIRST_BACKOFF 200
 #define LONGEST_BACKOFF MINUTE
@@ -23,6 +24,7 @@ struct handler {
 
 struct pool {
 	struct db *db;
+	struct replica *replica;
 	struct handler *handlers;
 	size_t handler_count;
 	pthread_t *threads;
@@ -39,11 +41,12 @@ struct pool {
 	char *last_account;
 };
 
-struct pool *pool_new(struct db *db)
+struct pool *pool_new(struct db *db, struct replica *replica)
 {
 	struct pool *pool = xcalloc(1, sizeof(*pool));
 
 	pool->db = db;
+	pool->replica = replica;
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->kicked, NULL);
 	pthread_mutex_init(&pool->claim_lock, NULL);
@@ -205,7 +208,11 @@ static void advance(struct pool *pool, struct work *work)
 static int claim(struct pool *pool, struct work *work, int64_t *due, struct error *err)
 {
 	LOCK(&pool->claim_lock);
-	int claimed = work_claim(pool->db, pool->last_account, work, due, err);
+	int claimed = (pool->replica ? node_claim : work_claim)(pool->db, pool->last_account, work,
+								due, err);
+
+	if (claimed < 0 && pool->replica)
+		replica_disown(pool->replica, work->generation);
 
 	if (claimed > 0)
 		replace_string(&pool->last_account, work->account);

@@ -1,6 +1,7 @@
 /* A fixed number of threads that claim due rows of the work table and advance each by one step. */
 #pragma once
 
+#include "engine/replica.h"
 #include "store/work.h"
 
 /*
@@ -16,7 +17,8 @@ bool is_waiting(const struct error *err);
 
 struct pool;
 
-struct pool *pool_new(struct db *db);
+/* `replica` is NULL unless the store is shared. */
+struct pool *pool_new(struct db *db, struct replica *replica);
 
 /* Call for each kind of work before pool_start(). */
 void pool_handle(struct pool *pool, const char *kind, work_handler *handler, void *context);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/lock.h"
@@ -21,6 +22,12 @@ void quota_init(struct quota *quota, const struct limits *limits)
 {
 	*quota = (struct quota){ PTHREAD_MUTEX_INITIALIZER, limits->writes_per_minute,
 				 limits->writes_per_hour };
+}
+
+void quota_share(struct quota *quota, const struct ledger *ledger, struct db *db)
+{
+	quota->ledger = ledger;
+	quota->db = db;
 }
 
 static struct allowance *allowance_of(struct quota *quota, int64_t installation)
@@ -62,31 +69,101 @@ static int wait_for(const char *limit, int64_t ms, struct error *err)
 			   duration_text(ms).text);
 }
 
-int quota_take(struct quota *quota, int64_t installation, bool write, int64_t now,
-	       struct error *err)
+/* When each limit next lets a call through. */
+struct openings {
+	int64_t by_github, by_hour, by_minute;
+};
+
+static int check_openings(const struct openings *openings, bool write, int64_t now,
+			  struct error *err)
+{
+	if (openings->by_github > now)
+		return wait_for("GitHub's rate limit", openings->by_github - now, err);
+	if (write && openings->by_hour > now)
+		return wait_for("limits.writes_per_hour", openings->by_hour - now, err);
+	if (write && openings->by_minute > now)
+		return wait_for("limits.writes_per_minute", openings->by_minute - now, err);
+	return 0;
+}
+
+static int take_own(struct quota *quota, int64_t installation, bool write, int64_t now,
+		    struct error *err)
 {
 	LOCK(&quota->lock);
 	struct allowance *allowance = allowance_of(quota, installation);
-	int64_t by_minute = next_write(allowance, quota->writes_per_minute, MINUTE);
-	int64_t by_hour = next_write(allowance, quota->writes_per_hour, HOUR);
+	struct openings openings = { allowance->blocked_until,
+				     next_write(allowance, quota->writes_per_hour, HOUR),
+				     next_write(allowance, quota->writes_per_minute, MINUTE) };
 
-	if (allowance->blocked_until > now)
-		return wait_for("GitHub's rate limit", allowance->blocked_until - now, err);
-	if (write && by_hour > now)
-		return wait_for("limits.writes_per_hour", by_hour - now, err);
-	if (write && by_minute > now)
-		return wait_for("limits.writes_per_minute", by_minute - now, err);
+	if (check_openings(&openings, write, now, err) < 0)
+		return -1;
 	if (write)
 		count_write(allowance, now);
 	return 0;
 }
 
-bool quota_is_ample(struct quota *quota, int64_t installation, int64_t now)
+/* Returns 1 if the call may be made, or 0 after saying when. */
+static int ask_ledger(const struct quota *quota, int64_t installation, bool write, int64_t now,
+		      struct openings *openings, struct error *err)
+{
+	const struct ledger *ledger = quota->ledger;
+	int spent;
+
+	if (ledger->blocked_until(quota->db, installation, &openings->by_github, err) < 0)
+		return -1;
+	if (openings->by_github > now || !write)
+		return openings->by_github <= now;
+	spent = ledger->spend(quota->db, installation, now, quota->writes_per_minute,
+			      quota->writes_per_hour, err);
+	if (spent != 0)
+		return spent;
+	if (ledger->nth_write(quota->db, installation, quota->writes_per_hour, &openings->by_hour,
+			      err) < 0 ||
+	    ledger->nth_write(quota->db, installation, quota->writes_per_minute,
+			      &openings->by_minute, err) < 0)
+		return -1;
+	openings->by_hour += HOUR;
+	openings->by_minute = MAX(openings->by_minute + MINUTE, now + 1);
+	return 0;
+}
+
+/* A ledger that fails is a rate limit too, since callers know that such a call was never sent. */
+static int take_shared(const struct quota *quota, int64_t installation, bool write, int64_t now,
+		       struct error *err)
+{
+	struct openings openings = { 0 };
+	int allowed = ask_ledger(quota, installation, write, now, &openings, err);
+
+	if (allowed < 0)
+		return error_retry(err, "github_rate_limited", SECOND,
+				   "cannot check the rate limits: %s", err->message);
+	return allowed ? 0 : check_openings(&openings, write, now, err);
+}
+
+int quota_take(struct quota *quota, int64_t installation, bool write, int64_t now,
+	       struct error *err)
+{
+	if (quota->ledger && take_shared(quota, installation, write, now, err) < 0)
+		return -1;
+	return take_own(quota, installation, write, now, err);
+}
+
+static bool own_is_ample(struct quota *quota, int64_t installation, int64_t half, int64_t now)
 {
 	LOCK(&quota->lock);
 
-	return next_write(allowance_of(quota, installation), (quota->writes_per_hour + 1) / 2,
-			  HOUR) <= now;
+	return next_write(allowance_of(quota, installation), half, HOUR) <= now;
+}
+
+bool quota_is_ample(struct quota *quota, int64_t installation, int64_t now)
+{
+	int64_t half = (quota->writes_per_hour + 1) / 2, made;
+	struct error ignored;
+
+	if (quota->ledger &&
+	    quota->ledger->nth_write(quota->db, installation, half, &made, &ignored) == 0)
+		return made + HOUR <= now;
+	return own_is_ample(quota, installation, half, now);
 }
 
 static int64_t number_header(const struct http_reply *reply, const char *name)
@@ -115,8 +192,8 @@ static enum reply_kind kind_of(const struct http_reply *reply)
 				      : REPLY_OK;
 }
 
-int quota_note(struct quota *quota, int64_t installation, const struct http_reply *reply,
-	       int64_t now, struct error *err)
+static int note_own(struct quota *quota, int64_t installation, const struct http_reply *reply,
+		    int64_t now, struct error *err)
 {
 	LOCK(&quota->lock);
 	struct allowance *allowance = allowance_of(quota, installation);
@@ -143,6 +220,18 @@ int quota_note(struct quota *quota, int64_t installation, const struct http_repl
 	wait = wait < SECOND ? SECOND : wait > HOUR ? HOUR : wait;
 	allowance->blocked_until = now + wait;
 	return wait_for("GitHub's rate limit", wait, err);
+}
+
+int quota_note(struct quota *quota, int64_t installation, const struct http_reply *reply,
+	       int64_t now, struct error *err)
+{
+	struct error ignored; /* the others then learn it from GitHub */
+
+	if (note_own(quota, installation, reply, now, err) == 0)
+		return 0;
+	if (quota->ledger)
+		quota->ledger->block(quota->db, installation, now + err->retry_ms, &ignored);
+	return -1;
 }
 
 struct quota_figures quota_figures(struct quota *quota, int64_t now)

@@ -15,12 +15,27 @@ enum reply_kind {
 	REPLY_KINDS
 };
 
+struct db;
+
+/* Where replicas keep one account between them. store/rates.h has the contracts. */
+struct ledger {
+	int (*blocked_until)(struct db *db, int64_t installation, int64_t *until,
+			     struct error *err);
+	int (*block)(struct db *db, int64_t installation, int64_t until, struct error *err);
+	int (*nth_write)(struct db *db, int64_t installation, int64_t nth, int64_t *made,
+			 struct error *err);
+	int (*spend)(struct db *db, int64_t installation, int64_t now, int64_t per_minute,
+		     int64_t per_hour, struct error *err);
+};
+
 struct quota {
 	pthread_mutex_t lock;
 	int64_t writes_per_minute, writes_per_hour;
 	struct allowance *allowances;
 	size_t count;
 	int64_t replies[REPLY_KINDS];
+	const struct ledger *ledger; /* NULL unless it is shared */
+	struct db *db;
 };
 
 /* Of all installations together, so that it tells of no one of them. */
@@ -32,6 +47,9 @@ struct quota_figures {
 };
 
 void quota_init(struct quota *quota, const struct limits *limits);
+
+/* Makes the limits hold for all replicas together. Call before the quota is used. */
+void quota_share(struct quota *quota, const struct ledger *ledger, struct db *db);
 
 /* Counts a call, or fails with "github_rate_limited" and how long to wait. */
 int quota_take(struct quota *quota, int64_t installation, bool write, int64_t now,

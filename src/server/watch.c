@@ -109,6 +109,12 @@ void watch_notify(void *context, const char *id, bool done)
 	struct watch *watch = context;
 	LOCK(&watch->lock);
 
+	if (!id) {
+		for (size_t i = 0; i < WATCH_BUCKETS; i++)
+			for (struct watcher *each = watch->buckets[i]; each; each = each->next)
+				wake(each);
+		return;
+	}
 	for (struct watcher *watcher = *bucket_of(watch, id); watcher; watcher = watcher->next)
 		if ((done || !watcher->only_done) && streq(watcher->id, id))
 			wake(watcher);

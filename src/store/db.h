@@ -114,3 +114,11 @@ void transaction_release(struct transaction *transaction);
 
 /* db_run(), in a lazy transaction of its own if it is not inside one. */
 int db_run_lazily(struct db *db, const char *sql, const struct value *values, struct error *err);
+
+typedef void db_callback(void *context, const char *text);
+
+/*
+ * Calls `callback` as soon as anyone whom it wakes would find this thread's transaction over. On
+ * SQLite that is at once, since they have to wait for it anyway.
+ */
+void db_afterwards(struct db *db, db_callback *callback, void *context, const char *text);

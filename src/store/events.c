@@ -18,6 +18,19 @@ int events_append(struct db *db, const char *id, const struct buf *events, int64
 	return added < 0 ? -1 : 0;
 }
 
+/* The transaction is to wait for that append, in case it is still being committed. */
+int events_are_stored(struct db *db, const char *id, const struct buf *events, int64_t last,
+		      struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	auto_rows struct rows rows = { 0 };
+
+	if (transaction_begin(&transaction, db, LAZY, err) < 0)
+		return -1;
+	return db_query(db, "SELECT 1 FROM events WHERE run_id = $1 AND last = $2 AND body = $3",
+			VALUES(TEXT(id), NUMBER(last), BYTES(events)), &rows, err);
+}
+
 int events_count(struct db *db, const char *id, int64_t *count, struct error *err)
 {
 	return db_number(db, "SELECT MAX(last) FROM events WHERE run_id = $1", VALUES(TEXT(id)),

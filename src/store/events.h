@@ -11,6 +11,10 @@
 int events_append(struct db *db, const char *id, const struct buf *events, int64_t last,
 		  struct error *err);
 
+/* Returns 1 if an append of just these has been stored, though it seemed to fail; else 0. */
+int events_are_stored(struct db *db, const char *id, const struct buf *events, int64_t last,
+		      struct error *err);
+
 /* The number of the last event stored, or 0. */
 int events_count(struct db *db, const char *id, int64_t *count, struct error *err);
 

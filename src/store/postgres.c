@@ -16,12 +16,20 @@
 /* The key spells "ranproof". */
 #define BEGIN "BEGIN; SELECT pg_advisory_xact_lock(8241990222300016486)"
 
+struct call {
+	db_callback *callback;
+	void *context;
+	char *text;
+};
+
 struct postgres {
 	struct db db;
 	char *url;
 
-	pthread_mutex_t turn; /* held for a transaction, and guards the writer */
+	pthread_mutex_t turn; /* held for a transaction, and guards these */
 	struct link writer;
+	struct call *calls; /* to make when it is over */
+	size_t call_count;
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t returned;
@@ -166,6 +174,32 @@ static int commit(struct db *db, struct error *err)
 	return link_script(&postgres_of(db)->writer, "COMMIT", err);
 }
 
+static bool put_off(struct db *db, db_callback *callback, void *context, const char *text)
+{
+	struct postgres *postgres = postgres_of(db);
+
+	if (inside != postgres)
+		return false;
+	*append(postgres->calls, postgres->call_count) =
+		(struct call){ callback, context, xstrdup(text) };
+	return true;
+}
+
+/* The calls are made whatever became of the transaction, as a commit that failed may have held. */
+static void pass_turn(struct postgres *postgres)
+{
+	auto_free struct call *calls = steal(postgres->calls);
+	size_t count = postgres->call_count;
+
+	postgres->call_count = 0;
+	inside = NULL;
+	pthread_mutex_unlock(&postgres->turn);
+	for (size_t i = 0; i < count; i++) {
+		calls[i].callback(calls[i].context, calls[i].text);
+		free(calls[i].text);
+	}
+}
+
 static void end(const struct transaction *transaction)
 {
 	struct postgres *postgres = postgres_of(transaction->db);
@@ -175,8 +209,7 @@ static void end(const struct transaction *transaction)
 		return;
 	if (PQtransactionStatus(postgres->writer.connection) != PQTRANS_IDLE)
 		link_script(&postgres->writer, "ROLLBACK", &ignored);
-	inside = NULL;
-	pthread_mutex_unlock(&postgres->turn);
+	pass_turn(postgres);
 }
 
 static int script(struct db *db, const char *sql, struct error *err)
@@ -214,8 +247,8 @@ static void destroy(struct db *db)
 	free(postgres);
 }
 
-static const struct driver driver = { script, run,     query, next,   number, text,
-				      bytes,  release, begin, commit, end,    destroy };
+static const struct driver driver = { script,  run,   query,  next, number,  text,   bytes,
+				      release, begin, commit, end,  destroy, put_off };
 
 int db_connect(const char *url, struct db **out, struct error *err)
 {

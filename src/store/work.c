@@ -4,9 +4,6 @@
 
 #include "base/clock.h"
 
-/* Longer than any one step can take, which is a log's download. */
-#define LEASE (15 * MINUTE)
-
 #define BACKLOG 16
 
 int work_add(struct db *db, const char *kind, const char *subject, const char *account,
@@ -92,16 +89,17 @@ int work_claim(struct db *db, const char *last_account, struct work *work, int64
 		"UPDATE work SET leased = 1, woken = 0, generation = generation + 1, due_ms = $4"
 		" WHERE subject = $1 AND kind = $2 AND generation = $3",
 		VALUES(TEXT(work->subject), TEXT(work->kind), NUMBER(generation),
-		       NUMBER(now + LEASE)),
+		       NUMBER(now + WORK_LEASE)),
 		err);
 }
 
 int work_add_claimed(struct db *db, const struct work *work, struct error *err)
 {
 	return db_run(db,
-		      "INSERT INTO work (subject, kind, account, generation, due_ms, leased) VALUES ($1, $2, $3, $4, $5, 1)",
+		      "INSERT INTO work (subject, kind, account, generation, due_ms, leased, node) VALUES ($1, $2, $3, $4, $5, 1, $6)",
 		      VALUES(TEXT(work->subject), TEXT(work->kind), TEXT(work->account),
-			     NUMBER(work->generation), NUMBER(now_ms() + LEASE)),
+			     NUMBER(work->generation), NUMBER(now_ms() + WORK_LEASE),
+			     TEXT(db_node(db))),
 		      err) < 0
 		       ? -1
 		       : 0;
@@ -113,7 +111,7 @@ int work_add_claimed(struct db *db, const struct work *work, struct error *err)
 int work_hold(struct db *db, const struct work *work, struct error *err)
 {
 	int changed = db_run(db, "UPDATE work SET due_ms = $4" IS_OURS,
-			     VALUES(OURS(work), NUMBER(now_ms() + LEASE)), err);
+			     VALUES(OURS(work), NUMBER(now_ms() + WORK_LEASE)), err);
 
 	if (changed == 0)
 		return error_retry(err, "lease_lost", SECOND, "another worker has taken over");
@@ -124,7 +122,7 @@ int work_defer(struct db *db, const struct work *work, int64_t due, struct error
 {
 	return db_run_lazily(
 		       db,
-		       "UPDATE work SET leased = 0, woken = 0, failures = $6,"
+		       "UPDATE work SET leased = 0, woken = 0, failures = $6, node = CASE WHEN pinned = 1 THEN node END,"
 		       " due_ms = CASE WHEN woken = 1 THEN $5 ELSE $4 END" IS_OURS,
 		       VALUES(OURS(work), NUMBER(due), NUMBER(now_ms()), NUMBER(work->failures)),
 		       err) < 0
@@ -146,7 +144,7 @@ int work_recover(struct db *db, struct error *err)
 {
 	return db_run(db,
 		      "UPDATE work SET leased = 0, woken = 0, generation = generation + 1,"
-		      " due_ms = CASE WHEN $1 < due_ms THEN $1 ELSE due_ms END",
+		      " due_ms = CASE WHEN $1 < due_ms THEN $1 ELSE due_ms END WHERE node IS NULL",
 		      VALUES(NUMBER(now_ms())), err) < 0
 		       ? -1
 		       : 0;

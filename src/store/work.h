@@ -1,10 +1,14 @@
 /* The work table: everything that is still to be done, and when. */
 #pragma once
 
+#include "base/clock.h"
 #include "store/db.h"
 
 /* In place of a time to wait: there is nothing more to do. */
 #define WORK_DONE (-1)
+
+/* Longer than any one step can take, which is a log's download. */
+#define WORK_LEASE (15 * MINUTE)
 
 /* A row, as claimed. */
 struct work {
@@ -42,7 +46,10 @@ int work_hold(struct db *db, const struct work *work, struct error *err);
 int work_defer(struct db *db, const struct work *work, int64_t due, struct error *err);
 int work_finish(struct db *db, const struct work *work, struct error *err);
 
-/* For a sole engine that is starting: no lease can be live, and any wait may be out of date. */
+/*
+ * For an engine that is starting: any wait may be out of date, and a sole engine's leases are dead.
+ * It leaves alone what a replica holds; see store/nodes.h.
+ */
 int work_recover(struct db *db, struct error *err);
 
 /* How many rows there are about `subject`. */

@@ -12,6 +12,7 @@ import { inspect } from 'node:util';
 
 import { findProgram, startGitHub } from '../github/index.js';
 import { checkAccepted, checkReply, parseEvent } from './description.js';
+import { createDatabase, hasPostgres, sql } from './postgres.js';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const build = path.resolve(root, process.env.RANPROOF_BUILD ?? 'build');
@@ -33,6 +34,11 @@ export function needsInSandbox(...names) {
 export function needsProgram(name) {
   return { skip: unless(findProgram(name), `${name} is not installed`) };
 }
+
+export const needsPostgres = { skip: unless(hasPostgres, 'postgresql is not installed') };
+
+/** Set by tests/with-postgres.js: the server on which every service is to keep its store. */
+export const postgresServer = process.env.RANPROOF_TEST_POSTGRES;
 
 /** What to undo, last first. Takes a test's context, or anything else with `after`. */
 const undoings = new WeakMap();
@@ -204,6 +210,16 @@ class Service {
     return made.stdout.trim();
   }
 
+  /** Runs a statement on its store, and returns what that prints. */
+  async sql(text) {
+    const url = postgresServer && JSON.parse(fs.readFileSync(this.file)).database_url;
+    if (url) return sql(url, text).join('\n');
+    const args = ['-cmd', '.timeout 5000', path.join(this.dataDir, 'ranproof.db'), text];
+    const { stdout, stderr } = await start('sqlite3', args).done;
+    assert.equal(stderr, '');
+    return stdout.trim();
+  }
+
   /** Every reply is checked against the OpenAPI description. */
   async fetch(route, { token = this.token, headers, ...options } = {}) {
     const authorization = token ? { authorization: `Bearer ${token}` } : {};
@@ -299,6 +315,7 @@ export function writeConfig(t, { gh, actions, sandbox, ...config } = {}) {
   const settings = {
     listen: '127.0.0.1:0',
     data_dir: 'data',
+    database_url: postgresServer && createDatabase(postgresServer),
     github,
     actions: { poll_interval: '50ms', ...actions },
     sandbox: { allow_rlimits: !isRoot, ...sandbox },

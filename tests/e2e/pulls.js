@@ -1,7 +1,6 @@
 // What the tests of pull requests share.
-import path from 'node:path';
 
-import { start, startApp, until } from './harness.js';
+import { startApp, until } from './harness.js';
 
 export const configured = (config) => ({ '.github/ranproof.yml': JSON.stringify(config) });
 export const quick = { tasks: { test: 'true' }, pull_request: ['test'] };
@@ -30,7 +29,6 @@ export function nextCheck(repo, pull, count, name) {
 /** Waits until the service has had every delivery, and has nothing left to do about any. */
 export async function settle(service) {
   const sql = "SELECT COUNT(*) FROM work WHERE kind NOT IN ('sweep', 'expiry', 'poll', 'poll_repo') AND subject <> 'workspaces'";
-  const args = ['-readonly', '-cmd', '.timeout 5000', path.join(service.dataDir, 'ranproof.db'), sql];
   await service.gh.webhooks.settled();
-  await until(async () => (await start('sqlite3', args).done).stdout === '0\n', 'the service to settle');
+  await until(async () => await service.sql(sql) === '0', 'the service to settle');
 }

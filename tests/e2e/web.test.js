@@ -68,7 +68,7 @@ test('a service with a public address', needsProgram('sqlite3'), async (t) => {
 
   await t.test('counts minutes by repository and day', async () => {
     const usage = async (token) => (await service.call('GET', '/v1/usage?days=7', undefined, { token })).json;
-    await sql(service.dataDir, 'UPDATE runs SET created_ms = created_ms - 2 * 86400000 WHERE repo_id > 0');
+    await service.sql('UPDATE runs SET created_ms = created_ms - 2 * 86400000 WHERE repo_id > 0');
     const { since, repos } = await usage();
     const { json: { runs: [run] } } = await service.call('GET', '/v1/runs?provider=actions');
     const day = Math.floor((Date.parse(run.created_at) - Date.parse(since)) / 86400000);
@@ -112,8 +112,8 @@ test('a service with a public address', needsProgram('sqlite3'), async (t) => {
   await t.test('ends a session on signing out, with time, and with its token', async () => {
     for (const end of [
       (session) => status('DELETE', '/v1/session', session),
-      () => sql(service.dataDir, `UPDATE sessions SET expires_ms = ${Date.now()}`),
-      async () => cli(t, ['token', 'revoke', '--config', service.file, await sql(service.dataDir, 'SELECT MAX(id) FROM tokens')]),
+      () => service.sql(`UPDATE sessions SET expires_ms = ${Date.now()}`),
+      async () => cli(t, ['token', 'revoke', '--config', service.file, await service.sql('SELECT MAX(id) FROM tokens')]),
     ]) {
       const session = await signIn(service, await service.createToken('tasks'));
       assert.equal(await status('GET', '/v1/session', session), 200);
@@ -136,7 +136,7 @@ test('a service with a public address', needsProgram('sqlite3'), async (t) => {
       assertHas(await service.call('GET', `/v1/runs/${id}`, undefined, by(altered)), { status: 401, json: { detail: /not valid/ } });
     }
     const old = `${id}.${Math.floor(Date.now() / 1000) - 1}.`;
-    const signature = createHmac('sha256', await sql(service.dataDir, 'SELECT secret FROM secrets')).update(old).digest('base64url');
+    const signature = createHmac('sha256', await service.sql('SELECT secret FROM secrets')).update(old).digest('base64url');
     assertHas(await service.call('GET', `/v1/runs/${id}`, undefined, by(old + signature)), { status: 401, json: { detail: /expired/ } });
   });
 

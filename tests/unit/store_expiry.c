@@ -1,9 +1,8 @@
-#include "unit.h"
+#include "stores.h"
 
 #include "base/clock.h"
 #include "store/census.h"
 #include "store/expiry.h"
-#include "store/store.h"
 
 #define RETENTION HOUR
 
@@ -16,20 +15,12 @@
 #define INSERT_CHECK "INSERT INTO checks (id, name, repo_id, repo, pull, head, run_id, created_ms) "
 #define INSERT_WORK "INSERT INTO work (subject, kind, account, due_ms) "
 
-static void close_store(struct db **db)
-{
-	db_free(*db);
-}
-
-#define auto_store auto_with(close_store)
-
 /* Everything in `sql` happened at the start of 1970. */
 static struct db *store_of(const char *sql)
 {
-	struct db *db = NULL;
+	struct db *db = new_store();
 	struct error err;
 
-	assert_ok(store_open(NULL, &db, &err));
 	assert_ok(db_script(db, sql, &err));
 	return db;
 }
@@ -116,9 +107,11 @@ TEST(new_runs_take_the_space_of_old_ones)
 		"SELECT n, '', 'done', '', 1, 1, 0, NULL FROM many;"
 		"INSERT INTO events SELECT id, 1, zeroblob(8000) FROM runs;"
 		"INSERT INTO run_texts SELECT id, 'result', zeroblob(8000) FROM runs";
-	auto_store struct db *db = store_of(fill);
+	auto_store struct db *db = store_at(NULL); /* PostgreSQL leaves this to its vacuum */
 	struct census full, emptied, refilled;
 	struct error err;
+
+	assert_ok(db_script(db, fill, &err));
 
 	assert_ok(census_take(db, &full, &err));
 	assert_true(expire_at(db, DAY) >= 3);

@@ -1,22 +1,13 @@
-#include "unit.h"
+#include "stores.h"
 
 #include "base/clock.h"
-#include "store/store.h"
 #include "store/work.h"
-
-static void close_store(struct db **db)
-{
-	db_free(*db);
-}
-
-#define auto_store auto_with(close_store)
 
 static struct db *store_with_work(void)
 {
-	struct db *db = NULL;
+	struct db *db = new_store();
 	struct error err;
 
-	assert_ok(store_open(NULL, &db, &err));
 	assert_ok(work_add(db, "kind", "subject", "a", "payload", 1, &err));
 	return db;
 }
@@ -128,6 +119,8 @@ TEST(a_transaction_that_is_left_rolls_back_and_is_durable_after)
 	transaction_release(&transaction);
 	assert_ok(work_count(db, "subject", &number, &err));
 	assert_int_equal(number, 1);
+	if (db_node(db))
+		return;
 	assert_ok(db_number(db, "PRAGMA synchronous", NULL, &number, &err));
 	assert_int_equal(number, 2);
 }

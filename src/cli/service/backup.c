@@ -36,7 +36,13 @@ static int read_arguments(int argc, char **argv, char **file, struct config *con
 	if (words.len != 1)
 		return error_set(err, "usage", "expected `ranproof %s FILE`; see --help", argv[0]);
 	*file = xstrdup(words.items[0]);
-	return config_load(config_file, config, err);
+	if (config_load(config_file, config, err) < 0)
+		return -1;
+	if (config->database_url)
+		return error_set(
+			err, "not_configured",
+			"the store is in PostgreSQL ('database_url'); use pg_dump and pg_restore, as docs/replicas.md shows");
+	return 0;
 }
 
 /* Removes the file or directory, if it is still there. */

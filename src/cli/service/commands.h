@@ -11,6 +11,7 @@ int setup_command(int argc, char **argv, struct error *err);
 int docker_command(int argc, char **argv, struct error *err);
 int doctor_command(int argc, char **argv, struct error *err);
 int conform_command(int argc, char **argv, struct error *err);
+int migrate_command(int argc, char **argv, struct error *err);
 int mcp_command(int argc, char **argv, struct error *err);
 int token_command(int argc, char **argv, struct error *err);
 int config_command(int argc, char **argv, struct error *err);

@@ -3,8 +3,10 @@
 #include <stdio.h>
 
 #include "base/terminal.h"
+#include "base/units.h"
 #include "cli/service/commands.h"
 #include "job/names.h"
+#include "store/nodes.h"
 
 void finding(struct examination *examination, enum health health, const char *format, ...)
 {
@@ -20,6 +22,25 @@ void finding(struct examination *examination, enum health health, const char *fo
 	       style(stdout, STYLE_PLAIN), buf_text(&plain));
 	fflush(stdout);
 	examination->problems += health == HEALTH_BAD;
+}
+
+/* It does not migrate, as older replicas may be serving. */
+static void examine_database(struct examination *examination, const char *url)
+{
+	struct db *db = NULL;
+	struct error err;
+	int64_t safe, replicas;
+
+	printf("\nPostgreSQL\n");
+	if (db_connect(url, &db, &err) < 0 || nodes_survey(db, &safe, &replicas, &err) < 0)
+		finding(examination, HEALTH_BAD, "%s; check 'database_url'", err.message);
+	else if (!safe)
+		finding(examination, HEALTH_BAD,
+			"fsync is off, so a power cut could repeat commands; turn it on");
+	else
+		finding(examination, HEALTH_GOOD, "connected; replicas that are serving: %s",
+			number_text(replicas).text);
+	db_free(db);
 }
 
 int doctor_command(int argc, char **argv, struct error *err)
@@ -39,6 +60,8 @@ int doctor_command(int argc, char **argv, struct error *err)
 			error_set(err, "usage", "'%s' is not OWNER/NAME", invocation->request.repo);
 	if (status == 0 && (status = config_load(invocation->config_file, &config, err)) == 0) {
 		examine_sandbox(&examination, &config);
+		if (config.database_url)
+			examine_database(&examination, config.database_url);
 		examine_github(&examination);
 		status = examination.problems > 0;
 		printf(status ? "\nFix what is marked FAIL, and run this again.\n"

@@ -167,6 +167,7 @@ static int claim_own_store(struct config *config, int *claim, struct error *err)
 
 	if (user_state_dir(&state_dir, err) < 0)
 		return -1;
+	free_pointer(&config->database_url);
 	for (int number = 1;; number++) {
 		free(config->data_dir);
 		config->data_dir = xasprintf("%s/mcp-%d", state_dir, number);

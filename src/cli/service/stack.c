@@ -1,5 +1,7 @@
 #include "cli/service/stack.h"
 
+#include <unistd.h>
+
 #include "base/id.h"
 #include "base/log.h"
 #include "cli/command.h"
@@ -88,6 +90,20 @@ int stack_build_for_e2b(struct stack *stack, const char *dir, struct error *err)
 	return add_temporary_engine(stack, NULL, err);
 }
 
+int open_configured_store(const struct config *config, struct db **db, struct error *err)
+{
+	auto_free char *path = store_path(config->data_dir);
+
+	if (!config->database_url)
+		return store_open(config->data_dir, db, err);
+	if (access(path, F_OK) == 0)
+		return error_set(
+			err, "invalid_config",
+			"'database_url' is set, but there is a store in '%s'; run `ranproof migrate`, or move that file aside",
+			path);
+	return store_connect(config->database_url, db, err);
+}
+
 int stack_build_service(struct stack *stack, const char *token, struct error *err)
 {
 	const struct config *config = &stack->config;
@@ -99,7 +115,7 @@ int stack_build_service(struct stack *stack, const char *token, struct error *er
 		return -1;
 	if ((config->github.app_id || token) && github_new(config, token, &stack->github, err) < 0)
 		return -1;
-	if (store_open(config->data_dir, &stack->db, err) < 0)
+	if (open_configured_store(config, &stack->db, err) < 0)
 		return -1;
 	stack->engine = engine_new(config, stack->db, stack->github, theirs ? theirs : ours);
 	return callback_load_key(stack->engine, err);

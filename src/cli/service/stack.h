@@ -30,6 +30,9 @@ const char *personal_token(void);
 /* Logs only errors, unless the environment asks for more. */
 void stack_be_quiet(struct stack *stack);
 
+/* The one in PostgreSQL if `database_url` is set, else the one in `data_dir`. */
+int open_configured_store(const struct config *config, struct db **db, struct error *err);
+
 /* For a data directory that has been claimed. `token`, if not NULL, serves if there is no App. */
 int stack_build_service(struct stack *stack, const char *token, struct error *err);
 

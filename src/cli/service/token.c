@@ -23,7 +23,7 @@ static int open_store(const char *file, struct db **db, struct error *err)
 
 	if (config_load(file, &config, err) < 0 || store_become_owner(config.data_dir, err) < 0)
 		return -1;
-	return store_open(config.data_dir, db, err);
+	return open_configured_store(&config, db, err);
 }
 
 static int create(int argc, char **argv, struct error *err)
