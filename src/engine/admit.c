@@ -110,6 +110,14 @@ static void offer_to_keep(const char *workspace, const struct buf *patch, struct
 		label_add(job->steps, JOB_KEEP_LABEL, name);
 }
 
+static int check_previews(const struct engine *engine, const struct job *job, struct error *err)
+{
+	for (size_t i = 0; i < job->step_count; i++)
+		if (job->steps[i].port)
+			return engine_check_runner_shared(engine, "previews", err);
+	return 0;
+}
+
 /*
  * `repo` is NULL for a run without a source. Otherwise the run's commit must be set. `patch` is
  * NULL unless the run is on a workspace whose files the provider lacks.
@@ -132,7 +140,7 @@ static int plan_run(const struct engine *engine, struct run *run, const struct r
 		return -1;
 	plan.tool_cache = provider->tool_cache;
 	plan.previews = provider->has_previews && engine->preview_links.key;
-	if (verify_plan(&plan, &job, err) < 0)
+	if (verify_plan(&plan, &job, err) < 0 || check_previews(engine, &job, err) < 0)
 		return -1;
 	if (patch && request->fixes.count == 0)
 		changes_plan_diff(&plan, plan.policy->limits.patch_size, &job);

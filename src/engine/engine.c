@@ -19,6 +19,7 @@
 #include "sandbox/plugin.h"
 #include "store/events.h"
 #include "store/expiry.h"
+#include "store/nodes.h"
 #include "store/rates.h"
 
 #define EXPIRY_WORK "expiry"
@@ -279,6 +280,22 @@ int engine_provider(const struct engine *engine, const char *name, struct provid
 	hint = spelling_hint(name, &known);
 	return error_set(err, "unknown_provider", "there is no provider '%.64s' here; %s", name,
 			 hint);
+}
+
+int engine_check_runner_shared(const struct engine *engine, const char *what, struct error *err)
+{
+	int64_t replicas;
+
+	if (!engine->replica || engine->config->sandbox.runner_socket)
+		return 0;
+	if (nodes_count(engine->db, &replicas, err) < 0)
+		return -1;
+	if (replicas > 1)
+		return error_set(
+			err, "not_configured",
+			"%s need runners that all replicas share, and each has its own; see docs/replicas.md",
+			what);
+	return 0;
 }
 
 int engine_cancel(struct engine *engine, const char *id, struct error *err)

@@ -14,11 +14,11 @@
 /* With the id's 28 digits, it fits in the 63 characters of a DNS label. */
 #define SIGNATURE_BYTES ((size_t)16)
 
-void preview_links_init(struct preview_links *links, const char *url)
+void preview_links_init(struct preview_links *links, const char *url, const char *key)
 {
 	const char *authority = strstr(url, "://") + strlen("://");
 
-	*links = (struct preview_links){ random_hex(KEY_BYTES),
+	*links = (struct preview_links){ key ? xstrdup(key) : random_hex(KEY_BYTES),
 					 xstrndup(url, (size_t)(authority - url)),
 					 xstrdup(authority) };
 }

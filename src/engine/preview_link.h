@@ -1,6 +1,6 @@
 /*
- * A preview's host name starts with its run's id and a signature of that. The key is never stored,
- * since no run that has a preview outlives the process.
+ * A preview's host name starts with its run's id and a signature of that. No run that has a preview
+ * outlives its process, so the key is stored only if other replicas need it.
  */
 #pragma once
 
@@ -13,8 +13,8 @@ struct preview_links {
 	char *authority; /* the preview domain, and perhaps a port */
 };
 
-/* `url` is http:// or https:// and an authority. */
-void preview_links_init(struct preview_links *links, const char *url);
+/* `url` is http:// or https:// and an authority. A NULL `key` means a new one. */
+void preview_links_init(struct preview_links *links, const char *url, const char *key);
 
 /* The caller frees it. */
 char *preview_link(const struct preview_links *links, const char *run);

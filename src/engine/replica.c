@@ -10,7 +10,7 @@
 #include "base/io.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "store/channel.h"
+#include "store/bus.h"
 #include "store/nodes.h"
 
 #define BEAT SECOND
@@ -29,7 +29,7 @@ struct replica {
 	atomic_bool draining, stopping;
 
 	/* The thread's own. */
-	struct channel *channel;
+	struct bus *bus;
 	int64_t last_beat, steady_since;
 	bool failing;
 
@@ -47,7 +47,7 @@ struct replica *replica_new(struct db *db, const char *url, news_listener *liste
 				     listener,
 				     context,
 				     .bell = -1,
-				     .channel = channel_new(url),
+				     .bus = bus_new(url),
 				     .lock = PTHREAD_MUTEX_INITIALIZER };
 	return replica;
 }
@@ -95,7 +95,7 @@ static struct list take_outbox(struct replica *replica)
 static int exchange_news(struct replica *replica, struct error *err)
 {
 	auto_list struct list outgoing = { 0 }, incoming = { 0 };
-	int fresh = channel_connect(replica->channel, err);
+	int fresh = bus_connect(replica->bus, err);
 
 	if (fresh < 0)
 		return -1;
@@ -104,8 +104,8 @@ static int exchange_news(struct replica *replica, struct error *err)
 		replica_tell(replica, NEWS_ANY, "");
 	}
 	outgoing = take_outbox(replica);
-	if (channel_send(replica->channel, &outgoing, err) < 0 ||
-	    channel_receive(replica->channel, &incoming, err) < 0)
+	if (bus_send(replica->bus, &outgoing, err) < 0 ||
+	    bus_receive(replica->bus, &incoming, err) < 0)
 		return -1;
 	for (size_t i = 0; i < incoming.len; i++)
 		hear(replica, incoming.items[i]);
@@ -194,7 +194,7 @@ static void *run_replica(void *context)
 	while (!replica->stopping) {
 		int64_t wait_ms = take_turn(replica);
 		struct pollfd inputs[] = { { replica->bell, POLLIN },
-					   { channel_fd(replica->channel), POLLIN } };
+					   { bus_fd(replica->bus), POLLIN } };
 		eventfd_t rings;
 
 		poll(inputs, replica->failing ? 0 : COUNT(inputs), (int)wait_ms);
@@ -245,7 +245,7 @@ void replica_free(struct replica *replica)
 {
 	if (!replica)
 		return;
-	channel_free(replica->channel);
+	bus_free(replica->bus);
 	close_fd(&replica->bell);
 	list_release(&replica->outbox);
 	free(replica->doubts);

@@ -25,7 +25,8 @@ int workspace_use(const struct engine *engine, const struct token *token, const 
 		  struct workspace *workspace, struct error *err)
 {
 	if (access_check_tasks(token, err) < 0 ||
-	    access_load_workspace(engine->db, token, id, workspace, err) < 0)
+	    access_load_workspace(engine->db, token, id, workspace, err) < 0 ||
+	    engine_check_runner_shared(engine, "workspaces", err) < 0)
 		return -1;
 	return workspace_touch(engine->db, id, err);
 }

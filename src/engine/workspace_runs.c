@@ -11,7 +11,7 @@ int workspace_require(const struct engine *engine, const char *id, struct worksp
 	if (found == 0)
 		return error_set(err, "no_such_workspace", "the workspace '%s' has been deleted",
 				 id);
-	return found < 0 ? -1 : 0;
+	return found < 0 ? -1 : engine_check_runner_shared(engine, "workspaces", err);
 }
 
 int workspace_await_turn(const struct engine *engine, const struct run *run, struct error *err)

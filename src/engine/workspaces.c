@@ -145,7 +145,9 @@ int workspace_create(struct engine *engine, const struct token *token, const jso
 
 	/* The work comes first: if the workspace is never stored, that removes its files. */
 	if (access_check_tasks(token, err) < 0 || read_wish(request, &wish, err) < 0 ||
-	    check_wish(engine, token, &wish, err) < 0 || check_count(engine, token->id, err) < 0 ||
+	    check_wish(engine, token, &wish, err) < 0 ||
+	    engine_check_runner_shared(engine, "workspaces", err) < 0 ||
+	    check_count(engine, token->id, err) < 0 ||
 	    engine_add_work(engine, WORKSPACE_WORK, workspace.id, NULL, NULL, DAY, err) < 0)
 		return -1;
 	workspace.repo_name = xstrdup(wish.repo);

@@ -13,6 +13,7 @@
 #include "server/listen.h"
 #include "server/routes.h"
 #include "server/spool.h"
+#include "store/secrets.h"
 
 #define THREADS 2
 #define IDLE_SECONDS 30
@@ -170,13 +171,15 @@ static size_t keep_escaped(void *context, struct MHD_Connection *connection, cha
 static int serve_previews(struct server *server, struct error *err)
 {
 	const struct preview_config *config = &server->engine->config->previews;
-	auto_free char *bound = NULL, *local = NULL;
+	auto_free char *bound = NULL, *local = NULL, *key = NULL;
 	auto_close int fd = -1;
 
 	if (listen_on(config->listen, &fd, &bound, err) < 0)
 		return error_wrap(err, "under 'previews'");
+	if (server->engine->replica && secret_get(server->engine->db, "previews", &key, err) < 0)
+		return -1;
 	local = xasprintf("http://localhost%s", strrchr(bound, ':'));
-	preview_links_init(&server->engine->preview_links, config->url ? config->url : local);
+	preview_links_init(&server->engine->preview_links, config->url ? config->url : local, key);
 	return gateway_start(&server->gateway, server->engine, steal_fd(&fd), err);
 }
 

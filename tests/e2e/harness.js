@@ -212,7 +212,7 @@ class Service {
 
   /** Runs a statement on its store, and returns what that prints. */
   async sql(text) {
-    const url = postgresServer && JSON.parse(fs.readFileSync(this.file)).database_url;
+    const url = /"database_url":"(.*?)"/.exec(fs.readFileSync(this.file, 'utf8'))?.[1];
     if (url) return sql(url, text).join('\n');
     const args = ['-cmd', '.timeout 5000', path.join(this.dataDir, 'ranproof.db'), text];
     const { stdout, stderr } = await start('sqlite3', args).done;

@@ -136,7 +136,7 @@ test('a service with a public address', needsProgram('sqlite3'), async (t) => {
       assertHas(await service.call('GET', `/v1/runs/${id}`, undefined, by(altered)), { status: 401, json: { detail: /not valid/ } });
     }
     const old = `${id}.${Math.floor(Date.now() / 1000) - 1}.`;
-    const signature = createHmac('sha256', await service.sql('SELECT secret FROM secrets')).update(old).digest('base64url');
+    const signature = createHmac('sha256', await service.sql("SELECT secret FROM secrets WHERE name <> 'previews'")).update(old).digest('base64url');
     assertHas(await service.call('GET', `/v1/runs/${id}`, undefined, by(old + signature)), { status: 401, json: { detail: /expired/ } });
   });
 

@@ -1,0 +1,69 @@
+#include "store/bus.h"
+
+#include "store/link.h"
+
+/* The server takes under 8,000 bytes at once, which leaves room for one more message. */
+#define BATCH 7000
+
+struct bus {
+	const char *url;
+	struct link link;
+};
+
+struct bus *bus_new(const char *url)
+{
+	struct bus *bus = xcalloc(1, sizeof(*bus));
+
+	bus->url = url;
+	return bus;
+}
+
+int bus_connect(struct bus *bus, struct error *err)
+{
+	if (link_is_open(&bus->link))
+		return 0;
+	if (link_open(&bus->link, bus->url, err) < 0 ||
+	    link_script(&bus->link, "LISTEN ranproof", err) < 0)
+		return -1;
+	return 1;
+}
+
+int bus_send(struct bus *bus, const struct list *messages, struct error *err)
+{
+	for (size_t i = 0; i < messages->len;) {
+		auto_buf struct buf batch = { 0 };
+
+		while (i < messages->len && batch.len < BATCH)
+			buf_printf(&batch, "%s ", messages->items[i++]);
+		if (link_query(&bus->link, "SELECT pg_notify('ranproof', $1)",
+			       VALUES(TEXT(batch.data)), NULL, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int bus_receive(struct bus *bus, struct list *messages, struct error *err)
+{
+	PGconn *connection = bus->link.connection;
+	PGnotify *notice;
+
+	if (!PQconsumeInput(connection))
+		return link_fail(&bus->link, err);
+	while ((notice = PQnotifies(connection))) {
+		if (notice->be_pid != PQbackendPID(connection))
+			list_split(messages, notice->extra, " ");
+		PQfreemem(notice);
+	}
+	return 0;
+}
+
+int bus_fd(const struct bus *bus)
+{
+	return PQsocket(bus->link.connection);
+}
+
+void bus_free(struct bus *bus)
+{
+	link_close(&bus->link);
+	free(bus);
+}
