@@ -349,7 +349,7 @@ static int finish(struct turn *turn, struct error *err)
 		return -1;
 	metrics_note_done(turn->engine, &turn->run, view);
 	engine_announce(turn->engine, turn->run.id, true);
-	engine_kick(turn->engine);
+	pool_kick_all(turn->engine->pool);
 	log_info("run done", "run", turn->run.id, "ending", json_text_at(view, "ending"), "reason",
 		 json_text_at(view, "reason.code"));
 	return 0;
@@ -423,6 +423,6 @@ int advance_new_run(struct engine *engine, const char *id, struct transaction *o
 	if (work_defer(engine->db, &work, now_ms(), err) < 0 ||
 	    transaction_commit(opening, err) < 0)
 		return -1;
-	engine_kick(engine);
+	pool_kick_all(engine->pool);
 	return 0;
 }

@@ -80,22 +80,14 @@ static void hear(void *context, enum news news, const char *subject)
 		engine->observer(engine->observer_context, news == NEWS_ANY ? NULL : subject, done);
 }
 
-static void tell(struct engine *engine, enum news news, const char *subject)
-{
-	if (engine->replica)
-		replica_tell(engine->replica, news, subject);
-	else
-		hear(engine, news, subject);
-}
-
 void engine_announce(struct engine *engine, const char *id, bool done)
 {
-	tell(engine, done ? NEWS_ENDING : NEWS_CHANGE, id);
-}
+	enum news news = done ? NEWS_ENDING : NEWS_CHANGE;
 
-void engine_kick(struct engine *engine)
-{
-	tell(engine, NEWS_WORK, "");
+	if (engine->replica)
+		replica_tell(engine->replica, news, id);
+	else
+		hear(engine, news, id);
 }
 
 int engine_add_work(struct engine *engine, const char *kind, const char *subject, const char *repo,
@@ -105,7 +97,7 @@ int engine_add_work(struct engine *engine, const char *kind, const char *subject
 
 	if (work_add(engine->db, kind, subject, account, payload, now_ms() + wait_ms, err) < 0)
 		return -1;
-	engine_kick(engine);
+	pool_kick_all(engine->pool);
 	return 0;
 }
 
@@ -113,7 +105,7 @@ int engine_wake(struct engine *engine, const char *subject, struct error *err)
 {
 	if (work_wake(engine->db, subject, err) < 0)
 		return -1;
-	engine_kick(engine);
+	pool_kick_all(engine->pool);
 	return 0;
 }
 
@@ -160,17 +152,6 @@ static int store_events_patiently(void *context, const char *id, const struct bu
 		status = stored ? MIN(stored, 0) : store_events(engine, id, events, last, err);
 	}
 	return status;
-}
-
-static void wake_run_patiently(void *engine, const char *id)
-{
-	struct error err;
-	int status;
-
-	while ((status = engine_wake(engine, id, &err)) < 0 && sit_out(engine, &err))
-		continue;
-	if (status < 0)
-		log_error(err.message, "run", id);
 }
 
 static void announce(void *engine, const char *id)
@@ -221,7 +202,7 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 		github,
 
 		.host = { engine, store_events, wake_run, announce, metrics_note_minutes },
-		.relay_host = { engine, store_events_patiently, wake_run_patiently, announce,
+		.relay_host = { engine, store_events_patiently, wake_run, announce,
 				metrics_note_minutes },
 		.patience = 12,
 		.meter = METER_INIT,

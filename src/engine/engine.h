@@ -94,9 +94,6 @@ void engine_announce(struct engine *engine, const char *id, bool done);
 /* Fails if what is left with a runner, such as "workspaces", is out of another replica's reach. */
 int engine_check_runner_shared(const struct engine *engine, const char *what, struct error *err);
 
-/* Says that a row of work may have become due. */
-void engine_kick(struct engine *engine);
-
 /* Gives jobs that a restart would lose until `deadline` (monotonic) to end, then stops all work. */
 void engine_stop(struct engine *engine, int64_t deadline);
 

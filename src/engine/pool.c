@@ -69,7 +69,10 @@ void pool_kick(struct pool *pool)
 
 static int pay(struct db *db, const struct work *debt, struct error *err)
 {
-	return debt->kind ? work_defer(db, debt, now_ms(), err) : work_wake(db, debt->subject, err);
+	if (debt->kind)
+		return work_defer(db, debt, now_ms(), err);
+	return debt->generation ? node_disown(db, debt->generation, err)
+				: work_wake(db, debt->subject, err);
 }
 
 static void owe(struct pool *pool, struct work *debt)
@@ -102,13 +105,26 @@ static int pay_debts(struct pool *pool, struct error *err)
 	return 0;
 }
 
+void pool_kick_all(struct pool *pool)
+{
+	if (pool->replica)
+		replica_tell(pool->replica, NEWS_WORK, "");
+	else
+		pool_kick(pool);
+}
+
+void pool_disown(struct pool *pool, int64_t generation)
+{
+	owe(pool, &(struct work){ .subject = xstrdup(""), .generation = generation });
+}
+
 void pool_wake(struct pool *pool, const char *subject)
 {
 	struct error err;
 
 	if (work_wake(pool->db, subject, &err) < 0)
 		owe(pool, &(struct work){ .subject = xstrdup(subject) });
-	pool_kick(pool);
+	pool_kick_all(pool);
 }
 
 void pool_defer(struct pool *pool, struct work *work, int64_t due)
@@ -117,7 +133,7 @@ void pool_defer(struct pool *pool, struct work *work, int64_t due)
 
 	if (work_defer(pool->db, work, due, &err) < 0)
 		owe(pool, work);
-	pool_kick(pool);
+	pool_kick_all(pool);
 }
 
 /* Reads the count of kicks so far. False once the pool is stopping. */
@@ -212,7 +228,7 @@ static int claim(struct pool *pool, struct work *work, int64_t *due, struct erro
 								due, err);
 
 	if (claimed < 0 && pool->replica)
-		replica_disown(pool->replica, work->generation);
+		pool_disown(pool, work->generation);
 
 	if (claimed > 0)
 		replace_string(&pool->last_account, work->account);

@@ -28,6 +28,12 @@ int pool_start(struct pool *pool, int64_t threads, struct error *err);
 /* Tells the pool that a row may have become due. */
 void pool_kick(struct pool *pool);
 
+/* The same for every replica's pool, once any transaction of this thread's is over. */
+void pool_kick_all(struct pool *pool);
+
+/* Has the workers call node_disown() as soon as the store can be reached. */
+void pool_disown(struct pool *pool, int64_t generation);
+
 /*
  * work_wake() and work_defer() for a caller that cannot try again, outside any transaction. If the
  * store refuses, as on a full disk, the workers keep trying. pool_defer() may leave `work` empty.

@@ -33,10 +33,8 @@ struct replica {
 	int64_t last_beat, steady_since;
 	bool failing;
 
-	pthread_mutex_t lock; /* guards the rest */
+	pthread_mutex_t lock; /* guards the outbox */
 	struct list outbox;   /* each message is an enum news, then a subject */
-	int64_t *doubts;      /* generations to disown */
-	size_t doubt_count;
 };
 
 struct replica *replica_new(struct db *db, const char *url, news_listener *listener, void *context)
@@ -112,35 +110,6 @@ static int exchange_news(struct replica *replica, struct error *err)
 	return 0;
 }
 
-void replica_disown(struct replica *replica, int64_t generation)
-{
-	LOCK(&replica->lock);
-
-	*append(replica->doubts, replica->doubt_count) = generation;
-}
-
-static bool take_doubt(struct replica *replica, int64_t *generation)
-{
-	LOCK(&replica->lock);
-
-	if (!replica->doubt_count)
-		return false;
-	*generation = replica->doubts[--replica->doubt_count];
-	return true;
-}
-
-static int settle_doubts(struct replica *replica, struct error *err)
-{
-	int64_t generation;
-
-	while (take_doubt(replica, &generation))
-		if (node_disown(replica->db, generation, err) < 0) {
-			replica_disown(replica, generation);
-			return -1;
-		}
-	return 0;
-}
-
 /* Silence means death only to one who was listening: after an outage, all have been silent. */
 static int bury_the_dead(struct replica *replica, struct error *err)
 {
@@ -164,8 +133,7 @@ static int beat(struct replica *replica, struct error *err)
 	if (monotonic_ms() - replica->last_beat > NODE_SILENCE / 2)
 		replica->steady_since = monotonic_ms();
 	replica->last_beat = monotonic_ms();
-	if (bury_the_dead(replica, err) < 0 || nodes_free_work(replica->db, err) < 0 ||
-	    settle_doubts(replica, err) < 0)
+	if (bury_the_dead(replica, err) < 0 || nodes_free_work(replica->db, err) < 0)
 		return -1;
 	/* Also for a row that falls due while the replica that put it off has no worker free. */
 	replica->listener(replica->context, NEWS_WORK, "");
@@ -248,6 +216,6 @@ void replica_free(struct replica *replica)
 	bus_free(replica->bus);
 	close_fd(&replica->bell);
 	list_release(&replica->outbox);
-	free(replica->doubts);
+
 	free(replica);
 }

@@ -26,9 +26,6 @@ int replica_start(struct replica *replica, struct error *err);
 /* Tells every replica, this one included, once any transaction of this thread's is over. */
 void replica_tell(struct replica *replica, enum news news, const char *subject);
 
-/* Gives up the lease of that generation, if there is one, as soon as the store can be reached. */
-void replica_disown(struct replica *replica, int64_t generation);
-
 /* From now on it claims only the work that is pinned to it. */
 void replica_drain(struct replica *replica);
 
