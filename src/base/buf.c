@@ -89,7 +89,7 @@ void buf_consume(struct buf *buf, size_t len)
 
 void buf_trim_end(struct buf *buf, const char *unwanted)
 {
-	while (buf->len && memchr(unwanted, buf->data[buf->len - 1], strlen(unwanted)))
+	while (buf->len && buf->data[buf->len - 1] && strchr(unwanted, buf->data[buf->len - 1]))
 		buf_resize(buf, buf->len - 1);
 }
 
