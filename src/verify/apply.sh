@@ -12,10 +12,17 @@ apply() {
 	GIT_DIR=/dev/null git apply --unidiff-zero --whitespace=nowarn "$@"
 }
 
+# At a damaged binary change git may complain, drop the rest of the patch, and still succeed.
+fits() {
+	complaints=$(apply --check "$1" 2>&1) && ! printf '%s\n' "$complaints" | grep -q '^error:' && return
+	printf '%s\n' "$complaints" >&2
+	return 1
+}
+
 # Takes the parts of a patch that failed, and blames the first that fails by itself.
 refuse() {
 	for part; do
-		apply --check "$part" 2>/dev/null || break
+		fits "$part" 2>/dev/null || break
 	done
 	echo "file_mismatch ${part##*.} 0"
 	exit 3
@@ -31,7 +38,7 @@ for script; do
 	mkdir "$script.d"
 	awk -v dir="$script.d" -f "$work/locate.awk" "$script"
 	cat "$script.d"/* >"$work/patch"
-	apply --check "$work/patch" || refuse "$script.d"/*
+	fits "$work/patch" || refuse "$script.d"/*
 	apply "$work/patch"
 done
 

@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "verify/header.h"
-#include "verify/lines.h"
 #include "verify/patch.h"
 
 #define MODE_FILE "100644"
@@ -152,12 +151,12 @@ static int edit_from_patch(const struct buf *text, struct edit *edit, struct err
 
 static void write_lines(struct buf *out, char sign, const char *text)
 {
-	auto_list struct list lines = { 0 };
-
-	lines_split(&lines, text);
-	lines_drop_returns(&lines);
-	for (size_t i = 0; i < lines.len; i++)
-		buf_printf(out, "%c%s\n", sign, lines.items[i]);
+	for (size_t len; *text; text += len + (text[len] == '\n')) {
+		len = strcspn(text, "\n");
+		buf_putc(out, sign);
+		buf_add(out, text, len - (len && text[len - 1] == '\r'));
+		buf_putc(out, '\n');
+	}
 }
 
 /* `previous` is NULL for the first suggestion of a file. */

@@ -5,6 +5,9 @@
 
 #include "base/text.h"
 
+/* Each costs a pass over its line. */
+#define MAX_SPACES 256
+
 /* A NUL, which no name can hold, becomes a control character, which no path may. */
 static char *unquote(const char *text)
 {
@@ -51,11 +54,15 @@ static const char *common_path(const char *from, const char *to)
 /* Names may hold spaces, so each space is tried as the one between them. */
 char *header_git_path(const char *text)
 {
-	if (strlen(text) > 2 * PATH_MAX)
+	auto_free char *quoted = *text == '"' ? header_name(text) : NULL;
+	const char *space = strchr(text, ' ');
+
+	if (strlen(text) > 2 * PATH_MAX || (*text == '"' && !quoted))
 		return NULL;
-	for (const char *space = strchr(text, ' '); space; space = strchr(space + 1, ' ')) {
+	for (int tries = 0; space && tries < MAX_SPACES; tries++, space = strchr(space + 1, ' ')) {
 		auto_free char *first = xstrndup(text, (size_t)(space - text));
-		auto_free char *from = header_name(first), *to = header_name(space + 1);
+		auto_free char *from = quoted ? xstrdup(quoted) : header_name(first);
+		auto_free char *to = header_name(space + 1);
 
 		if (from && to && common_path(from, to))
 			return xstrdup(common_path(from, to));

@@ -10,8 +10,8 @@
 #define malformed(err, ...) error_set(err, "malformed_patch", __VA_ARGS__)
 
 struct reader {
-	struct list lines;
-	size_t at;
+	char *text, **lines; /* a copy of the patch, cut up in place */
+	size_t count, at, hunks;
 	bool new_commit, is_mail;
 };
 
@@ -22,7 +22,8 @@ struct range {
 
 static void reader_release(struct reader *reader)
 {
-	list_release(&reader->lines);
+	free(reader->text);
+	free(reader->lines);
 }
 
 /* Past the end is a fence, which ends anything. */
@@ -30,7 +31,7 @@ static const char *peek(const struct reader *reader, size_t ahead)
 {
 	size_t at = reader->at + ahead;
 
-	return at < reader->lines.len ? reader->lines.items[at] : "```";
+	return at < reader->count ? reader->lines[at] : "```";
 }
 
 static bool at_names(const struct reader *reader, size_t ahead)
@@ -144,7 +145,7 @@ static bool has_strays(const struct reader *reader, bool counts_agree)
 {
 	bool after_fence = false, after_gap = false;
 
-	for (size_t ahead = 0; reader->at + ahead < reader->lines.len && !at_header(reader, ahead);
+	for (size_t ahead = 0; reader->at + ahead < reader->count && !at_header(reader, ahead);
 	     ahead++) {
 		const char *line = peek(reader, ahead);
 		bool set_off = after_fence || (after_gap && line[0] == '-');
@@ -168,7 +169,7 @@ static int read_hunk(struct reader *reader, struct file_change *file, struct err
 	reader->at++;
 	hunk->start = range.start;
 	for (size_t len = hunk_length(reader, counted_length(reader, range)); len > 0; len--) {
-		const char *line = reader->lines.items[reader->at++];
+		const char *line = reader->lines[reader->at++];
 
 		if (line[0] == '\\')
 			buf_puts(&hunk->body, "\\ No newline at end of file\n");
@@ -189,10 +190,13 @@ static int read_hunk(struct reader *reader, struct file_change *file, struct err
 
 static int read_hunks(struct reader *reader, struct file_change *file, struct error *err)
 {
-	while (after_prefix(peek(reader, 0), "@@"))
+	while (after_prefix(peek(reader, 0), "@@")) {
+		if (++reader->hunks > PATCH_MAX_HUNKS)
+			return malformed(err, "the patch has more than %d hunks", PATCH_MAX_HUNKS);
 		if (read_hunk(reader, file, err) < 0)
 			return malformed(err, "hunk %zu of '%.200s' %s", file->hunk_count,
 					 file->to ? file->to : file->from, err->message);
+	}
 	return 0;
 }
 
@@ -228,13 +232,20 @@ static int read_text(struct reader *reader, struct file_change *file, struct err
 	return read_hunks(reader, file, err);
 }
 
+/* Base 85 has no space, so no header can pass for it and reach git unread. */
+static bool is_binary_line(const char *line)
+{
+	return strspn(line, ALPHANUMERIC) && !strchr(line, ' ');
+}
+
 static void read_binary(struct reader *reader, struct file_change *file)
 {
-	buf_printf(&file->binary, "%s\n", reader->lines.items[reader->at++]);
+	buf_printf(&file->binary, "%s\n", reader->lines[reader->at++]);
 	while (after_prefix(peek(reader, 0), "literal ") ||
 	       after_prefix(peek(reader, 0), "delta ")) {
-		while (strspn(peek(reader, 0), ALPHANUMERIC))
-			buf_printf(&file->binary, "%s\n", reader->lines.items[reader->at++]);
+		do
+			buf_printf(&file->binary, "%s\n", reader->lines[reader->at++]);
+		while (is_binary_line(peek(reader, 0)));
 		buf_putc(&file->binary, '\n');
 		reader->at += !peek(reader, 0)[0];
 	}
@@ -326,12 +337,27 @@ static int read_next(struct reader *reader, struct patch *patch, struct error *e
 }
 
 /* A header ends in CRLF only if the whole patch was converted on its way. */
-static bool was_converted(const struct list *lines)
+static bool was_converted(const char *text)
 {
-	for (size_t i = 0; i < lines->len; i++)
-		if (after_prefix(lines->items[i], "diff ") || after_prefix(lines->items[i], "+++ "))
-			return ends_with(lines->items[i], "\r");
+	for (size_t len; *text; text += len + (text[len] == '\n')) {
+		len = strcspn(text, "\n");
+		if (after_prefix(text, "diff ") || after_prefix(text, "+++ "))
+			return text[len - 1] == '\r';
+	}
 	return false;
+}
+
+/* There may be millions, so a line costs a pointer and no more. */
+static void split_lines(struct reader *reader, const char *text)
+{
+	bool converted = was_converted(text);
+
+	for (char *rest = reader->text = xstrdup(text); rest && *rest;) {
+		char *line = *append(reader->lines, reader->count) = strsep(&rest, "\n");
+
+		if (converted && ends_with(line, "\r"))
+			line[strlen(line) - 1] = '\0';
+	}
 }
 
 int patch_parse(const struct buf *text, struct patch *patch, struct error *err)
@@ -343,10 +369,8 @@ int patch_parse(const struct buf *text, struct patch *patch, struct error *err)
 	if (strlen(start) != text->len)
 		return malformed(err, "the patch holds a NUL; use `git diff --binary`, in UTF-8");
 	take_prefix(&start, UTF8_BOM);
-	lines_split(&reader.lines, start);
-	if (was_converted(&reader.lines))
-		lines_drop_returns(&reader.lines);
-	while (reader.at < reader.lines.len)
+	split_lines(&reader, start);
+	while (reader.at < reader.count)
 		if (read_next(&reader, patch, err) < 0)
 			return -1;
 	return patch->count ? 0 : malformed(err, "the patch holds no unified diff");

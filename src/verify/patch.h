@@ -6,6 +6,7 @@
 #include "base/list.h"
 
 #define PATCH_MAX_FILES 1000
+#define PATCH_MAX_HUNKS 100000
 
 struct hunk {
 	int start;       /* where its header says the old lines start; -1 if it does not say */

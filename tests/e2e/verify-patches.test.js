@@ -145,6 +145,7 @@ test('a patch that does not fit exactly is refused by name, and spoils no other'
     hook: [creates('b/sub/.Git/hooks/x'), 'unsafe_path', /into .git/],
     renamed: [`diff --git a/twice b/twice\n${plain}`, 'malformed_patch', /names at line 2/],
     opaque: ['diff --git a/x b/x\nindex 1..2 100644\nBinary files a/x and b/x differ\n', 'malformed_patch', /--binary/],
+    damaged: [`${plain}diff --git a/z b/z\nnew file mode 100644\nindex 0..1\nGIT binary patch\nliteral 1\nbroken\n\n`, 'file_mismatch', /'z'/],
     empty: ['', 'malformed_patch', /no unified diff/],
     placed: [edits('twice', '@@ -3,2 +3,2 @@\n a\n-b\n+c\n'), { twice: 'a\nb\na\nc\n' }],
   });
