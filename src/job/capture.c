@@ -1,10 +1,14 @@
 #include "job/capture.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/utf8.h"
 
 #define OMISSION "\n[… output omitted …]\n"
+
+/* The sizes of gaps are only claims, and enough of them would overflow the count. */
+#define MAX_TOTAL ((int64_t)1 << 52)
 
 static bool is_whole(const struct capture *capture)
 {
@@ -26,7 +30,7 @@ void capture_add(struct capture *capture, const char *data, size_t len)
 
 void capture_skip(struct capture *capture, int64_t bytes)
 {
-	capture->total += bytes;
+	capture->total = MIN(capture->total + bytes, MAX_TOTAL);
 	buf_resize(&capture->tail, 0);
 }
 

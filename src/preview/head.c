@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 
@@ -26,7 +27,8 @@ static bool add_line(struct head *head, const char *start, size_t len)
 
 int head_take(struct buf *in, struct head *head)
 {
-	const char *text = buf_text(in), *end = memmem(text, in->len, "\r\n\r\n", 4);
+	const char *text = buf_text(in),
+		   *end = memmem(text, MIN(in->len, HEAD_MAX_BYTES), "\r\n\r\n", 4);
 
 	if (!end)
 		return in->len < HEAD_MAX_BYTES ? 0 : -1;

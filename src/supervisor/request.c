@@ -31,12 +31,16 @@ static char *next_line(char **rest)
 }
 
 /* One request to a connection, since the next might be for another host. */
-static void forward_headers(char *rest, const char *authority, struct buf *out)
+static bool forward_headers(char *rest, const char *authority, struct buf *out)
 {
 	buf_printf(out, "Host: %s\r\nConnection: close\r\n", authority);
 	for (const char *line = next_line(&rest); line[0]; line = next_line(&rest)) {
 		bool replaced = false;
 
+		/* Some servers would take "Host :", or a folded line, for a field that we replace.
+		 */
+		if (line[strcspn(line, ": \t")] != ':')
+			return false;
 		for (size_t i = 0; i < COUNT(replaced_headers); i++)
 			replaced |= !strncasecmp(line, replaced_headers[i],
 						 strlen(replaced_headers[i]));
@@ -44,6 +48,7 @@ static void forward_headers(char *rest, const char *authority, struct buf *out)
 			buf_printf(out, "%s\r\n", line);
 	}
 	buf_puts(out, "\r\n");
+	return true;
 }
 
 static bool parse_head(char *head, struct request *request, struct buf *onward)
@@ -67,8 +72,7 @@ static bool parse_head(char *head, struct request *request, struct buf *onward)
 		return true;
 	path = target + len;
 	buf_printf(onward, "%s %s%s %s\r\n", method, path[0] == '/' ? "" : "/", path, version);
-	forward_headers(head, request->authority, onward);
-	return true;
+	return forward_headers(head, request->authority, onward);
 }
 
 int request_parse(const char *data, size_t len, struct request *request)

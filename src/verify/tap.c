@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "verify/lines.h"
 #include "verify/report.h"
 
@@ -137,9 +138,10 @@ static void read_line(struct tap *self, const char *line)
 void tap_read(struct report *report, const struct buf *file)
 {
 	struct tap self = { report, .planned = -1 };
+	size_t first = after_prefix(buf_text(file), UTF8_BOM) ? strlen(UTF8_BOM) : 0;
 	char line[MAX_LINE];
 
-	for (size_t at = 0, len; at < file->len; at += len + 1) {
+	for (size_t at = first, len; at < file->len; at += len + 1) {
 		const char *start = file->data + at, *end = memchr(start, '\n', file->len - at);
 		size_t kept;
 

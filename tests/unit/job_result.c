@@ -128,6 +128,15 @@ TEST(a_gap_is_marked_where_it_was)
 	assert_int_equal(capture.total, 18);
 }
 
+TEST(gaps_cannot_overflow_the_count)
+{
+	struct capture capture = { 0 };
+
+	for (int i = 0; i < 40000; i++)
+		capture_skip(&capture, (int64_t)1 << 48);
+	assert_in_range(capture.total, (int64_t)1 << 48, (int64_t)1 << 53);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -135,6 +144,7 @@ int main(void)
 		cmocka_unit_test(events_that_could_fake_a_pass_are_refused),
 		cmocka_unit_test(text_is_cut_to_size_between_characters),
 		cmocka_unit_test(a_gap_is_marked_where_it_was),
+		cmocka_unit_test(gaps_cannot_overflow_the_count),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
