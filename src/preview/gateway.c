@@ -11,6 +11,12 @@
 
 #define PAUSE_MS 10
 
+#define MAX_CONNECTIONS 1024
+#define MAX_STRANGERS 512
+
+/* Each has a thread. Only those that are about to end can make up the last few. */
+#define MAX_VISITS (MAX_CONNECTIONS + MAX_STRANGERS + 64)
+
 struct arrival {
 	struct gateway *gateway;
 	int client;
@@ -28,9 +34,7 @@ static void see_off(struct arrival *arrival)
 static void *run_visit(void *context)
 {
 	struct arrival *arrival = context;
-	struct gateway *gateway = arrival->gateway;
-
-	visit_serve(&gateway->dialer, &gateway->shares, arrival->client, gateway->stop);
+	visit_serve(arrival->gateway, arrival->client);
 	see_off(arrival);
 	return NULL;
 }
@@ -72,7 +76,8 @@ int gateway_start(struct gateway *gateway, const struct engine *engine, int list
 {
 	gateway->dialer.engine = engine;
 	pthread_mutex_init(&gateway->dialer.lock, NULL);
-	pthread_mutex_init(&gateway->shares.lock, NULL);
+	rations_init(&gateway->connections, MAX_CONNECTIONS);
+	lobby_init(&gateway->strangers, MAX_STRANGERS);
 	gateway->listener = listener;
 	gateway->stop = eventfd(0, EFD_CLOEXEC);
 	gateway->started =

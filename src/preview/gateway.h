@@ -3,13 +3,15 @@
 
 #include <stdatomic.h>
 
+#include "base/lobby.h"
+#include "base/ration.h"
 #include "preview/dialer.h"
-#include "preview/shares.h"
 
 /* All zeros is one that has not started. */
 struct gateway {
 	struct dialer dialer;
-	struct shares shares;
+	struct rations connections; /* by run */
+	struct lobby strangers;     /* those that have asked for no preview that is there */
 	bool started;
 	pthread_t thread;
 	int listener;

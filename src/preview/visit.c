@@ -27,11 +27,11 @@ struct flow {
 };
 
 struct visit {
-	struct dialer *dialer;
-	struct shares *shares;
-	int client, stop;
-	int server; /* kept between requests; or -1 */
-	char *run;  /* whose it is, and whose share this connection counts against */
+	struct gateway *gateway;
+	int client;
+	struct lobby_guest guest; /* while it has no `run` */
+	int server;               /* kept between requests; or -1 */
+	char *run;                /* whose it is, and whose share this connection counts against */
 	struct flow up, down;
 
 	/* Of the exchange in hand. */
@@ -45,13 +45,14 @@ static void leave_preview(struct visit *visit)
 {
 	close_fd(&visit->server);
 	if (visit->run)
-		shares_give_back(visit->shares, visit->run);
+		rations_give_back(&visit->gateway->connections, visit->run, 1);
 	free_pointer(&visit->run);
 }
 
 static void visit_release(struct visit *visit)
 {
 	leave_preview(visit);
+	lobby_leave(&visit->gateway->strangers, &visit->guest);
 	buf_release(&visit->up.in);
 	buf_release(&visit->up.out);
 	buf_release(&visit->down.in);
@@ -80,7 +81,8 @@ static bool transmit(int fd, struct buf *out)
 
 static bool read_client(struct visit *visit, int64_t deadline)
 {
-	struct pollfd watched[] = { { visit->client, POLLIN, 0 }, { visit->stop, POLLIN, 0 } };
+	struct pollfd watched[] = { { visit->client, POLLIN, 0 },
+				    { visit->gateway->stop, POLLIN, 0 } };
 	int64_t wait = deadline - monotonic_ms();
 
 	return wait > 0 && poll(watched, COUNT(watched), (int)wait) > 0 && !watched[1].revents &&
@@ -133,22 +135,27 @@ static bool server_is_quiet(const struct visit *visit)
 
 static int choose_server(struct visit *visit, struct error *err)
 {
+	struct gateway *gateway = visit->gateway;
 	auto_free char *run = NULL;
 	const char *host;
 
 	if (head_find(&visit->request, "host", &host) != 1)
 		return bad_request(err);
-	if (!(run = preview_link_run(&visit->dialer->engine->preview_links, host)))
+	if (!(run = preview_link_run(&gateway->dialer.engine->preview_links, host)))
 		return error_set(err, "not_found", "there is no preview at this address");
 	visit->reused = streq(run, visit->run) && server_is_quiet(visit);
 	if (visit->reused)
 		return 0;
 	leave_preview(visit);
 	buf_release(&visit->down.in);
-	if (shares_take(visit->shares, run, err) < 0)
-		return -1;
+	lobby_leave(&gateway->strangers, &visit->guest);
+	if (!rations_take(&gateway->connections, run, 1)) {
+		lobby_add(&gateway->strangers, &visit->guest, 1);
+		return error_set(err, "preview_busy",
+				 "this preview has too many connections open; try again shortly");
+	}
 	visit->run = steal(run);
-	if ((visit->server = dialer_connect(visit->dialer, visit->run, err)) < 0)
+	if ((visit->server = dialer_connect(&gateway->dialer, visit->run, err)) < 0)
 		return -1;
 	send_at_once(visit->server);
 	return 0;
@@ -231,7 +238,7 @@ static bool await_bytes(struct visit *visit, bool *server_gone)
 								       : uploading ? POLLIN
 										   : POLLRDHUP) },
 		{ down->out.len ? visit->client : visit->server, down->out.len ? POLLOUT : POLLIN },
-		{ visit->stop, POLLIN },
+		{ visit->gateway->stop, POLLIN },
 	};
 
 	if (poll(watched, COUNT(watched), (int)SILENCE_TIMEOUT) <= 0 || watched[2].revents)
@@ -313,13 +320,13 @@ static void linger(struct visit *visit)
 	while (read_client(visit, deadline));
 }
 
-void visit_serve(struct dialer *dialer, struct shares *shares, int client, int stop)
+void visit_serve(struct gateway *gateway, int client)
 {
-	auto_with(visit_release) struct visit visit = { dialer, shares, client, stop,
-							.server = -1 };
+	auto_with(visit_release) struct visit visit = { gateway, client, { client }, .server = -1 };
 	struct error err;
 	int status = 0;
 
+	lobby_add(&gateway->strangers, &visit.guest, 1);
 	send_at_once(client);
 	while (status >= 0 && !visit.last && (status = await_request(&visit, &err)) > 0)
 		status = choose_server(&visit, &err) < 0 ? -1 : exchange(&visit, &err);

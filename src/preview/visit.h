@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "preview/dialer.h"
-#include "preview/shares.h"
+#include "preview/gateway.h"
 
-/* Returns when the client is done with, or `stop` becomes readable. Does not close `client`. */
-void visit_serve(struct dialer *dialer, struct shares *shares, int client, int stop);
+/* Returns when the client is done with, or the gateway stops. Does not close `client`. */
+void visit_serve(struct gateway *gateway, int client);

@@ -144,7 +144,6 @@ void exchange_free(struct exchange *exchange)
 	watch_remove(&exchange->server->watch, &exchange->watcher);
 	arrival_release(&exchange->arrival);
 	errand_free(exchange->errand);
-	exchange->server->buffered -= exchange->body.len;
 	buf_release(&exchange->body);
 	spool_release(exchange);
 	json_decref(exchange->json);

@@ -17,15 +17,6 @@
 
 #define THREADS 2
 #define IDLE_SECONDS 30
-#define MAX_CONNECTIONS 8192
-
-/*
- * Anyone can send a webhook's body, and its signature can be checked only once it is all here. So
- * bodies share a ceiling, of which large ones cannot take the last part, and each has a deadline.
- */
-#define MAX_BUFFERED ((size_t)128 << 20)
-#define SMALL_BODY ((size_t)128 << 10)
-#define SMALL_RESERVE ((size_t)32 << 20)
 #define BODY_TIMEOUT (2 * MINUTE)
 
 static enum MHD_Result count_lengths(void *count, enum MHD_ValueKind kind, const char *key,
@@ -51,6 +42,16 @@ static int64_t declared_length(const struct exchange *exchange)
 	return text && parse_number(text, INT64_MAX, &length) ? length : 0;
 }
 
+/* Anyone may have a link, and to many runs, so all links count as one caller. */
+static const char *caller_of(const struct exchange *exchange)
+{
+	if (exchange->credential == BY_LINK)
+		return "links";
+	if (after_prefix(exchange->route, "/runners/") && exchange->handler != greet_runner)
+		return "runners";
+	return exchange->token.id;
+}
+
 static int take_head(struct exchange *exchange, const char *method, const char *path,
 		     struct error *err)
 {
@@ -62,32 +63,28 @@ static int take_head(struct exchange *exchange, const char *method, const char *
 		return error_set(err, "bad_request", "the request gives its length more than once");
 	if (routes_match(exchange, method, path, err) < 0)
 		return -1;
-	return declared_length(exchange) > exchange->max_body ? too_large(exchange, err) : 0;
+	if (declared_length(exchange) > exchange->max_body)
+		return too_large(exchange, err);
+	return crowd_begin(exchange->connection, caller_of(exchange), err);
 }
 
 static void drop_body(struct exchange *exchange)
 {
-	exchange->server->buffered -= exchange->body.len;
+	crowd_drop_body(exchange->connection);
 	buf_release(&exchange->body);
 }
 
 static int take_body(struct exchange *exchange, const char *data, size_t len, struct error *err)
 {
-	size_t ceiling = MAX_BUFFERED - (exchange->body.len + len > SMALL_BODY ? SMALL_RESERVE : 0);
-
 	if (exchange->spool >= 0) {
 		exchange->deadline = monotonic_ms() + BODY_TIMEOUT;
 		return exchange->spooled + (int64_t)len > exchange->max_body
 			       ? too_large(exchange, err)
 			       : spool_add(exchange, data, len, err);
 	}
-	if (exchange->server->buffered + len > ceiling)
-		return error_retry(err, "busy", SECOND,
-				   "too many large requests are arriving at once; try again");
 	if (!buf_add_capped(&exchange->body, data, len, (size_t)exchange->max_body))
 		return too_large(exchange, err);
-	exchange->server->buffered += len;
-	return 0;
+	return crowd_add_body(exchange->connection, len, err);
 }
 
 /*
@@ -154,10 +151,11 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 	struct server *server = context;
 	struct exchange *exchange = steal(*state);
 
-	(void)connection, (void)code;
+	(void)code;
 	if (!exchange)
 		return;
 	exchange_free(exchange);
+	crowd_end(connection);
 	server->exchanges--;
 }
 
@@ -192,6 +190,7 @@ int server_start(struct server *server, struct app *app, struct agents *agents, 
 	server->app = app;
 	server->agents = agents;
 	server->engine = app->engine;
+	crowd_init(&server->crowd, &server->engine->config->policy.limits);
 	if (listen_on(server->engine->config->listen, &fd, &server->url, err) < 0 ||
 	    serve_previews(server, err) < 0 || watch_start(&server->watch, err) < 0)
 		return -1;
@@ -203,7 +202,8 @@ int server_start(struct server *server, struct app *app, struct agents *agents, 
 		on_request, server,
 		MHD_OPTION_LISTEN_SOCKET, steal_fd(&fd),
 		MHD_OPTION_THREAD_POOL_SIZE, THREADS,
-		MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+		MHD_OPTION_CONNECTION_LIMIT, server->crowd.max_connections,
+		MHD_OPTION_NOTIFY_CONNECTION, crowd_notice, &server->crowd,
 		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
 		MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,
 		MHD_OPTION_UNESCAPE_CALLBACK, keep_escaped, NULL,

@@ -6,6 +6,7 @@
 
 #include "app/app.h"
 #include "preview/gateway.h"
+#include "server/crowd.h"
 #include "server/watch.h"
 #include "tools/agent.h"
 
@@ -14,11 +15,11 @@ struct server {
 	struct app *app;
 	struct agents *agents;
 	struct MHD_Daemon *daemon;
+	struct crowd crowd;
 	struct watch watch;
 	struct gateway gateway;
 	char *url;                     /* where it is really listening */
-	atomic_size_t buffered;        /* bytes of request bodies in memory */
-	_Atomic int64_t spooled;       /* and on disk */
+	_Atomic int64_t spooled;       /* bytes of bodies on disk */
 	atomic_int exchanges, errands; /* under way */
 	sem_t spool_turns;
 	int64_t started_ms;
