@@ -29,7 +29,8 @@ static int copy_may_go_on(struct copy *copy, struct error *err)
 	if (copy->channel->cancelled)
 		return error_set(err, "cancelled", "the job was cancelled");
 	if (monotonic_ms() >= copy->deadline)
-		return error_set(err, "job_timed_out", "the job ran out of time");
+		return error_set(err, "job_timed_out",
+				 "the job ran out of time (limits.job_timeout)");
 	return 0;
 }
 

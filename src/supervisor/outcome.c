@@ -16,8 +16,9 @@ static void decide_timeout(struct outcome *outcome, const struct evidence *evide
 {
 	outcome->ending = ENDING_TIMED_OUT;
 	if (evidence->stop == STOP_JOB_TIME)
-		error_fill(&outcome->reason, "job_timed_out", 0,
-			   "the job ran out of time during this step; run less in one job");
+		error_fill(
+			&outcome->reason, "job_timed_out", 0,
+			"the job ran out of time during this step (limits.job_timeout); run less in one job");
 	else if (evidence->fork_refused)
 		blame_processes(outcome, step);
 	else

@@ -90,8 +90,9 @@ static int check_time(const struct supervisor *self, struct error *err)
 	if (self->channel.cancelled)
 		return error_set(err, "cancelled", "the job was cancelled");
 	if (monotonic_ms() >= self->deadline)
-		return error_set(err, "job_timed_out",
-				 "the job ran out of time; run less in one job");
+		return error_set(
+			err, "job_timed_out",
+			"the job ran out of time (limits.job_timeout); run less in one job");
 	return 0;
 }
 
