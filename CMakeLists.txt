@@ -3,6 +3,7 @@ project(ranproof VERSION 0.1.0 LANGUAGES C)
 
 option(RANPROOF_WERROR "Treat warnings as errors" OFF)
 option(RANPROOF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RANPROOF_FUZZ "Link tests/fuzz with libFuzzer, which needs clang" OFF)
 option(RANPROOF_STATIC_CLI "Link ranproof statically if that can be done, to start sooner" ON)
 option(RANPROOF_TESTS "Build the unit tests and the tests' own programs" OFF)
 

@@ -104,6 +104,7 @@ install_package_tools() {
 }
 
 # build_in DIR [CMAKE OPTION...]: brings DIR up to date, silently if it already is.
+# With build_targets set, it builds only those.
 build_in() {
 	local dir=$root/$1
 	shift
@@ -117,7 +118,8 @@ build_in() {
 			say "building in $dir"
 			cmake -S "$root" -B "$dir" -G Ninja "$@" >"$dir/log" 2>&1 || exit
 		fi
-		ninja -C "$dir" >"$dir/log" 2>&1
+		read -ra targets <<<"${build_targets-}"
+		ninja -C "$dir" "${targets[@]}" >"$dir/log" 2>&1
 	) 9>"$dir/lock" </dev/null || {
 		cat "$dir/log" >&2
 		die "the build failed"

@@ -5,19 +5,12 @@
 #pragma once
 
 #include "config/config.h"
-#include "job/json.h"
+#include "provider/e2b_stream.h"
 
 struct e2b_sandbox {
 	const struct e2b_config *config;
 	json_t *state; /* borrowed; e2b_create() puts here all that it takes to reach the sandbox */
 };
-
-struct e2b_output {
-	int64_t status;
-	struct buf out, err;
-};
-
-#define auto_e2b_output auto_with(e2b_output_release)
 
 bool e2b_exists(const struct e2b_sandbox *sandbox);
 
@@ -35,5 +28,3 @@ int e2b_upload(const struct e2b_sandbox *sandbox, const char *path, const struct
 /* Runs a short command there, as root. After a failure it may have run, or be running. */
 int e2b_run(const struct e2b_sandbox *sandbox, const char *program, const struct list *args,
 	    struct e2b_output *output, struct error *err);
-
-void e2b_output_release(struct e2b_output *output);

@@ -1,0 +1,23 @@
+# fuzz_target(NAME LIBRARY)
+#
+# Makes NAME.c into fuzz-NAME: a fuzzer for scripts/fuzz, or else a test that replays corpus/NAME.
+function(fuzz_target name library)
+  add_executable(fuzz-${name} ${name}.c fuzz.c)
+  target_link_libraries(fuzz-${name} PRIVATE ${library})
+  if(RANPROOF_FUZZ)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    file(GLOB inputs CONFIGURE_DEPENDS corpus/${name}/*)
+    target_sources(fuzz-${name} PRIVATE replay.c)
+    add_test(NAME fuzz-${name} COMMAND fuzz-${name} ${inputs})
+  endif()
+endfunction()
+
+fuzz_target(e2b provider)
+fuzz_target(egress supervisor)
+fuzz_target(events job)
+fuzz_target(frames wire)
+fuzz_target(job wire)
+fuzz_target(patch verify)
+fuzz_target(preview preview)
+fuzz_target(report verify)
