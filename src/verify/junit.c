@@ -48,7 +48,7 @@ static void open_test(struct junit *self, const char **attributes)
 		buf_puts(&self->name, buf_text(&self->suites));
 	else if (class[0] && !streq(class, name))
 		buf_printf(&self->name, "%s::", class);
-	buf_puts(&self->name, name);
+	buf_puts(&self->name, name[0] || self->name.len ? name : "a test with no name");
 	self->test = (struct test){ .stands_in = after_prefix(name, SANDBOX_WORKSPACE "/") };
 	if (streq(status, "fail") || streq(status, "failed"))
 		self->test.status = TEST_FAILED;

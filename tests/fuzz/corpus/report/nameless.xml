@@ -1,0 +1,1 @@
+<testsuites><testcase/></testsuites>
