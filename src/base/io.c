@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -57,6 +58,16 @@ int make_memory_file(const void *data, size_t len, struct error *err)
 	if (fd < 0 || write_all(fd, data, len, err) < 0 || lseek(fd, 0, SEEK_SET) < 0)
 		return error_sys(err, "cannot make a file in memory");
 	return steal_fd(&fd);
+}
+
+void allow_many_descriptors(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
 }
 
 int write_all(int fd, const void *data, size_t len, struct error *err)

@@ -22,6 +22,9 @@ int make_socket_pair(int type, int *ours, int *theirs, struct error *err);
 /* Returns a file without a name that holds `data`, ready to be read from its start. */
 int make_memory_file(const void *data, size_t len, struct error *err);
 
+/* Raises the limit on open descriptors as far as this process may. */
+void allow_many_descriptors(void);
+
 /* Writes everything, waiting if the descriptor does not block. */
 int write_all(int fd, const void *data, size_t len, struct error *err);
 

@@ -272,7 +272,7 @@ const struct topic topics[] = {
 }, {
 	"runner", GROUP_OPERATOR, "Run the service's local sandboxes, as a separate user",
 	.usage = "--socket FILE --state-dir DIR [OPTIONS]",
-	.about = "`ranproof serve` starts its own, unless sandbox.runner_socket is set.",
+	.about = "`ranproof serve` starts its own, unless sandbox.runner_socket or runners.addresses is set.",
 	OPTIONS({ "socket", "FILE", "the socket to listen on" },
 		{ "listen-fd", "N", "or one that is already listening" },
 		{ "state-dir", "DIR", "where mirrors, workspaces and scratch space go" },
@@ -289,6 +289,24 @@ const struct topic topics[] = {
 		{ "plugin", "NAME=WORD", "the next word of a plug-in's command; can be repeated" },
 		{ "plugin-timeout", "DURATION", "how long a plug-in may be silent, or late" }),
 	EXAMPLES({ "Serve the user called ranproof", "ranproof runner --socket /run/ranproof/runner.sock --state-dir ~/state --client-uid \"$(id -u ranproof)\"" }),
+}, {
+	"tunnel", GROUP_OPERATOR, "Let a service on another machine reach the runner on this one",
+	.usage = "--identity FILE --socket FILE [--listen HOST:PORT] [--grace DURATION]",
+	.about = "It speaks TLS, and admits only a service that its authority has certified. Run it as the user in "
+		 "the runner's --client-uid, and keep the identity from the runner's own.",
+	OPTIONS({ "identity", "FILE", "this runner's, from `ranproof certify`" },
+		{ "socket", "FILE", "the runner's socket" },
+		{ "listen", "HOST:PORT", "where to listen; 0.0.0.0:7443 unless given" },
+		{ "grace", "DURATION", "how long jobs may go on once it is told to stop; 20s unless given" }),
+	EXAMPLES({ "Beside the packaged runner", "ranproof tunnel --identity /etc/ranproof/runner.pem --socket /run/ranproof-runner.sock" }),
+}, {
+	"certify", GROUP_OPERATOR, "Make the keys by which a service and its runners know each other",
+	.usage = "--dir DIR [--lifetime DURATION] NAME...",
+	.about = "It writes authority.pem, which stays with you, service.pem, and NAME.pem for each runner. A file "
+		 "that is there already is kept, so run it again to add a runner, or to replace a file that you removed.",
+	OPTIONS({ "dir", "DIR", "where the files go" },
+		{ "lifetime", "DURATION", "how long new certificates last; 1825d unless given" }),
+	EXAMPLES({ "For two runners", "ranproof certify --dir identities east west" }),
 },
 };
 /* clang-format on */

@@ -101,6 +101,20 @@ static bool is_address(const char *text)
 	return !strpbrk(text, "/ ") && parse_number(colon ? colon + 1 : text, 65535, &port);
 }
 
+bool config_is_runner_name(const char *text)
+{
+	return made_of(text, LOWERCASE DIGITS "-") && text[0] != '-' && strlen(text) < 64;
+}
+
+static bool is_runner(const char *text)
+{
+	auto_free char *name = xstrndup(text, strcspn(text, "="));
+	const char *address = after_prefix(text + strlen(name), "=");
+
+	return config_is_runner_name(name) && address && is_address(address) &&
+	       strrchr(address, ':') && strrchr(address, ':') != address;
+}
+
 /* Less is surely megabytes without their unit. */
 static bool is_memory(const char *text)
 {
@@ -110,6 +124,7 @@ static bool is_memory(const char *text)
 }
 
 static const struct form address_form = { is_address, "HOST:PORT, such as 127.0.0.1:8080" };
+static const struct form runner_form = { is_runner, "a name of a-z, 0-9 and -, with HOST:PORT" };
 static const struct form memory_form = { is_memory, "a size of 1M or more, such as 512M or 2GiB" };
 static const struct form callback_form = { is_named_host, "HOST, HOST:PORT or *.DOMAIN" };
 static const struct form socket_form = { is_socket, "unix:// and the absolute path of a socket" };
@@ -205,6 +220,12 @@ static const struct setting sandbox_settings[] = {
 	{ NULL },
 };
 
+static const struct setting runners_settings[] = {
+	{ "addresses", SETTING_PAIRS, MEMBER(runners_config, addresses), &runner_form },
+	{ "identity_file", SETTING_PATH, MEMBER(runners_config, identity_file) },
+	{ NULL },
+};
+
 /* clang-format off */
 #define LIMIT(name, type) { #name, SETTING_##type, MEMBER(limits, name) }
 /* clang-format on */
@@ -249,6 +270,7 @@ static const struct setting settings[] = {
 	{ "e2b", SETTING_GROUP, MEMBER(config, e2b), .members = e2b_settings },
 	{ "docker", SETTING_GROUP, MEMBER(config, docker), .members = docker_settings },
 	{ "sandbox", SETTING_GROUP, MEMBER(config, sandbox), .members = sandbox_settings },
+	{ "runners", SETTING_GROUP, MEMBER(config, runners), .members = runners_settings },
 	{ "callbacks", SETTING_GROUP, MEMBER(config, callbacks), .members = callback_settings },
 	{ "previews", SETTING_GROUP, MEMBER(config, previews), .members = preview_settings },
 	{ "approvals", SETTING_GROUP, MEMBER(config, approvals), .members = approval_settings },
@@ -398,6 +420,10 @@ int config_load(const char *file, struct config *config, struct error *err)
 		return error_set(
 			err, "invalid_config",
 			"'actions.live' needs a 'public_url' that starts with https://, for runners to call");
+	if (config->runners.addresses.len && !config->runners.identity_file)
+		return error_set(
+			err, "invalid_config",
+			"'runners.addresses' needs 'runners.identity_file', which `ranproof certify` makes");
 	if (config->docker.image && add_docker(&config->docker, &sandbox->plugins, err) < 0)
 		return -1;
 	trim_slashes(config->public_url);
@@ -408,6 +434,7 @@ int config_load(const char *file, struct config *config, struct error *err)
 	hide(config, path);
 	hide(config, config->e2b.api_key_file);
 	hide(config, config->data_dir);
+	hide(config, config->runners.identity_file);
 	hide(config, config->agent.api_key_file);
 	hide(config, config->callbacks.secret_file);
 	hide(config, config->github.private_key_file);

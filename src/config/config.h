@@ -65,6 +65,11 @@ struct sandbox_config {
 	struct list hidden;
 };
 
+struct runners_config {
+	struct list addresses; /* NAME=HOST:PORT */
+	char *identity_file;
+};
+
 struct config {
 	char *listen, *data_dir, *public_url, *log_level;
 	char *database_url; /* NULL unless the store is in PostgreSQL */
@@ -74,6 +79,7 @@ struct config {
 	struct e2b_config e2b;
 	struct docker_config docker;
 	struct sandbox_config sandbox;
+	struct runners_config runners;
 	struct callback_config callbacks;
 	struct approval_config approvals;
 	struct preview_config previews;
@@ -97,6 +103,9 @@ json_t *config_show(const struct config *config);
 
 /* Whether a setting that is a URL could have this value. */
 bool config_is_url(const char *text);
+
+/* Whether a runner could be called that: it is one label of a host's name. */
+bool config_is_runner_name(const char *text);
 
 /* Reads a secret, less any byte order mark and line end that an editor added. */
 int config_read_secret(const char *setting, const char *path, struct buf *secret,

@@ -32,6 +32,7 @@ struct turn {
 	struct buf job_text;
 	struct job job;
 	struct repo repo;
+	struct workspace workspace; /* loaded only to start the job */
 };
 
 static void turn_release(struct turn *turn)
@@ -42,6 +43,7 @@ static void turn_release(struct turn *turn)
 	buf_release(&turn->job_text);
 	job_release(&turn->job);
 	repo_release(&turn->repo);
+	workspace_release(&turn->workspace);
 }
 
 static int begin(struct turn *turn, struct transaction *transaction, enum durability durability,
@@ -254,6 +256,10 @@ static int carry(struct turn *turn, struct error *err)
 		return 0;
 	if (turn->provider->on_github && !attempt->begun && check_budget(turn, err) < 0)
 		return -1;
+	if (turn->run.workspace && !attempt->begun && turn->provider->has_workspaces &&
+	    workspace_require(turn->engine, turn->run.workspace, &turn->workspace, err) < 0)
+		return -1;
+	attempt->runner = turn->workspace.runner;
 	return turn->provider->advance(turn->provider, attempt, err);
 }
 

@@ -183,8 +183,8 @@ static void add_plugins(struct engine *engine)
 	plugin_names(&engine->config->sandbox.plugins, &engine->plugins);
 	for (size_t i = 0; i < engine->plugins.len; i++) {
 		struct provider *provider =
-			local_provider_new(engine->plugins.items[i], engine->runner_socket,
-					   engine->config, &engine->relay_host);
+			local_provider_new(engine->plugins.items[i], engine->fleet, engine->config,
+					   &engine->relay_host);
 
 		provider->tool_cache = false;
 		*append(engine->providers, engine->provider_count) = provider;
@@ -192,7 +192,7 @@ static void add_plugins(struct engine *engine)
 }
 
 struct engine *engine_new(const struct config *config, struct db *db, struct github *github,
-			  const char *runner_socket)
+			  struct fleet *fleet)
 {
 	struct engine *engine = xcalloc(1, sizeof(*engine));
 
@@ -214,20 +214,20 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 	engine->pool = pool_new(db, engine->replica);
 	pthread_mutex_init(&engine->lock, NULL);
 	pthread_cond_init(&engine->ended, NULL);
-	engine->runner_socket = xstrdup(runner_socket);
+	engine->fleet = fleet;
 	if (github)
 		add_actions(engine);
-	if (runner_socket)
+	if (fleet)
 		*append(engine->providers, engine->provider_count) =
-			local_provider_new("namespace", runner_socket, config, &engine->relay_host);
-	if (runner_socket)
+			local_provider_new("namespace", fleet, config, &engine->relay_host);
+	if (fleet)
 		*append(engine->providers, engine->provider_count) =
-			local_provider_new("wasm", runner_socket, config, &engine->relay_host);
-	if (runner_socket)
+			local_provider_new("wasm", fleet, config, &engine->relay_host);
+	if (fleet)
 		add_plugins(engine);
 	if (config->e2b.api_key_file)
 		*append(engine->providers, engine->provider_count) =
-			e2b_provider_new(config, runner_socket, &engine->host);
+			e2b_provider_new(config, fleet, &engine->host);
 	metrics_init(engine);
 	pool_handle(engine->pool, RUN_WORK, advance_run, engine);
 	pool_handle(engine->pool, CALLBACK_WORK, callback_send, engine);
@@ -267,7 +267,8 @@ int engine_check_runner_shared(const struct engine *engine, const char *what, st
 {
 	int64_t replicas;
 
-	if (!engine->replica || engine->config->sandbox.runner_socket)
+	if (!engine->replica || engine->config->sandbox.runner_socket ||
+	    fleet_is_remote(engine->fleet))
 		return 0;
 	if (nodes_count(engine->db, &replicas, err) < 0)
 		return -1;
@@ -320,7 +321,6 @@ void engine_free(struct engine *engine)
 		engine->providers[i]->destroy(engine->providers[i]);
 	free(engine->providers);
 	list_release(&engine->plugins);
-	free(engine->runner_socket);
 	buf_wipe(&engine->callback_key);
 	preview_links_release(&engine->preview_links);
 	meter_release(&engine->meter);

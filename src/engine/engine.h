@@ -5,6 +5,7 @@
 #include "engine/pool.h"
 #include "engine/preview_link.h"
 #include "job/request.h"
+#include "provider/fleet.h"
 #include "provider/provider.h"
 #include "store/runs.h"
 #include "store/tokens.h"
@@ -23,7 +24,7 @@ struct engine {
 	struct provider **providers;
 	size_t provider_count;
 	struct list plugins;     /* the names of those that are */
-	char *runner_socket;     /* NULL if there is no runner */
+	struct fleet *fleet;     /* NULL if there is no runner */
 	struct buf callback_key; /* empty if callbacks are off */
 	struct meter meter;
 
@@ -60,9 +61,9 @@ struct submission {
 	const struct token *asker; /* if set, the run needs approval */
 };
 
-/* Borrows all its arguments. `github` may be NULL, and so may `runner_socket`. */
+/* Borrows all its arguments. `github` may be NULL, and so may `fleet`. */
 struct engine *engine_new(const struct config *config, struct db *db, struct github *github,
-			  const char *runner_socket);
+			  struct fleet *fleet);
 
 int engine_start(struct engine *engine, struct error *err);
 

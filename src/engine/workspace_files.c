@@ -26,7 +26,7 @@ static int order(struct engine *engine, const struct token *token, const char *i
 	if (strlen(path) >= PATH_MAX)
 		return error_set(err, "invalid_path", "a path may have at most %d bytes",
 				 PATH_MAX - 1);
-	return workspace_order(engine, id, action, path, offset, err);
+	return workspace_order(engine, &workspace, action, path, offset, err);
 }
 
 int workspace_read(struct engine *engine, const struct token *token, const char *id,

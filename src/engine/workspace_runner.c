@@ -31,8 +31,8 @@ int workspace_use(const struct engine *engine, const struct token *token, const 
 	return workspace_touch(engine->db, id, err);
 }
 
-int workspace_order(const struct engine *engine, const char *id, const char *action,
-		    const char *path, int64_t offset, struct error *err)
+static int send_order(const struct engine *engine, int connection, const char *id,
+		      const char *action, const char *path, int64_t offset, struct error *err)
 {
 	auto_order struct order order = {
 		.workspace = xstrdup(id),
@@ -42,7 +42,18 @@ int workspace_order(const struct engine *engine, const char *id, const char *act
 		.offset = offset,
 	};
 
-	return errand_send(engine->runner_socket, &order, NULL, err);
+	return errand_send(connection, &order, NULL, err);
+}
+
+int workspace_order(const struct engine *engine, const struct workspace *workspace,
+		    const char *action, const char *path, int64_t offset, struct error *err)
+{
+	auto_close int connection = fleet_connect(engine->fleet, workspace->runner, err);
+
+	if (connection < 0 ||
+	    send_order(engine, connection, workspace->id, action, path, offset, err) < 0)
+		return -1;
+	return steal_fd(&connection);
 }
 
 static int await_answer(int connection, struct error *err)
@@ -52,10 +63,18 @@ static int await_answer(int connection, struct error *err)
 	return entry_receive(connection, &end, err) < 0 ? -1 : 0;
 }
 
-int workspace_act(const struct engine *engine, const char *id, const char *action, const char *path,
-		  struct error *err)
+int workspace_make_dir(const struct engine *engine, const struct workspace *workspace,
+		       int connection, struct error *err)
 {
-	auto_close int connection = workspace_order(engine, id, action, path, 0, err);
+	if (send_order(engine, connection, workspace->id, "create", NULL, 0, err) < 0)
+		return -1;
+	return await_answer(connection, err);
+}
+
+int workspace_remove_dir(const struct engine *engine, const struct workspace *workspace,
+			 struct error *err)
+{
+	auto_close int connection = workspace_order(engine, workspace, "destroy", NULL, 0, err);
 
 	return connection < 0 ? -1 : await_answer(connection, err);
 }
@@ -82,6 +101,7 @@ static int run_job(const struct engine *engine, const struct workspace *workspac
 	auto_order struct order order = { xstrdup("namespace"), .workspace = xstrdup(workspace->id),
 					  .out_of_turn = changes_are_collected(job) };
 	auto_repo struct repo repo = { 0 };
+	auto_close int connection = -1;
 
 	if (job->commit) {
 		if (!engine->github)
@@ -91,7 +111,9 @@ static int run_job(const struct engine *engine, const struct workspace *workspac
 		if (local_name_repo(&repo, &order, err) < 0)
 			return -1;
 	}
-	return errand_run(engine->runner_socket, &order, job, result, err);
+	if ((connection = fleet_connect(engine->fleet, workspace->runner, err)) < 0)
+		return -1;
+	return errand_run(connection, &order, job, result, err);
 }
 
 static struct plan own_plan(const struct engine *engine, const char *id)
@@ -165,11 +187,10 @@ int workspace_changes_for_run(const struct engine *engine, const struct workspac
 	return status;
 }
 
-int workspace_apply(const struct engine *engine, const char *id, const struct buf *patch,
-		    struct error *err)
+int workspace_apply(const struct engine *engine, const struct workspace *workspace,
+		    const struct buf *patch, struct error *err)
 {
-	auto_workspace struct workspace workspace = { xstrdup(id) };
-	struct plan plan = own_plan(engine, id);
+	struct plan plan = own_plan(engine, workspace->id);
 	auto_job struct job job = { 0 };
 	auto_result struct result result = { 0 };
 
@@ -177,7 +198,7 @@ int workspace_apply(const struct engine *engine, const char *id, const struct bu
 		return -1;
 	changes_plan_apply(&plan, patch, &job);
 	job.timeout_ms = GIT_TIMEOUT;
-	if (run_job(engine, &workspace, &job, &result, err) < 0)
+	if (run_job(engine, workspace, &job, &result, err) < 0)
 		return -1;
 	return changes_check_step(&result.outcomes[0], "conflict", err);
 }

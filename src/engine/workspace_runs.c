@@ -40,11 +40,16 @@ int workspace_fill_fixes(const struct engine *engine, struct fixes *fixes, struc
 static int apply_changes(const struct engine *engine, const struct run *run,
 			 const struct result *result, struct error *err)
 {
+	auto_workspace struct workspace workspace = { 0 };
 	const struct buf *patch;
 
 	if (changes_find(result, &patch, err) < 0)
 		return -1;
-	return patch->len ? workspace_apply(engine, run->workspace, patch, err) : 0;
+	if (!patch->len)
+		return 0;
+	if (workspace_require(engine, run->workspace, &workspace, err) < 0)
+		return -1;
+	return workspace_apply(engine, &workspace, patch, err);
 }
 
 void workspace_bring_back(const struct engine *engine, const struct run *run,

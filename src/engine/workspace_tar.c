@@ -61,7 +61,7 @@ int workspace_pack(struct engine *engine, const struct token *token, const char 
 	int more;
 
 	if (workspace_use(engine, token, id, &workspace, err) < 0 ||
-	    (connection = workspace_order(engine, id, "export", NULL, 0, err)) < 0)
+	    (connection = workspace_order(engine, &workspace, "export", NULL, 0, err)) < 0)
 		return -1;
 	/* GNU's format takes a name as bytes, of any length. */
 	if (archive_write_set_format_gnutar(archive) < 0 ||
@@ -137,7 +137,7 @@ int workspace_unpack(struct engine *engine, const struct token *token, const cha
 	struct error fault;
 
 	if (workspace_use(engine, token, id, &workspace, err) < 0 ||
-	    (connection = workspace_order(engine, id, "write", NULL, 0, err)) < 0)
+	    (connection = workspace_order(engine, &workspace, "write", NULL, 0, err)) < 0)
 		return -1;
 	return workspace_end_write(connection,
 				   unpack_all(file, connection, &fault) < 0 ? &fault : NULL, err);

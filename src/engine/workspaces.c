@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/id.h"
+#include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -18,6 +19,9 @@
 
 #define MAX_DIFF ((int64_t)32 << 20)
 #define CANCEL_POLL 100
+
+/* A runner that has been away for this many tries is then asked hourly, until it is back. */
+#define QUICK_TRIES 10
 
 /* Borrowed from the request. Any may be NULL. */
 struct wish {
@@ -93,7 +97,48 @@ static int check_count(const struct engine *engine, const char *owner, struct er
 	return 0;
 }
 
-static int make_files(const struct engine *engine, struct workspace *workspace, const char *ref,
+/*
+ * The payload of a workspace's work, which starts before its row and outlasts it. Until
+ * `spared_until`, to have no row means that it is still being made, and not that it is deleted.
+ */
+static char *write_payload(const char *runner, int64_t spared_until)
+{
+	auto_json json_t *json = json_object();
+
+	json_put_text(json, "runner", runner);
+	json_put_number(json, "spared_until", spared_until);
+	return json_text(json);
+}
+
+/* A replica that starts looks at all work, ours included. When a sole service does, it has none. */
+static int64_t spare_until(const struct engine *engine)
+{
+	return engine->replica ? now_ms() + DAY : 0;
+}
+
+static int stop_sparing(const struct engine *engine, const struct workspace *workspace,
+			struct error *err)
+{
+	auto_free char *payload = write_payload(workspace->runner, 0);
+
+	return workspace_set_payload(engine->db, workspace->id, payload, err);
+}
+
+/* The work comes before the files: if the workspace is never stored, that removes them. */
+static int place(struct engine *engine, struct workspace *workspace, struct error *err)
+{
+	const char *runner;
+	auto_close int connection = fleet_connect_any(engine->fleet, &runner, err);
+	auto_free char *payload = write_payload(runner, spare_until(engine));
+
+	if (connection < 0 ||
+	    engine_add_work(engine, WORKSPACE_WORK, workspace->id, NULL, payload, DAY, err) < 0)
+		return -1;
+	workspace->runner = xstrdup(runner);
+	return workspace_make_dir(engine, workspace, connection, err);
+}
+
+static int make_files(struct engine *engine, struct workspace *workspace, const char *ref,
 		      struct error *err)
 {
 	auto_repo struct repo repo = { 0 };
@@ -101,7 +146,7 @@ static int make_files(const struct engine *engine, struct workspace *workspace, 
 
 	if (admit_open_workspace(engine, workspace, &repo, &project, err) < 0 ||
 	    (repo.name && repo_resolve(&repo, ref, &workspace->commit, err) < 0) ||
-	    workspace_act(engine, workspace->id, "create", NULL, err) < 0)
+	    place(engine, workspace, err) < 0)
 		return -1;
 	if (!repo.name)
 		return 0;
@@ -116,7 +161,8 @@ static int store(const struct engine *engine, struct workspace *workspace, struc
 	workspace->created_ms = workspace->used_ms = now_ms();
 	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
 	    check_count(engine, workspace->owner, err) < 0 ||
-	    workspace_insert(engine->db, workspace, err) < 0)
+	    workspace_insert(engine->db, workspace, err) < 0 ||
+	    stop_sparing(engine, workspace, err) < 0)
 		return -1;
 	return transaction_commit(&transaction, err);
 }
@@ -141,24 +187,25 @@ int workspace_create(struct engine *engine, const struct token *token, const jso
 {
 	auto_workspace struct workspace workspace = { id_new("ws_"), xstrdup(token->id) };
 	struct wish wish = { 0 };
+	struct error ignored;
 	bool made;
 
-	/* The work comes first: if the workspace is never stored, that removes its files. */
 	if (access_check_tasks(token, err) < 0 || read_wish(request, &wish, err) < 0 ||
 	    check_wish(engine, token, &wish, err) < 0 ||
 	    engine_check_runner_shared(engine, "workspaces", err) < 0 ||
-	    check_count(engine, token->id, err) < 0 ||
-	    engine_add_work(engine, WORKSPACE_WORK, workspace.id, NULL, NULL, DAY, err) < 0)
+	    check_count(engine, token->id, err) < 0)
 		return -1;
 	workspace.repo_name = xstrdup(wish.repo);
 	workspace.config = xstrdup(wish.config);
 	made = make_files(engine, &workspace, wish.ref, err) == 0 &&
 	       store(engine, &workspace, err) == 0;
+	if (!made)
+		stop_sparing(engine, &workspace, &ignored);
 	pool_wake(engine->pool, workspace.id);
 	if (!made)
 		return -1;
-	log_info("workspace made", "workspace", workspace.id, "owner", token->id, "repo",
-		 wish.repo);
+	log_info("workspace made", "workspace", workspace.id, "owner", token->id, "repo", wish.repo,
+		 "runner", workspace.runner);
 	*json = view_workspace(engine, &workspace);
 	return 0;
 }
@@ -200,12 +247,15 @@ int workspace_delete(struct engine *engine, const struct token *token, const cha
 	auto_transaction struct transaction transaction = { 0 };
 	auto_workspace struct workspace workspace = { 0 };
 	auto_list struct list runs = { 0 };
+	auto_free char *payload = NULL;
 
 	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
-	    access_load_workspace(engine->db, token, id, &workspace, err) < 0 ||
-	    workspace_forget(engine->db, id, INT64_MAX, err) < 0 ||
+	    access_load_workspace(engine->db, token, id, &workspace, err) < 0)
+		return -1;
+	payload = write_payload(workspace.runner, 0);
+	if (workspace_forget(engine->db, id, INT64_MAX, err) < 0 ||
 	    workspace_runs(engine->db, id, &runs, err) < 0 ||
-	    engine_add_work(engine, WORKSPACE_WORK, id, NULL, NULL, 0, err) < 0)
+	    engine_add_work(engine, WORKSPACE_WORK, id, NULL, payload, 0, err) < 0)
 		return -1;
 	for (size_t i = 0; i < runs.len; i++)
 		if (engine_cancel(engine, runs.items[i], err) < 0)
@@ -237,6 +287,29 @@ int workspace_diff(struct engine *engine, const struct token *token, const char 
 	return workspace_changes(engine, &workspace, MAX_DIFF, patch, err);
 }
 
+static int remove_files(const struct engine *engine, const struct work *work, int64_t *wait_ms,
+			struct error *err)
+{
+	auto_json json_t *payload = json_restore(work->payload);
+	auto_workspace struct workspace gone = { .id = xstrdup(work->subject),
+						 .runner =
+							 xstrdup(json_text_at(payload, "runner")) };
+	int64_t spared = json_number_at(payload, "spared_until") - now_ms();
+
+	if (spared > 0) {
+		*wait_ms = spared;
+		return 0;
+	}
+	if (workspace_remove_dir(engine, &gone, err) == 0) {
+		log_info("workspace removed", "workspace", gone.id, "runner", gone.runner);
+		return 0;
+	}
+	if (!error_is(err, "runner_unavailable") || work->failures < QUICK_TRIES)
+		return -1;
+	*wait_ms = HOUR;
+	return 0;
+}
+
 int workspace_tend(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
 {
 	const struct engine *engine = context;
@@ -260,8 +333,5 @@ int workspace_tend(void *context, const struct work *work, int64_t *wait_ms, str
 		*wait_ms = CANCEL_POLL;
 		return 0;
 	}
-	if (workspace_act(engine, work->subject, "destroy", NULL, err) < 0)
-		return -1;
-	log_info("workspace removed", "workspace", work->subject);
-	return 0;
+	return remove_files(engine, work, wait_ms, err);
 }

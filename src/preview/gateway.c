@@ -75,7 +75,7 @@ int gateway_start(struct gateway *gateway, const struct engine *engine, int list
 		  struct error *err)
 {
 	gateway->dialer.engine = engine;
-	pthread_mutex_init(&gateway->dialer.lock, NULL);
+	pthread_mutex_init(&gateway->dialer.keyring.lock, NULL);
 	rations_init(&gateway->connections, MAX_CONNECTIONS);
 	lobby_init(&gateway->strangers, MAX_STRANGERS);
 	gateway->listener = listener;

@@ -37,7 +37,7 @@ struct e2b {
 	struct provider provider;
 	const struct e2b_config *config;
 	const struct provider_host *host;
-	char *runner_socket;
+	struct fleet *fleet;
 
 	pthread_mutex_t lock;
 	struct bookmark *bookmarks; /* those that no worker is using */
@@ -146,8 +146,7 @@ static int prepare(const struct e2b *e2b, const struct e2b_sandbox *sandbox,
 
 	if (find_sibling("ranproof-supervisor", &path, err) < 0 ||
 	    read_file(path, &supervisor, MAX_SUPERVISOR, err) < 0 ||
-	    (attempt->job->commit &&
-	     e2b_pack_source(e2b->runner_socket, attempt, &source, err) < 0))
+	    (attempt->job->commit && e2b_pack_source(e2b->fleet, attempt, &source, err) < 0))
 		return -1;
 	if ((e2b_exists(sandbox) ? e2b_renew(sandbox, err) : create(sandbox, attempt, err)) < 0)
 		return -1;
@@ -297,11 +296,10 @@ static void e2b_destroy(struct provider *self)
 		e2b->bookmarks = mark->next;
 		bookmark_free(&mark);
 	}
-	free(e2b->runner_socket);
 	free(e2b);
 }
 
-struct provider *e2b_provider_new(const struct config *config, const char *runner_socket,
+struct provider *e2b_provider_new(const struct config *config, struct fleet *fleet,
 				  const struct provider_host *host)
 {
 	struct e2b *e2b = xcalloc(1, sizeof(*e2b));
@@ -316,7 +314,7 @@ struct provider *e2b_provider_new(const struct config *config, const char *runne
 	};
 	e2b->config = &config->e2b;
 	e2b->host = host;
-	e2b->runner_socket = xstrdup(runner_socket);
+	e2b->fleet = fleet;
 	pthread_mutex_init(&e2b->lock, NULL);
 	return &e2b->provider;
 }

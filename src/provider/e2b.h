@@ -2,11 +2,12 @@
 #pragma once
 
 #include "config/config.h"
+#include "provider/fleet.h"
 #include "provider/provider.h"
 
 /* The largest archive of a commit or a directory. It is held in memory. */
 #define E2B_MAX_SOURCE ((int64_t)256 << 20)
 
-/* `config` and `host` must outlive it. Repositories need a runner; `runner_socket` may be NULL. */
-struct provider *e2b_provider_new(const struct config *config, const char *runner_socket,
+/* `config` and `host` must outlive it. Repositories need a runner; `fleet` may be NULL. */
+struct provider *e2b_provider_new(const struct config *config, struct fleet *fleet,
 				  const struct provider_host *host);

@@ -1,6 +1,7 @@
 #include "provider/e2b_source.h"
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/units.h"
 #include "job/changes.h"
 #include "provider/e2b.h"
@@ -55,12 +56,14 @@ static int take_archive(struct outcome *outcome, struct buf *archive, struct err
 	return 0;
 }
 
-int e2b_pack_source(const char *runner_socket, const struct attempt *attempt, struct buf *archive,
+int e2b_pack_source(struct fleet *fleet, const struct attempt *attempt, struct buf *archive,
 		    struct error *err)
 {
 	auto_order struct order order = { xstrdup("namespace") };
 	auto_job struct job job = { 0 };
 	auto_result struct result result = { 0 };
+	auto_close int connection = -1;
+	const char *runner;
 
 	if (attempt->job->lfs)
 		return error_set(
@@ -68,7 +71,8 @@ int e2b_pack_source(const char *runner_socket, const struct attempt *attempt, st
 			"the provider 'e2b' cannot check out files in Git LFS; turn checkout.lfs off, or use another provider");
 	plan_packing(attempt->job, &job);
 	if (local_name_repo(attempt->repo, &order, err) < 0 ||
-	    errand_run(runner_socket, &order, &job, &result, err) < 0)
+	    (connection = fleet_connect_any(fleet, &runner, err)) < 0 ||
+	    errand_run(connection, &order, &job, &result, err) < 0)
 		return -1;
 	return take_archive(&result.outcomes[0], archive, err);
 }

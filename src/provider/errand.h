@@ -4,10 +4,10 @@
 #include "job/result.h"
 #include "wire/order.h"
 
-/* Returns the connection. `job` may be NULL, and so may `socket_path` if there is no runner. */
-int errand_send(const char *socket_path, const struct order *order, const struct job *job,
+/* `job` may be NULL. */
+int errand_send(int connection, const struct order *order, const struct job *job,
 		struct error *err);
 
 /* Runs a job to its end. Release `result` in any case. */
-int errand_run(const char *socket_path, const struct order *order, const struct job *job,
+int errand_run(int connection, const struct order *order, const struct job *job,
 	       struct result *result, struct error *err);

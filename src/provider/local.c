@@ -8,9 +8,9 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/lock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/unix.h"
 #include "github/auth.h"
 #include "provider/intake.h"
 #include "wire/order.h"
@@ -38,7 +38,8 @@ struct relay {
 struct local {
 	struct provider provider;
 	const struct provider_host *host;
-	char *socket_path;
+	struct fleet *fleet;
+	int64_t jobs_each; /* that a runner adds to the capacity */
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -153,6 +154,27 @@ static int launch(struct local *local, struct relay **relay, struct error *err)
 	return 0;
 }
 
+/* Returns the connection. Nothing has been sent on one that fails, so another can be tried. */
+static int find_runner(struct local *local, struct attempt *attempt, struct error *err)
+{
+	const char *runner = attempt->runner;
+	int fd = attempt->workspace ? fleet_connect(local->fleet, runner, err)
+				    : fleet_connect_any(local->fleet, &runner, err);
+
+	if (!runner)
+		return fd;
+	local->provider.capacity = local->jobs_each * fleet_strength(local->fleet);
+	/* To wait for one machine would hold a slot that the others could use. */
+	if (fd < 0 && attempt->workspace)
+		return error_set(err, err->code, "the workspace cannot be reached: %s",
+				 err->message);
+	if (fd >= 0) {
+		json_put_text(attempt->state, LOCAL_RUNNER, runner);
+		log_info("run placed", "run", attempt->job->id, "runner", runner);
+	}
+	return fd;
+}
+
 static int start(struct local *local, struct attempt *attempt, struct error *err)
 {
 	auto_with(relay_release) struct relay *relay = xcalloc(1, sizeof(*relay));
@@ -164,9 +186,8 @@ static int start(struct local *local, struct attempt *attempt, struct error *err
 	if (job_decode(attempt->job_text, &relay->job, err) < 0 ||
 	    write_order(local, attempt, &relay->outgoing, err) < 0)
 		return -1;
-	if (unix_connect(local->socket_path, &relay->fd, err) < 0)
-		return error_retry(err, "runner_unavailable", 1,
-				   "%s; check that `ranproof runner` is running", err->message);
+	if ((relay->fd = find_runner(local, attempt, err)) < 0)
+		return -1;
 	attempt->begun = attempt->running = true;
 	if (attempt->save(attempt, err) < 0) {
 		attempt->begun = attempt->running = false;
@@ -275,11 +296,10 @@ static void local_destroy(struct provider *self)
 		shutdown(relay->fd, SHUT_RDWR);
 		pthread_join(relay->thread, NULL);
 	}
-	free(local->socket_path);
 	free(local);
 }
 
-struct provider *local_provider_new(const char *name, const char *socket_path,
+struct provider *local_provider_new(const char *name, struct fleet *fleet,
 				    const struct config *config, const struct provider_host *host)
 {
 	struct local *local = xcalloc(1, sizeof(*local));
@@ -287,17 +307,18 @@ struct provider *local_provider_new(const char *name, const char *socket_path,
 	local->provider = (struct provider){
 		.name = name,
 		.live_output = true,
-		.starts_locally = true,
+		.starts_locally = !fleet_is_remote(fleet),
 		.has_previews = streq(name, "namespace") || streq(name, "docker"),
 		.has_workspaces = true,
 		.tool_cache = config->sandbox.tool_cache != NULL,
-		.capacity = config->policy.limits.local_jobs,
+		.capacity = config->policy.limits.local_jobs * fleet_strength(fleet),
 		.advance = local_advance,
 		.drain = local_drain,
 		.destroy = local_destroy,
 	};
 	local->host = host;
-	local->socket_path = xstrdup(socket_path);
+	local->fleet = fleet;
+	local->jobs_each = config->policy.limits.local_jobs;
 	pthread_mutex_init(&local->lock, NULL);
 	pthread_cond_init(&local->changed, NULL);
 	return &local->provider;

@@ -1,12 +1,16 @@
-/* Providers that the runner process carries out: one connection to its socket for each job. */
+/* Providers that a runner carries out: one connection to it for each job. */
 #pragma once
 
 #include "config/config.h"
+#include "provider/fleet.h"
 #include "provider/provider.h"
 #include "wire/order.h"
 
-/* `name` is passed on to the runner. It and `host` must outlive the provider. */
-struct provider *local_provider_new(const char *name, const char *socket_path,
+/* In the state of an attempt that has begun on another machine: the name of its runner. */
+#define LOCAL_RUNNER "runner"
+
+/* `name` is passed on to the runner. It, `fleet` and `host` must outlive the provider. */
+struct provider *local_provider_new(const char *name, struct fleet *fleet,
 				    const struct config *config, const struct provider_host *host);
 
 /* Tells the runner, in `order`, where and how to fetch from a repository. */

@@ -30,6 +30,7 @@ struct attempt {
 	const struct buf *job_text;
 	const struct repo *repo; /* NULL if the run has no source */
 	const char *workspace;   /* its id, or NULL */
+	const char *runner;      /* which holds that, as provider/fleet.h names it */
 	int64_t stored_events;
 	int64_t queue_deadline;
 	bool cancelled;
@@ -66,7 +67,7 @@ struct provider {
 	bool has_previews;   /* a step with a port gets a door; see supervisor/door.h */
 	bool has_workspaces; /* it works on their files; any other is sent a commit and a patch */
 	bool keeps_trees;    /* it may keep a workspace's ignored files for that one's next job */
-	int64_t capacity;    /* how many jobs may run at once */
+	_Atomic int64_t capacity; /* how many jobs may run at once */
 
 	/*
 	 * Jobs run on the repository's own account: each account has that capacity to itself, their

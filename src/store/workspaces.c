@@ -13,12 +13,13 @@ int workspace_insert(struct db *db, const struct workspace *workspace, struct er
 {
 	return db_run(db,
 		      "INSERT INTO workspaces (id, owner, repo_name, repo, commit_id, depth, lfs, config,"
-		      " created_ms, used_ms) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+		      " created_ms, used_ms, runner) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
 		      VALUES(TEXT(workspace->id), TEXT(workspace->owner),
 			     TEXT(workspace->repo_name), TEXT(workspace->repo),
 			     TEXT(workspace->commit), NUMBER(workspace->depth),
 			     NUMBER(workspace->lfs), TEXT(workspace->config),
-			     NUMBER(workspace->created_ms), NUMBER(workspace->used_ms)),
+			     NUMBER(workspace->created_ms), NUMBER(workspace->used_ms),
+			     TEXT(workspace->runner)),
 		      err) < 0
 		       ? -1
 		       : 0;
@@ -29,7 +30,7 @@ int workspace_load(struct db *db, const char *id, struct workspace *workspace, s
 	auto_rows struct rows rows = { 0 };
 	int found = db_query(db,
 			     "SELECT id, owner, repo_name, repo, commit_id, depth, lfs, config,"
-			     " created_ms, used_ms FROM workspaces WHERE id = $1",
+			     " created_ms, used_ms, runner FROM workspaces WHERE id = $1",
 			     VALUES(TEXT(id)), &rows, err);
 
 	if (found > 0)
@@ -44,6 +45,7 @@ int workspace_load(struct db *db, const char *id, struct workspace *workspace, s
 			.config = rows_copy(&rows, 7),
 			.created_ms = rows_number(&rows, 8),
 			.used_ms = rows_number(&rows, 9),
+			.runner = rows_copy(&rows, 10),
 		};
 	return found;
 }
@@ -68,6 +70,14 @@ int workspace_forget(struct db *db, const char *id, int64_t cutoff, struct error
 {
 	return db_run(db, "DELETE FROM workspaces WHERE id = $1 AND used_ms < $2",
 		      VALUES(TEXT(id), NUMBER(cutoff)), err);
+}
+
+int workspace_set_payload(struct db *db, const char *id, const char *payload, struct error *err)
+{
+	return db_run(db, "UPDATE work SET payload = $2 WHERE subject = $1",
+		      VALUES(TEXT(id), TEXT(payload)), err) < 0
+		       ? -1
+		       : 0;
 }
 
 int workspace_runs(struct db *db, const char *id, struct list *ids, struct error *err)
@@ -103,5 +113,6 @@ void workspace_release(struct workspace *workspace)
 	free(workspace->repo);
 	free(workspace->commit);
 	free(workspace->config);
+	free(workspace->runner);
 	*workspace = (struct workspace){ 0 };
 }

@@ -10,6 +10,7 @@ struct workspace {
 	bool lfs;
 	char *config; /* a ranproof.yml that stands in for the operator's tasks; or NULL */
 	int64_t created_ms, used_ms;
+	char *runner; /* the name of the one that has its files; NULL for the service's own */
 };
 
 #define auto_workspace auto_with(workspace_release)
@@ -26,6 +27,9 @@ int workspace_touch(struct db *db, const char *id, struct error *err);
 
 /* Deletes it if it was last used before `cutoff`, and then returns 1. */
 int workspace_forget(struct db *db, const char *id, int64_t cutoff, struct error *err);
+
+/* Replaces the payload of the work that tends it. */
+int workspace_set_payload(struct db *db, const char *id, const char *payload, struct error *err);
 
 /* Adds the ids of its runs that are not done. */
 int workspace_runs(struct db *db, const char *id, struct list *ids, struct error *err);

@@ -15,6 +15,8 @@ int migrate_command(int argc, char **argv, struct error *err);
 int mcp_command(int argc, char **argv, struct error *err);
 int token_command(int argc, char **argv, struct error *err);
 int config_command(int argc, char **argv, struct error *err);
+int tunnel_command(int argc, char **argv, struct error *err);
+int certify_command(int argc, char **argv, struct error *err);
 int init_command(int argc, char **argv, struct error *err);
 int approve_command(int argc, char **argv, struct error *err);
 int workspace_command(int argc, char **argv, struct error *err);

@@ -29,6 +29,7 @@ int main(int argc, char **argv)
 		{ "logs", logs_command },       { "cancel", cancel_command },
 		{ "verify", run_command },      { "workspace", workspace_command },
 		{ "setup", setup_command },     { "conform", conform_command },
+		{ "tunnel", tunnel_command },   { "certify", certify_command },
 		{ "migrate", migrate_command },
 	};
 	struct error err;

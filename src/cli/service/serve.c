@@ -1,5 +1,4 @@
 #include <malloc.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/io.h"
@@ -13,13 +12,8 @@
 
 static void tune_process(void)
 {
-	struct rlimit files;
-
 	/* Each client of a stream holds a descriptor. */
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	allow_many_descriptors();
 	/* Left alone, glibc gives each thread a heap, and stops handing large blocks back. */
 	mallopt(M_ARENA_MAX, 2);
 	mallopt(M_MMAP_THRESHOLD, 256 << 10);

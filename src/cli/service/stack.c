@@ -31,9 +31,10 @@ static int add_temporary_engine(struct stack *stack, const char *runner_socket, 
 {
 	stack->config.workers = 2;
 	stack->config.actions.live = false; /* no runner could call it */
-	if (store_open(NULL, &stack->db, err) < 0)
+	if (store_open(NULL, &stack->db, err) < 0 ||
+	    (runner_socket && fleet_new(runner_socket, NULL, &stack->fleet, err) < 0))
 		return -1;
-	stack->engine = engine_new(&stack->config, stack->db, stack->github, runner_socket);
+	stack->engine = engine_new(&stack->config, stack->db, stack->github, stack->fleet);
 	stack->engine->patience = STANDALONE_PATIENCE;
 	return 0;
 }
@@ -108,22 +109,26 @@ int stack_build_service(struct stack *stack, const char *token, struct error *er
 {
 	const struct config *config = &stack->config;
 	const char *theirs = config->sandbox.runner_socket;
+	bool with_ours = !theirs && !config->runners.addresses.len;
 	auto_free char *state_dir = xasprintf("%s/runner", config->data_dir),
 		       *ours = xasprintf("%s/runner.sock", config->data_dir);
 
-	if (!theirs && keeper_start(&stack->keeper, config, state_dir, ours, err) < 0)
+	if (with_ours && keeper_start(&stack->keeper, config, state_dir, ours, err) < 0)
+		return -1;
+	if (fleet_new(with_ours ? ours : theirs, &config->runners, &stack->fleet, err) < 0)
 		return -1;
 	if ((config->github.app_id || token) && github_new(config, token, &stack->github, err) < 0)
 		return -1;
 	if (open_configured_store(config, &stack->db, err) < 0)
 		return -1;
-	stack->engine = engine_new(config, stack->db, stack->github, theirs ? theirs : ours);
+	stack->engine = engine_new(config, stack->db, stack->github, stack->fleet);
 	return callback_load_key(stack->engine, err);
 }
 
 void stack_release(struct stack *stack)
 {
 	engine_free(stack->engine);
+	fleet_free(stack->fleet);
 	github_free(stack->github);
 	db_free(stack->db);
 	keeper_release(&stack->keeper);

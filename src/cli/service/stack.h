@@ -10,6 +10,7 @@ struct stack {
 	struct keeper keeper;
 	struct db *db;
 	struct github *github;
+	struct fleet *fleet;
 	struct engine *engine;
 };
 

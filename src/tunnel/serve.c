@@ -1,0 +1,190 @@
+/* The runner's end of a tunnel. */
+#include <errno.h>
+#include <netdb.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/lock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/unix.h"
+#include "tunnel/crew.h"
+#include "tunnel/keyring.h"
+#include "tunnel/pump.h"
+#include "tunnel/tcp.h"
+#include "tunnel/tunnel.h"
+
+#define PATIENCE (5 * SECOND)
+#define ACCEPT_BACKOFF 100
+
+/* Callers who have yet to prove themselves. One more displaces the oldest, so none can camp. */
+#define MAX_STRANGERS 256
+
+struct tunnel {
+	const struct tunnel_settings *settings;
+	struct crew crew;
+	struct keyring keyring;
+
+	pthread_mutex_t lock;
+	struct caller *strangers[MAX_STRANGERS];
+	size_t calls;
+};
+
+struct caller {
+	struct tunnel *tunnel;
+	int fd;
+	size_t seat; /* among the strangers */
+	char host[INET6_ADDRSTRLEN];
+};
+
+static void seat(struct tunnel *tunnel, struct caller *caller)
+{
+	LOCK(&tunnel->lock);
+
+	caller->seat = tunnel->calls++ % MAX_STRANGERS;
+	if (tunnel->strangers[caller->seat])
+		shutdown(tunnel->strangers[caller->seat]->fd, SHUT_RDWR);
+	tunnel->strangers[caller->seat] = caller;
+}
+
+static void unseat(struct tunnel *tunnel, const struct caller *caller)
+{
+	LOCK(&tunnel->lock);
+
+	if (tunnel->strangers[caller->seat] == caller)
+		tunnel->strangers[caller->seat] = NULL;
+}
+
+static int reach_runner(const struct tunnel *tunnel, struct error *err)
+{
+	int fd;
+
+	return unix_try_connect(tunnel->settings->socket_path, &fd, err) < 0 ? -1 : fd;
+}
+
+static int reach_port(struct tunnel *tunnel, const char *run, struct error *err)
+{
+	auto_close int bell = keyring_ring(&tunnel->keyring, run), runner = -1;
+
+	if (bell < 0 && (runner = reach_runner(tunnel, err)) < 0)
+		return -1;
+	if (bell < 0)
+		bell = keyring_borrow(&tunnel->keyring, runner, run);
+	return keyring_enter(bell, err);
+}
+
+static int reach(struct tunnel *tunnel, const char *request, struct error *err)
+{
+	const char *run = after_prefix(request, TUNNEL_TO_PORT);
+
+	if (run)
+		return reach_port(tunnel, run, err);
+	if (streq(request, TUNNEL_TO_RUNNER))
+		return reach_runner(tunnel, err);
+	return error_set(err, "system", "the request is unknown; use one version at both ends");
+}
+
+static void connect_through(struct tunnel *tunnel, SSL *tls, const char *request)
+{
+	struct error err;
+	auto_close int plain = reach(tunnel, request, &err);
+	auto_free char *refusal = plain < 0 ? xasprintf("%s %s", err.code, err.message) : NULL;
+
+	if (tls_send_line(tls, refusal ? refusal : TUNNEL_OPEN, monotonic_ms() + PATIENCE, &err) ==
+		    0 &&
+	    plain >= 0)
+		pump(tls, plain, tunnel->crew.stop);
+}
+
+/* A probe of the port says nothing, and is not worth a line in the log. */
+static bool speaks(int fd, int64_t deadline)
+{
+	struct error ignored;
+	char byte;
+
+	return tcp_await(fd, POLLIN, deadline, &ignored) == 0 && recv(fd, &byte, 1, MSG_PEEK) > 0;
+}
+
+/* To close with bytes unread would reset the connection, and could lose it our reason. */
+static void hear_out(int fd, int64_t deadline)
+{
+	char unwanted[4096];
+
+	shutdown(fd, SHUT_WR);
+	while (speaks(fd, deadline) && recv(fd, unwanted, sizeof(unwanted), 0) > 0)
+		continue;
+}
+
+static bool admit(const struct caller *caller, SSL *tls, char request[TLS_MAX_LINE])
+{
+	int64_t deadline = monotonic_ms() + PATIENCE;
+	struct error err;
+
+	if (!speaks(caller->fd, deadline))
+		return false;
+	if (tls_handshake(tls, deadline, &err) == 0 &&
+	    tls_receive_line(tls, request, deadline, &err) == 0)
+		return true;
+	log_warning("refused a caller", "from", caller->host, "reason", err.message);
+	hear_out(caller->fd, deadline);
+	return false;
+}
+
+static void attend(void *context)
+{
+	auto_free struct caller *caller = context;
+	struct tunnel *tunnel = caller->tunnel;
+	auto_tls SSL *tls = tls_new(tunnel->settings->context, caller->fd, NULL);
+	char request[TLS_MAX_LINE];
+	bool admitted = admit(caller, tls, request);
+
+	unseat(tunnel, caller);
+	if (admitted)
+		connect_through(tunnel, tls, request);
+}
+
+static int take_call(struct tunnel *tunnel, int listener, struct error *err)
+{
+	struct sockaddr_storage address = { 0 };
+	socklen_t len = sizeof(address);
+	int fd = accept4(listener, (struct sockaddr *)&address, &len, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	struct caller *caller;
+
+	if (fd < 0)
+		return errno == EAGAIN || errno == ECONNABORTED ? 0
+								: error_sys(err, "cannot accept");
+	tcp_tune(fd);
+	caller = xcalloc(1, sizeof(*caller));
+	*caller = (struct caller){ tunnel, fd };
+	getnameinfo((struct sockaddr *)&address, len, caller->host, sizeof(caller->host), NULL, 0,
+		    NI_NUMERICHOST);
+	seat(tunnel, caller);
+	if (crew_start(&tunnel->crew, attend, caller, err) == 0)
+		return 0;
+	unseat(tunnel, caller);
+	close_fd(&fd);
+	free(caller);
+	return -1;
+}
+
+int tunnel_serve(const struct tunnel_settings *settings, int *listener, struct error *err)
+{
+	struct tunnel tunnel = { settings, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct pollfd watched[] = { { settings->interrupt, POLLIN, 0 }, { *listener, POLLIN, 0 } };
+
+	if (crew_init(&tunnel.crew, err) < 0)
+		return -1;
+	while (poll(watched, COUNT(watched), -1) < 0 || !watched[0].revents) {
+		if (take_call(&tunnel, *listener, err) == 0)
+			continue;
+		log_error("cannot take a call", "reason", err->message);
+		poll(watched, 1, ACCEPT_BACKOFF);
+	}
+	close_fd(listener);
+	log_info("stopping");
+	crew_finish(&tunnel.crew, monotonic_ms() + settings->grace);
+	keyring_release(&tunnel.keyring);
+	return 0;
+}
