@@ -9,7 +9,8 @@ file(CREATE_LINK ../libexec/ranproof/ranproof ${PROJECT_BINARY_DIR}/links/ranpro
 install(FILES ${PROJECT_BINARY_DIR}/links/ranproof DESTINATION bin)
 
 install(FILES ${deploy}/systemd/ranproof.service ${deploy}/systemd/ranproof-runner.service
-  ${deploy}/systemd/ranproof-runner.socket DESTINATION lib/systemd/system)
+  ${deploy}/systemd/ranproof-runner.socket ${deploy}/systemd/ranproof-tunnel.service
+  DESTINATION lib/systemd/system)
 install(FILES ${deploy}/systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME ranproof.conf)
 install(FILES ${deploy}/systemd/tmpfiles.conf DESTINATION lib/tmpfiles.d RENAME ranproof.conf)
 install(DIRECTORY ${deploy}/apparmor DESTINATION share/ranproof)

@@ -103,6 +103,12 @@ shows('README', 'scripts/ranproof run', async (t, text) => {
 
 shows('verdicts', '$ ranproof verify', (t, text) => assertSession(reader(t), text, 1));
 
+shows('runners', 'ranproof certify', async (t, text) => {
+  const shell = reader(t);
+  await shell.run(text);
+  assert.deepEqual(fs.readdirSync(`${shell.cwd}/identities`), ['authority.pem', 'east.pem', 'service.pem', 'west.pem']);
+});
+
 shows('wasm', '$ ranproof run --js', (t, text) => {
   return assertSession(reader(t, { files: { LICENSE: fs.readFileSync(path.join(root, 'LICENSE')) } }), text);
 });
@@ -269,6 +275,9 @@ const notRun = [
   ['install', 'scripts/build', INSTALLS],
   ['install', 'sudo systemd-sysusers', INSTALLS],
   ['install', 'cd deploy/docker', 'pulls public images, and needs a public name'],
+  ['runners', 'sudo install', 'needs the installed package, under systemd'],
+  ['runners', 'kubectl create', 'needs a cluster'],
+  ['runners', 'service ─', 'a diagram'],
   ['docker', 'RANPROOF_DOCKER_IMAGE', 'pulls a public image; docker.test.js runs one that it makes'],
   ['wasm', 'npm pack', 'downloads a package and reconfigures the build'],
   ['docker', 'ranproof runner …', 'part of a command'],

@@ -9,7 +9,7 @@ import {
   SYSTEM_PATH, assertHas, build, needsProgram, readTree, root, start, tempDir, unless,
 } from '../e2e/harness.js';
 
-const UNITS = ['ranproof.service', 'ranproof-runner.service', 'ranproof-runner.socket'];
+const UNITS = ['ranproof.service', 'ranproof-runner.service', 'ranproof-runner.socket', 'ranproof-tunnel.service'];
 
 async function output(program, args, options) {
   const result = await start(program, args, options).done;
@@ -86,6 +86,7 @@ test('the .deb', needsProgram('dpkg-shlibdeps'), async (t) => {
     assertHas(await analyze('verify', '--man=no', ...UNITS), { status: 0, stdout: '', stderr: '' });
     assertHas(await analyze('security', '--offline=true', '--threshold=20', UNITS[0]), { status: 0 });
     assertHas(await analyze('security', '--offline=true', '--threshold=45', UNITS[1]), { status: 0 });
+    assertHas(await analyze('security', '--offline=true', '--threshold=20', UNITS[3]), { status: 0 });
   });
 });
 
