@@ -9,10 +9,12 @@ import test from 'node:test';
 import tls from 'node:tls';
 
 import {
-  assertHas, cli, defer, isRoot, needsInSandbox, needsProgram, start, startApp, startCli, startService, tempDir, until,
-  writeConfig,
+  assertHas, cli, defer, isRoot, needsInSandbox, needsPostgres, needsProgram, start, startApp, startCli, startService,
+  tempDir, until, writeConfig,
 } from './harness.js';
+import { sql } from './postgres.js';
 import { read, startSite } from './previewing.js';
+import { startPostgres, startTap } from './replicating.js';
 import { createWorkspace, touched } from './workspacing.js';
 
 const HANG = 'echo $RUNNER; sleep 600';
@@ -46,13 +48,14 @@ async function startMachine(t, name, identity) {
   const socket = path.join(dir, 'sock');
   const machine = {
     address: '127.0.0.1:0',
+    socket,
     holds: ({ id }) => fs.existsSync(path.join(dir, 'state/workspaces', id)),
     async startRunner() {
       const flags = ['--socket', socket, '--state-dir', path.join(dir, 'state'), '--env', `RUNNER=${name}`, '--pool', '1'];
       machine.runner = await startDaemon(t, ['runner', ...flags, ...(isRoot ? [] : ['--allow-rlimits'])], 'is ready');
     },
     async startTunnel() {
-      const flags = ['--socket', socket, '--identity', identity, '--listen', machine.address];
+      const flags = ['--socket', machine.socket, '--identity', identity, '--listen', machine.address];
       machine.tunnel = await startDaemon(t, ['tunnel', ...flags], 'listening');
       machine.address = machine.tunnel.ready.address;
     },
@@ -203,6 +206,32 @@ test('a preview reaches a step on either runner', needsInSandbox('node'), async 
     await site.stop();
     assertHas(await read(site.url), { status: 410 });
   }
+});
+
+test('replicas share a runner, and one that starts spares a workspace that another is making', needsPostgres, async (t) => {
+  const identity = await certify(t, 'east');
+  const [east, postgres] = [await startMachine(t, 'east', identity('east')), await startPostgres(t)];
+  let checkout;
+  await east.tunnel.stop();
+  await startTap(t, `${east.socket}.tap`, east.socket, (client, server) => (chunk) => {
+    if (!checkout && chunk.includes('repo-url')) (checkout = server).cork();
+  });
+  east.socket += '.tap';
+  await east.startTunnel();
+
+  const config = { database_url: postgres.url, runners: { addresses: { east: east.address }, identity_file: identity('service') } };
+  const { gh, service: first } = await startApp(t, { config });
+  const making = createWorkspace(first, { repo: 'owner/project' });
+  await until(() => checkout, 'the checkout to be ordered');
+  const second = await startService(t, { gh, ...config });
+  const unseen = "SELECT 1 FROM work WHERE kind = 'workspace' AND (leased <> 0 OR due_ms < extract(epoch FROM now()) * 1000 + 60000)";
+  await until(() => sql(postgres.url, unseen).length === 0, 'its work to be looked at');
+  checkout.uncork();
+
+  const workspace = await making;
+  assertHas(await second.run({ workspace: workspace.id, command: 'cat a.txt' }), { stdout: 'one\n' });
+  await second.fetch(`/v1/workspaces/${workspace.id}`, { method: 'DELETE' });
+  await until(() => !east.holds(workspace), 'the files to be removed');
 });
 
 /** The key and certificate of one identity, trusting the authority of another. */
