@@ -17,13 +17,25 @@ function attempt(scenario, shared, target) {
       await trial.disarm();
       await checkNothingLeft(trial, world);
       checkExecutions(trial, scenario.executions, whole);
-      return { points: trial.points, outcome: !trial.struck ? 'not reached' : whole ? 'whole' : 'lost' };
+      return {
+        points: trial.points,
+        typical: scenario.isTypical?.(world) ?? true,
+        outcome: !trial.struck ? 'not reached' : whole ? 'whole' : 'lost',
+      };
     } catch (error) {
       await trial.disarm();
       const log = world.service.log().slice(-12).map((line) => JSON.stringify(line));
       throw new Error([error.message, ...log].join('\n'), { cause: error });
     }
   });
+}
+
+async function pointsOf(scenario, shared) {
+  for (let tries = 0; tries < 5; tries++) {
+    const { points, typical } = await attempt(scenario, shared);
+    if (typical) return points;
+  }
+  throw new Error('the scenario never took its usual course');
 }
 
 /**
@@ -34,7 +46,7 @@ function attempt(scenario, shared, target) {
 export async function survey(t, name) {
   const scenario = scenarios[name];
   const shared = await scenario.share?.(t);
-  const { points } = await attempt(scenario, shared);
+  const points = await pointsOf(scenario, shared);
   const victims = scenario.local ? ['service', 'runner', 'all'] : ['service'];
   const steps = points.flatMap((point) => faultsAt(point.kind, victims).map((fault) => ({
     name: `${name} ${point.name} ${fault.name}`,

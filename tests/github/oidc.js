@@ -11,6 +11,9 @@ const encode = (json) => Buffer.from(JSON.stringify(json)).toString('base64url')
 
 export const makeKey = () => ({ kid: randomUUID(), ...generateKeyPairSync('rsa', { modulusLength: 2048 }) });
 
+// Every issuer in the process starts with the same key.
+let firstKey;
+
 export class Issuer {
   // The paths that have been asked for.
   requests = [];
@@ -23,11 +26,11 @@ export class Issuer {
 
   // Made on first use, as that takes a while.
   get key() {
-    return (this.#key ??= makeKey());
+    return (this.#key ??= firstKey ??= makeKey());
   }
 
   rotate() {
-    this.#key = null;
+    this.#key = makeKey();
   }
 
   // The variables of a job that has `id-token: write`.
