@@ -23,7 +23,8 @@ int bus_connect(struct bus *bus, struct error *err)
 	if (link_is_open(&bus->link))
 		return 0;
 	if (link_open(&bus->link, bus->url, err) < 0 ||
-	    link_script(&bus->link, "LISTEN ranproof", err) < 0)
+	    link_script(&bus->link, "LISTEN ranproof; SELECT pg_advisory_lock_shared(" BUS_LOCK ")",
+			err) < 0)
 		return -1;
 	return 1;
 }

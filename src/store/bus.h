@@ -3,6 +3,9 @@
 
 #include "store/db.h"
 
+/* Each listener shares this advisory lock, so that the server can count them. */
+#define BUS_LOCK "1918987888"
+
 struct bus;
 
 /* Borrows the URL. */

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/id.h"
+#include "store/bus.h"
 
 /* How soon to look again at a due row that someone else has locked. */
 #define LOCKED_PAUSE 10
@@ -53,10 +54,16 @@ int nodes_free_work(struct db *db, struct error *err)
 		VALUES(NUMBER(now_ms()), NUMBER(node_generation())), err);
 }
 
+/* One that was killed a moment ago has a fresh beat, but no connection. */
 int nodes_count(struct db *db, int64_t *count, struct error *err)
 {
-	return db_number(db, "SELECT COUNT(*) FROM nodes WHERE seen_ms > " SERVER_MS " - $1",
-			 VALUES(NUMBER(NODE_SILENCE)), count, err);
+	return db_number(
+		db,
+		"SELECT LEAST(COUNT(*), (SELECT COUNT(*) FROM pg_locks JOIN pg_database ON oid = database"
+		" WHERE datname = current_database() AND locktype = 'advisory' AND classid = 0 AND objid = " BUS_LOCK
+		"))"
+		" FROM nodes WHERE seen_ms > " SERVER_MS " - $1",
+		VALUES(NUMBER(NODE_SILENCE)), count, err);
 }
 
 int nodes_survey(struct db *db, int64_t *syncs, int64_t *count, struct error *err)

@@ -108,6 +108,9 @@ int work_add_claimed(struct db *db, const struct work *work, struct error *err)
 #define IS_OURS " WHERE subject = $1 AND kind = $2 AND generation = $3"
 #define OURS(work) TEXT((work)->subject), TEXT((work)->kind), NUMBER((work)->generation)
 
+/* A lease may be given up twice, if the first seemed to fail. That must not undo a wake between. */
+#define IS_STILL_LEASED IS_OURS " AND leased = 1"
+
 int work_hold(struct db *db, const struct work *work, struct error *err)
 {
 	int changed = db_run(db, "UPDATE work SET due_ms = $4" IS_OURS,
@@ -123,7 +126,7 @@ int work_defer(struct db *db, const struct work *work, int64_t due, struct error
 	return db_run_lazily(
 		       db,
 		       "UPDATE work SET leased = 0, woken = 0, failures = $6, node = CASE WHEN pinned = 1 THEN node END,"
-		       " due_ms = CASE WHEN woken = 1 THEN $5 ELSE $4 END" IS_OURS,
+		       " due_ms = CASE WHEN woken = 1 THEN $5 ELSE $4 END" IS_STILL_LEASED,
 		       VALUES(OURS(work), NUMBER(due), NUMBER(now_ms()), NUMBER(work->failures)),
 		       err) < 0
 		       ? -1
@@ -132,7 +135,7 @@ int work_defer(struct db *db, const struct work *work, int64_t due, struct error
 
 int work_finish(struct db *db, const struct work *work, struct error *err)
 {
-	int deleted = db_run_lazily(db, "DELETE FROM work" IS_OURS " AND woken = 0",
+	int deleted = db_run_lazily(db, "DELETE FROM work" IS_STILL_LEASED " AND woken = 0",
 				    VALUES(OURS(work)), err);
 
 	if (deleted == 0)

@@ -28,7 +28,7 @@ test('replicas', needsPostgres, async (t) => {
     const [waited, streamed] = [other.finish(run), other.allEvents(run)];
     await other.call('POST', `/v1/runs/${run.id}/cancel`);
     assertHas(await waited, { ending: 'cancelled', stdout: 'begun\n' });
-    assert.deepEqual(await streamed, await one.allEvents(run));
+    assert.deepEqual((await streamed).filter(({ name }) => name !== 'state'), await one.allEvents(run));
 
     const { json: { id: workspace } } = await one.call('POST', '/v1/workspaces', {});
     await other.run(local('echo kept >file', { workspace }));
@@ -53,10 +53,12 @@ test('replicas', needsPostgres, async (t) => {
 
   await t.test('with a runner each, they refuse workspaces and previews', async (t) => {
     const tasks = { site: { run: 'sleep 600', port: 8000 } };
-    const [one] = await startReplicas(t, 2, { database_url: createDatabase(postgres.url), tasks });
-    for (const [route, body] of [['/v1/workspaces', {}], ['/v1/runs', { provider: 'namespace', task: 'site' }]]) {
+    const [one, other] = await startReplicas(t, 2, { database_url: createDatabase(postgres.url), tasks });
+    for (const [route, body] of [['/v1/workspaces', {}], ['/v1/runs', { provider: 'namespace', tasks: ['site'] }]]) {
       assertHas(await one.call('POST', route, body), { json: { code: 'not_configured', detail: /all replicas share/ } });
     }
+    await other.stop('SIGKILL');
+    await until(async () => (await one.call('POST', '/v1/workspaces', {})).status === 201, 'a workspace');
   });
 
   await t.test('their writes to GitHub have one limit', async (t) => {
@@ -78,8 +80,10 @@ test('replicas', needsPostgres, async (t) => {
     });
     const config = shared();
     const service = await startService(t, { ...config, database_url: config.database_url.replace(postgres.dir, dir) });
+    const busy = 'SELECT COUNT(*) FROM work WHERE leased = 1 OR due_ms < EXTRACT(EPOCH FROM now()) * 1000';
     const endings = [];
     for (let nth = 1; countdown <= 0; nth++) {
+      await until(() => sql(config.database_url, busy)[0] === '0', 'the service to settle');
       countdown = nth;
       const send = () => service.call('POST', '/v1/runs', local('echo once'), { headers: { 'idempotency-key': `key-${nth}` } });
       const run = await service.finish(await until(async () => (await send()).json.id && (await send()).json, 'a run'));

@@ -55,7 +55,7 @@ test('the .deb', needsProgram('dpkg-shlibdeps'), async (t) => {
 
   await t.test('depends on its libraries, and on what it runs', async () => {
     const depends = await output('dpkg-deb', ['--field', deb, 'Depends']);
-    for (const name of ['libcurl4', 'libmicrohttpd12', 'libsqlite3', 'git', 'ca-certificates', 'systemd-sysusers']) {
+    for (const name of ['libcurl4', 'libmicrohttpd12', 'libsqlite3', 'libpq5', 'git', 'ca-certificates', 'systemd-sysusers']) {
       assert.match(depends, new RegExp(`\\b${name}`));
     }
   });

@@ -60,7 +60,7 @@ test('nothing that was accepted is lost, and no command runs twice', needsPostgr
   // This one writes, and ends, while there is no database. The other replica is waiting for it.
   await load(2);
   const spanning = await submit(1, { provider: 'namespace', command: 'sleep 1' });
-  const waited = survivors[1].allEvents(spanning).catch(() => survivors[1].allEvents(spanning));
+  const waited = until(() => survivors[1].allEvents(spanning).catch(() => false), 'its events');
   await postgres.stop();
   const refused = submit(2, { provider: 'namespace', command: 'true' });
   await until(() => runner.ended(spanning), 'the job to end');

@@ -92,6 +92,20 @@ TEST(a_wake_during_a_step_is_not_lost)
 	assert_int_equal(rows, 0);
 }
 
+TEST(giving_a_lease_up_again_loses_no_wake)
+{
+	auto_store struct db *db = store_with_work();
+	auto_work struct work work = { 0 };
+	struct error err;
+
+	assert_true(claim(db, &work));
+	assert_ok(work_defer(db, &work, now_ms() + HOUR, &err));
+	assert_ok(work_wake(db, "subject", &err));
+	assert_ok(work_defer(db, &work, now_ms() + HOUR, &err));
+	assert_ok(work_finish(db, &work, &err));
+	assert_true(claim(db, &work));
+}
+
 TEST(a_worker_that_lost_its_lease_can_write_nothing)
 {
 	auto_store struct db *db = store_with_work();
@@ -142,6 +156,7 @@ int main(void)
 		cmocka_unit_test(accounts_take_turns),
 		cmocka_unit_test(accounts_take_turns_in_a_backlog),
 		cmocka_unit_test(a_wake_during_a_step_is_not_lost),
+		cmocka_unit_test(giving_a_lease_up_again_loses_no_wake),
 		cmocka_unit_test(a_worker_that_lost_its_lease_can_write_nothing),
 		cmocka_unit_test(a_transaction_that_is_left_rolls_back_and_is_durable_after),
 		cmocka_unit_test(arguments_are_bound_by_their_numbers),
