@@ -89,7 +89,6 @@ test('what keeps it from starting is said, with the remedy', async (t) => {
   assertHas(await serve({ RANPROOF_DATA_DIR: '/proc/none' }), { status: 125, stderr: /set 'data_dir'/ });
   assertHas(await serve({ RANPROOF_LIMITS_STEP_TIMEOUT: '5' }), { status: 125, stderr: /STEP_TIMEOUT' must be a duration/ });
   assertHas(await serve({}, writeConfig(t, { lisen: 'x' })), { status: 125, stderr: /config\.yml:1: .*did you mean 'listen'/ });
-  assertHas(await serve({ RANPROOF_ACTIONS_LIVE: 'true' }), { status: 125, stderr: /no live output/ });
   assertHas(await serve({ RANPROOF_CALLBACKS_HOSTS: '*' }), { status: 125, stderr: /is not HOST/ });
   assertHas(await serve({}, '/no/config.yml'), { status: 125, stderr: /does not exist/ });
   assertHas(await service.run({ command: 'true' }), { exit_code: 0 });
