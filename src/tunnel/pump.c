@@ -23,6 +23,7 @@ struct pump {
 	struct flow out, in;
 	struct pollfd near, far; /* what each socket is waited on for */
 	bool near_gone, far_gone, broken;
+	int64_t check_at;
 };
 
 /* The functions that move a flow return whether to call them again without waiting. */
@@ -102,8 +103,12 @@ static bool await_change(struct pump *pump, int stop)
 		watched[0].fd = -1;
 	if (pump->in.ended)
 		watched[1].events |= POLLRDHUP;
-	if (poll(watched, COUNT(watched), (int)CHECK_EVERY) == 0)
-		return !tcp_is_dead(pump->far.fd);
+	poll(watched, COUNT(watched), (int)CHECK_EVERY);
+	/* By the clock, since a job that keeps talking never lets the wait run out. */
+	if (monotonic_ms() >= pump->check_at) {
+		pump->check_at = monotonic_ms() + CHECK_EVERY / 2;
+		pump->broken |= tcp_is_dead(pump->far.fd);
+	}
 	pump->near_gone |= (watched[0].revents & (POLLHUP | POLLERR)) != 0;
 	pump->far_gone |= (watched[1].revents & POLLRDHUP) != 0;
 	return !watched[2].revents && !(watched[1].revents & (POLLERR | POLLHUP));
