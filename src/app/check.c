@@ -186,6 +186,23 @@ static int publish(struct update *update, struct error *err)
 	return send_body(update, update->body, err);
 }
 
+/* A limit has created nothing. In a storm, looking for each such check would use up the reads. */
+static int publish_first(struct update *update, struct error *err)
+{
+	struct error ignored;
+
+	update->check.asked = true;
+	if (save(update, err) < 0)
+		return -1;
+	if (publish(update, err) == 0)
+		return 0;
+	if (error_is(err, "github_rate_limited") && !update->check.github_id) {
+		update->check.asked = false;
+		save(update, &ignored);
+	}
+	return -1;
+}
+
 int check_handle(void *engine, const struct work *work, int64_t *wait_ms, struct error *err)
 {
 	auto_with(update_release) struct update update = { engine, work };
@@ -204,12 +221,7 @@ int check_handle(void *engine, const struct work *work, int64_t *wait_ms, struct
 	repo_restore(update.engine->github, check->repo, &update.repo);
 	if (check->asked && !check->github_id && look_for(&update, err) < 0)
 		return -1;
-	if (!check->asked) {
-		check->asked = true;
-		if (save(&update, err) < 0)
-			return -1;
-	}
-	if (publish(&update, err) < 0)
+	if ((check->asked ? publish(&update, err) : publish_first(&update, err)) < 0)
 		return -1;
 	check->conclusion = xstrdup(conclusion);
 	if (conclusion)

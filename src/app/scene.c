@@ -42,7 +42,9 @@ int scene_open(struct scene *scene, struct error *err)
 {
 	int64_t max_bytes = scene->engine->config->policy.limits.yaml_size;
 
-	if (auth_require(&scene->repo, "checks:write pull_requests:read", err) < 0 ||
+	if (quota_take_event(&scene->engine->github->quota, scene->repo.installation, now_ms(),
+			     err) < 0 ||
+	    auth_require(&scene->repo, "checks:write pull_requests:read", err) < 0 ||
 	    repo_open(&scene->repo, err) < 0)
 		return -1;
 	if (repo_project(&scene->repo, NULL, max_bytes, &scene->project_text, &scene->project,

@@ -9,6 +9,12 @@
 #include "base/text.h"
 #include "base/units.h"
 
+/*
+ * GitHub allows 900 reads a minute of any one endpoint, and an event makes up to two. A minute of
+ * GitHub's can overlap two of ours.
+ */
+#define EVENTS_PER_MINUTE 200
+
 struct allowance {
 	int64_t installation;
 	int64_t blocked_until;
@@ -16,6 +22,8 @@ struct allowance {
 	int strikes;                   /* limits met in a row that did not say how long to wait */
 	int64_t *writes;               /* when each of the last hour's was made, oldest first */
 	size_t write_count;
+	int64_t events, events_renewed_at;
+	int64_t next_writer, next_event; /* see wait_in_line() */
 };
 
 void quota_init(struct quota *quota, const struct limits *limits)
@@ -69,21 +77,54 @@ static int wait_for(const char *limit, int64_t ms, struct error *err)
 			   duration_text(ms).text);
 }
 
+/*
+ * How long to wait for an allowance that opens at `opening`. Those who ask are spread over the
+ * minute after that, or all would come back at each opening, and all but one be refused again.
+ */
+static int64_t wait_in_line(int64_t *next, int64_t opening, int64_t per_minute, int64_t now)
+{
+	int64_t turn = *next > opening && *next < opening + MINUTE ? *next : opening;
+
+	*next = turn + MINUTE / per_minute;
+	return turn - now;
+}
+
+int quota_take_event(struct quota *quota, int64_t installation, int64_t now, struct error *err)
+{
+	LOCK(&quota->lock);
+	struct allowance *allowance = allowance_of(quota, installation);
+
+	if (allowance->events_renewed_at <= now) {
+		allowance->events_renewed_at = now + MINUTE;
+		allowance->events = 0;
+	}
+	if (allowance->events == EVENTS_PER_MINUTE)
+		return wait_for("the installation's allowance of events",
+				wait_in_line(&allowance->next_event, allowance->events_renewed_at,
+					     EVENTS_PER_MINUTE, now),
+				err);
+	allowance->events++;
+	return 0;
+}
+
 /* When each limit next lets a call through. */
 struct openings {
 	int64_t by_github, by_hour, by_minute;
 };
 
-static int check_openings(const struct openings *openings, bool write, int64_t now,
+static int check_openings(const struct quota *quota, struct allowance *allowance,
+			  const struct openings *openings, bool write, int64_t now,
 			  struct error *err)
 {
+	int64_t opening = MAX(openings->by_hour, openings->by_minute);
+
 	if (openings->by_github > now)
 		return wait_for("GitHub's rate limit", openings->by_github - now, err);
-	if (write && openings->by_hour > now)
-		return wait_for("limits.writes_per_hour", openings->by_hour - now, err);
-	if (write && openings->by_minute > now)
-		return wait_for("limits.writes_per_minute", openings->by_minute - now, err);
-	return 0;
+	if (!write || opening <= now)
+		return 0;
+	return wait_for(
+		openings->by_hour > now ? "limits.writes_per_hour" : "limits.writes_per_minute",
+		wait_in_line(&allowance->next_writer, opening, quota->writes_per_minute, now), err);
 }
 
 static int take_own(struct quota *quota, int64_t installation, bool write, int64_t now,
@@ -95,7 +136,7 @@ static int take_own(struct quota *quota, int64_t installation, bool write, int64
 				     next_write(allowance, quota->writes_per_hour, HOUR),
 				     next_write(allowance, quota->writes_per_minute, MINUTE) };
 
-	if (check_openings(&openings, write, now, err) < 0)
+	if (check_openings(quota, allowance, &openings, write, now, err) < 0)
 		return -1;
 	if (write)
 		count_write(allowance, now);
@@ -128,16 +169,19 @@ static int ask_ledger(const struct quota *quota, int64_t installation, bool writ
 }
 
 /* A ledger that fails is a rate limit too, since callers know that such a call was never sent. */
-static int take_shared(const struct quota *quota, int64_t installation, bool write, int64_t now,
+static int take_shared(struct quota *quota, int64_t installation, bool write, int64_t now,
 		       struct error *err)
 {
 	struct openings openings = { 0 };
 	int allowed = ask_ledger(quota, installation, write, now, &openings, err);
+	LOCK(&quota->lock);
 
 	if (allowed < 0)
 		return error_retry(err, "github_rate_limited", SECOND,
 				   "cannot check the rate limits: %s", err->message);
-	return allowed ? 0 : check_openings(&openings, write, now, err);
+	return allowed ? 0
+		       : check_openings(quota, allowance_of(quota, installation), &openings, write,
+					now, err);
 }
 
 int quota_take(struct quota *quota, int64_t installation, bool write, int64_t now,

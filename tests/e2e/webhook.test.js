@@ -72,3 +72,24 @@ test('without a secret, no delivery is accepted', async (t) => {
   service.gh = { webhooks: { secret: '' } };
   assertHas(await service.deliver('ping', '{}'), { status: 422, json: { code: 'not_configured' } });
 });
+
+test('deliveries that arrive together each get their own answer, and none before it is stored', async (t) => {
+  const { gh, repo, service } = await startApp(t, { files });
+  const [body] = unsentDelivery(gh, repo);
+  const sendAll = (bodies) => Promise.all(bodies.map(async (each) => (await service.deliver('pull_request', each)).json.outcome));
+  const bodies = Array.from({ length: 20 }, (_, i) => body.replace('"opened"', '"closed"') + ' '.repeat(i));
+
+  const outcomes = await sendAll([...bodies, ...bodies]);
+  await service.restart('SIGKILL');
+  for (const i of bodies.keys()) assert.deepEqual([outcomes[i], outcomes[i + 20]].sort(), ['accepted', 'duplicate']);
+  assert.deepEqual(await sendAll(bodies), bodies.map(() => 'duplicate'));
+});
+
+test('a check that a rate limit put off is not looked for', async (t) => {
+  const { gh, repo } = await startApp(t, { files });
+  gh.inject('checks/create', { rateLimit: 'secondary', seconds: 1 });
+  const pull = repo.openPull({ user: 'writer', files: { a: 'b' } });
+  assertHas(await repo.waitForCheck({ head_sha: pull.headSha }), { conclusion: 'success' });
+  assert.deepEqual(gh.callsTo('checks/create').map(({ status }) => status), [429, 201]);
+  assert.deepEqual(gh.callsTo('checks/list-for-ref'), []);
+});

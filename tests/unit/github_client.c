@@ -66,6 +66,34 @@ TEST(writes_are_limited_by_the_minute_and_by_the_hour)
 	assert_ok(quota_take(&quota, 1, true, NOW + HOUR, &err));
 }
 
+TEST(those_who_wait_are_spread_over_a_minute)
+{
+	auto_with(quota_release) struct quota quota;
+	struct error err;
+
+	quota_init(&quota, &(struct limits){ .writes_per_minute = 3, .writes_per_hour = 100 });
+	for (int i = 0; i < 3; i++)
+		assert_ok(quota_take(&quota, 1, true, NOW, &err));
+	for (int i = 0; i < 5; i++) {
+		assert_int_equal(quota_take(&quota, 1, true, NOW, &err), -1);
+		assert_int_equal(err.retry_ms, MINUTE + i % 3 * (20 * SECOND));
+	}
+}
+
+TEST(events_are_limited_by_the_minute)
+{
+	auto_with(quota_release) struct quota quota;
+	struct error err;
+
+	quota_init(&quota, &(struct limits){ .writes_per_minute = 1, .writes_per_hour = 1 });
+	for (int i = 0; i < 200; i++)
+		assert_ok(quota_take_event(&quota, 1, NOW + i, &err));
+	assert_int_equal(quota_take_event(&quota, 1, NOW + SECOND, &err), -1);
+	assert_int_equal(err.retry_ms, 59 * SECOND);
+	assert_ok(quota_take_event(&quota, 2, NOW + SECOND, &err));
+	assert_ok(quota_take_event(&quota, 1, NOW + MINUTE, &err));
+}
+
 TEST(a_refusal_says_how_long_to_wait)
 {
 	static const struct {
@@ -105,6 +133,8 @@ int main(void)
 		cmocka_unit_test(each_kind_of_github_has_its_base),
 		cmocka_unit_test(a_token_goes_only_to_the_same_origin),
 		cmocka_unit_test(writes_are_limited_by_the_minute_and_by_the_hour),
+		cmocka_unit_test(those_who_wait_are_spread_over_a_minute),
+		cmocka_unit_test(events_are_limited_by_the_minute),
 		cmocka_unit_test(a_refusal_says_how_long_to_wait),
 	};
 
