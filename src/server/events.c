@@ -12,6 +12,12 @@
 /* A suspended connection does not notice that its client has gone until it next writes. */
 #define KEEPALIVE (15 * SECOND)
 
+/* On a whole second, so that many streams share one waking of the event loop. */
+static int64_t next_keepalive(void)
+{
+	return (monotonic_ms() + KEEPALIVE) / SECOND * SECOND;
+}
+
 /* Takes over `data`. Only a stored event has a number, and so can be resumed from. */
 static void send_event(struct feed *feed, int64_t number, const char *name, json_t *data)
 {
@@ -68,7 +74,7 @@ static int wait_for_more(struct feed *feed)
 	enum sleep sleep;
 
 	if (monotonic_ms() >= exchange->deadline) {
-		exchange->deadline = monotonic_ms() + KEEPALIVE;
+		exchange->deadline = next_keepalive();
 		buf_puts(&feed->pending, ": still here\n\n");
 		return 1;
 	}
@@ -102,7 +108,7 @@ int stream_events(struct exchange *exchange, struct error *err)
 	if (last && last[0] && !parse_number(last, INT64_MAX, &feed->cursor.after))
 		return error_set(err, "invalid_request",
 				 "Last-Event-ID must be the id of an event");
-	exchange->deadline = monotonic_ms() + KEEPALIVE;
+	exchange->deadline = next_keepalive();
 	exchange_watch(exchange, feed->id, false);
 	return feed_reply(steal(feed), "text/event-stream");
 }

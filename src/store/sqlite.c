@@ -176,20 +176,26 @@ static void destroy(struct db *db)
 static const struct driver driver = { script, run,     query, next,   number, text,
 				      bytes,  release, begin, commit, end,    destroy };
 
-/* Most commits change a row in each of a few tables, so small pages leave far less to sync. */
+/*
+ * Most commits change a row in each of a few tables, so small pages leave far less to sync. The
+ * cache is small as well, since the kernel has the same pages.
+ */
 int db_open(const char *path, struct db **out, struct error *err)
 {
 	struct sqlite *sqlite = xcalloc(1, sizeof(*sqlite));
 	struct db *db = &sqlite->db;
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
 
+	/* Counting takes a lock for each allocation. Only the first of these calls has any effect.
+	 */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	*sqlite = (struct sqlite){ { &driver }, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP };
 	if (sqlite3_open_v2(path ? path : ":memory:", &sqlite->handle, flags, NULL) != SQLITE_OK ||
 	    sqlite3_busy_timeout(sqlite->handle, 10 * SECOND) != SQLITE_OK ||
 	    script(db,
 		   "PRAGMA page_size = 1024; PRAGMA wal_autocheckpoint = 4000;"
 		   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-		   "PRAGMA journal_size_limit = 16777216",
+		   "PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -768",
 		   err) < 0) {
 		failure(db, err);
 		destroy(db);
