@@ -1,6 +1,6 @@
 // What the benchmarks share.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
@@ -40,22 +40,63 @@ export function timeCommand(command, { pauseMs = 0, runs = 60, ...options } = {}
   return result.median * 1000;
 }
 
-/** One kept connection to the service. Node's own clients take longer than what is being measured. */
+/** The processor time that a process has had so far, in milliseconds. Threads that have ended are not counted. */
+export function cpuOf(pid) {
+  const times = fs.readdirSync(`/proc/${pid}/task`).map((task) => {
+    try {
+      return parseInt(fs.readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8'), 10);
+    } catch {
+      return 0;
+    }
+  });
+  return times.reduce((sum, ns) => sum + ns) / 1e6;
+}
+
+/** Runs SQL on a service's store, and returns what it prints. */
+export function sql({ dataDir }, text) {
+  const args = ['-cmd', '.timeout 5000', path.join(dataDir, 'ranproof.db'), text];
+  return execFileSync('sqlite3', args, { encoding: 'utf8' }).trim();
+}
+
+/** A series of a service's metrics, such as `ranproof_work{state="due"}`. */
+export async function metric({ url, token }, series) {
+  const text = await (await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${token}` } })).text();
+  return Number(text.split('\n').find((line) => line.startsWith(`${series} `)).slice(series.length));
+}
+
+/** Whether all of a reply is here. Those of the service and its peers end with a line. */
+function isWhole(reply) {
+  return /^transfer-encoding: chunked/im.test(reply) ? reply.endsWith('\r\n0\r\n\r\n') : /[^\r]\n$/.test(reply.slice(-2));
+}
+
+/** One kept connection to a server. Node's own clients take longer than what is being measured. */
 export async function connect({ url, token }) {
   const { hostname, port } = new URL(url);
   const socket = net.connect({ host: hostname, port, noDelay: true }).setEncoding('utf8');
   await once(socket, 'connect');
-  const post = (route, request) => new Promise((resolve) => {
-    const body = JSON.stringify(request);
+
+  const send = (parts) => new Promise((resolve) => {
     let reply = '';
     socket.removeAllListeners('data').on('data', (text) => {
       reply += text;
-      if (!reply.endsWith('}\n')) return;
-      resolve({ ms: performance.now() - began, json: JSON.parse(reply.slice(reply.indexOf('\r\n\r\n'))) });
+      if (!isWhole(reply)) return;
+      const [status, body] = [Number(reply.slice(9, 12)), reply.slice(reply.indexOf('\r\n\r\n') + 4)];
+      resolve({ ms: performance.now() - began, status, body });
     });
     const began = performance.now();
-    socket.write(`POST ${route} HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${token}\r\n` +
-      `Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
+    socket.cork();
+    for (const part of parts) socket.write(part);
+    socket.uncork();
   });
-  return { post, close: () => socket.destroy() };
+  const call = async (method, route, body = '') => {
+    const reply = await send([`${method} ${route} HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${token}\r\n` +
+      `Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`]);
+    return { ...reply, json: JSON.parse(reply.body) };
+  };
+  return {
+    send,
+    get: (route) => call('GET', route),
+    post: (route, request) => call('POST', route, JSON.stringify(request)),
+    close: () => socket.destroy(),
+  };
 }

@@ -126,13 +126,14 @@ build_in() {
 	}
 }
 
-# The simulator of GitHub, and the linter for JavaScript.
+# install_node_modules [FOLDER]: by default the tests', which include the linter for JavaScript.
+# shellcheck disable=SC2120
 install_node_modules() {
-	local stamp=$root/tests/node_modules/.package-lock.json
+	local folder=${1:-tests}
 
 	install_missing node=nodejs npm=npm
-	if [ ! "$stamp" -nt "$root/tests/package-lock.json" ]; then
-		say "installing the packages in tests/package.json"
-		npm ci --prefix "$root/tests" --ignore-scripts --no-audit --no-fund </dev/null >&2
+	if [ ! "$root/$folder/node_modules/.package-lock.json" -nt "$root/$folder/package-lock.json" ]; then
+		say "installing the packages in $folder/package.json"
+		npm ci --prefix "$root/$folder" --ignore-scripts --no-audit --no-fund </dev/null >&2
 	fi
 }
