@@ -93,6 +93,10 @@ static void *run_relay(void *context)
 	buf_wipe(&relay->outgoing);
 	copy_events(relay, &intake, &fault);
 	intake_store_ending(&intake, &fault);
+	/* No worker will come to close it if another replica has taken us for dead and ended the
+	 * run. */
+	if (!intake.result.ended)
+		shutdown(relay->fd, SHUT_RDWR);
 	mark_finished(relay, &fault);
 	host->wake(host->context, relay->job.id);
 	return NULL;
