@@ -89,8 +89,8 @@ static const struct subscription {
 	{ "installation_repositories", "removed", "installation.id", "repositories_removed",
 	  on_repositories_removed },
 	{ "workflow_run", "", "", "workflow_run.head_branch workflow_run.display_title" },
-	{ REVIEW_WORK, "", "", "",
-	  verify_suggestions }, /* not GitHub's: made from many of its events */
+	/* Not GitHub's: made from many of its events. */
+	{ REVIEW_WORK, "", "", "", verify_suggestions },
 	{ NULL, "", "", "" },
 };
 

@@ -136,8 +136,7 @@ static int send_body(struct update *update, json_t *body, struct error *err)
 	return 0;
 }
 
-/* Sends the next annotations, and with the last of them the conclusion. Returns 1 if more remain.
- */
+/* Sends the next annotations, and with the last the conclusion. Returns 1 if more remain. */
 static int send_next(struct update *update, struct error *err)
 {
 	auto_json json_t *body = json_deep_copy(update->body), *batch = json_array();

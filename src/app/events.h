@@ -17,8 +17,8 @@ scene_handler on_installation, on_repositories_removed;
 
 /* review.c. The first only asks for the second, which takes up a pull request's new suggestions. */
 #define REVIEW_WORK "review"
-#define ASKED_REVIEW_WORK                                                                          \
-	"asked_review" /* done for a draft too, and whatever the configuration says */
+/* The same, but also for a draft, and whatever the configuration says. */
+#define ASKED_REVIEW_WORK "asked_review"
 scene_handler on_review_comment, verify_suggestions;
 
 /* Has every suggestion on the pull request verified now. Call inside the scene's transaction. */

@@ -29,8 +29,7 @@ struct inbox {
 	bool started, stopping;
 };
 
-/* Stores an arrival and any after it in one durable commit. Each is `fresh` unless it is a repeat.
- */
+/* Stores a chain of arrivals in one durable commit. Each is `fresh` unless it is a repeat. */
 int arrivals_store(struct engine *engine, struct arrival *first, struct error *err);
 
 int inbox_start(struct inbox *inbox, struct engine *engine, struct error *err);

@@ -140,8 +140,10 @@ static int submit(struct launch *launch, struct scene *scene, struct check *chec
 	return 0;
 }
 
-/* Gives the check a run: an identical one that has finished, or else a new one. Returns 0 if one is
- * going. */
+/*
+ * Gives the check a run, and returns 1: an identical one that has finished, or else a new one.
+ * Returns 0 if an identical one is under way.
+ */
 static int find_run(struct launch *launch, struct scene *scene, struct check *check,
 		    struct error *err)
 {

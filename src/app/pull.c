@@ -22,8 +22,7 @@ static int is_current(const struct scene *scene, struct error *err)
 
 	if (agrees)
 		return 1;
-	/* The API can trail its own webhooks. Within one second, there is no telling which is
-	 * ahead. */
+	/* The API can trail its webhooks, and within one second either may be ahead. */
 	if (scene->pull.updated_ms < event_ms ||
 	    (scene->pull.updated_ms == event_ms && scene->work->failures < LAG_TRIES))
 		return error_retry(err, "github_behind", 1,

@@ -47,8 +47,7 @@ int scene_load_pull(struct scene *scene, int64_t number, struct error *err);
 /* Begins a durable transaction. */
 int scene_begin(struct scene *scene, struct transaction *transaction, struct error *err);
 
-/* Ends the work in the same transaction as starts what follows from it, so neither happens twice.
- */
+/* Ends the work in the transaction that starts what follows, so that neither happens twice. */
 int scene_finish(struct scene *scene, struct transaction *transaction, struct error *err);
 
 /*

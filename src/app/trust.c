@@ -86,8 +86,7 @@ int trust_head(const struct scene *scene, struct error *err)
 			       ? error_retry(err, "github_behind", 1,
 					     "%.7s has not been dealt with", scene->pull.head)
 			       : 0;
-	/* It is older than our records. A branch here takes write access; anyone may have had a
-	 * fork. */
+	/* It is older than our records. A branch here takes write access; a fork does not. */
 	return scene->pull.from_fork ? 0 : trust_user(scene, scene->pull.author, err);
 }
 

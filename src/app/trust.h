@@ -17,8 +17,7 @@ int trust_arrival(const struct scene *scene, struct error *err);
 /* The pull request's head, however it got there. */
 int trust_head(const struct scene *scene, struct error *err);
 
-/* Whether a comment made at `comment_ms` can have been about the head, and not an earlier commit.
- */
+/* Whether a comment made at `comment_ms` was surely about the head, and no earlier commit. */
 int trust_head_was_seen(const struct scene *scene, int64_t comment_ms, struct error *err);
 
 /* Records that a writer has vouched for the head. */

@@ -28,8 +28,10 @@ int access_load_workspace(struct db *db, const struct token *token, const char *
 /* With a NULL `repo`, whether it may approve anything. */
 bool access_may_approve(const struct token *token, const char *repo);
 
-/* To any other token a run does not exist, except to an approver while it waits, or once it has
- * decided. */
+/*
+ * A run exists only to its owner and to admins, and to an approver while it waits or if that
+ * approver decided it. To any other token it is "not_found".
+ */
 int access_load_run(struct db *db, const struct token *token, const char *id, struct run *run,
 		    struct error *err);
 

@@ -20,6 +20,7 @@
 #include "store/workspaces.h"
 #include "verify/view.h"
 
+/* How many times as many failures a run may meet once its job may be running. */
 #define BEGUN_PATIENCE 5
 
 struct turn {
@@ -220,8 +221,7 @@ static int carry(struct turn *turn, struct error *err)
 	int64_t left = attempt->queue_deadline - now_ms();
 	int ready;
 
-	/* Even one that was only queued may have run since, and left no trace that we could find.
-	 */
+	/* Even one that was only queued may have run since, and left us no trace. */
 	if (turn->run.restored)
 		return attempt_end(
 			attempt, ENDING_LOST, "restored",

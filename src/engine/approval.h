@@ -1,5 +1,4 @@
-/* Runs that wait for someone's consent. They are planned first, so what is approved is what runs.
- */
+/* Runs that wait for consent. They are planned first, so what is approved is what runs. */
 #pragma once
 
 #include "engine/engine.h"
@@ -15,8 +14,10 @@ bool approval_is_waived(const struct engine *engine, const struct request *reque
 int approval_request(const struct engine *engine, const struct token *token, const struct run *run,
 		     struct error *err);
 
-/* Returns 1 once the run may go on, or 0 and how long to wait. Fails with "denied" or
- * "approval_expired". */
+/*
+ * Returns 1 once the run may go on, or 0 and how long to wait. Fails with "denied" or
+ * "approval_expired".
+ */
 int approval_check(const struct engine *engine, const struct run *run, int64_t *wait_ms,
 		   struct error *err);
 

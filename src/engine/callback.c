@@ -99,8 +99,7 @@ int callback_send(void *context, const struct work *work, int64_t *wait_ms, stru
 					      TIMEOUT },
 		      &reply, err) < 0)
 		return error_wrap(err, "cannot call back");
-	/* 410 is how a receiver asks us to stop. A redirect could lead anywhere, so it is a
-	 * failure. */
+	/* 410 asks us to stop. A redirect could lead anywhere, so it is a failure. */
 	if (reply.status / 100 == 2 || reply.status == 410)
 		return 0;
 	return error_retry(err, "callback_refused", 1, "the callback was answered with %d",

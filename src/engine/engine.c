@@ -36,8 +36,7 @@ static void wake_waiters(struct engine *engine, bool stopped)
 	pthread_cond_broadcast(&engine->ended);
 }
 
-/* Waits for the count of endings to pass *seen, which it updates. False if it is time to give up.
- */
+/* Waits for the count of endings to pass *seen, and updates that. False if it is time to stop. */
 static bool await_ending(struct engine *engine, uint64_t *seen, int64_t deadline)
 {
 	LOCK(&engine->lock);

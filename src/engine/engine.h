@@ -23,7 +23,7 @@ struct engine {
 	struct provider_host relay_host; /* for threads that can sit out an outage of the store */
 	struct provider **providers;
 	size_t provider_count;
-	struct list plugins;     /* the names of those that are */
+	struct list plugins;     /* the names of the providers that are plug-ins */
 	struct fleet *fleet;     /* NULL if there is no runner */
 	struct buf callback_key; /* empty if callbacks are off */
 	struct meter meter;
@@ -39,8 +39,8 @@ struct engine {
 
 	/* May be changed until engine_start(). */
 	int64_t patience; /* how many failures in a row end a run that has not begun */
-	void (*observer)(void *context, const char *id,
-			 bool done); /* told of changes, from any thread; a NULL id is any */
+	/* Told of changes, from any thread. A NULL id means that anything may have changed. */
+	void (*observer)(void *context, const char *id, bool done);
 	void *observer_context;
 };
 
@@ -54,8 +54,7 @@ struct submission {
 	const struct repo *repo;
 	const struct project *project;
 
-	/* The caller tells nobody of the run until it is done, or until it has called store_sync().
-	 */
+	/* The caller tells nobody of the run until it is done, or store_sync() has returned. */
 	bool unannounced;
 
 	const struct token *asker; /* if set, the run needs approval */
@@ -85,11 +84,11 @@ int engine_wake(struct engine *engine, const char *subject, struct error *err);
 int engine_provider(const struct engine *engine, const char *name, struct provider **provider,
 		    struct error *err);
 
-/* Blocks until the run is done, the engine stops, or `deadline` (monotonic). Loads it as it then
- * is. */
+/* Loads the run once it is done, the engine stops, or `deadline` (monotonic) has come. */
 int engine_await(struct engine *engine, const char *id, int64_t deadline, struct run *run,
 		 struct error *err);
 
+/* Tells whoever waits for `id`, on any replica, that it has changed or is `done`. */
 void engine_announce(struct engine *engine, const char *id, bool done);
 
 /* Fails if what is left with a runner, such as "workspaces", is out of another replica's reach. */

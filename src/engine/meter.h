@@ -23,10 +23,9 @@ struct meter {
 	size_t count;
 };
 
-#define METER_INIT                                                                                 \
-	{                                                                                          \
-		PTHREAD_MUTEX_INITIALIZER                                                          \
-	}
+/* clang-format off */
+#define METER_INIT { PTHREAD_MUTEX_INITIALIZER }
+/* clang-format on */
 
 /* For a counter or a gauge. Adding 0 makes the series appear, so that its first rise is seen. */
 void meter_add(struct meter *meter, const struct metric *metric, const char *const *labels,

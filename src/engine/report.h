@@ -11,8 +11,10 @@ int report_job(struct db *db, const char *id, struct job *job, struct error *err
 int report_result(struct db *db, const char *id, const struct job *job, struct result *result,
 		  struct error *err);
 
-/* The position in the job of the caller's step `asked`, or for -1, of the one that stands for the
- * run. */
+/*
+ * The position in the job of the caller's step `asked`, or for -1, of the step that stands for the
+ * whole run.
+ */
 int report_step(struct db *db, const char *id, const struct job *job, int64_t asked, int *step,
 		struct error *err);
 

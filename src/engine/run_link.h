@@ -1,5 +1,4 @@
-/* Signed, expiring keys, each of which lets its holder read one run. A key is RUN.EXPIRY.SIGNATURE.
- */
+/* Signed keys, RUN.EXPIRY.SIGNATURE, each of which lets its holder read one run for a time. */
 #pragma once
 
 #include "engine/engine.h"

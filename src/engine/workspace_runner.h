@@ -1,4 +1,4 @@
-/* What the engine asks of the runner about a workspace. Nothing here checks a token. */
+/* What the engine asks of the runner about a workspace. Only the first checks a token. */
 #pragma once
 
 #include "engine/engine.h"

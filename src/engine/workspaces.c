@@ -110,7 +110,10 @@ static char *write_payload(const char *runner, int64_t spared_until)
 	return json_text(json);
 }
 
-/* A replica that starts looks at all work, ours included. When a sole service does, it has none. */
+/*
+ * An engine that starts makes all work due. A sole service is making no workspace at that moment,
+ * but another replica may be.
+ */
 static int64_t spare_until(const struct engine *engine)
 {
 	return engine->replica ? now_ms() + DAY : 0;

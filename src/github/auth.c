@@ -251,8 +251,7 @@ int auth_require(const struct repo *repo, const char *wanted, struct error *err)
 				err, "missing_permission",
 				"the App lacks the permission %s on '%s'; add it in the App's settings, then accept the change on the installation",
 				missing, repo->name);
-		/* A token keeps the permissions that it was made with, and more may have come
-		 * since. */
+		/* A token has only the permissions of its time, and more may have come. */
 		forget(repo->github, grant.token, 0);
 	}
 	return 0;

@@ -60,8 +60,7 @@ static int sign(const char *issuer, struct jwt *jwt, struct error *err)
 {
 	EVP_PKEY *key = jwt->signer;
 	int64_t now = now_ms();
-	/* GitHub allows ten minutes by its own clock. A minute at each end absorbs the difference.
-	 */
+	/* GitHub allows ten minutes by its own clock, which may be a minute from ours. */
 	auto_free char *claims =
 		xasprintf("{\"iat\":%" PRId64 ",\"exp\":%" PRId64 ",\"iss\":\"%s\"}",
 			  now / SECOND - 60, now / SECOND + 540, issuer);

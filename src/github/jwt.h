@@ -20,7 +20,9 @@ struct jwt {
 /* An RS256 token that GitHub accepts now, signed with the newest key that the file has held. */
 int jwt_sign(struct app_key *key, const char *issuer, struct jwt *jwt, struct error *err);
 
-/* Signs a refused token again, with the last key that was accepted. Returns 0 if that is no other.
+/*
+ * Signs a refused token again with the last key that was accepted, and returns 1; or returns 0 if
+ * that is the key that signed it.
  */
 int jwt_fall_back(struct app_key *key, const char *issuer, struct jwt *jwt, struct error *err);
 

@@ -9,8 +9,9 @@
 struct oidc {
 	char *issuer;
 	pthread_mutex_t lock;
-	json_t *keys;                 /* the issuer's, or NULL */
-	int64_t fetched_ms, asked_ms; /* monotonic; the second, last for a key that was not there */
+	json_t *keys;       /* the issuer's, or NULL */
+	int64_t fetched_ms; /* monotonic, as is the next */
+	int64_t asked_ms;   /* when a fetch last failed to bring the key that it was for, or 0 */
 };
 
 void oidc_init(struct oidc *oidc, const struct github_config *config);

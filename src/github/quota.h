@@ -41,8 +41,8 @@ struct quota {
 /* Of all installations together, so that it tells of no one of them. */
 struct quota_figures {
 	int64_t replies[REPLY_KINDS];
-	int64_t least_requests; /* -1 if GitHub has not said since the allowances were last renewed
-				 */
+	/* -1 if GitHub has not said since the allowances were last renewed. */
+	int64_t least_requests;
 	int64_t least_writes, blocked;
 };
 

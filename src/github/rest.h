@@ -20,8 +20,8 @@ int rest_list(const struct repo *repo, const char *path, const char *key, size_t
 struct rest_pages {
 	const struct repo *repo;
 	const char *path;
-	char *etag; /* the first page's. If it is as given, the list seems empty and costs no quota
-		     */
+	/* The first page's. While that is unchanged, the list seems empty and costs no quota. */
+	char *etag;
 	char *next_url;
 	json_t *page;
 	size_t at;

@@ -41,6 +41,7 @@ static int require_claim(const json_t *claims, const char *name, const char *val
 				   name);
 }
 
+/* `jti` may be anything, but must be there: it is how a token is known to have been used. */
 static int check_claims(const struct live *live, const struct run *run, const json_t *state,
 			const json_t *claims, struct error *err)
 {
@@ -159,8 +160,7 @@ int live_take(const struct live *live, struct runner *runner, const char *id, st
 	if (streq(runner->job, id) && runner->phase == RUNNER_OFFERED) {
 		int moved = live_move(live, runner, RUNNER_BUSY, err);
 
-		/* That may be the work of its own earlier request, so a refusal could strand the
-		 * job. */
+		/* Its own earlier request may have moved it; a refusal would strand the job. */
 		if (moved <= 0)
 			return moved < 0 ? -1
 					 : error_retry(err, "busy", 1,

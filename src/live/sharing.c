@@ -30,7 +30,7 @@ static bool is_tip(const struct repo *repo, const char *commit)
 	return false;
 }
 
-/* The second page lists no files. */
+/* Asks for the second page, because the first would list every file that differs. */
 static bool is_merged(const struct repo *repo, const char *commit)
 {
 	auto_free char *branch = url_encode(repo->default_branch, "/");

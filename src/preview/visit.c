@@ -183,8 +183,7 @@ static bool begin_response(struct visit *visit, const struct head *response)
 		return false;
 	if (after_prefix(status, "101"))
 		return switch_protocols(visit);
-	/* With a length, a proxy in front could take it for the answer, and reuse the connection.
-	 */
+	/* An interim response with a length could pass for the answer, to a proxy in front. */
 	if (status[0] == '1')
 		return body->stage == BODY_ENDLESS;
 	if (after_prefix(visit->request.first, "HEAD ") || after_prefix(status, "204") ||
@@ -273,8 +272,7 @@ static int exchange(struct visit *visit, struct error *err)
 		}
 	} while (await_bytes(visit, &server_gone));
 	visit->last = true;
-	/* A server may drop a kept connection at any time. A client that sees the same tries again.
-	 */
+	/* A server may drop a kept connection. We do the same, and the client tries again. */
 	if (server_gone && !visit->reused)
 		return error_set(err, "bad_gateway", "the task hung up without an answer");
 	return 0;

@@ -52,8 +52,7 @@ static int dispatch(struct attempt *attempt, const struct buf *packed, json_t **
 	return rest_post_once(repo, WORKFLOW_ROUTE "/dispatches", body, reply, err);
 }
 
-/* A dispatch has no idempotency key, so one whose reply is lost is looked for and never repeated.
- */
+/* A dispatch has no idempotency key: if its reply is lost, it is looked for, never repeated. */
 static int dispatch_start(const struct actions *actions, struct attempt *attempt, struct error *err)
 {
 	auto_buf struct buf packed = { 0 };

@@ -98,7 +98,7 @@ static json_int_t grace_seconds(const struct e2b_sandbox *sandbox)
 	return (sandbox->config->grace + SECOND - 1) / SECOND;
 }
 
-/* These go into URLs and headers. */
+/* What E2B tells us of a sandbox goes into URLs and headers. */
 static bool is_plain(const char *text, const char *allowed)
 {
 	return text && made_of(text, allowed);

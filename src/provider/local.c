@@ -112,7 +112,9 @@ static void relay_release(struct relay **relay)
 	free_pointer(relay);
 }
 
-/* A personal token cannot be narrowed, so it stays here if it can. A server may want one for all.
+/*
+ * A personal token cannot be narrowed, so the runner gets none for a public repository, unless it
+ * is on an Enterprise Server, which may want one for every fetch.
  */
 static bool needs_token(const struct repo *repo)
 {

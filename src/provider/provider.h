@@ -84,8 +84,10 @@ struct provider {
 	/* Optional. Removes what the run left, once its result is stored. May be called again. */
 	int (*clean)(struct provider *self, struct attempt *attempt, struct error *err);
 
-	/* Optional. Starts no more jobs, and waits until `deadline` for any that a restart would
-	 * lose. */
+	/*
+	 * Optional. Starts no more jobs, and gives those that a restart would lose until `deadline`
+	 * to end.
+	 */
 	void (*drain)(struct provider *self, int64_t deadline);
 
 	void (*destroy)(struct provider *self);

@@ -67,8 +67,7 @@ static char *mirror_path(const char *state_dir, const char *repo_id, const struc
 	return buf_steal(&path);
 }
 
-/* Waits until `fd`, which may be -1, can be read, or for `ms`. Fails if the client has cancelled.
- */
+/* Waits up to `ms` for `fd`, which may be -1, to be readable. Fails if the client cancels. */
 static int await_readable(int fd, int ms, int connection, struct error *err)
 {
 	struct pollfd watched[] = { { connection, POLLRDHUP, 0 }, { fd, POLLIN, 0 } };

@@ -17,8 +17,8 @@
 struct export
 {
 	int connection;
-	int64_t budget; /* sparse files and hard links can make a small workspace read as a vast one
-			 */
+	/* Sparse files and hard links can make a small workspace read as a vast one. */
+	int64_t budget;
 };
 
 static struct entry describe(const char *path, const struct stat *status)

@@ -3,8 +3,7 @@
 #include "base/text.h"
 #include "server/routes.h"
 
-/* A wait ends when the agent is done, or needs someone's approval. After a cancel, only the first.
- */
+/* A wait ends when the agent is done or, unless it was just cancelled, needs approval. */
 static int reply_when_stopped(struct exchange *exchange, struct error *err)
 {
 	for (;;) {

@@ -61,7 +61,7 @@ const char *exchange_argument(const struct exchange *exchange, const char *name)
 int exchange_number(const struct exchange *exchange, const char *name, int64_t max, int64_t *number,
 		    struct error *err);
 
-/* Starts watching the run `id`. */
+/* Starts watching `id`: a run, or whatever else the engine announces. */
 void exchange_watch(struct exchange *exchange, const char *id, bool only_done);
 
 /* Each takes over its last argument, and is worth 0. */

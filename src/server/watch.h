@@ -1,5 +1,4 @@
-/* Connections that wait for something to change. They are suspended meanwhile, and hold no thread.
- */
+/* Connections that wait for a change. They are suspended meanwhile, and hold no thread. */
 #pragma once
 
 #include <microhttpd.h>
@@ -30,7 +29,7 @@ struct watch {
 
 int watch_start(struct watch *watch, struct error *err);
 
-/* Call before reading the run, so that no change can fall between the reading and the sleep. */
+/* Call before reading the subject, so that no change can fall between that and the sleep. */
 void watch_add(struct watch *watch, struct watcher *watcher);
 void watch_remove(struct watch *watch, struct watcher *watcher);
 

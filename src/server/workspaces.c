@@ -12,7 +12,7 @@
 /* The first three arguments of nearly every function in engine/workspaces.h. */
 #define NAMED(exchange) (exchange)->server->engine, &(exchange)->token, (exchange)->params.items[0]
 
-/* Three strings, of which the longest is a YAML file. */
+/* A request to make one holds three strings, of which the longest is a YAML file. */
 #define MAX_CREATION ((size_t)1 << 20)
 
 static const char *named_path(const struct exchange *exchange)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "store/runs.h"
 
 int approval_insert(struct db *db, const struct approval *approval, struct error *err)
 {
@@ -69,7 +70,8 @@ int approval_list(struct db *db, bool only_waiting, const char *before, int64_t 
 			? "SELECT run_id FROM approvals WHERE decision IS NULL AND run_id < $1 ORDER BY run_id DESC LIMIT $2"
 			: "SELECT run_id FROM approvals WHERE run_id < $1 ORDER BY run_id DESC LIMIT $2";
 
-	return db_list(db, sql, VALUES(TEXT(before ? before : "s"), NUMBER(most)), ids, err);
+	return db_list(db, sql, VALUES(TEXT(before ? before : AFTER_ALL_RUNS), NUMBER(most)), ids,
+		       err);
 }
 
 void approval_release(struct approval *approval)

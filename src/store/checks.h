@@ -24,8 +24,10 @@ int check_load(struct db *db, const char *id, struct check *check, struct error 
 int check_load_latest(struct db *db, int64_t repo_id, const char *head, const char *name,
 		      struct check *check, struct error *err);
 
-/* The latest with this digest, if its run is still stored and was neither cancelled nor left
- * unknown. */
+/*
+ * The latest with this digest, if its run is still stored, and was neither cancelled nor left
+ * unknown.
+ */
 int check_load_twin(struct db *db, int64_t repo_id, const char *head, const char *digest,
 		    struct check *check, struct error *err);
 

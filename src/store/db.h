@@ -29,18 +29,11 @@ struct value {
 	const struct buf *bytes;
 };
 
-#define NUMBER(x)                                                                                  \
-	{                                                                                          \
-		VALUE_NUMBER, .number = (x)                                                        \
-	}
-#define TEXT(x)                                                                                    \
-	{                                                                                          \
-		VALUE_TEXT, .text = (x)                                                            \
-	} /* NULL is SQL's NULL */
-#define BYTES(x)                                                                                   \
-	{                                                                                          \
-		VALUE_BYTES, .bytes = (x)                                                          \
-	}
+/* clang-format off */
+#define NUMBER(x) { VALUE_NUMBER, .number = (x) }
+#define TEXT(x) { VALUE_TEXT, .text = (x) } /* NULL is SQL's NULL */
+#define BYTES(x) { VALUE_BYTES, .bytes = (x) }
+/* clang-format on */
 #define VALUES(...) ((const struct value[]){ __VA_ARGS__, { VALUE_END } })
 
 /* Opens the file, or memory if `path` is NULL. See store_open(), which also migrates it. */
@@ -94,9 +87,10 @@ int db_list(struct db *db, const char *sql, const struct value *values, struct l
 	    struct error *err);
 
 enum durability {
-	DURABLE, /* on the disk when the commit returns, as is a statement outside any transaction
-		  */
-	LAZY,    /* survives a crash, but a power cut only once a durable commit has followed */
+	/* On the disk when the commit returns, as is a statement outside any transaction. */
+	DURABLE,
+	/* Survives a crash, but a power cut only once a durable commit has followed. */
+	LAZY,
 };
 
 /* Rolls back unless committed. One begun inside another is just a part of that one. */

@@ -6,8 +6,8 @@
 struct reply {
 	int64_t repo_id, comment;
 	int64_t pull, thread; /* a reply goes under the first comment of a thread */
-	char *digest; /* of the suggestions that were taken up; NULL once they are to be tried again
-		       */
+	/* Of the suggestions that were taken up; NULL once they are to be tried again. */
+	char *digest;
 	char *text, *posted; /* what it should say, and what it does */
 	char *marker;        /* set once GitHub may have created it; hidden in its text */
 	int64_t github_id;
@@ -19,12 +19,14 @@ struct reply {
 int reply_load(struct db *db, int64_t repo_id, int64_t comment, struct reply *reply,
 	       struct error *err);
 
-/* Each writes only its own members, as they are called by different workers. */
-int reply_take_up(struct db *db, const struct reply *reply, struct error *err); /* up to `digest` */
+/*
+ * Different workers call these, so each writes only its own members: the first those up to
+ * `digest`, the second `text`, and the third those from `posted` on.
+ */
+int reply_take_up(struct db *db, const struct reply *reply, struct error *err);
 int reply_set_text(struct db *db, int64_t repo_id, int64_t comment, const char *text,
 		   struct error *err);
-int reply_note_posting(struct db *db, const struct reply *reply,
-		       struct error *err); /* from `posted` */
+int reply_note_posting(struct db *db, const struct reply *reply, struct error *err);
 
 /* Has one comment's suggestions tried again, with the next that come. */
 int reply_forget(struct db *db, int64_t repo_id, int64_t comment, struct error *err);

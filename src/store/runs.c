@@ -135,7 +135,7 @@ int run_list(struct db *db, const struct run_filter *filter, int64_t most, struc
 	     struct error *err)
 {
 	return db_list(db, query_for(filter),
-		       VALUES(TEXT(filter->before ? filter->before : "s"), NUMBER(most),
+		       VALUES(TEXT(filter->before ? filter->before : AFTER_ALL_RUNS), NUMBER(most),
 			      TEXT(filter->state), TEXT(filter->ending), TEXT(filter->outcome),
 			      TEXT(filter->provider), TEXT(filter->repo), TEXT(filter->owner),
 			      NUMBER(filter->and_waiting)),

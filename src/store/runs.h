@@ -4,6 +4,9 @@
 #include "base/list.h"
 #include "store/db.h"
 
+/* Sorts after every id, as each starts with "run_". */
+#define AFTER_ALL_RUNS "s"
+
 /* Where a run stands in its lane, which lets only so many go at once. */
 enum slot {
 	SLOT_NONE,

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 
+/* So many due rows make a backlog; see next_account(). */
 #define BACKLOG 16
 
 int work_add(struct db *db, const char *kind, const char *subject, const char *account,
