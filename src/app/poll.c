@@ -28,7 +28,7 @@ struct poll {
 };
 
 /* One of GitHub's lists. Its items come more than once, and `notice` must allow for that. */
-struct feed {
+struct poll_feed {
 	const char *name, *path;
 	int (*notice)(const struct poll *poll, const json_t *item, struct error *err);
 	bool expires; /* repeats are known only while their deliveries are kept */
@@ -136,14 +136,14 @@ static int notice_review_comment(const struct poll *poll, const json_t *comment,
 	return app_notice(poll->engine, "pull_request_review_comment", digest, fields, err);
 }
 
-static const struct feed feeds[] = {
+static const struct poll_feed feeds[] = {
 	{ "pulls", "/pulls?state=all&" NEWEST_FIRST, notice_pull },
 	{ "comments", "/issues/comments?" NEWEST_FIRST, notice_comment, true },
 	{ "review comments", "/pulls/comments?" NEWEST_FIRST, notice_review_comment, true },
 };
 
 /* Where to stop, given the newest change that has been read before. */
-static int64_t oldest_wanted(const struct feed *feed, int64_t newest)
+static int64_t oldest_wanted(const struct poll_feed *feed, int64_t newest)
 {
 	int64_t horizon = now_ms() - HORIZON;
 	int64_t oldest = newest ? newest - OVERLAP : now_ms() - FIRST_LOOK;
@@ -152,7 +152,7 @@ static int64_t oldest_wanted(const struct feed *feed, int64_t newest)
 }
 
 /* The place is saved last, so that whatever a fault or a crash cuts short is read again. */
-static int read_feed(const struct poll *poll, const struct feed *feed, struct error *err)
+static int read_feed(const struct poll *poll, const struct poll_feed *feed, struct error *err)
 {
 	auto_rest_pages struct rest_pages pages = { &poll->repo, feed->path };
 	auto_free char *saved = NULL, *text = NULL;
@@ -190,7 +190,7 @@ static int read_feed(const struct poll *poll, const struct feed *feed, struct er
 /* The next poll is the retry, unless GitHub has said how long to wait. */
 static int shrug_off(const struct error *err, const char *repo)
 {
-	if (is_waiting(err))
+	if (error_means_wait(err))
 		return -1;
 	log_warning(err->message, "code", err->code, "during", "a poll", "repo", repo);
 	return 0;

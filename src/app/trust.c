@@ -24,7 +24,8 @@ int trust_sender_commands(const struct scene *scene, struct error *err)
 	return sender && !ends_with(sender, "[bot]") ? trust_user(scene, sender, err) : 0;
 }
 
-static int load(const struct scene *scene, const char *commit, struct head *head, struct error *err)
+static int load(const struct scene *scene, const char *commit, struct pull_head *head,
+		struct error *err)
 {
 	return head_load(scene->engine->db, scene->repo.id, scene->pull.number, commit, head, err);
 }
@@ -38,7 +39,7 @@ static int judge_arrival(const struct scene *scene, const struct push *push, str
 	const char *sender = push->sender, *onto = push->onto;
 	bool by_author = streq(sender, scene->pull.author);
 	int status = trust_user(scene, sender, err);
-	struct head before;
+	struct pull_head before;
 
 	/* Whatever is on a branch of this repository was put there by someone with write access. */
 	if (status <= 0 || (by_author && (!onto || !scene->pull.from_fork)))
@@ -60,9 +61,9 @@ int trust_arrival(const struct scene *scene, struct error *err)
 	const json_t *fields = scene->fields;
 	auto_push struct push push = { 0 };
 	int trusted = push_find(scene, &push, err) < 0 ? -1 : judge_arrival(scene, &push, err);
-	struct head head = { trusted > 0,
-			     parse_timestamp(field_text(fields, "pull_request.updated_at")),
-			     field_number(fields, "received_ms") };
+	struct pull_head head = { trusted > 0,
+				  parse_timestamp(field_text(fields, "pull_request.updated_at")),
+				  field_number(fields, "received_ms") };
 	auto_transaction struct transaction transaction = { 0 };
 
 	if (trusted < 0 || transaction_begin(&transaction, scene->engine->db, LAZY, err) < 0 ||
@@ -75,7 +76,7 @@ int trust_arrival(const struct scene *scene, struct error *err)
 
 int trust_head(const struct scene *scene, struct error *err)
 {
-	struct head head;
+	struct pull_head head;
 	int known = load(scene, scene->pull.head, &head, err);
 
 	if (known != 0)
@@ -92,7 +93,7 @@ int trust_head(const struct scene *scene, struct error *err)
 
 int trust_head_was_seen(const struct scene *scene, int64_t comment_ms, struct error *err)
 {
-	struct head head;
+	struct pull_head head;
 	int known = load(scene, scene->pull.head, &head, err);
 
 	/*
@@ -118,5 +119,5 @@ int trust_approve(const struct scene *scene, struct error *err)
 int trust_note_shown(const struct scene *scene, int64_t comment_ms, struct error *err)
 {
 	return head_record(scene->engine->db, scene->repo.id, scene->pull.number, scene->pull.head,
-			   &(struct head){ false, comment_ms, now_ms() }, err);
+			   &(struct pull_head){ false, comment_ms, now_ms() }, err);
 }

@@ -277,7 +277,7 @@ static void consider(struct turn *turn, const struct error *fault)
 {
 	struct attempt *attempt = &turn->attempt;
 
-	if (!is_waiting(fault) && turn->work->failures >= patience(turn, fault))
+	if (!error_means_wait(fault) && turn->work->failures >= patience(turn, fault))
 		(void)attempt_end(attempt, attempt->begun ? ENDING_LOST : ENDING_NOT_STARTED,
 				  fault->code, "%s", fault->message);
 }

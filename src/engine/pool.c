@@ -16,7 +16,7 @@
 #define MAX_FAILURES 1500
 #define MAX_FINAL_FAILURES 10
 
-struct handler {
+struct work_kind {
 	const char *kind;
 	work_handler *function;
 	void *context;
@@ -25,7 +25,7 @@ struct handler {
 struct pool {
 	struct db *db;
 	struct replica *replica;
-	struct handler *handlers;
+	struct work_kind *handlers;
 	size_t handler_count;
 	pthread_t *threads;
 	size_t thread_count;
@@ -56,7 +56,7 @@ struct pool *pool_new(struct db *db, struct replica *replica)
 
 void pool_handle(struct pool *pool, const char *kind, work_handler *handler, void *context)
 {
-	*append(pool->handlers, pool->handler_count) = (struct handler){ kind, handler, context };
+	*append(pool->handlers, pool->handler_count) = (struct work_kind){ kind, handler, context };
 }
 
 void pool_kick(struct pool *pool)
@@ -166,7 +166,7 @@ static int64_t backoff(int64_t failures)
 	return getrandom(&random, sizeof(random), 0) < 0 ? ms : ms + random % (ms / 4);
 }
 
-bool is_waiting(const struct error *err)
+bool error_means_wait(const struct error *err)
 {
 	return error_is(err, "github_rate_limited") || error_is(err, "store_failed") ||
 	       error_is(err, "lease_lost") || error_is(err, "workers_busy");
@@ -181,7 +181,7 @@ static int64_t wait_after_failure(struct work *work, const struct error *err)
 			  "never");
 		return WORK_DONE;
 	}
-	if (is_waiting(err))
+	if (error_means_wait(err))
 		ms = 0;
 	else
 		work->failures++;

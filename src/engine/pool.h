@@ -13,7 +13,7 @@ typedef int work_handler(void *context, const struct work *work, int64_t *wait_m
 			 struct error *err);
 
 /* Whether an error only means "not now", and so never counts towards giving up. */
-bool is_waiting(const struct error *err);
+bool error_means_wait(const struct error *err);
 
 struct pool;
 

@@ -75,7 +75,7 @@ static int enrol(const struct live *live, const struct run *run, const json_t *s
 		 const json_t *claims, const char *credential, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
-	auto_runner struct runner runner = {
+	auto_live_runner struct live_runner runner = {
 		.id = id_new("runner_"),
 		.digest = sha256_hex(credential, strlen(credential)),
 		.token_id = xstrdup(json_text_at(claims, "jti")),
@@ -109,7 +109,7 @@ int live_hello(struct live *live, const char *credential, const char *id, const 
 	       struct error *err)
 {
 	auto_json json_t *claims = NULL, *state = NULL;
-	auto_runner struct runner known = { 0 };
+	auto_live_runner struct live_runner known = { 0 };
 	auto_run struct run run = { 0 };
 
 	if (!made_of(credential, HEX_DIGITS) || strlen(credential) != 2 * LIVE_CREDENTIAL_BYTES)
@@ -128,7 +128,7 @@ int live_hello(struct live *live, const char *credential, const char *id, const 
 	return enrol(live, &run, state, claims, credential, err);
 }
 
-int live_authenticate(const struct live *live, const char *credential, struct runner *runner,
+int live_authenticate(const struct live *live, const char *credential, struct live_runner *runner,
 		      struct error *err)
 {
 	auto_free char *digest = sha256_hex(credential, strlen(credential));
@@ -139,7 +139,7 @@ int live_authenticate(const struct live *live, const char *credential, struct ru
 	return found < 0 ? -1 : 0;
 }
 
-char *live_order(const struct runner *runner)
+char *live_order(const struct live_runner *runner)
 {
 	if (runner->phase == RUNNER_DISMISSED || runner->phase == RUNNER_ABANDONED)
 		return xstrdup(LIVE_LEAVE);
@@ -147,14 +147,14 @@ char *live_order(const struct runner *runner)
 			 runner->job);
 }
 
-static bool is_busy_with(const struct runner *runner, const char *id)
+static bool is_busy_with(const struct live_runner *runner, const char *id)
 {
 	return streq(runner->job, id) &&
 	       (runner->phase == RUNNER_BUSY || runner->phase == RUNNER_CANCELLING);
 }
 
 /* It asks again if the reply is lost, and never once it has started the job. */
-int live_take(const struct live *live, struct runner *runner, const char *id, struct buf *job,
+int live_take(const struct live *live, struct live_runner *runner, const char *id, struct buf *job,
 	      struct error *err)
 {
 	if (streq(runner->job, id) && runner->phase == RUNNER_OFFERED) {
@@ -172,8 +172,8 @@ int live_take(const struct live *live, struct runner *runner, const char *id, st
 	return run_get_text(live->db, id, "job", job, err) < 0 ? -1 : 0;
 }
 
-int live_deliver(struct live *live, struct runner *runner, const char *id, const struct buf *events,
-		 int64_t *count, struct error *err)
+int live_deliver(struct live *live, struct live_runner *runner, const char *id,
+		 const struct buf *events, int64_t *count, struct error *err)
 {
 	auto_run struct run run = { 0 };
 	int ended;

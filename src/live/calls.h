@@ -10,16 +10,16 @@
 int live_hello(struct live *live, const char *credential, const char *id, const char *token,
 	       struct error *err);
 
-int live_authenticate(const struct live *live, const char *credential, struct runner *runner,
+int live_authenticate(const struct live *live, const char *credential, struct live_runner *runner,
 		      struct error *err);
 
 /* What the runner should be doing. The caller frees it. */
-char *live_order(const struct runner *runner);
+char *live_order(const struct live_runner *runner);
 
 /* Hands over the job that it has been offered. Fails with "not_waiting" if that is not `id`. */
-int live_take(const struct live *live, struct runner *runner, const char *id, struct buf *job,
+int live_take(const struct live *live, struct live_runner *runner, const char *id, struct buf *job,
 	      struct error *err);
 
 /* See inflow_add(). */
-int live_deliver(struct live *live, struct runner *runner, const char *id, const struct buf *events,
-		 int64_t *count, struct error *err);
+int live_deliver(struct live *live, struct live_runner *runner, const char *id,
+		 const struct buf *events, int64_t *count, struct error *err);

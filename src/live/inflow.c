@@ -83,7 +83,7 @@ static int catch_up(const struct live *live, struct intake *intake, struct error
 }
 
 /* One that was slow to cancel may have GitHub's own cancellation on its way. */
-static bool may_stay(const struct live *live, const struct runner *runner)
+static bool may_stay(const struct live *live, const struct live_runner *runner)
 {
 	int64_t now = now_ms();
 
@@ -93,7 +93,7 @@ static bool may_stay(const struct live *live, const struct runner *runner)
 }
 
 /* Durably, for the runner is about to forget the job. */
-static int store_ending(const struct live *live, struct runner *runner, struct intake *intake,
+static int store_ending(const struct live *live, struct live_runner *runner, struct intake *intake,
 			struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
@@ -110,7 +110,7 @@ static int store_ending(const struct live *live, struct runner *runner, struct i
 	return transaction_commit(&transaction, err);
 }
 
-static int take_events(const struct live *live, struct runner *runner, struct intake *intake,
+static int take_events(const struct live *live, struct live_runner *runner, struct intake *intake,
 		       const struct buf *events, struct error *err)
 {
 	const struct event_reader *reader = &intake->reader;
@@ -128,8 +128,8 @@ static int take_events(const struct live *live, struct runner *runner, struct in
 				    : intake_store(intake, err);
 }
 
-int inflow_add(struct live *live, struct runner *runner, const struct buf *events, int64_t *count,
-	       struct error *err)
+int inflow_add(struct live *live, struct live_runner *runner, const struct buf *events,
+	       int64_t *count, struct error *err)
 {
 	auto_with(inflow_free) struct inflow *inflow = take_out(live, runner->job);
 

@@ -8,8 +8,8 @@
  * here. Either way *count becomes the number after which it should go on. With the job's last
  * event, the runner becomes idle or is dismissed. Fails with "bad_events".
  */
-int inflow_add(struct live *live, struct runner *runner, const struct buf *events, int64_t *count,
-	       struct error *err);
+int inflow_add(struct live *live, struct live_runner *runner, const struct buf *events,
+	       int64_t *count, struct error *err);
 
 /* Drops what is held in memory for a run, or for all if `id` is NULL. */
 void inflow_forget(struct live *live, const char *id);

@@ -15,7 +15,7 @@
 /* GitHub is then needed only to learn of a runner's death, and is asked this much less often. */
 #define POLL_FACTOR 10
 
-int live_move(const struct live *live, struct runner *runner, enum runner_phase phase,
+int live_move(const struct live *live, struct live_runner *runner, enum runner_phase phase,
 	      struct error *err)
 {
 	int moved = runner_move(live->db, runner, phase, err);
@@ -41,8 +41,8 @@ static int start_over(struct attempt *attempt)
 	return 0;
 }
 
-static int offer(const struct live *live, struct attempt *attempt, const struct runner *runner,
-		 const struct runner *wanted, struct error *err)
+static int offer(const struct live *live, struct attempt *attempt, const struct live_runner *runner,
+		 const struct live_runner *wanted, struct error *err)
 {
 	int offered;
 
@@ -65,7 +65,7 @@ static int offer(const struct live *live, struct attempt *attempt, const struct 
 static int make_room(const struct live *live, const struct repo *repo, struct error *err)
 {
 	auto_free char *account = repo_account(repo->name);
-	auto_runner struct runner runner = { 0 };
+	auto_live_runner struct live_runner runner = { 0 };
 	int found = runner_load_surplus(live->db, account, live->provider.capacity, &runner, err);
 
 	return found <= 0 ? found : live_move(live, &runner, RUNNER_DISMISSED, err);
@@ -73,7 +73,7 @@ static int make_room(const struct live *live, const struct repo *repo, struct er
 
 static int choose_runner(struct live *live, struct attempt *attempt, struct error *err)
 {
-	auto_runner struct runner runner = { 0 }, wanted = {
+	auto_live_runner struct live_runner runner = { 0 }, wanted = {
 		.repo_id = attempt->repo->id,
 		.created_ms = now_ms() - live->config->actions.lifetime,
 		.job = xstrdup(attempt->job->id),
@@ -93,8 +93,8 @@ static int choose_runner(struct live *live, struct attempt *attempt, struct erro
 }
 
 /* A runner starts a job only once it has been moved on from here, so to withdraw one is safe. */
-static int await_taking(const struct live *live, struct attempt *attempt, struct runner *runner,
-			struct error *err)
+static int await_taking(const struct live *live, struct attempt *attempt,
+			struct live_runner *runner, struct error *err)
 {
 	int64_t left = runner->since_ms + TAKE_PATIENCE - now_ms();
 	int moved;
@@ -123,7 +123,7 @@ static int64_t time_left(const struct attempt *attempt, const char *key, int64_t
 	return json_number_at(attempt->state, key) + interval - now_ms();
 }
 
-static int follow_runner(struct live *live, struct attempt *attempt, struct runner *runner,
+static int follow_runner(struct live *live, struct attempt *attempt, struct live_runner *runner,
 			 struct error *err)
 {
 	if (json_number_at(attempt->state, "completed_ms"))
@@ -156,7 +156,7 @@ static int accept_delivery(struct attempt *attempt)
 static int live_advance(struct provider *self, struct attempt *attempt, struct error *err)
 {
 	struct live *live = (struct live *)self;
-	auto_runner struct runner runner = { 0 };
+	auto_live_runner struct live_runner runner = { 0 };
 	int found, ended;
 
 	if (!attempt->begun)
@@ -179,7 +179,7 @@ static int live_advance(struct provider *self, struct attempt *attempt, struct e
 static int live_clean(struct provider *self, struct attempt *attempt, struct error *err)
 {
 	struct live *live = (struct live *)self;
-	auto_runner struct runner runner = { 0 };
+	auto_live_runner struct live_runner runner = { 0 };
 	int found = runner_load_by_job(live->db, attempt->job->id, &runner, err);
 
 	inflow_forget(live, attempt->job->id);

@@ -45,5 +45,5 @@ struct live *live_new(const struct config *config, const struct provider_host *h
 		      struct github *github, struct db *db);
 
 /* runner_move(), and then tells the runner. */
-int live_move(const struct live *live, struct runner *runner, enum runner_phase phase,
+int live_move(const struct live *live, struct live_runner *runner, enum runner_phase phase,
 	      struct error *err);

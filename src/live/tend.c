@@ -15,13 +15,13 @@
 #define CANCEL_AFTER (2 * MINUTE)
 #define FORGET_AFTER (10 * MINUTE)
 
-static int64_t minutes_so_far(const struct runner *runner, int64_t until)
+static int64_t minutes_so_far(const struct live_runner *runner, int64_t until)
 {
 	return 1 + (until - runner->created_ms) / MINUTE;
 }
 
 /* Nothing wakes this when a runner falls idle, so it looks at least once in that time. */
-static int keep_or_dismiss(const struct live *live, struct runner *runner, int64_t *wait_ms,
+static int keep_or_dismiss(const struct live *live, struct live_runner *runner, int64_t *wait_ms,
 			   struct error *err)
 {
 	const struct actions_config *config = &live->config->actions;
@@ -38,7 +38,8 @@ static int keep_or_dismiss(const struct live *live, struct runner *runner, int64
 }
 
 /* As when its run ended while its token was being checked. It would be billed for ever. */
-static int abandon_if_forgotten(const struct live *live, struct runner *runner, struct error *err)
+static int abandon_if_forgotten(const struct live *live, struct live_runner *runner,
+				struct error *err)
 {
 	auto_run struct run run = { 0 };
 	int found;
@@ -51,7 +52,7 @@ static int abandon_if_forgotten(const struct live *live, struct runner *runner, 
 }
 
 /* A run whose events were delivered was counted as one minute when it was done. */
-static void note_cost(const struct live *live, const struct runner *runner, int64_t minutes)
+static void note_cost(const struct live *live, const struct live_runner *runner, int64_t minutes)
 {
 	auto_run struct run first = { 0 };
 	auto_json json_t *state = NULL;
@@ -64,7 +65,7 @@ static void note_cost(const struct live *live, const struct runner *runner, int6
 		live->host->note_minutes(live->host->context, minutes - 1);
 }
 
-static int settle(const struct live *live, const struct runner *runner, int64_t *wait_ms,
+static int settle(const struct live *live, const struct live_runner *runner, int64_t *wait_ms,
 		  struct error *err)
 {
 	int64_t waited = now_ms() - runner->since_ms, minutes = 0;
@@ -92,7 +93,7 @@ static int settle(const struct live *live, const struct runner *runner, int64_t 
 int live_tend(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
 {
 	const struct live *live = context;
-	auto_runner struct runner runner = { 0 };
+	auto_live_runner struct live_runner runner = { 0 };
 	int found = runner_load(live->db, work->subject, &runner, err);
 
 	if (found <= 0)

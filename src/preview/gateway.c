@@ -17,42 +17,42 @@
 /* Each has a thread. Only those that are about to end can make up the last few. */
 #define MAX_VISITS (MAX_CONNECTIONS + MAX_STRANGERS + 64)
 
-struct arrival {
+struct visitor {
 	struct gateway *gateway;
 	int client;
 };
 
-static void see_off(struct arrival *arrival)
+static void see_off(struct visitor *visitor)
 {
-	struct gateway *gateway = arrival->gateway;
+	struct gateway *gateway = visitor->gateway;
 
-	close(arrival->client);
-	free(arrival);
+	close(visitor->client);
+	free(visitor);
 	gateway->visits--;
 }
 
 static void *run_visit(void *context)
 {
-	struct arrival *arrival = context;
-	visit_serve(arrival->gateway, arrival->client);
-	see_off(arrival);
+	struct visitor *visitor = context;
+	visit_serve(visitor->gateway, visitor->client);
+	see_off(visitor);
 	return NULL;
 }
 
 static bool admit(struct gateway *gateway)
 {
-	struct arrival *arrival;
+	struct visitor *visitor;
 	pthread_t thread;
 	int client;
 
 	if (gateway->visits >= MAX_VISITS ||
 	    (client = accept4(gateway->listener, NULL, NULL, SOCK_CLOEXEC)) < 0)
 		return false;
-	arrival = xcalloc(1, sizeof(*arrival));
-	*arrival = (struct arrival){ gateway, client };
+	visitor = xcalloc(1, sizeof(*visitor));
+	*visitor = (struct visitor){ gateway, client };
 	gateway->visits++;
-	if (pthread_create(&thread, NULL, run_visit, arrival) != 0) {
-		see_off(arrival);
+	if (pthread_create(&thread, NULL, run_visit, visitor) != 0) {
+		see_off(visitor);
 		return false;
 	}
 	pthread_detach(thread);

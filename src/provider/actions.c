@@ -13,10 +13,10 @@
 #define FORCE_AFTER MINUTE
 #define ABANDON_AFTER (6 * MINUTE) /* GitHub ends a cancelled run by itself after five */
 
-static const struct launcher *launcher_of(const struct attempt *attempt)
+static const struct actions_mode *mode_of(const struct attempt *attempt)
 {
-	return streq(json_text_at(attempt->state, "mode"), "dispatch") ? &dispatch_launcher
-								       : &commit_launcher;
+	return streq(json_text_at(attempt->state, "mode"), "dispatch") ? &dispatch_mode
+								       : &commit_mode;
 }
 
 /* How long ago the state's `key` was set, or -1 if it was not. */
@@ -46,7 +46,7 @@ static int choose_mode(const struct actions *actions, struct attempt *attempt, s
 		mode = committed ? "dispatch" : "commit";
 	}
 	json_put_text(attempt->state, "mode", mode);
-	return auth_require(attempt->repo, launcher_of(attempt)->permissions, err);
+	return auth_require(attempt->repo, mode_of(attempt)->permissions, err);
 }
 
 int actions_find_run(struct attempt *attempt, const char *path, const char *key, const char *value,
@@ -187,30 +187,28 @@ static int actions_advance(struct provider *self, struct attempt *attempt, struc
 	attempt->wait_ms = poll_delay(actions, attempt);
 	if (!attempt->begun && choose_mode(actions, attempt, err) < 0)
 		return -1;
-	if (!json_flag_at(state, "accepted") &&
-	    launcher_of(attempt)->start(actions, attempt, err) < 0)
+	if (!json_flag_at(state, "accepted") && mode_of(attempt)->start(actions, attempt, err) < 0)
 		return -1;
 	if (attempt->over)
 		return 0;
-	if (!json_number_at(state, "run") && launcher_of(attempt)->find(attempt, err) < 0)
+	if (!json_number_at(state, "run") && mode_of(attempt)->find(attempt, err) < 0)
 		return -1;
 	if (json_number_at(state, "run"))
 		return follow(actions, attempt, err);
 	if (since(attempt, "asked_ms") > actions->config->actions.start_timeout)
-		return launcher_of(attempt)->give_up(attempt, err);
+		return mode_of(attempt)->give_up(attempt, err);
 	return 0;
 }
 
 static int actions_clean(struct provider *self, struct attempt *attempt, struct error *err)
 {
-	const struct launcher *launcher = launcher_of(attempt);
+	const struct actions_mode *mode = mode_of(attempt);
 	bool abandoned = json_number_at(attempt->state, "run") &&
 			 since(attempt, "completed_ms") < 0 &&
 			 !json_flag_at(attempt->state, "delivered");
 
 	(void)self;
-	if (!json_flag_at(attempt->state, "guest") && launcher->clean &&
-	    launcher->clean(attempt, err) < 0)
+	if (!json_flag_at(attempt->state, "guest") && mode->clean && mode->clean(attempt, err) < 0)
 		return -1;
 	return abandoned ? send_cancel(attempt, "cancel", err) : 0;
 }

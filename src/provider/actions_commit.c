@@ -225,7 +225,7 @@ static int commit_clean(struct attempt *attempt, struct error *err)
 	return 0;
 }
 
-const struct launcher commit_launcher = {
+const struct actions_mode commit_mode = {
 	.permissions = COMMIT_PERMISSIONS,
 	.start = commit_start,
 	.find = find_run,

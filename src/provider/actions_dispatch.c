@@ -100,7 +100,7 @@ static int dispatch_give_up(struct attempt *attempt, struct error *err)
 		attempt->repo->name);
 }
 
-const struct launcher dispatch_launcher = {
+const struct actions_mode dispatch_mode = {
 	.permissions = DISPATCH_PERMISSIONS,
 	.start = dispatch_start,
 	.find = find_run,

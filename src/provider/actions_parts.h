@@ -25,7 +25,7 @@ struct actions {
 };
 
 /* One way to start a workflow run. */
-struct launcher {
+struct actions_mode {
 	const char *permissions;
 
 	/* Asks for the run, unless an earlier call may already have. Sets `accepted`, or ends. */
@@ -41,7 +41,7 @@ struct launcher {
 	int (*clean)(struct attempt *attempt, struct error *err);
 };
 
-extern const struct launcher commit_launcher, dispatch_launcher;
+extern const struct actions_mode commit_mode, dispatch_mode;
 
 /* Lists workflow runs, and sets `run` to the oldest whose member `key` is `value`. */
 int actions_find_run(struct attempt *attempt, const char *path, const char *key, const char *value,

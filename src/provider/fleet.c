@@ -40,7 +40,7 @@ struct fleet {
 };
 
 /* A connection to a remote runner, as its thread has it. */
-struct link {
+struct remote_link {
 	struct fleet *fleet;
 	struct remote *remote;
 	int64_t weight; /* in the runner's load */
@@ -92,16 +92,16 @@ int64_t fleet_strength(struct fleet *fleet)
 }
 
 /* The caller holds the lock. */
-static struct link *link_new(struct fleet *fleet, struct remote *remote, int64_t weight)
+static struct remote_link *link_new(struct fleet *fleet, struct remote *remote, int64_t weight)
 {
-	struct link *link = xcalloc(1, sizeof(*link));
+	struct remote_link *link = xcalloc(1, sizeof(*link));
 
-	*link = (struct link){ fleet, remote, weight, .plain = -1 };
+	*link = (struct remote_link){ fleet, remote, weight, .plain = -1 };
 	remote->load += weight;
 	return link;
 }
 
-static void link_free(struct link *link)
+static void link_free(struct remote_link *link)
 {
 	LOCK(&link->fleet->lock);
 
@@ -113,13 +113,13 @@ static void link_free(struct link *link)
 
 static void run_link(void *context)
 {
-	struct link *link = context;
+	struct remote_link *link = context;
 
 	pump(link->tls, link->plain, link->fleet->crew.stop);
 	link_free(link);
 }
 
-static int check_rested(const struct link *link, struct error *err)
+static int check_rested(const struct remote_link *link, struct error *err)
 {
 	LOCK(&link->fleet->lock);
 
@@ -130,7 +130,7 @@ static int check_rested(const struct link *link, struct error *err)
 }
 
 /* `fault` is NULL if it answered. */
-static void note_answer(const struct link *link, const struct error *fault, int64_t began)
+static void note_answer(const struct remote_link *link, const struct error *fault, int64_t began)
 {
 	LOCK(&link->fleet->lock);
 	struct remote *remote = link->remote;
@@ -146,7 +146,7 @@ static void note_answer(const struct link *link, const struct error *fault, int6
 	remote->rests_until = fault && now - began >= SLOW_FAILURE ? now + REST : 0;
 }
 
-static int dial(struct link *link, const char *run, struct error *err)
+static int dial(struct remote_link *link, const char *run, struct error *err)
 {
 	const struct remote *remote = link->remote;
 	int64_t began = monotonic_ms();
@@ -161,7 +161,7 @@ static int dial(struct link *link, const char *run, struct error *err)
 	return status;
 }
 
-static int start_pump(struct link *link, struct error *err)
+static int start_pump(struct remote_link *link, struct error *err)
 {
 	auto_close int ours = -1;
 
@@ -171,7 +171,7 @@ static int start_pump(struct link *link, struct error *err)
 }
 
 /* Takes over `link`, and returns the connection. */
-static int open_link(struct link *link, const char *run, struct error *err)
+static int open_link(struct remote_link *link, const char *run, struct error *err)
 {
 	int fd = -1;
 
@@ -181,7 +181,7 @@ static int open_link(struct link *link, const char *run, struct error *err)
 	return fd;
 }
 
-static struct link *link_by_name(struct fleet *fleet, const char *name, int64_t weight)
+static struct remote_link *link_by_name(struct fleet *fleet, const char *name, int64_t weight)
 {
 	LOCK(&fleet->lock);
 
@@ -193,7 +193,7 @@ static struct link *link_by_name(struct fleet *fleet, const char *name, int64_t 
 
 int fleet_connect_port(struct fleet *fleet, const char *runner, const char *run, struct error *err)
 {
-	struct link *link = fleet ? link_by_name(fleet, runner, !run) : NULL;
+	struct remote_link *link = fleet ? link_by_name(fleet, runner, !run) : NULL;
 
 	if (!link)
 		return error_retry(err, "runner_unavailable", 1,
@@ -220,7 +220,7 @@ int fleet_connect(struct fleet *fleet, const char *runner, struct error *err)
 }
 
 /* Chance settles a tie, so that replicas do not all favour one. Some runner must be untried. */
-static struct link *link_least_busy(struct fleet *fleet, bool *tried)
+static struct remote_link *link_least_busy(struct fleet *fleet, bool *tried)
 {
 	LOCK(&fleet->lock);
 	size_t best = fleet->count, first;
@@ -247,7 +247,7 @@ int fleet_connect_any(struct fleet *fleet, const char **runner, struct error *er
 		return fleet_connect(fleet, NULL, err);
 	tried = xcalloc(fleet->count, sizeof(*tried));
 	for (size_t i = 0; i < fleet->count; i++) {
-		struct link *link = link_least_busy(fleet, tried);
+		struct remote_link *link = link_least_busy(fleet, tried);
 		int fd;
 
 		*runner = link->remote->name;

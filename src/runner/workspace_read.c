@@ -14,8 +14,7 @@
 /* A FIFO would otherwise wait for a writer. */
 #define READ_FLAGS (O_RDONLY | O_NONBLOCK | O_NOCTTY)
 
-struct export
-{
+struct download {
 	int connection;
 	/* Sparse files and hard links can make a small workspace read as a vast one. */
 	int64_t budget;
@@ -105,7 +104,7 @@ static bool has_changed(void)
 	return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENXIO;
 }
 
-static int export_file(struct export *export, int parent, const char *name, const char *path,
+static int export_file(struct download *download, int parent, const char *name, const char *path,
 		       struct error *err)
 {
 	auto_close int fd = openat(parent, name, READ_FLAGS | O_NOFOLLOW | O_CLOEXEC);
@@ -115,15 +114,15 @@ static int export_file(struct export *export, int parent, const char *name, cons
 		return has_changed() ? 0 : files_error(err, path);
 	if (!S_ISREG(status.st_mode))
 		return 0;
-	if ((export->budget -= status.st_size) < 0)
+	if ((download->budget -= status.st_size) < 0)
 		return error_set(
 			err, "too_large",
 			"the files come to more than twice limits.workspace_size; remove some first");
-	return send_file(fd, path, &status, 0, export->connection, err);
+	return send_file(fd, path, &status, 0, download->connection, err);
 }
 
-static int export_directory(struct export *export, int parent, const char *name, const char *prefix,
-			    int depth, struct error *err)
+static int export_directory(struct download *download, int parent, const char *name,
+			    const char *prefix, int depth, struct error *err)
 {
 	auto_dir DIR *dir = walk_open(parent, name);
 	const struct dirent *found;
@@ -140,13 +139,14 @@ static int export_directory(struct export *export, int parent, const char *name,
 
 		if (fstatat(dirfd(dir), each, &status, AT_SYMLINK_NOFOLLOW) < 0)
 			continue;
-		if (S_ISREG(status.st_mode) && export_file(export, dirfd(dir), each, path, err) < 0)
+		if (S_ISREG(status.st_mode) &&
+		    export_file(download, dirfd(dir), each, path, err) < 0)
 			return -1;
 		if ((S_ISDIR(status.st_mode) || S_ISLNK(status.st_mode)) &&
-		    send_name(dirfd(dir), each, path, &status, export->connection, err) < 0)
+		    send_name(dirfd(dir), each, path, &status, download->connection, err) < 0)
 			return -1;
 		if (S_ISDIR(status.st_mode) &&
-		    export_directory(export, dirfd(dir), each, path, depth + 1, err) < 0)
+		    export_directory(download, dirfd(dir), each, path, depth + 1, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -154,6 +154,6 @@ static int export_directory(struct export *export, int parent, const char *name,
 
 int files_send_all(const struct workspace_dir *dir, int connection, struct error *err)
 {
-	return export_directory(&(struct export){ connection, 2 * dir->max_bytes }, dir->files, ".",
-				"", 0, err);
+	return export_directory(&(struct download){ connection, 2 * dir->max_bytes }, dir->files,
+				".", "", 0, err);
 }

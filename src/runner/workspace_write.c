@@ -20,7 +20,7 @@
 #define INCOMING "incoming"
 #define INCOMING_LOCK "incoming.lock"
 
-struct delivery {
+struct upload {
 	const struct workspace_dir *dir;
 	int connection;
 	int root;       /* of the new tree */
@@ -34,40 +34,39 @@ struct place {
 	const char *name, *path;
 };
 
-static int charge(struct delivery *delivery, const char *path, int64_t size, int64_t replaced,
+static int charge(struct upload *upload, const char *path, int64_t size, int64_t replaced,
 		  struct error *err)
 {
-	int64_t cost = workspace_cost(MIN(size, delivery->budget + 1));
+	int64_t cost = workspace_cost(MIN(size, upload->budget + 1));
 	int64_t growth = MAX(cost - replaced, 0);
 
-	if (cost > delivery->budget || (growth && growth > delivery->room))
+	if (cost > upload->budget || (growth && growth > upload->room))
 		return error_set(
 			err, "workspace_full",
 			"'%.200s' would take the workspace over its limit of %s (limits.workspace_size); remove some files",
-			path, size_text(delivery->dir->max_bytes).text);
-	delivery->budget -= cost;
-	delivery->room -= growth;
+			path, size_text(upload->dir->max_bytes).text);
+	upload->budget -= cost;
+	upload->room -= growth;
 	return 0;
 }
 
-static int give_to_owner(const struct delivery *delivery, const struct place *place)
+static int give_to_owner(const struct upload *upload, const struct place *place)
 {
-	return fchownat(place->parent, place->name, delivery->dir->uid, delivery->dir->gid,
+	return fchownat(place->parent, place->name, upload->dir->uid, upload->dir->gid,
 			AT_SYMLINK_NOFOLLOW);
 }
 
 /* Makes a directory of the new tree, if need be, and returns it open. */
-static int enter(struct delivery *delivery, const struct place *place, struct error *err)
+static int enter(struct upload *upload, const struct place *place, struct error *err)
 {
 	int fd;
 
 	if (mkdirat(place->parent, place->name, 0755) == 0) {
-		auto_close int present =
-			files_open(delivery->dir, place->path, O_PATH | O_DIRECTORY);
+		auto_close int present = files_open(upload->dir, place->path, O_PATH | O_DIRECTORY);
 
-		if ((present < 0 && errno != ENOENT) || give_to_owner(delivery, place) < 0)
+		if ((present < 0 && errno != ENOENT) || give_to_owner(upload, place) < 0)
 			return files_error(err, place->path);
-		if (charge(delivery, place->path, 0, present < 0 ? 0 : workspace_cost(0), err) < 0)
+		if (charge(upload, place->path, 0, present < 0 ? 0 : workspace_cost(0), err) < 0)
 			return -1;
 	} else if (errno != EEXIST) {
 		return files_error(err, place->path);
@@ -77,10 +76,10 @@ static int enter(struct delivery *delivery, const struct place *place, struct er
 }
 
 /* The same for the first `count` parts of a path. */
-static int enter_all(struct delivery *delivery, const struct list *parts, size_t count,
+static int enter_all(struct upload *upload, const struct list *parts, size_t count,
 		     struct error *err)
 {
-	auto_close int fd = fcntl(delivery->root, F_DUPFD_CLOEXEC, 0);
+	auto_close int fd = fcntl(upload->root, F_DUPFD_CLOEXEC, 0);
 	auto_buf struct buf path = { 0 };
 
 	if (fd < 0)
@@ -89,7 +88,7 @@ static int enter_all(struct delivery *delivery, const struct list *parts, size_t
 		auto_close int parent = fd;
 
 		buf_printf(&path, "%s%s", i ? "/" : "", parts->items[i]);
-		fd = enter(delivery, &(struct place){ parent, parts->items[i], path.data }, err);
+		fd = enter(upload, &(struct place){ parent, parts->items[i], path.data }, err);
 	}
 	return steal_fd(&fd);
 }
@@ -107,7 +106,7 @@ static int look_at(const struct workspace_dir *dir, const char *path, struct sta
 	return S_ISDIR(old->st_mode) ? files_error(err, path) : 0;
 }
 
-static int make_file(const struct delivery *delivery, const struct place *place,
+static int make_file(const struct upload *upload, const struct place *place,
 		     const struct entry *entry, const struct stat *old, struct error *err)
 {
 	auto_close int fd =
@@ -118,7 +117,7 @@ static int make_file(const struct delivery *delivery, const struct place *place,
 
 	if (fd < 0)
 		return files_error(err, place->path);
-	if (entry_copy(delivery->connection, fd, entry->size, err) < 0)
+	if (entry_copy(upload->connection, fd, entry->size, err) < 0)
 		return errno == ENOSPC ? files_error(err, place->path) : -1;
 	if (fchmod(fd, (entry->mode ? (mode_t)entry->mode : usual) & ACCESSPERMS) < 0 ||
 	    futimens(fd, times) < 0)
@@ -126,14 +125,14 @@ static int make_file(const struct delivery *delivery, const struct place *place,
 	return 0;
 }
 
-static int make_hard_link(struct delivery *delivery, const struct place *place, const char *target,
+static int make_hard_link(struct upload *upload, const struct place *place, const char *target,
 			  struct error *err)
 {
 	auto_list struct list parts = { 0 };
 	auto_close int parent = -1;
 
 	if (files_split(target, &parts, err) < 0 ||
-	    (parts.len && (parent = enter_all(delivery, &parts, parts.len - 1, err)) < 0))
+	    (parts.len && (parent = enter_all(upload, &parts, parts.len - 1, err)) < 0))
 		return -1;
 	if (parent < 0 ||
 	    linkat(parent, parts.items[parts.len - 1], place->parent, place->name, 0) < 0)
@@ -144,23 +143,23 @@ static int make_hard_link(struct delivery *delivery, const struct place *place, 
 	return 0;
 }
 
-static int make_leaf(struct delivery *delivery, const struct place *place,
-		     const struct entry *entry, struct error *err)
+static int make_leaf(struct upload *upload, const struct place *place, const struct entry *entry,
+		     struct error *err)
 {
 	const char *target = entry->target ? entry->target : "";
 	struct stat old;
 	int made;
 
-	if (look_at(delivery->dir, place->path, &old, err) < 0 ||
-	    charge(delivery, place->path, entry->size,
+	if (look_at(upload->dir, place->path, &old, err) < 0 ||
+	    charge(upload, place->path, entry->size,
 		   old.st_nlink == 1 ? workspace_cost(old.st_blocks * 512) : 0, err) < 0)
 		return -1;
 	if (unlinkat(place->parent, place->name, 0) < 0 && errno != ENOENT)
 		return files_error(err, place->path);
 	if (streq(entry->kind, ENTRY_FILE))
-		made = make_file(delivery, place, entry, &old, err);
+		made = make_file(upload, place, entry, &old, err);
 	else if (streq(entry->kind, ENTRY_HARD_LINK))
-		made = make_hard_link(delivery, place, target, err);
+		made = make_hard_link(upload, place, target, err);
 	else if (streq(entry->kind, ENTRY_LINK))
 		made = symlinkat(target, place->parent, place->name) < 0
 			       ? files_error(err, place->path)
@@ -170,10 +169,10 @@ static int make_leaf(struct delivery *delivery, const struct place *place,
 				 place->path);
 	if (made < 0)
 		return -1;
-	return give_to_owner(delivery, place) < 0 ? files_error(err, place->path) : 0;
+	return give_to_owner(upload, place) < 0 ? files_error(err, place->path) : 0;
 }
 
-static int take_entry(struct delivery *delivery, const struct entry *entry, struct error *err)
+static int take_entry(struct upload *upload, const struct entry *entry, struct error *err)
 {
 	bool is_directory = streq(entry->kind, ENTRY_DIRECTORY);
 	auto_list struct list parts = { 0 };
@@ -185,10 +184,10 @@ static int take_entry(struct delivery *delivery, const struct entry *entry, stru
 	if (parts.len == 0)
 		return is_directory ? 0 : error_set(err, "invalid_path", "a file needs a name");
 	path = list_join(&parts, "/");
-	if ((fd = enter_all(delivery, &parts, parts.len - !is_directory, err)) < 0)
+	if ((fd = enter_all(upload, &parts, parts.len - !is_directory, err)) < 0)
 		return -1;
 	if (!is_directory)
-		return make_leaf(delivery, &(struct place){ fd, parts.items[parts.len - 1], path },
+		return make_leaf(upload, &(struct place){ fd, parts.items[parts.len - 1], path },
 				 entry, err);
 	if (entry->mode && fchmod(fd, ((mode_t)entry->mode | S_IRWXU) & ACCESSPERMS) < 0)
 		return files_error(err, path);
@@ -225,13 +224,12 @@ static int merge(const struct workspace_dir *dir, const struct place *place, str
 static int take_all(const struct workspace_dir *dir, int connection, struct error *err)
 {
 	auto_close int root = openat(dir->fd, INCOMING, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct delivery delivery = { dir, connection, root, workspace_dir_room(dir),
-				     dir->max_bytes };
+	struct upload upload = { dir, connection, root, workspace_dir_room(dir), dir->max_bytes };
 	auto_entry struct entry entry = { 0 };
 	int more;
 
 	while ((more = entry_receive(connection, &entry, err)) > 0)
-		if (take_entry(&delivery, &entry, err) < 0)
+		if (take_entry(&upload, &entry, err) < 0)
 			return -1;
 	return more < 0 ? -1 : merge(dir, &(struct place){ dir->fd, INCOMING, "" }, err);
 }

@@ -39,8 +39,8 @@ static int find_live(const struct exchange *exchange, struct live **live, struct
 	return *live ? 0 : error_set(err, "unauthorized", "this service starts no runners");
 }
 
-static int find_caller(const struct exchange *exchange, struct live **live, struct runner *runner,
-		       struct error *err)
+static int find_caller(const struct exchange *exchange, struct live **live,
+		       struct live_runner *runner, struct error *err)
 {
 	return find_live(exchange, live, err) < 0
 		       ? -1
@@ -49,7 +49,7 @@ static int find_caller(const struct exchange *exchange, struct live **live, stru
 
 int expect_runner(struct exchange *exchange, struct error *err)
 {
-	auto_runner struct runner runner = { 0 };
+	auto_live_runner struct live_runner runner = { 0 };
 	struct live *live;
 
 	exchange->max_body = MAX_GREETING;
@@ -84,7 +84,7 @@ int greet_runner(struct exchange *exchange, struct error *err)
 static int await_order(struct exchange *exchange, struct error *err)
 {
 	for (;;) {
-		auto_runner struct runner runner = { 0 };
+		auto_live_runner struct live_runner runner = { 0 };
 		auto_free char *order = NULL;
 		enum sleep sleep = SLEEP_CLOSED;
 		struct live *live;
@@ -106,7 +106,7 @@ static int await_order(struct exchange *exchange, struct error *err)
 /* The body is the order that it heard last. */
 int give_order(struct exchange *exchange, struct error *err)
 {
-	auto_runner struct runner runner = { 0 };
+	auto_live_runner struct live_runner runner = { 0 };
 	struct live *live;
 
 	if (find_caller(exchange, &live, &runner, err) < 0)
@@ -121,7 +121,7 @@ int give_order(struct exchange *exchange, struct error *err)
 
 int give_job(struct exchange *exchange, struct error *err)
 {
-	auto_runner struct runner runner = { 0 };
+	auto_live_runner struct live_runner runner = { 0 };
 	auto_buf struct buf job = { 0 };
 	struct live *live;
 
@@ -133,7 +133,7 @@ int give_job(struct exchange *exchange, struct error *err)
 
 int take_events(struct exchange *exchange, struct error *err)
 {
-	auto_runner struct runner runner = { 0 };
+	auto_live_runner struct live_runner runner = { 0 };
 	struct live *live;
 	int64_t count;
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 
 int head_record(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
-		const struct head *head, struct error *err)
+		const struct pull_head *head, struct error *err)
 {
 	return db_run(db,
 		      "INSERT INTO heads VALUES ($1, $2, $3, $4, $5, $6)"
@@ -17,8 +17,8 @@ int head_record(struct db *db, int64_t repo_id, int64_t pull, const char *commit
 		       : 0;
 }
 
-int head_load(struct db *db, int64_t repo_id, int64_t pull, const char *commit, struct head *head,
-	      struct error *err)
+int head_load(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
+	      struct pull_head *head, struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
 	int found = db_query(
@@ -29,10 +29,10 @@ int head_load(struct db *db, int64_t repo_id, int64_t pull, const char *commit, 
 		" FROM heads WHERE repo_id = $1 AND pull = $2 AND commit_id = $3",
 		VALUES(NUMBER(repo_id), NUMBER(pull), TEXT(commit)), &rows, err);
 
-	*head = (struct head){ 0 };
+	*head = (struct pull_head){ 0 };
 	if (found > 0)
-		*head = (struct head){ rows_number(&rows, 0), rows_number(&rows, 1),
-				       rows_number(&rows, 2), rows_number(&rows, 3) };
+		*head = (struct pull_head){ rows_number(&rows, 0), rows_number(&rows, 1),
+					    rows_number(&rows, 2), rows_number(&rows, 3) };
 	return found;
 }
 

@@ -3,7 +3,7 @@
 
 #include "store/db.h"
 
-struct head {
+struct pull_head {
 	bool trusted;
 	int64_t event_ms;    /* when it arrived, by GitHub's clock */
 	int64_t received_ms; /* when we heard of it, by ours */
@@ -12,11 +12,11 @@ struct head {
 
 /* A commit can arrive more than once. This keeps the latest times, and the trust of any call. */
 int head_record(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
-		const struct head *head, struct error *err);
+		const struct pull_head *head, struct error *err);
 
 /* Returns 1, or 0 if we never saw it arrive. */
-int head_load(struct db *db, int64_t repo_id, int64_t pull, const char *commit, struct head *head,
-	      struct error *err);
+int head_load(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
+	      struct pull_head *head, struct error *err);
 
 /* Trusts a commit without its counting as an arrival. */
 int head_approve(struct db *db, int64_t repo_id, int64_t pull, const char *commit,

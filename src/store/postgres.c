@@ -16,7 +16,7 @@
 /* The key spells "ranproof". */
 #define BEGIN "BEGIN; SELECT pg_advisory_xact_lock(8241990222300016486)"
 
-struct call {
+struct put_off_call {
 	db_callback *callback;
 	void *context;
 	char *text;
@@ -28,7 +28,7 @@ struct postgres {
 
 	pthread_mutex_t turn; /* held for a transaction, and guards these */
 	struct link writer;
-	struct call *calls; /* to make when it is over */
+	struct put_off_call *calls; /* to make when it is over */
 	size_t call_count;
 
 	pthread_mutex_t lock; /* guards the rest */
@@ -181,14 +181,14 @@ static bool put_off(struct db *db, db_callback *callback, void *context, const c
 	if (inside != postgres)
 		return false;
 	*append(postgres->calls, postgres->call_count) =
-		(struct call){ callback, context, xstrdup(text) };
+		(struct put_off_call){ callback, context, xstrdup(text) };
 	return true;
 }
 
 /* The calls are made whatever became of the transaction, as a commit that failed may have held. */
 static void pass_turn(struct postgres *postgres)
 {
-	auto_free struct call *calls = steal(postgres->calls);
+	auto_free struct put_off_call *calls = steal(postgres->calls);
 	size_t count = postgres->call_count;
 
 	postgres->call_count = 0;

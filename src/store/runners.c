@@ -4,7 +4,7 @@
 
 #define SELECT_RUNNER "SELECT * FROM runners WHERE "
 
-int runner_insert(struct db *db, const struct runner *runner, struct error *err)
+int runner_insert(struct db *db, const struct live_runner *runner, struct error *err)
 {
 	return db_run(
 		db,
@@ -18,14 +18,14 @@ int runner_insert(struct db *db, const struct runner *runner, struct error *err)
 		err);
 }
 
-static int load(struct db *db, const char *sql, const struct value *values, struct runner *runner,
-		struct error *err)
+static int load(struct db *db, const char *sql, const struct value *values,
+		struct live_runner *runner, struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
 	int found = db_query(db, sql, values, &rows, err);
 
 	if (found > 0)
-		*runner = (struct runner){
+		*runner = (struct live_runner){
 			rows_copy(&rows, 0),    rows_copy(&rows, 1),
 			rows_copy(&rows, 2),    rows_copy(&rows, 3),
 			rows_copy(&rows, 4),    rows_number(&rows, 5),
@@ -38,25 +38,26 @@ static int load(struct db *db, const char *sql, const struct value *values, stru
 	return found;
 }
 
-int runner_load(struct db *db, const char *id, struct runner *runner, struct error *err)
+int runner_load(struct db *db, const char *id, struct live_runner *runner, struct error *err)
 {
 	return load(db, SELECT_RUNNER "id = $1", VALUES(TEXT(id)), runner, err);
 }
 
-int runner_load_by_digest(struct db *db, const char *digest, struct runner *runner,
+int runner_load_by_digest(struct db *db, const char *digest, struct live_runner *runner,
 			  struct error *err)
 {
 	return load(db, SELECT_RUNNER "digest = $1", VALUES(TEXT(digest)), runner, err);
 }
 
 /* One that never took the job keeps its id too, when another has been started for it. */
-int runner_load_by_job(struct db *db, const char *job, struct runner *runner, struct error *err)
+int runner_load_by_job(struct db *db, const char *job, struct live_runner *runner,
+		       struct error *err)
 {
 	return load(db, SELECT_RUNNER "job = $1 ORDER BY created_ms DESC LIMIT 1",
 		    VALUES(TEXT(job)), runner, err);
 }
 
-int runner_load_idle(struct db *db, const struct runner *wanted, struct runner *runner,
+int runner_load_idle(struct db *db, const struct live_runner *wanted, struct live_runner *runner,
 		     struct error *err)
 {
 	return load(
@@ -69,8 +70,8 @@ int runner_load_idle(struct db *db, const struct runner *wanted, struct runner *
 		runner, err);
 }
 
-int runner_load_surplus(struct db *db, const char *account, int64_t most, struct runner *runner,
-			struct error *err)
+int runner_load_surplus(struct db *db, const char *account, int64_t most,
+			struct live_runner *runner, struct error *err)
 {
 	return load(db,
 		    SELECT_RUNNER "account = $1 AND phase = $2 AND (SELECT COUNT(*) FROM runners"
@@ -91,7 +92,8 @@ int runner_has_shared(struct db *db, int64_t repo_id, const char *commit, struct
 		VALUES(NUMBER(repo_id), TEXT(commit)), &rows, err);
 }
 
-int runner_move(struct db *db, struct runner *runner, enum runner_phase phase, struct error *err)
+int runner_move(struct db *db, struct live_runner *runner, enum runner_phase phase,
+		struct error *err)
 {
 	int64_t now = now_ms();
 	int moved = db_run(db,
@@ -108,7 +110,7 @@ int runner_move(struct db *db, struct runner *runner, enum runner_phase phase, s
 	return moved;
 }
 
-int runner_offer(struct db *db, const struct runner *runner, const struct runner *wanted,
+int runner_offer(struct db *db, const struct live_runner *runner, const struct live_runner *wanted,
 		 struct error *err)
 {
 	return db_run(db,
@@ -120,7 +122,7 @@ int runner_offer(struct db *db, const struct runner *runner, const struct runner
 		      err);
 }
 
-int runner_bill(struct db *db, const struct runner *runner, int64_t minutes, struct error *err)
+int runner_bill(struct db *db, const struct live_runner *runner, int64_t minutes, struct error *err)
 {
 	return db_run(db, "UPDATE runs SET minutes = $2 WHERE id = $1 AND minutes <> $2",
 		      VALUES(TEXT(runner->first_run), NUMBER(minutes)), err) < 0
@@ -128,7 +130,7 @@ int runner_bill(struct db *db, const struct runner *runner, int64_t minutes, str
 		       : 0;
 }
 
-int runner_delete(struct db *db, const struct runner *runner, struct error *err)
+int runner_delete(struct db *db, const struct live_runner *runner, struct error *err)
 {
 	return db_run(db,
 		      "DELETE FROM runners WHERE id = $1 AND NOT EXISTS"
@@ -136,7 +138,7 @@ int runner_delete(struct db *db, const struct runner *runner, struct error *err)
 		      VALUES(TEXT(runner->id), TEXT(runner->first_run), TEXT(runner->job)), err);
 }
 
-void runner_release(struct runner *runner)
+void runner_release(struct live_runner *runner)
 {
 	char *texts[] = { runner->id,      runner->digest, runner->token_id, runner->first_run,
 			  runner->account, runner->repo,   runner->html_url, runner->kind,
@@ -144,5 +146,5 @@ void runner_release(struct runner *runner)
 
 	for (size_t i = 0; i < COUNT(texts); i++)
 		free(texts[i]);
-	*runner = (struct runner){ 0 };
+	*runner = (struct live_runner){ 0 };
 }

@@ -93,7 +93,7 @@ static int use_tool(struct stint *stint, const json_t *call, struct error *err)
 
 	if ((json_text_at(awaited, "id") ? tools_call(&caller, "get_run", awaited, &result, err)
 					 : invoke(&caller, call, &result, err)) < 0) {
-		if (is_waiting(err))
+		if (error_means_wait(err))
 			return -1;
 		result = tools_failure(err);
 	}
