@@ -124,8 +124,13 @@ static char *digest_of(const struct launch *launch)
 static int submit(struct launch *launch, struct scene *scene, struct check *check,
 		  struct error *err)
 {
-	struct submission submission = { check->id, APP_OWNER, &launch->request,
-					 .repo = &scene->repo, .project = launch->project };
+	struct submission submission = {
+		.id = check->id,
+		.owner = APP_OWNER,
+		.request = &launch->request,
+		.repo = &scene->repo,
+		.project = launch->project,
+	};
 	auto_run struct run run = { 0 };
 
 	launch->request.repo = xstrdup(scene->repo.name);
@@ -197,9 +202,14 @@ int launch_start(struct launch *launch, struct scene *scene, struct error *err)
 
 	if (!launch->name)
 		return 0;
-	check = (struct check){ id_new("run_"),     xstrdup(launch->name),
-				scene->repo.id,     repo_save(&scene->repo),
-				scene->pull.number, xstrdup(scene->pull.head) };
+	check = (struct check){
+		.id = id_new("run_"),
+		.name = xstrdup(launch->name),
+		.repo_id = scene->repo.id,
+		.repo = repo_save(&scene->repo),
+		.pull = scene->pull.number,
+		.head = xstrdup(scene->pull.head),
+	};
 	wanted = launch->request.tasks.len ? find_run(launch, scene, &check, err)
 					   : is_worth_saying(launch, scene, &check, err);
 	if (wanted <= 0)

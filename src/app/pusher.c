@@ -72,4 +72,5 @@ void push_release(struct push *push)
 {
 	free(push->sender);
 	free(push->onto);
+	*push = (struct push){ 0 };
 }

@@ -157,8 +157,13 @@ static int is_new(struct batch *batch, const json_t *comment, const struct list 
 		return -1;
 	batch->again |= found && !reply->digest;
 	reply_release(reply);
-	*reply = (struct reply){ scene->repo.id, id, scene->pull.number, parent ? parent : id,
-				 steal(digest) };
+	*reply = (struct reply){
+		.repo_id = scene->repo.id,
+		.comment = id,
+		.pull = scene->pull.number,
+		.thread = parent ? parent : id,
+		.digest = steal(digest),
+	};
 	return 1;
 }
 
@@ -257,8 +262,12 @@ static int is_busy(const struct scene *scene, struct error *err)
 
 int verify_suggestions(struct scene *scene, struct error *err)
 {
-	auto_with(batch_release) struct batch batch = { scene, json_object(), json_array(),
-							json_object() };
+	auto_with(batch_release) struct batch batch = {
+		.scene = scene,
+		.trusted = json_object(),
+		.fixes = json_array(),
+		.places = json_object(),
+	};
 	bool asked = json_flag_at(scene->fields, "asked");
 	int status = is_busy(scene, err);
 

@@ -24,7 +24,12 @@ void scene_init(struct scene *scene, struct engine *engine, const struct work *w
 {
 	json_t *fields = json_restore(work->payload);
 
-	*scene = (struct scene){ engine, work, fields, WORK_DONE };
+	*scene = (struct scene){
+		.engine = engine,
+		.work = work,
+		.fields = fields,
+		.wait_ms = WORK_DONE,
+	};
 	scene->repo = (struct repo){
 		.github = engine->github,
 		.id = field_number(fields, "repository.id"),
@@ -129,4 +134,5 @@ void scene_release(struct scene *scene)
 	free(scene->pull.author);
 	project_release(&scene->project);
 	buf_release(&scene->project_text);
+	*scene = (struct scene){ 0 };
 }

@@ -61,9 +61,11 @@ int trust_arrival(const struct scene *scene, struct error *err)
 	const json_t *fields = scene->fields;
 	auto_push struct push push = { 0 };
 	int trusted = push_find(scene, &push, err) < 0 ? -1 : judge_arrival(scene, &push, err);
-	struct pull_head head = { trusted > 0,
-				  parse_timestamp(field_text(fields, "pull_request.updated_at")),
-				  field_number(fields, "received_ms") };
+	struct pull_head head = {
+		.trusted = trusted > 0,
+		.event_ms = parse_timestamp(field_text(fields, "pull_request.updated_at")),
+		.received_ms = field_number(fields, "received_ms"),
+	};
 	auto_transaction struct transaction transaction = { 0 };
 
 	if (trusted < 0 || transaction_begin(&transaction, scene->engine->db, LAZY, err) < 0 ||

@@ -188,7 +188,13 @@ int access_submit(struct engine *engine, const struct token *token, const json_t
 {
 	auto_free char *id = id_new("run_");
 	auto_request struct request request = { 0 };
-	struct submission submission = { id, token->id, &request, key, .unannounced = unannounced };
+	struct submission submission = {
+		.id = id,
+		.owner = token->id,
+		.request = &request,
+		.idempotency_key = key,
+		.unannounced = unannounced,
+	};
 	const char *field;
 
 	if (request_from_json(json, &request, err) < 0 || access_check_tasks(token, err) < 0 ||

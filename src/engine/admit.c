@@ -127,10 +127,15 @@ static int plan_run(const struct engine *engine, struct run *run, const struct r
 		    struct buf *job_text, struct error *err)
 {
 	const char *commit = run->workspace && !patch ? NULL : run->commit;
-	struct plan plan = { run->id,       request,
-			     project,       &engine->config->policy,
-			     commit,        repo ? repo->clone_url : NULL,
-			     .patch = patch };
+	struct plan plan = {
+		.id = run->id,
+		.request = request,
+		.project = project,
+		.policy = &engine->config->policy,
+		.commit = commit,
+		.clone_url = repo ? repo->clone_url : NULL,
+		.patch = patch,
+	};
 	auto_job struct job job = { 0 };
 	struct provider *provider;
 

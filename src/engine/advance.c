@@ -406,8 +406,12 @@ static int give_back(struct engine *engine, const struct work *work)
 int advance_new_run(struct engine *engine, const char *id, struct transaction *opening,
 		    struct error *err)
 {
-	auto_work struct work work = { xstrdup(RUN_WORK), xstrdup(id), xstrdup(""),
-				       .generation = engine->replica ? node_generation() : 0 };
+	auto_work struct work work = {
+		.kind = xstrdup(RUN_WORK),
+		.subject = xstrdup(id),
+		.account = xstrdup(""),
+		.generation = engine->replica ? node_generation() : 0,
+	};
 	auto_with(turn_release) struct turn turn = { .engine = engine,
 						     .work = &work,
 						     .opening = opening };

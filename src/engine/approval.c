@@ -58,10 +58,13 @@ static int settle(struct db *db, const char *id, const char *decision, const str
 int approval_request(const struct engine *engine, const struct token *token, const struct run *run,
 		     struct error *err)
 {
-	auto_approval struct approval record = { xstrdup(run->id), describe_token(token),
-						 xstrdup(run->repo_name), run->created_ms,
-						 run->created_ms +
-							 engine->config->approvals.timeout };
+	auto_approval struct approval record = {
+		.run_id = xstrdup(run->id),
+		.requester = describe_token(token),
+		.repo = xstrdup(run->repo_name),
+		.requested_ms = run->created_ms,
+		.expires_ms = run->created_ms + engine->config->approvals.timeout,
+	};
 
 	if (approval_insert(engine->db, &record, err) < 0)
 		return -1;

@@ -83,6 +83,7 @@ int callback_send(void *context, const struct work *work, int64_t *wait_ms, stru
 	auto_free char *body = NULL;
 	auto_list struct list headers = { 0 };
 	auto_reply struct http_reply reply = { 0 };
+	struct http_request request;
 	int found = run_load(engine->db, work->subject, &run, err);
 
 	(void)wait_ms;
@@ -95,9 +96,15 @@ int callback_send(void *context, const struct work *work, int64_t *wait_ms, stru
 			    json_at(data, "finished_at"), "data", data);
 	body = json_text(message);
 	add_headers(&engine->callback_key, run.id, body, &headers);
-	if (http_send(&(struct http_request){ "POST", run.callback_url, headers, body, strlen(body),
-					      TIMEOUT },
-		      &reply, err) < 0)
+	request = (struct http_request){
+		.method = "POST",
+		.url = run.callback_url,
+		.headers = headers,
+		.body = body,
+		.body_len = strlen(body),
+		.timeout_ms = TIMEOUT,
+	};
+	if (http_send(&request, &reply, err) < 0)
 		return error_wrap(err, "cannot call back");
 	/* 410 asks us to stop. A redirect could lead anywhere, so it is a failure. */
 	if (reply.status / 100 == 2 || reply.status == 410)

@@ -25,7 +25,12 @@
 #define EXPIRY_WORK "expiry"
 #define OUTAGE_PAUSE 200
 
-static const struct ledger ledger = { rate_blocked_until, rate_block, rate_nth_write, rate_spend };
+static const struct ledger ledger = {
+	.blocked_until = rate_blocked_until,
+	.block = rate_block,
+	.nth_write = rate_nth_write,
+	.spend = rate_spend,
+};
 
 static void wake_waiters(struct engine *engine, bool stopped)
 {
@@ -196,16 +201,26 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 	struct engine *engine = xcalloc(1, sizeof(*engine));
 
 	*engine = (struct engine){
-		config,
-		db,
-		github,
-
-		.host = { engine, store_events, wake_run, announce, metrics_note_minutes },
-		.relay_host = { engine, store_events_patiently, wake_run, announce,
-				metrics_note_minutes },
-		.patience = 12,
-		.meter = METER_INIT,
-	};
+.config = config,
+.db = db,
+.github = github,
+.host = {
+.context = engine,
+.store_events = store_events,
+.wake = wake_run,
+.announce = announce,
+.note_minutes = metrics_note_minutes,
+},
+.relay_host = {
+.context = engine,
+.store_events = store_events_patiently,
+.wake = wake_run,
+.announce = announce,
+.note_minutes = metrics_note_minutes,
+},
+.patience = 12,
+.meter = METER_INIT,
+};
 	if (db_node(db))
 		engine->replica = replica_new(db, config->database_url, hear, engine);
 	if (db_node(db) && github)

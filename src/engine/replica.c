@@ -41,12 +41,14 @@ struct replica *replica_new(struct db *db, const char *url, news_listener *liste
 {
 	struct replica *replica = xcalloc(1, sizeof(*replica));
 
-	*replica = (struct replica){ db,
-				     listener,
-				     context,
-				     .bell = -1,
-				     .bus = bus_new(url),
-				     .lock = PTHREAD_MUTEX_INITIALIZER };
+	*replica = (struct replica){
+		.db = db,
+		.listener = listener,
+		.context = context,
+		.bell = -1,
+		.bus = bus_new(url),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
 	return replica;
 }
 

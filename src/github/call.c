@@ -29,6 +29,7 @@ static int send_to(struct github *github, const struct call *call, const char *u
 	auto_free char *body = call->body ? json_text(call->body) : NULL;
 	auto_etag_entry struct etag_entry known = { 0 };
 	auto_list struct list headers = { 0 };
+	struct http_request request;
 
 	if (!ours && !is_read(call))
 		return error_set(err, "github_refused",
@@ -44,12 +45,18 @@ static int send_to(struct github *github, const struct call *call, const char *u
 		etag_find(&github->etags, key, &known);
 	if (known.etag || call->etag)
 		list_addf(&headers, "If-None-Match: %s", call->etag ? call->etag : known.etag);
-	if (http_send(&(struct http_request){ call->method, url, headers,
-					      body || !streq(call->method, "POST") ? body : "",
-					      body ? strlen(body) : 0,
-					      call->sink ? DOWNLOAD_TIMEOUT : CALL_TIMEOUT,
-					      call->once, call->sink, call->context },
-		      reply, err) < 0) {
+	request = (struct http_request){
+		.method = call->method,
+		.url = url,
+		.headers = headers,
+		.body = body || !streq(call->method, "POST") ? body : "",
+		.body_len = body ? strlen(body) : 0,
+		.timeout_ms = call->sink ? DOWNLOAD_TIMEOUT : CALL_TIMEOUT,
+		.once = call->once,
+		.sink = call->sink,
+		.context = call->context,
+	};
+	if (http_send(&request, reply, err) < 0) {
 		if (error_is(err, "unreachable") || error_is(err, "network"))
 			error_fill(err,
 				   error_is(err, "network") ? "github_unavailable"

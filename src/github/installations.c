@@ -11,8 +11,12 @@ static void add_repos(const json_t *page, int64_t installation, struct list *rep
 	size_t i;
 
 	json_array_foreach(json_at(page, "repositories"), i, each) {
-		auto_repo struct repo repo = { NULL, json_number_at(each, "id"), installation,
-					       xstrdup(json_text_at(each, "full_name")) };
+		auto_repo struct repo repo = {
+			.github = NULL,
+			.id = json_number_at(each, "id"),
+			.installation = installation,
+			.name = xstrdup(json_text_at(each, "full_name")),
+		};
 		auto_free char *saved = NULL;
 
 		if (!is_repo_name(repo.name) || json_flag_at(each, "archived"))
@@ -25,7 +29,12 @@ static void add_repos(const json_t *page, int64_t installation, struct list *rep
 static int list_repos(struct github *github, int64_t installation, struct list *repos,
 		      struct error *err)
 {
-	auto_repo struct repo all = { github, 0, installation, xstrdup("*") };
+	auto_repo struct repo all = {
+		.github = github,
+		.id = 0,
+		.installation = installation,
+		.name = xstrdup("*"),
+	};
 	auto_free char *token = NULL, *url = xasprintf("%s/installation/repositories?per_page=100",
 						       github->api_url);
 

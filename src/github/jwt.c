@@ -129,6 +129,7 @@ void jwt_release(struct jwt *jwt)
 {
 	free(jwt->text);
 	EVP_PKEY_free(jwt->signer);
+	*jwt = (struct jwt){ 0 };
 }
 
 void jwt_free_key(struct app_key *key)

@@ -201,4 +201,5 @@ void oidc_release(struct oidc *oidc)
 {
 	free(oidc->issuer);
 	json_decref(oidc->keys);
+	*oidc = (struct oidc){ 0 };
 }

@@ -127,6 +127,7 @@ void rest_pages_release(struct rest_pages *pages)
 	free(pages->etag);
 	free(pages->next_url);
 	json_decref(pages->page);
+	*pages = (struct rest_pages){ 0 };
 }
 
 int rest_download(const struct repo *repo, const char *path, http_sink *sink, void *context,

@@ -206,7 +206,13 @@ struct live *live_new(const struct config *config, const struct provider_host *h
 	struct live *live = xcalloc(1, sizeof(*live));
 
 	*live = (struct live){
-		*plain, plain, config, host, github, db, .lock = PTHREAD_MUTEX_INITIALIZER
+		.provider = *plain,
+		.plain = plain,
+		.config = config,
+		.host = host,
+		.github = github,
+		.db = db,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	live->provider.keeps_trees = config->actions.live;
 	live->provider.advance = live_advance;

@@ -224,7 +224,13 @@ static int merge(const struct workspace_dir *dir, const struct place *place, str
 static int take_all(const struct workspace_dir *dir, int connection, struct error *err)
 {
 	auto_close int root = openat(dir->fd, INCOMING, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct upload upload = { dir, connection, root, workspace_dir_room(dir), dir->max_bytes };
+	struct upload upload = {
+		.dir = dir,
+		.connection = connection,
+		.root = root,
+		.room = workspace_dir_room(dir),
+		.budget = dir->max_bytes,
+	};
 	auto_entry struct entry entry = { 0 };
 	int more;
 

@@ -21,8 +21,13 @@ int agent_load(struct db *db, const char *id, struct agent *agent, struct error 
 			 VALUES(TEXT(id)), &rows, err);
 
 	if (found > 0)
-		*agent = (struct agent){ xstrdup(id), rows_copy(&rows, 0), rows_copy(&rows, 1),
-					 rows_copy(&rows, 2), rows_number(&rows, 3) };
+		*agent = (struct agent){
+			.id = xstrdup(id),
+			.workspace = rows_copy(&rows, 0),
+			.owner = rows_copy(&rows, 1),
+			.story = rows_copy(&rows, 2),
+			.cancelled = rows_number(&rows, 3),
+		};
 	return found;
 }
 

@@ -15,9 +15,14 @@ int census_take(struct db *db, struct census *census, struct error *err)
 		    " (SELECT COUNT(*) FROM workspaces) FROM work",
 		    VALUES(NUMBER(now_ms())), &rows, err) < 0)
 		return -1;
-	*census = (struct census){ rows_number(&rows, 0), rows_number(&rows, 1),
-				   rows_number(&rows, 2), rows_number(&rows, 3),
-				   rows_number(&rows, 4), rows_number(&rows, 5) };
+	*census = (struct census){
+		.work_waiting = rows_number(&rows, 0),
+		.work_due = rows_number(&rows, 1),
+		.work_leased = rows_number(&rows, 2),
+		.work_failing = rows_number(&rows, 3),
+		.work_lag_ms = rows_number(&rows, 4),
+		.workspaces = rows_number(&rows, 5),
+	};
 	if (db_node(db))
 		return db_number(db, "SELECT pg_database_size(current_database())", NULL,
 				 &census->bytes, err);

@@ -31,8 +31,12 @@ int head_load(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
 
 	*head = (struct pull_head){ 0 };
 	if (found > 0)
-		*head = (struct pull_head){ rows_number(&rows, 0), rows_number(&rows, 1),
-					    rows_number(&rows, 2), rows_number(&rows, 3) };
+		*head = (struct pull_head){
+			.trusted = rows_number(&rows, 0),
+			.event_ms = rows_number(&rows, 1),
+			.received_ms = rows_number(&rows, 2),
+			.latest = rows_number(&rows, 3),
+		};
 	return found;
 }
 

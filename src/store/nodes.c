@@ -103,8 +103,14 @@ int node_claim(struct db *db, const char *last_account, struct work *work, int64
 		&rows, err);
 	if (found <= 0)
 		return found < 0 ? -1 : find_next_due(db, now, next_due, err);
-	*work = (struct work){ rows_copy(&rows, 0), rows_copy(&rows, 1), rows_copy(&rows, 2),
-			       rows_copy(&rows, 3), work->generation,    rows_number(&rows, 4) };
+	*work = (struct work){
+		.kind = rows_copy(&rows, 0),
+		.subject = rows_copy(&rows, 1),
+		.account = rows_copy(&rows, 2),
+		.payload = rows_copy(&rows, 3),
+		.generation = work->generation,
+		.failures = rows_number(&rows, 4),
+	};
 	return 1;
 }
 

@@ -247,16 +247,31 @@ static void destroy(struct db *db)
 	free(postgres);
 }
 
-static const struct driver driver = { script,  run,   query,  next, number,  text,   bytes,
-				      release, begin, commit, end,  destroy, put_off };
+static const struct driver driver = {
+	.script = script,
+	.run = run,
+	.query = query,
+	.next = next,
+	.number = number,
+	.text = text,
+	.bytes = bytes,
+	.release = release,
+	.begin = begin,
+	.commit = commit,
+	.end = end,
+	.destroy = destroy,
+	.put_off = put_off,
+};
 
 int db_connect(const char *url, struct db **out, struct error *err)
 {
 	struct postgres *postgres = xcalloc(1, sizeof(*postgres));
 
 	*postgres = (struct postgres){
-		{ &driver, id_new("node_") },         xstrdup(url),
-		.turn = PTHREAD_MUTEX_INITIALIZER,    .lock = PTHREAD_MUTEX_INITIALIZER,
+		.db = { &driver, id_new("node_") },
+		.url = xstrdup(url),
+		.turn = PTHREAD_MUTEX_INITIALIZER,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.returned = PTHREAD_COND_INITIALIZER,
 	};
 	if (db_open(NULL, &postgres->db.scratch, err) < 0 ||

@@ -12,15 +12,17 @@ int reply_load(struct db *db, int64_t repo_id, int64_t comment, struct reply *re
 		VALUES(NUMBER(repo_id), NUMBER(comment)), &rows, err);
 
 	if (found > 0)
-		*reply = (struct reply){ repo_id,
-					 comment,
-					 rows_number(&rows, 0),
-					 rows_number(&rows, 1),
-					 rows_copy(&rows, 2),
-					 rows_copy(&rows, 3),
-					 rows_copy(&rows, 4),
-					 rows_copy(&rows, 5),
-					 rows_number(&rows, 6) };
+		*reply = (struct reply){
+			.repo_id = repo_id,
+			.comment = comment,
+			.pull = rows_number(&rows, 0),
+			.thread = rows_number(&rows, 1),
+			.digest = rows_copy(&rows, 2),
+			.text = rows_copy(&rows, 3),
+			.posted = rows_copy(&rows, 4),
+			.marker = rows_copy(&rows, 5),
+			.github_id = rows_number(&rows, 6),
+		};
 	return found;
 }
 

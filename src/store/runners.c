@@ -26,14 +26,22 @@ static int load(struct db *db, const char *sql, const struct value *values,
 
 	if (found > 0)
 		*runner = (struct live_runner){
-			rows_copy(&rows, 0),    rows_copy(&rows, 1),
-			rows_copy(&rows, 2),    rows_copy(&rows, 3),
-			rows_copy(&rows, 4),    rows_number(&rows, 5),
-			rows_copy(&rows, 6),    rows_number(&rows, 7),
-			rows_copy(&rows, 8),    rows_copy(&rows, 9),
-			rows_number(&rows, 10), (enum runner_phase)rows_number(&rows, 11),
-			rows_number(&rows, 12), rows_copy(&rows, 13),
-			rows_copy(&rows, 14),   rows_copy(&rows, 15),
+			.id = rows_copy(&rows, 0),
+			.digest = rows_copy(&rows, 1),
+			.token_id = rows_copy(&rows, 2),
+			.first_run = rows_copy(&rows, 3),
+			.account = rows_copy(&rows, 4),
+			.repo_id = rows_number(&rows, 5),
+			.repo = rows_copy(&rows, 6),
+			.github_run = rows_number(&rows, 7),
+			.html_url = rows_copy(&rows, 8),
+			.kind = rows_copy(&rows, 9),
+			.created_ms = rows_number(&rows, 10),
+			.phase = (enum runner_phase)rows_number(&rows, 11),
+			.since_ms = rows_number(&rows, 12),
+			.job = rows_copy(&rows, 13),
+			.commit = rows_copy(&rows, 14),
+			.workspace = rows_copy(&rows, 15),
 		};
 	return found;
 }

@@ -173,8 +173,20 @@ static void destroy(struct db *db)
 	free(sqlite);
 }
 
-static const struct driver driver = { script, run,     query, next,   number, text,
-				      bytes,  release, begin, commit, end,    destroy };
+static const struct driver driver = {
+	.script = script,
+	.run = run,
+	.query = query,
+	.next = next,
+	.number = number,
+	.text = text,
+	.bytes = bytes,
+	.release = release,
+	.begin = begin,
+	.commit = commit,
+	.end = end,
+	.destroy = destroy,
+};
 
 /*
  * Most commits change a row in each of a few tables, so small pages leave far less to sync. The

@@ -81,8 +81,14 @@ int work_claim(struct db *db, const char *last_account, struct work *work, int64
 				 : db_number(db, "SELECT COALESCE(MIN(due_ms), $1) FROM work",
 					     VALUES(NUMBER(now + DAY)), next_due, err);
 	generation = rows_number(&rows, 4);
-	*work = (struct work){ rows_copy(&rows, 0), rows_copy(&rows, 1), rows_copy(&rows, 2),
-			       rows_copy(&rows, 3), generation + 1,      rows_number(&rows, 5) };
+	*work = (struct work){
+		.kind = rows_copy(&rows, 0),
+		.subject = rows_copy(&rows, 1),
+		.account = rows_copy(&rows, 2),
+		.payload = rows_copy(&rows, 3),
+		.generation = generation + 1,
+		.failures = rows_number(&rows, 5),
+	};
 	if (rows_next(&rows, err) < 0)
 		return -1;
 	return db_run_lazily(
