@@ -238,13 +238,5 @@ int poll_installations(void *context, const struct work *work, int64_t *wait_ms,
 		return shrug_off(err, NULL);
 	if (repos.len)
 		*wait_ms *= POLLS_PER_SURVEY;
-	for (size_t i = 0; i < repos.len; i++) {
-		auto_repo struct repo repo = { 0 };
-
-		repo_restore(NULL, repos.items[i], &repo);
-		if (engine_add_work(engine, POLL_REPO_WORK, number_text(repo.id).text, repo.name,
-				    repos.items[i], 0, err) < 0)
-			return -1;
-	}
-	return 0;
+	return engine_add_repo_work(engine, POLL_REPO_WORK, &repos, err);
 }

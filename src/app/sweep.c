@@ -35,15 +35,7 @@ static int visit_repos(struct engine *engine, struct error *err)
 
 	if (run_list_repos(engine->db, now_ms() - HORIZON, &repos, err) < 0)
 		return -1;
-	for (size_t i = 0; i < repos.len; i++) {
-		auto_repo struct repo repo = { 0 };
-
-		repo_restore(NULL, repos.items[i], &repo);
-		if (engine_add_work(engine, BRANCHES_WORK, number_text(repo.id).text, repo.name,
-				    repos.items[i], 0, err) < 0)
-			return -1;
-	}
-	return 0;
+	return engine_add_repo_work(engine, BRANCHES_WORK, &repos, err);
 }
 
 int sweep_branches(void *context, const struct work *work, int64_t *wait_ms, struct error *err)

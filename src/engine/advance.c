@@ -227,7 +227,7 @@ static int carry(struct turn *turn, struct error *err)
 			attempt, ENDING_LOST, "restored",
 			"the run was unfinished in the backup that the service was restored from, so its outcome is unknown; run it again if that is safe");
 	if (attempt->cancelled && !attempt->begun)
-		return attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled");
+		return attempt_end_cancelled(attempt);
 	if (!attempt->begun && (ready = owner_stands(turn, err)) <= 0)
 		return ready < 0 ? -1
 				 : attempt_end(attempt, ENDING_CANCELLED, "token_revoked",

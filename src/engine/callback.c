@@ -1,6 +1,5 @@
 #include "engine/callback.h"
 
-#include <openssl/hmac.h>
 #include <string.h>
 
 #include "base/base64.h"
@@ -8,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "engine/report.h"
+#include "github/signature.h"
 #include "http/url.h"
 #include "wire/hosts.h"
 
@@ -62,13 +62,10 @@ static void add_headers(const struct buf *key, const char *id, const char *body,
 	struct quantity time = number_text(now_ms() / SECOND);
 	auto_free char *content = xasprintf("%s.%s.%s", id, time.text, body);
 	auto_buf struct buf signature = { 0 };
-	unsigned char digest[EVP_MAX_MD_SIZE];
-	unsigned len;
+	unsigned char digest[HMAC_BYTES];
 
-	if (!HMAC(EVP_sha256(), key->data, (int)key->len, (unsigned char *)content, strlen(content),
-		  digest, &len))
-		abort();
-	base64_encode(&signature, digest, len);
+	hmac_sha256(key->data, key->len, content, strlen(content), digest);
+	base64_encode(&signature, digest, sizeof(digest));
 	list_add(headers, "Content-Type: application/json");
 	list_addf(headers, "webhook-id: %s", id);
 	list_addf(headers, "webhook-timestamp: %s", time.text);

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "engine/advance.h"
 #include "engine/callback.h"
 #include "engine/metrics.h"
@@ -105,6 +106,20 @@ int engine_add_work(struct engine *engine, const char *kind, const char *subject
 	return 0;
 }
 
+int engine_add_repo_work(struct engine *engine, const char *kind, const struct list *repos,
+			 struct error *err)
+{
+	for (size_t i = 0; i < repos->len; i++) {
+		auto_repo struct repo repo = { 0 };
+
+		repo_restore(NULL, repos->items[i], &repo);
+		if (engine_add_work(engine, kind, number_text(repo.id).text, repo.name,
+				    repos->items[i], 0, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int engine_wake(struct engine *engine, const char *subject, struct error *err)
 {
 	if (work_wake(engine->db, subject, err) < 0)
@@ -182,17 +197,22 @@ static void add_actions(struct engine *engine)
 	pool_handle(engine->pool, RUNNER_WORK, live_tend, engine->live);
 }
 
-static void add_plugins(struct engine *engine)
+static struct provider *add_local(struct engine *engine, const char *name)
 {
-	plugin_names(&engine->config->sandbox.plugins, &engine->plugins);
-	for (size_t i = 0; i < engine->plugins.len; i++) {
-		struct provider *provider =
-			local_provider_new(engine->plugins.items[i], engine->fleet, engine->config,
-					   &engine->relay_host);
+	struct provider *provider =
+		local_provider_new(name, engine->fleet, engine->config, &engine->relay_host);
 
-		provider->tool_cache = false;
-		*append(engine->providers, engine->provider_count) = provider;
-	}
+	*append(engine->providers, engine->provider_count) = provider;
+	return provider;
+}
+
+static void add_runner_providers(struct engine *engine)
+{
+	add_local(engine, "namespace");
+	add_local(engine, "wasm");
+	plugin_names(&engine->config->sandbox.plugins, &engine->plugins);
+	for (size_t i = 0; i < engine->plugins.len; i++)
+		add_local(engine, engine->plugins.items[i])->tool_cache = false;
 }
 
 struct engine *engine_new(const struct config *config, struct db *db, struct github *github,
@@ -232,13 +252,7 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 	if (github)
 		add_actions(engine);
 	if (fleet)
-		*append(engine->providers, engine->provider_count) =
-			local_provider_new("namespace", fleet, config, &engine->relay_host);
-	if (fleet)
-		*append(engine->providers, engine->provider_count) =
-			local_provider_new("wasm", fleet, config, &engine->relay_host);
-	if (fleet)
-		add_plugins(engine);
+		add_runner_providers(engine);
 	if (config->e2b.api_key_file)
 		*append(engine->providers, engine->provider_count) =
 			e2b_provider_new(config, fleet, &engine->host);

@@ -77,6 +77,10 @@ int engine_cancel(struct engine *engine, const char *id, struct error *err);
 int engine_add_work(struct engine *engine, const char *kind, const char *subject, const char *repo,
 		    const char *payload, int64_t wait_ms, struct error *err);
 
+/* The same for each of `repos`, which are from repo_save(): its id is the subject. */
+int engine_add_repo_work(struct engine *engine, const char *kind, const struct list *repos,
+			 struct error *err);
+
 /* Has the work about `subject` looked at now. */
 int engine_wake(struct engine *engine, const char *subject, struct error *err);
 

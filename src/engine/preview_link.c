@@ -1,12 +1,12 @@
 #include "engine/preview_link.h"
 
 #include <openssl/crypto.h>
-#include <openssl/hmac.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/id.h"
 #include "base/text.h"
+#include "github/signature.h"
 
 #define RUN_PREFIX "run_"
 #define KEY_BYTES 32
@@ -25,11 +25,9 @@ void preview_links_init(struct preview_links *links, const char *url, const char
 
 static void add_label(const struct preview_links *links, const char *run, struct buf *out)
 {
-	unsigned char digest[EVP_MAX_MD_SIZE];
+	unsigned char digest[HMAC_BYTES];
 
-	if (!HMAC(EVP_sha256(), links->key, (int)strlen(links->key), (const unsigned char *)run,
-		  strlen(run), digest, NULL))
-		abort();
+	hmac_sha256(links->key, strlen(links->key), run, strlen(run), digest);
 	buf_puts(out, run + strlen(RUN_PREFIX));
 	for (size_t i = 0; i < SIGNATURE_BYTES; i++)
 		buf_printf(out, "%02x", digest[i]);

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 #include <openssl/crypto.h>
-#include <openssl/hmac.h>
 #include <string.h>
 
 #include "base/base64.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "github/signature.h"
 #include "store/secrets.h"
 
 #define LIFETIME (7 * DAY)
@@ -17,16 +17,13 @@ static int write_key(struct db *db, const char *run, int64_t expiry, struct buf 
 		     struct error *err)
 {
 	auto_free char *secret = NULL;
-	unsigned char digest[EVP_MAX_MD_SIZE];
-	unsigned len;
+	unsigned char digest[HMAC_BYTES];
 
 	if (secret_get(db, "run_link", &secret, err) < 0)
 		return -1;
 	buf_printf(key, "%s.%" PRId64 ".", run, expiry);
-	if (!HMAC(EVP_sha256(), secret, (int)strlen(secret), (const unsigned char *)key->data,
-		  key->len, digest, &len))
-		abort();
-	base64url_encode(key, digest, len);
+	hmac_sha256(secret, strlen(secret), key->data, key->len, digest);
+	base64url_encode(key, digest, sizeof(digest));
 	return 0;
 }
 

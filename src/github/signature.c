@@ -57,16 +57,22 @@ int sha256_of_file(int fd, int64_t size, char **hex, struct error *err)
 	return 0;
 }
 
+void hmac_sha256(const void *key, size_t key_len, const void *data, size_t len,
+		 unsigned char digest[HMAC_BYTES])
+{
+	if (!HMAC(EVP_sha256(), key, (int)key_len, data, len, digest, NULL))
+		abort();
+}
+
 bool signature_valid(const struct buf *secret, const struct buf *body, const char *header)
 {
 	const char *claimed = header ? after_prefix(header, "sha256=") : NULL;
 	unsigned char digest[SHA256_DIGEST_LENGTH];
 	auto_free char *expected = NULL;
 
-	if (!claimed || strlen(claimed) != HEX_LENGTH || secret->len == 0 ||
-	    !HMAC(EVP_sha256(), secret->data, (int)secret->len,
-		  (const unsigned char *)buf_text(body), body->len, digest, NULL))
+	if (!claimed || strlen(claimed) != HEX_LENGTH || secret->len == 0)
 		return false;
+	hmac_sha256(secret->data, secret->len, buf_text(body), body->len, digest);
 	expected = digest_text(digest);
 	return CRYPTO_memcmp(expected, claimed, HEX_LENGTH) == 0;
 }

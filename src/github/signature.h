@@ -12,6 +12,12 @@ char *sha256_hex(const void *data, size_t len);
 /* The same for the first `size` bytes of a file. */
 int sha256_of_file(int fd, int64_t size, char **hex, struct error *err);
 
+#define HMAC_BYTES 32
+
+/* HMAC-SHA256. */
+void hmac_sha256(const void *key, size_t key_len, const void *data, size_t len,
+		 unsigned char digest[HMAC_BYTES]);
+
 /* Whether `header`, an X-Hub-Signature-256 or NULL, signs exactly these bytes. Constant-time. */
 bool signature_valid(const struct buf *secret, const struct buf *body, const char *header);
 

@@ -115,14 +115,6 @@ static int ask_github(struct live *live, struct attempt *attempt, struct error *
 	return status;
 }
 
-/* How much longer until `interval` has passed since the state's `key`, which is set if need be. */
-static int64_t time_left(const struct attempt *attempt, const char *key, int64_t interval)
-{
-	if (!json_number_at(attempt->state, key))
-		json_put_number(attempt->state, key, now_ms());
-	return json_number_at(attempt->state, key) + interval - now_ms();
-}
-
 static int follow_runner(struct live *live, struct attempt *attempt, struct live_runner *runner,
 			 struct error *err)
 {
@@ -133,10 +125,9 @@ static int follow_runner(struct live *live, struct attempt *attempt, struct live
 	if (attempt->cancelled && runner->phase == RUNNER_BUSY &&
 	    live_move(live, runner, RUNNER_CANCELLING, err) < 0)
 		return -1;
-	attempt->wait_ms = attempt->cancelled
-				   ? time_left(attempt, "cancel_ms", CANCEL_PATIENCE)
-				   : time_left(attempt, "polled_ms",
-					       POLL_FACTOR * live->config->actions.poll_interval);
+	attempt->wait_ms = attempt->cancelled ? CANCEL_PATIENCE - attempt_age(attempt, "cancel_ms")
+					      : POLL_FACTOR * live->config->actions.poll_interval -
+							attempt_age(attempt, "polled_ms");
 	if (attempt->wait_ms > 0)
 		return 0;
 	json_object_del(attempt->state, "polled_ms");

@@ -149,9 +149,7 @@ static int follow(const struct actions *actions, struct attempt *attempt, struct
 	if (rest_get(attempt->repo, path, &run, err) < 0) {
 		if (!error_is(err, "github_not_found"))
 			return -1;
-		if (since(attempt, "missing_ms") < 0)
-			json_put_number(attempt->state, "missing_ms", now_ms());
-		if (since(attempt, "missing_ms") < actions->config->actions.log_timeout)
+		if (attempt_age(attempt, "missing_ms") < actions->config->actions.log_timeout)
 			return 0;
 		return attempt_end(
 			attempt, ENDING_LOST, "run_deleted",

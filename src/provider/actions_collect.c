@@ -51,7 +51,7 @@ static int cancelled_unstarted(struct attempt *attempt)
 		return never_started(
 			attempt, "queue_timeout",
 			"no runner took the job in time (limits.queue_timeout); check the account's other jobs, and actions.runs_on");
-	return attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled");
+	return attempt_end_cancelled(attempt);
 }
 
 /* GitHub gives the reason for these only on the run's web page. */
@@ -166,7 +166,7 @@ static int accept_log(struct attempt *attempt, const json_t *job, struct intake 
 /* A log can be missing, or short, for a few seconds after its job. */
 static int await_log(const struct actions *actions, struct attempt *attempt, const json_t *job)
 {
-	int64_t waited = now_ms() - json_number_at(attempt->state, "completed_ms");
+	int64_t waited = attempt_age(attempt, "completed_ms");
 	int64_t timeout = actions->config->actions.log_timeout;
 	bool cancelled = streq(json_text_at(job, "conclusion"), "cancelled") && attempt->cancelled;
 
@@ -175,7 +175,7 @@ static int await_log(const struct actions *actions, struct attempt *attempt, con
 		return 0;
 	}
 	if (cancelled)
-		return attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled");
+		return attempt_end_cancelled(attempt);
 	return attempt_end(
 		attempt, ENDING_LOST, "log_incomplete",
 		"the job's log is missing or cut off, so its outcome is unknown; run it again if that is safe (%s)",

@@ -133,7 +133,7 @@ static int commit_start(const struct actions *actions, struct attempt *attempt, 
 	    now_ms() < json_number_at(attempt->state, "asked_ms") + REF_LAG)
 		return error_retry(err, "github_unavailable", SECOND, "the branch may yet appear");
 	if (!pushed && attempt->cancelled)
-		return attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled");
+		return attempt_end_cancelled(attempt);
 	if (!json_text_at(attempt->state, "commit") && create_commit(actions, attempt, err) < 0)
 		return -1;
 	if (!pushed && push(attempt, err) < 0)

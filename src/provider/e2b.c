@@ -85,14 +85,6 @@ static int open_bookmark(struct e2b *e2b, const struct attempt *attempt, struct 
 	return 0;
 }
 
-/* How long it is since this was first asked about `key`. */
-static int64_t age(struct attempt *attempt, const char *key)
-{
-	if (!json_number_at(attempt->state, key))
-		json_put_number(attempt->state, key, now_ms());
-	return now_ms() - json_number_at(attempt->state, key);
-}
-
 /* `action` is the arguments of e2b_guest.sh, with spaces between them. */
 static int ask_guest(const struct e2b_sandbox *sandbox, const char *action,
 		     struct e2b_output *output, struct error *err)
@@ -162,7 +154,7 @@ static int prepare(const struct e2b *e2b, const struct e2b_sandbox *sandbox,
 static int start(const struct e2b_sandbox *sandbox, struct attempt *attempt, struct error *err)
 {
 	if (attempt->cancelled)
-		return attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled");
+		return attempt_end_cancelled(attempt);
 	if (tell_guest(sandbox, "start", err) < 0)
 		return -1;
 	attempt->running = true;
@@ -227,13 +219,14 @@ static int read_events(struct e2b *e2b, const struct e2b_sandbox *sandbox, struc
 
 static bool cancel_is_overdue(struct attempt *attempt)
 {
-	return attempt->cancelled && age(attempt, "cancelled_ms") > CANCEL_ALLOWANCE;
+	return attempt->cancelled && attempt_age(attempt, "cancelled_ms") > CANCEL_ALLOWANCE;
 }
 
 static int follow(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct attempt *attempt,
 		  struct error *err)
 {
-	bool overdue = age(attempt, "running_ms") > attempt->job->timeout_ms + OVERRUN_ALLOWANCE;
+	bool overdue =
+		attempt_age(attempt, "running_ms") > attempt->job->timeout_ms + OVERRUN_ALLOWANCE;
 
 	if (read_events(e2b, sandbox, attempt, err) < 0)
 		return -1;
@@ -251,7 +244,7 @@ static int follow(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct att
 static int consider(const struct e2b *e2b, struct attempt *attempt, const struct error *fault)
 {
 	if (error_is(fault, "e2b_sandbox_gone") || error_is(fault, "bad_events") ||
-	    cancel_is_overdue(attempt) || age(attempt, "failing_ms") >= e2b->config->grace)
+	    cancel_is_overdue(attempt) || attempt_age(attempt, "failing_ms") >= e2b->config->grace)
 		return give_up(attempt, fault->code, fault->message);
 	return -1;
 }

@@ -59,6 +59,12 @@ struct attempt {
 	(error_fill(&(attempt)->reason, code, 0, __VA_ARGS__), (attempt)->ending = (how),          \
 	 (attempt)->over = true, 0)
 
+/* The same for a run that was asked to end. */
+int attempt_end_cancelled(struct attempt *attempt);
+
+/* How long ago the state's `key` was set to the time. If it has not been, this does that. */
+int64_t attempt_age(struct attempt *attempt, const char *key);
+
 struct provider {
 	const char *name;
 	bool live_output;

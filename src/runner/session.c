@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -106,16 +105,13 @@ static int prepare_job(struct session *session, const struct order *order, struc
 static int serve_from_source(struct session *session, const struct order *order, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
-	auto_close int job_file = memfd_create("job", MFD_CLOEXEC);
+	auto_close int job_file = -1;
 
-	if (prepare_job(session, order, &text, err) < 0)
+	if (prepare_job(session, order, &text, err) < 0 ||
+	    (job_file = make_memory_file(text.data, text.len, err)) < 0 ||
+	    start_supervisor(session, session->mirror.path, err) < 0)
 		return -1;
-	if (job_file < 0 || write_all(job_file, text.data, text.len, err) < 0 ||
-	    lseek(job_file, 0, SEEK_SET) < 0)
-		return error_sys(err, "cannot keep the job in memory");
-	return start_supervisor(session, session->mirror.path, err) < 0
-		       ? -1
-		       : hand_over(session, job_file, err);
+	return hand_over(session, job_file, err);
 }
 
 static int serve_plugin(struct session *session, const struct order *order, struct error *err)

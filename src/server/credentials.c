@@ -1,37 +1,23 @@
 #include "server/credentials.h"
 
-#include <string.h>
-#include <strings.h>
-
 #include "base/text.h"
 #include "engine/access.h"
 #include "engine/run_link.h"
 #include "server/session.h"
 #include "store/sessions.h"
 
-/* What follows `scheme` in the Authorization field, or NULL. */
-static const char *presented(const struct exchange *exchange, const char *scheme)
-{
-	const char *header = exchange_header(exchange, "authorization");
-	size_t len = strlen(scheme);
-
-	if (!header || strncasecmp(header, scheme, len) != 0 || header[len] != ' ')
-		return NULL;
-	return header + len + strspn(header + len, " ");
-}
-
 int credentials_check(struct exchange *exchange, struct error *err)
 {
 	struct db *db = exchange->server->engine->db;
 	const char *secret;
 
-	if ((secret = presented(exchange, "Bearer")))
+	if ((secret = exchange_credential(exchange, "Bearer")))
 		return access_authenticate(db, secret, &exchange->token, err);
-	if ((secret = presented(exchange, "Session"))) {
+	if ((secret = exchange_credential(exchange, "Session"))) {
 		exchange->credential = BY_SESSION;
 		return session_authenticate(exchange, secret, err);
 	}
-	if ((secret = presented(exchange, "Link"))) {
+	if ((secret = exchange_credential(exchange, "Link"))) {
 		exchange->credential = BY_LINK;
 		return run_link_check(db, secret, &exchange->linked_run, err);
 	}

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -46,6 +47,16 @@ const char *exchange_argument(const struct exchange *exchange, const char *name)
 					  strlen(name), &value, NULL) == MHD_NO)
 		return NULL;
 	return value ? value : "";
+}
+
+const char *exchange_credential(const struct exchange *exchange, const char *scheme)
+{
+	const char *header = exchange_header(exchange, "authorization");
+	size_t len = strlen(scheme);
+
+	if (!header || strncasecmp(header, scheme, len) != 0 || header[len] != ' ')
+		return NULL;
+	return header + len + strspn(header + len, " ");
 }
 
 int exchange_number(const struct exchange *exchange, const char *name, int64_t max, int64_t *number,
@@ -102,10 +113,17 @@ int reply_json(struct exchange *exchange, unsigned status, json_t *json)
 	return reply_with(exchange, status, "application/json", json_response(json));
 }
 
+int reply_text(struct exchange *exchange, unsigned status, const char *type, const char *text,
+	       size_t len)
+{
+	return reply_with(
+		exchange, status, type,
+		MHD_create_response_from_buffer(len, (void *)text, MHD_RESPMEM_MUST_COPY));
+}
+
 int reply_nothing(struct exchange *exchange)
 {
-	return reply_with(exchange, 204, "text/plain",
-			  MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
+	return reply_text(exchange, 204, "text/plain", "", 0);
 }
 
 static unsigned status_of(const struct error *problem)

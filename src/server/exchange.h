@@ -57,6 +57,9 @@ struct exchange {
 const char *exchange_header(const struct exchange *exchange, const char *name);
 const char *exchange_argument(const struct exchange *exchange, const char *name);
 
+/* What follows `scheme`, such as "Bearer", in the Authorization field; or NULL. */
+const char *exchange_credential(const struct exchange *exchange, const char *scheme);
+
 /* Reads an argument from 0 to `max`, leaving *number alone if there is none. */
 int exchange_number(const struct exchange *exchange, const char *name, int64_t max, int64_t *number,
 		    struct error *err);
@@ -69,6 +72,9 @@ int reply_with(struct exchange *exchange, unsigned status, const char *type,
 	       struct MHD_Response *response);
 int reply_json(struct exchange *exchange, unsigned status, json_t *json);
 
+/* These are worth 0 too. The text is copied. */
+int reply_text(struct exchange *exchange, unsigned status, const char *type, const char *text,
+	       size_t len);
 int reply_nothing(struct exchange *exchange);
 void reply_problem(struct exchange *exchange, const struct error *problem);
 

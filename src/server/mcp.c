@@ -41,7 +41,6 @@ int serve_mcp(struct exchange *exchange, struct error *err)
 											      : 400,
 				  refusal);
 	if (!mcp_expects_answer(exchange->json))
-		return reply_with(exchange, 202, "text/plain",
-				  MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
+		return reply_text(exchange, 202, "text/plain", "", 0);
 	return errand_start(exchange, answer, err);
 }

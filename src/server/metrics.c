@@ -82,14 +82,13 @@ int get_metrics(struct exchange *exchange, struct error *err)
 {
 	auto_with(meter_release) struct meter now = METER_INIT;
 	struct engine *engine = exchange->server->engine;
-	struct buf text = { 0 };
+	auto_buf struct buf text = { 0 };
 
 	if (metrics_sample(engine, &now, err) < 0)
 		return -1;
 	sample_process(exchange->server, &now);
 	meter_write(&engine->meter, &text);
 	meter_write(&now, &text);
-	return reply_with(
-		exchange, 200, "text/plain; version=0.0.4; charset=utf-8",
-		MHD_create_response_from_buffer(text.len, text.data, MHD_RESPMEM_MUST_FREE));
+	return reply_text(exchange, 200, "text/plain; version=0.0.4; charset=utf-8", text.data,
+			  text.len);
 }

@@ -18,17 +18,9 @@
 /* How long a runner with nothing to do should go on trying to reach us. */
 #define MOST_PATIENCE (30 * SECOND)
 
-static int reply_text(struct exchange *exchange, const char *text, size_t len)
-{
-	return reply_with(
-		exchange, 200, "text/plain",
-		MHD_create_response_from_buffer(len, (void *)text, MHD_RESPMEM_MUST_COPY));
-}
-
 static const char *credential_of(const struct exchange *exchange)
 {
-	const char *header = exchange_header(exchange, "authorization");
-	const char *credential = header ? after_prefix(header, "Bearer ") : NULL;
+	const char *credential = exchange_credential(exchange, "Bearer");
 
 	return credential ? credential : "";
 }
@@ -99,7 +91,7 @@ static int await_order(struct exchange *exchange, struct error *err)
 		if (sleep == SLEEP_BEGUN)
 			return 0;
 		if (sleep == SLEEP_CLOSED)
-			return reply_text(exchange, order, strlen(order));
+			return reply_text(exchange, 200, "text/plain", order, strlen(order));
 	}
 }
 
@@ -128,7 +120,7 @@ int give_job(struct exchange *exchange, struct error *err)
 	if (find_caller(exchange, &live, &runner, err) < 0 ||
 	    live_take(live, &runner, exchange->params.items[0], &job, err) < 0)
 		return -1;
-	return reply_text(exchange, buf_text(&job), job.len);
+	return reply_text(exchange, 200, "text/plain", buf_text(&job), job.len);
 }
 
 int take_events(struct exchange *exchange, struct error *err)

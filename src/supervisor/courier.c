@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,16 +19,6 @@
 #define COURIER_STATUS_DIGITS 3
 #define COURIER_LEAST_REST 50
 #define COURIER_MOST_REST SECOND
-
-static int memory_file(const char *data, size_t len)
-{
-	auto_close int fd = memfd_create("request", MFD_CLOEXEC);
-	struct error ignored;
-
-	if (fd < 0 || write_all(fd, data, len, &ignored) < 0 || lseek(fd, 0, SEEK_SET) < 0)
-		return -1;
-	return steal_fd(&fd);
-}
 
 static void note_failure(struct courier *courier)
 {
@@ -51,8 +40,9 @@ void courier_send(struct courier *courier, const char *url, const char *bearer, 
 	auto_free char *text = xasprintf("Authorization: Bearer %s\nExpect:\n"
 					 "Content-Type: application/octet-stream\n",
 					 bearer);
-	auto_close int input = memory_file(body ? body : "", len);
-	auto_close int headers = memory_file(text, strlen(text));
+	struct error ignored;
+	auto_close int input = make_memory_file(body ? body : "", len, &ignored);
+	auto_close int headers = make_memory_file(text, strlen(text), &ignored);
 	auto_list struct list argv = { 0 };
 
 	list_split(&argv, body ? COURIER_CURL " --data-binary @- --url" : COURIER_CURL " --url",
