@@ -4,13 +4,12 @@
 
 int agent_insert(struct db *db, const struct agent *agent, struct error *err)
 {
-	return db_run(db,
-		      "INSERT INTO agents (id, workspace, owner, story, created_ms) VALUES ($1, $2, $3, $4, $5)",
-		      VALUES(TEXT(agent->id), TEXT(agent->workspace), TEXT(agent->owner),
-			     TEXT(agent->story), NUMBER(now_ms())),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"INSERT INTO agents (id, workspace, owner, story, created_ms) VALUES ($1, $2, $3, $4, $5)",
+		VALUES(TEXT(agent->id), TEXT(agent->workspace), TEXT(agent->owner),
+		       TEXT(agent->story), NUMBER(now_ms())),
+		err);
 }
 
 int agent_load(struct db *db, const char *id, struct agent *agent, struct error *err)
@@ -33,18 +32,13 @@ int agent_load(struct db *db, const char *id, struct agent *agent, struct error 
 
 int agent_set_story(struct db *db, const char *id, const char *story, struct error *err)
 {
-	return db_run(db, "UPDATE agents SET story = $2 WHERE id = $1",
-		      VALUES(TEXT(id), TEXT(story)), err) < 0
-		       ? -1
-		       : 0;
+	return db_write(db, "UPDATE agents SET story = $2 WHERE id = $1",
+			VALUES(TEXT(id), TEXT(story)), err);
 }
 
 int agent_mark_cancelled(struct db *db, const char *id, struct error *err)
 {
-	return db_run(db, "UPDATE agents SET cancelled = 1 WHERE id = $1", VALUES(TEXT(id)), err) <
-			       0
-		       ? -1
-		       : 0;
+	return db_write(db, "UPDATE agents SET cancelled = 1 WHERE id = $1", VALUES(TEXT(id)), err);
 }
 
 int agent_count_working(struct db *db, const char *workspace, int64_t *count, struct error *err)

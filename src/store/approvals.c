@@ -6,14 +6,12 @@
 
 int approval_insert(struct db *db, const struct approval *approval, struct error *err)
 {
-	return db_run(db,
-		      "INSERT INTO approvals (run_id, requester, repo, requested_ms, expires_ms) VALUES ($1, $2, $3, $4, $5)",
-		      VALUES(TEXT(approval->run_id), TEXT(approval->requester),
-			     TEXT(approval->repo), NUMBER(approval->requested_ms),
-			     NUMBER(approval->expires_ms)),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"INSERT INTO approvals (run_id, requester, repo, requested_ms, expires_ms) VALUES ($1, $2, $3, $4, $5)",
+		VALUES(TEXT(approval->run_id), TEXT(approval->requester), TEXT(approval->repo),
+		       NUMBER(approval->requested_ms), NUMBER(approval->expires_ms)),
+		err);
 }
 
 int approval_load(struct db *db, const char *run_id, struct approval *approval, struct error *err)

@@ -8,16 +8,15 @@
 
 int check_insert(struct db *db, const struct check *check, struct error *err)
 {
-	return db_run(db,
-		      "INSERT INTO checks (id, name, repo_id, repo, pull, head, run_id, digest, notice, created_ms)"
-		      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-		      VALUES(TEXT(check->id), TEXT(check->name), NUMBER(check->repo_id),
-			     TEXT(check->repo), NUMBER(check->pull), TEXT(check->head),
-			     TEXT(check->run_id), TEXT(check->digest), TEXT(check->notice),
-			     NUMBER(now_ms())),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"INSERT INTO checks (id, name, repo_id, repo, pull, head, run_id, digest, notice, created_ms)"
+		" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+		VALUES(TEXT(check->id), TEXT(check->name), NUMBER(check->repo_id),
+		       TEXT(check->repo), NUMBER(check->pull), TEXT(check->head),
+		       TEXT(check->run_id), TEXT(check->digest), TEXT(check->notice),
+		       NUMBER(now_ms())),
+		err);
 }
 
 static int load(struct db *db, const char *sql, const struct value *values, struct check *check,
@@ -73,13 +72,12 @@ int check_load_twin(struct db *db, int64_t repo_id, const char *head, const char
 
 int check_update(struct db *db, const struct check *check, struct error *err)
 {
-	return db_run(db,
-		      "UPDATE checks SET asked = $2, github_id = $3, annotated = $4, conclusion = $5 WHERE id = $1",
-		      VALUES(TEXT(check->id), NUMBER(check->asked), NUMBER(check->github_id),
-			     NUMBER(check->annotated), TEXT(check->conclusion)),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"UPDATE checks SET asked = $2, github_id = $3, annotated = $4, conclusion = $5 WHERE id = $1",
+		VALUES(TEXT(check->id), NUMBER(check->asked), NUMBER(check->github_id),
+		       NUMBER(check->annotated), TEXT(check->conclusion)),
+		err);
 }
 
 int check_list_running(struct db *db, int64_t repo_id, int64_t pull, struct list *ids,

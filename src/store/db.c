@@ -13,11 +13,6 @@ const char *db_node(const struct db *db)
 	return db->node;
 }
 
-struct db *db_scratch(struct db *db)
-{
-	return db->scratch ? db->scratch : db;
-}
-
 int db_script(struct db *db, const char *sql, struct error *err)
 {
 	return db->driver->script(db, sql, err);
@@ -26,6 +21,11 @@ int db_script(struct db *db, const char *sql, struct error *err)
 int db_run(struct db *db, const char *sql, const struct value *values, struct error *err)
 {
 	return db->driver->run(db, sql, values, err);
+}
+
+int db_write(struct db *db, const char *sql, const struct value *values, struct error *err)
+{
+	return db_run(db, sql, values, err) < 0 ? -1 : 0;
 }
 
 int db_query(struct db *db, const char *sql, const struct value *values, struct rows *rows,
@@ -75,6 +75,13 @@ int db_number(struct db *db, const char *sql, const struct value *values, int64_
 
 	*number = found > 0 ? rows_number(&rows, 0) : 0;
 	return found < 0 ? -1 : 0;
+}
+
+int db_has_row(struct db *db, const char *sql, const struct value *values, struct error *err)
+{
+	auto_rows struct rows rows = { 0 };
+
+	return db_query(db, sql, values, &rows, err);
 }
 
 int db_list(struct db *db, const char *sql, const struct value *values, struct list *list,

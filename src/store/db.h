@@ -47,14 +47,14 @@ void db_free(struct db *db);
 /* What this process is called among those that share the database, or NULL if it is SQLite. */
 const char *db_node(const struct db *db);
 
-/* A SQLite database, for its functions: `db` itself if it is one. */
-struct db *db_scratch(struct db *db);
-
 /* Runs several statements, with no arguments. */
 int db_script(struct db *db, const char *sql, struct error *err);
 
 /* Returns how many rows changed. `values` may be NULL. */
 int db_run(struct db *db, const char *sql, const struct value *values, struct error *err);
+
+/* The same, but returns 0. */
+int db_write(struct db *db, const char *sql, const struct value *values, struct error *err);
 
 struct rows {
 	struct db *db;
@@ -81,6 +81,9 @@ void rows_release(struct rows *rows);
 /* For a query whose answer is one number. No row, or NULL, gives 0. */
 int db_number(struct db *db, const char *sql, const struct value *values, int64_t *number,
 	      struct error *err);
+
+/* Returns 1 if the query gives a row, else 0. */
+int db_has_row(struct db *db, const char *sql, const struct value *values, struct error *err);
 
 /* Adds the first column of every row to `list`. */
 int db_list(struct db *db, const char *sql, const struct value *values, struct list *list,

@@ -12,10 +12,7 @@ int delivery_insert(struct db *db, const char *guid, const char *digest, struct 
 
 int delivery_known(struct db *db, const char *guid, struct error *err)
 {
-	auto_rows struct rows rows = { 0 };
-
-	return db_query(db, "SELECT 1 FROM deliveries WHERE guid = $1", VALUES(TEXT(guid)), &rows,
-			err);
+	return db_has_row(db, "SELECT 1 FROM deliveries WHERE guid = $1", VALUES(TEXT(guid)), err);
 }
 
 int deliveries_swept(struct db *db, int64_t *ms, struct error *err)
@@ -52,7 +49,7 @@ int delivery_pick(struct db *db, const char *document, const char *paths, char *
 	auto_free char *array = as_array(paths);
 	auto_rows struct rows rows = { 0 };
 	int found = db_query(
-		db_scratch(db),
+		db,
 		"SELECT json_group_object(value, json_extract($1, '$.' || value)) FROM json_each($2)"
 		" WHERE json_type($1) = 'object'",
 		VALUES(TEXT(document), TEXT(array)), &rows, err);

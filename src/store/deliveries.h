@@ -16,7 +16,8 @@ int deliveries_set_swept(struct db *db, int64_t ms, struct error *err);
 /*
  * Picks values out of a JSON document some twenty times faster than building its tree would.
  * `paths` are separated by spaces, such as "action sender.login". *picked becomes a JSON object
- * with those keys, in which true and false are 1 and 0. Fails with "invalid_json".
+ * with those keys, in which true and false are 1 and 0. Fails with "invalid_json". It uses
+ * SQLite's functions and no table, so `db` should be one in memory.
  */
 int delivery_pick(struct db *db, const char *document, const char *paths, char **picked,
 		  struct error *err);

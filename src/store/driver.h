@@ -31,6 +31,5 @@ struct driver {
 /* The first member of a driver's own structure. */
 struct db {
 	const struct driver *driver;
-	char *node;         /* see db_node() */
-	struct db *scratch; /* see db_scratch() */
+	char *node; /* see db_node() */
 };

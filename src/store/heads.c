@@ -5,16 +5,15 @@
 int head_record(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
 		const struct pull_head *head, struct error *err)
 {
-	return db_run(db,
-		      "INSERT INTO heads VALUES ($1, $2, $3, $4, $5, $6)"
-		      " ON CONFLICT (repo_id, pull, commit_id) DO UPDATE SET trusted = heads.trusted | $4,"
-		      " received_ms = CASE WHEN $5 >= heads.event_ms THEN $6 ELSE heads.received_ms END,"
-		      " event_ms = CASE WHEN $5 >= heads.event_ms THEN $5 ELSE heads.event_ms END",
-		      VALUES(NUMBER(repo_id), NUMBER(pull), TEXT(commit), NUMBER(head->trusted),
-			     NUMBER(head->event_ms), NUMBER(head->received_ms)),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"INSERT INTO heads VALUES ($1, $2, $3, $4, $5, $6)"
+		" ON CONFLICT (repo_id, pull, commit_id) DO UPDATE SET trusted = heads.trusted | $4,"
+		" received_ms = CASE WHEN $5 >= heads.event_ms THEN $6 ELSE heads.received_ms END,"
+		" event_ms = CASE WHEN $5 >= heads.event_ms THEN $5 ELSE heads.event_ms END",
+		VALUES(NUMBER(repo_id), NUMBER(pull), TEXT(commit), NUMBER(head->trusted),
+		       NUMBER(head->event_ms), NUMBER(head->received_ms)),
+		err);
 }
 
 int head_load(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
@@ -43,11 +42,8 @@ int head_load(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
 int head_approve(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
 		 struct error *err)
 {
-	return db_run(db,
-		      "INSERT INTO heads VALUES ($1, $2, $3, 1, 0, $4)"
-		      " ON CONFLICT (repo_id, pull, commit_id) DO UPDATE SET trusted = 1",
-		      VALUES(NUMBER(repo_id), NUMBER(pull), TEXT(commit), NUMBER(now_ms())),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(db,
+			"INSERT INTO heads VALUES ($1, $2, $3, 1, 0, $4)"
+			" ON CONFLICT (repo_id, pull, commit_id) DO UPDATE SET trusted = 1",
+			VALUES(NUMBER(repo_id), NUMBER(pull), TEXT(commit), NUMBER(now_ms())), err);
 }

@@ -17,20 +17,13 @@
 	"(pinned = 1 AND node = $1 OR pinned = 0"                                                  \
 	" AND EXISTS (SELECT 1 FROM nodes WHERE id = $1 AND draining = 0))"
 
-/* Unlike db_run(), it waits for no transaction. Returns 1 if a row came back, else 0. */
-static int run_now(struct db *db, const char *sql, const struct value *values, struct error *err)
-{
-	auto_rows struct rows rows = { 0 };
-
-	return db_query(db, sql, values, &rows, err);
-}
-
+/* The writes here go as queries, because those wait for no transaction, as db_run() would. */
 int node_beat(struct db *db, bool draining, struct error *err)
 {
-	return run_now(db,
-		       "INSERT INTO nodes VALUES ($1, " SERVER_MS ", $2) ON CONFLICT (id)"
-		       " DO UPDATE SET seen_ms = excluded.seen_ms, draining = $2",
-		       VALUES(TEXT(db_node(db)), NUMBER(draining)), err);
+	return db_has_row(db,
+			  "INSERT INTO nodes VALUES ($1, " SERVER_MS ", $2) ON CONFLICT (id)"
+			  " DO UPDATE SET seen_ms = excluded.seen_ms, draining = $2",
+			  VALUES(TEXT(db_node(db)), NUMBER(draining)), err);
 }
 
 int nodes_bury(struct db *db, int64_t silence_ms, struct list *ids, struct error *err)
@@ -41,12 +34,12 @@ int nodes_bury(struct db *db, int64_t silence_ms, struct list *ids, struct error
 
 int node_leave(struct db *db, struct error *err)
 {
-	return run_now(db, "DELETE FROM nodes WHERE id = $1", VALUES(TEXT(db_node(db))), err);
+	return db_has_row(db, "DELETE FROM nodes WHERE id = $1", VALUES(TEXT(db_node(db))), err);
 }
 
 int nodes_free_work(struct db *db, struct error *err)
 {
-	return run_now(
+	return db_has_row(
 		db,
 		"UPDATE work SET node = NULL, pinned = 0, leased = 0, woken = 0, generation = $2, due_ms = $1"
 		" WHERE (subject, kind) IN (SELECT subject, kind FROM work WHERE node IS NOT NULL"
@@ -116,7 +109,7 @@ int node_claim(struct db *db, const char *last_account, struct work *work, int64
 
 int node_disown(struct db *db, int64_t generation, struct error *err)
 {
-	return run_now(
+	return db_has_row(
 		db,
 		"UPDATE work SET leased = 0, woken = 0, due_ms = $3, node = CASE WHEN pinned = 1 THEN node END"
 		" WHERE node = $1 AND generation = $2 AND leased = 1",

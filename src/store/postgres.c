@@ -241,7 +241,6 @@ static void destroy(struct db *db)
 	link_close(&postgres->writer);
 	for (size_t i = 0; i < READERS; i++)
 		link_close(&postgres->readers[i]);
-	db_free(db->scratch);
 	free(db->node);
 	free(postgres->url);
 	free(postgres);
@@ -274,8 +273,7 @@ int db_connect(const char *url, struct db **out, struct error *err)
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.returned = PTHREAD_COND_INITIALIZER,
 	};
-	if (db_open(NULL, &postgres->db.scratch, err) < 0 ||
-	    link_open(&postgres->writer, url, err) < 0) {
+	if (link_open(&postgres->writer, url, err) < 0) {
 		destroy(&postgres->db);
 		return -1;
 	}

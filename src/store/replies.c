@@ -28,50 +28,42 @@ int reply_load(struct db *db, int64_t repo_id, int64_t comment, struct reply *re
 
 int reply_take_up(struct db *db, const struct reply *reply, struct error *err)
 {
-	return db_run(db,
-		      "INSERT INTO replies (repo_id, comment, pull, thread, digest, updated_ms) VALUES ($1, $2, $3, $4, $5, $6)"
-		      " ON CONFLICT (repo_id, comment) DO UPDATE SET digest = $5, updated_ms = $6",
-		      VALUES(NUMBER(reply->repo_id), NUMBER(reply->comment), NUMBER(reply->pull),
-			     NUMBER(reply->thread), TEXT(reply->digest), NUMBER(now_ms())),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"INSERT INTO replies (repo_id, comment, pull, thread, digest, updated_ms) VALUES ($1, $2, $3, $4, $5, $6)"
+		" ON CONFLICT (repo_id, comment) DO UPDATE SET digest = $5, updated_ms = $6",
+		VALUES(NUMBER(reply->repo_id), NUMBER(reply->comment), NUMBER(reply->pull),
+		       NUMBER(reply->thread), TEXT(reply->digest), NUMBER(now_ms())),
+		err);
 }
 
 int reply_set_text(struct db *db, int64_t repo_id, int64_t comment, const char *text,
 		   struct error *err)
 {
-	return db_run(db, "UPDATE replies SET text = $3 WHERE repo_id = $1 AND comment = $2",
-		      VALUES(NUMBER(repo_id), NUMBER(comment), TEXT(text)), err) < 0
-		       ? -1
-		       : 0;
+	return db_write(db, "UPDATE replies SET text = $3 WHERE repo_id = $1 AND comment = $2",
+			VALUES(NUMBER(repo_id), NUMBER(comment), TEXT(text)), err);
 }
 
 int reply_note_posting(struct db *db, const struct reply *reply, struct error *err)
 {
-	return db_run(db,
-		      "UPDATE replies SET posted = $3, marker = $4, github_id = $5 WHERE repo_id = $1 AND comment = $2",
-		      VALUES(NUMBER(reply->repo_id), NUMBER(reply->comment), TEXT(reply->posted),
-			     TEXT(reply->marker), NUMBER(reply->github_id)),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"UPDATE replies SET posted = $3, marker = $4, github_id = $5 WHERE repo_id = $1 AND comment = $2",
+		VALUES(NUMBER(reply->repo_id), NUMBER(reply->comment), TEXT(reply->posted),
+		       TEXT(reply->marker), NUMBER(reply->github_id)),
+		err);
 }
 
 int reply_forget(struct db *db, int64_t repo_id, int64_t comment, struct error *err)
 {
-	return db_run(db, "UPDATE replies SET digest = NULL WHERE repo_id = $1 AND comment = $2",
-		      VALUES(NUMBER(repo_id), NUMBER(comment)), err) < 0
-		       ? -1
-		       : 0;
+	return db_write(db, "UPDATE replies SET digest = NULL WHERE repo_id = $1 AND comment = $2",
+			VALUES(NUMBER(repo_id), NUMBER(comment)), err);
 }
 
 int reply_reset(struct db *db, int64_t repo_id, int64_t pull, struct error *err)
 {
-	return db_run(db, "UPDATE replies SET digest = NULL WHERE repo_id = $1 AND pull = $2",
-		      VALUES(NUMBER(repo_id), NUMBER(pull)), err) < 0
-		       ? -1
-		       : 0;
+	return db_write(db, "UPDATE replies SET digest = NULL WHERE repo_id = $1 AND pull = $2",
+			VALUES(NUMBER(repo_id), NUMBER(pull)), err);
 }
 
 void reply_release(struct reply *reply)

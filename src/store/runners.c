@@ -92,12 +92,10 @@ int runner_load_surplus(struct db *db, const char *account, int64_t most,
 
 int runner_has_shared(struct db *db, int64_t repo_id, const char *commit, struct error *err)
 {
-	auto_rows struct rows rows = { 0 };
-
-	return db_query(
+	return db_has_row(
 		db,
 		"SELECT 1 FROM runners WHERE repo_id = $1 AND commit_id = $2 AND kind IS NOT NULL",
-		VALUES(NUMBER(repo_id), TEXT(commit)), &rows, err);
+		VALUES(NUMBER(repo_id), TEXT(commit)), err);
 }
 
 int runner_move(struct db *db, struct live_runner *runner, enum runner_phase phase,
@@ -132,10 +130,8 @@ int runner_offer(struct db *db, const struct live_runner *runner, const struct l
 
 int runner_bill(struct db *db, const struct live_runner *runner, int64_t minutes, struct error *err)
 {
-	return db_run(db, "UPDATE runs SET minutes = $2 WHERE id = $1 AND minutes <> $2",
-		      VALUES(TEXT(runner->first_run), NUMBER(minutes)), err) < 0
-		       ? -1
-		       : 0;
+	return db_write(db, "UPDATE runs SET minutes = $2 WHERE id = $1 AND minutes <> $2",
+			VALUES(TEXT(runner->first_run), NUMBER(minutes)), err);
 }
 
 int runner_delete(struct db *db, const struct live_runner *runner, struct error *err)

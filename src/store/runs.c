@@ -14,19 +14,17 @@
 
 int run_insert(struct db *db, const struct run *run, struct error *err)
 {
-	return db_run(db,
-		      "INSERT INTO runs (id, owner, state, provider, repo_name, repo, commit_id, metadata, lane,"
-		      " idempotency_key, request_digest, created_ms, repo_id, callback_url, workspace, title)"
-		      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)",
-		      VALUES(TEXT(run->id), TEXT(run->owner), TEXT(run->state), TEXT(run->provider),
-			     TEXT(run->repo_name), TEXT(run->repo), TEXT(run->commit),
-			     TEXT(run->metadata), TEXT(run->lane), TEXT(run->idempotency_key),
-			     TEXT(run->request_digest), NUMBER(run->created_ms),
-			     NUMBER(run->repo_id), TEXT(run->callback_url), TEXT(run->workspace),
-			     TEXT(run->title)),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"INSERT INTO runs (id, owner, state, provider, repo_name, repo, commit_id, metadata, lane,"
+		" idempotency_key, request_digest, created_ms, repo_id, callback_url, workspace, title)"
+		" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)",
+		VALUES(TEXT(run->id), TEXT(run->owner), TEXT(run->state), TEXT(run->provider),
+		       TEXT(run->repo_name), TEXT(run->repo), TEXT(run->commit),
+		       TEXT(run->metadata), TEXT(run->lane), TEXT(run->idempotency_key),
+		       TEXT(run->request_digest), NUMBER(run->created_ms), NUMBER(run->repo_id),
+		       TEXT(run->callback_url), TEXT(run->workspace), TEXT(run->title)),
+		err);
 }
 
 static int load(struct db *db, const char *sql, const struct value *values, struct run *run,
@@ -83,19 +81,18 @@ int run_load_by_key(struct db *db, const char *owner, const char *key, struct ru
 
 int run_update(struct db *db, const struct run *run, struct error *err)
 {
-	return db_run(db,
-		      "UPDATE runs SET state = CASE WHEN $2 = 'awaiting_approval' THEN state ELSE $2 END,"
-		      " repo = $3, commit_id = $4, lane = $5, begun = $6,"
-		      " provider_state = $7, html_url = $8, summary = $9, finished_ms = $10,"
-		      " repo_id = $11, minutes = $12, ending = $13, outcome = $14 WHERE id = $1",
-		      VALUES(TEXT(run->id), TEXT(run->state), TEXT(run->repo), TEXT(run->commit),
-			     TEXT(run->lane), NUMBER(run->begun), TEXT(run->provider_state),
-			     TEXT(run->html_url), TEXT(run->summary), NUMBER(run->finished_ms),
-			     NUMBER(run->repo_id), NUMBER(run->minutes), TEXT(run->ending),
-			     TEXT(run->outcome)),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"UPDATE runs SET state = CASE WHEN $2 = 'awaiting_approval' THEN state ELSE $2 END,"
+		" repo = $3, commit_id = $4, lane = $5, begun = $6,"
+		" provider_state = $7, html_url = $8, summary = $9, finished_ms = $10,"
+		" repo_id = $11, minutes = $12, ending = $13, outcome = $14 WHERE id = $1",
+		VALUES(TEXT(run->id), TEXT(run->state), TEXT(run->repo), TEXT(run->commit),
+		       TEXT(run->lane), NUMBER(run->begun), TEXT(run->provider_state),
+		       TEXT(run->html_url), TEXT(run->summary), NUMBER(run->finished_ms),
+		       NUMBER(run->repo_id), NUMBER(run->minutes), TEXT(run->ending),
+		       TEXT(run->outcome)),
+		err);
 }
 
 int run_mark_cancelled(struct db *db, const char *id, struct error *err)
@@ -189,11 +186,10 @@ int run_list_repos(struct db *db, int64_t since, struct list *repos, struct erro
 int run_put_text(struct db *db, const char *id, const char *name, const struct buf *body,
 		 struct error *err)
 {
-	return db_run(db,
-		      "INSERT INTO run_texts VALUES ($1, $2, $3) ON CONFLICT (run_id, name) DO UPDATE SET body = $3",
-		      VALUES(TEXT(id), TEXT(name), BYTES(body)), err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"INSERT INTO run_texts VALUES ($1, $2, $3) ON CONFLICT (run_id, name) DO UPDATE SET body = $3",
+		VALUES(TEXT(id), TEXT(name), BYTES(body)), err);
 }
 
 int run_get_text(struct db *db, const char *id, const char *name, struct buf *body,
@@ -216,10 +212,8 @@ int lane_backlog(struct db *db, const char *lane, int64_t *count, struct error *
 
 static int set_slot(struct db *db, const char *id, enum slot slot, struct error *err)
 {
-	return db_run(db, "UPDATE runs SET slot = $2 WHERE id = $1", VALUES(TEXT(id), NUMBER(slot)),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(db, "UPDATE runs SET slot = $2 WHERE id = $1",
+			VALUES(TEXT(id), NUMBER(slot)), err);
 }
 
 /* Sets *id to the run that is next in line, if there is a slot for it. */

@@ -34,7 +34,5 @@ int session_find(struct db *db, const char *digest, char **token_id, struct erro
 
 int session_delete(struct db *db, const char *digest, struct error *err)
 {
-	return db_run(db, "DELETE FROM sessions WHERE digest = $1", VALUES(TEXT(digest)), err) < 0
-		       ? -1
-		       : 0;
+	return db_write(db, "DELETE FROM sessions WHERE digest = $1", VALUES(TEXT(digest)), err);
 }

@@ -39,9 +39,7 @@ int sighting_note_restore(struct db *db, struct error *err)
 int sighting_restore_time(struct db *db, int64_t *ms, struct error *err)
 {
 	return db_number(
-		       db,
-		       "SELECT MAX(CAST(seen AS BIGINT)) FROM sightings WHERE repo_id = 0 AND name = 'restored'",
-		       NULL, ms, err) < 0
-		       ? -1
-		       : 0;
+		db,
+		"SELECT MAX(CAST(seen AS BIGINT)) FROM sightings WHERE repo_id = 0 AND name = 'restored'",
+		NULL, ms, err);
 }

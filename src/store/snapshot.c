@@ -23,7 +23,7 @@ int snapshot_take(const char *data_dir, const char *path, struct error *err)
 	}
 	if (db_open(source, &db, err) < 0)
 		return -1;
-	return db_run(db, "VACUUM INTO $1", VALUES(TEXT(path)), err) < 0 ? -1 : 0;
+	return db_write(db, "VACUUM INTO $1", VALUES(TEXT(path)), err);
 }
 
 static int check_integrity(struct db *db, struct error *err)

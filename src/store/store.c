@@ -116,5 +116,5 @@ int store_claim(const char *data_dir, int *fd, struct error *err)
 /* A commit syncs only if it has changed something. */
 int store_sync(struct db *db, struct error *err)
 {
-	return db_run(db, "UPDATE syncs SET count = count + 1", NULL, err) < 0 ? -1 : 0;
+	return db_write(db, "UPDATE syncs SET count = count + 1", NULL, err);
 }

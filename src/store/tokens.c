@@ -9,13 +9,12 @@ int token_insert(struct db *db, const struct token *token, const char *digest, s
 	auto_free char *scopes = list_join(&token->scopes, " "),
 		       *repos = list_join(&token->repos, " ");
 
-	return db_run(db,
-		      "INSERT INTO tokens (id, name, digest, scopes, repos, created_ms) VALUES ($1, $2, $3, $4, $5, $6)",
-		      VALUES(TEXT(token->id), TEXT(token->name), TEXT(digest), TEXT(scopes),
-			     TEXT(repos), NUMBER(now_ms())),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"INSERT INTO tokens (id, name, digest, scopes, repos, created_ms) VALUES ($1, $2, $3, $4, $5, $6)",
+		VALUES(TEXT(token->id), TEXT(token->name), TEXT(digest), TEXT(scopes), TEXT(repos),
+		       NUMBER(now_ms())),
+		err);
 }
 
 #define SELECT_TOKEN "SELECT id, name, scopes, repos, created_ms FROM tokens"
@@ -51,9 +50,7 @@ int token_load_by_id(struct db *db, const char *id, struct token *token, struct 
 
 int token_exists(struct db *db, const char *id, struct error *err)
 {
-	auto_rows struct rows rows = { 0 };
-
-	return db_query(db, "SELECT 1 FROM tokens WHERE id = $1", VALUES(TEXT(id)), &rows, err);
+	return db_has_row(db, "SELECT 1 FROM tokens WHERE id = $1", VALUES(TEXT(id)), err);
 }
 
 int tokens_load(struct db *db, struct tokens *tokens, struct error *err)
@@ -68,7 +65,7 @@ int tokens_load(struct db *db, struct tokens *tokens, struct error *err)
 
 int token_delete(struct db *db, const char *id, struct error *err)
 {
-	return db_run(db, "DELETE FROM tokens WHERE id = $1", VALUES(TEXT(id)), err) < 0 ? -1 : 0;
+	return db_write(db, "DELETE FROM tokens WHERE id = $1", VALUES(TEXT(id)), err);
 }
 
 void token_release(struct token *token)

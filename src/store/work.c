@@ -10,14 +10,12 @@
 int work_add(struct db *db, const char *kind, const char *subject, const char *account,
 	     const char *payload, int64_t due, struct error *err)
 {
-	return db_run(db,
-		      "INSERT INTO work (subject, kind, payload, due_ms, account) VALUES ($1, $2, $3, $4, $5)"
-		      " ON CONFLICT (subject, kind) DO UPDATE SET woken = work.leased,"
-		      " due_ms = CASE WHEN work.leased = 0 AND $4 < work.due_ms THEN $4 ELSE work.due_ms END",
-		      VALUES(TEXT(subject), TEXT(kind), TEXT(payload), NUMBER(due), TEXT(account)),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"INSERT INTO work (subject, kind, payload, due_ms, account) VALUES ($1, $2, $3, $4, $5)"
+		" ON CONFLICT (subject, kind) DO UPDATE SET woken = work.leased,"
+		" due_ms = CASE WHEN work.leased = 0 AND $4 < work.due_ms THEN $4 ELSE work.due_ms END",
+		VALUES(TEXT(subject), TEXT(kind), TEXT(payload), NUMBER(due), TEXT(account)), err);
 }
 
 int work_wake(struct db *db, const char *subject, struct error *err)
@@ -102,14 +100,12 @@ int work_claim(struct db *db, const char *last_account, struct work *work, int64
 
 int work_add_claimed(struct db *db, const struct work *work, struct error *err)
 {
-	return db_run(db,
-		      "INSERT INTO work (subject, kind, account, generation, due_ms, leased, node) VALUES ($1, $2, $3, $4, $5, 1, $6)",
-		      VALUES(TEXT(work->subject), TEXT(work->kind), TEXT(work->account),
-			     NUMBER(work->generation), NUMBER(now_ms() + WORK_LEASE),
-			     TEXT(db_node(db))),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"INSERT INTO work (subject, kind, account, generation, due_ms, leased, node) VALUES ($1, $2, $3, $4, $5, 1, $6)",
+		VALUES(TEXT(work->subject), TEXT(work->kind), TEXT(work->account),
+		       NUMBER(work->generation), NUMBER(now_ms() + WORK_LEASE), TEXT(db_node(db))),
+		err);
 }
 
 #define IS_OURS " WHERE subject = $1 AND kind = $2 AND generation = $3"
@@ -152,12 +148,11 @@ int work_finish(struct db *db, const struct work *work, struct error *err)
 
 int work_recover(struct db *db, struct error *err)
 {
-	return db_run(db,
-		      "UPDATE work SET leased = 0, woken = 0, generation = generation + 1,"
-		      " due_ms = CASE WHEN $1 < due_ms THEN $1 ELSE due_ms END WHERE node IS NULL",
-		      VALUES(NUMBER(now_ms())), err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"UPDATE work SET leased = 0, woken = 0, generation = generation + 1,"
+		" due_ms = CASE WHEN $1 < due_ms THEN $1 ELSE due_ms END WHERE node IS NULL",
+		VALUES(NUMBER(now_ms())), err);
 }
 
 int work_count(struct db *db, const char *subject, int64_t *count, struct error *err)

@@ -11,18 +11,16 @@
 
 int workspace_insert(struct db *db, const struct workspace *workspace, struct error *err)
 {
-	return db_run(db,
-		      "INSERT INTO workspaces (id, owner, repo_name, repo, commit_id, depth, lfs, config,"
-		      " created_ms, used_ms, runner) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-		      VALUES(TEXT(workspace->id), TEXT(workspace->owner),
-			     TEXT(workspace->repo_name), TEXT(workspace->repo),
-			     TEXT(workspace->commit), NUMBER(workspace->depth),
-			     NUMBER(workspace->lfs), TEXT(workspace->config),
-			     NUMBER(workspace->created_ms), NUMBER(workspace->used_ms),
-			     TEXT(workspace->runner)),
-		      err) < 0
-		       ? -1
-		       : 0;
+	return db_write(
+		db,
+		"INSERT INTO workspaces (id, owner, repo_name, repo, commit_id, depth, lfs, config,"
+		" created_ms, used_ms, runner) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+		VALUES(TEXT(workspace->id), TEXT(workspace->owner), TEXT(workspace->repo_name),
+		       TEXT(workspace->repo), TEXT(workspace->commit), NUMBER(workspace->depth),
+		       NUMBER(workspace->lfs), TEXT(workspace->config),
+		       NUMBER(workspace->created_ms), NUMBER(workspace->used_ms),
+		       TEXT(workspace->runner)),
+		err);
 }
 
 int workspace_load(struct db *db, const char *id, struct workspace *workspace, struct error *err)
@@ -74,10 +72,8 @@ int workspace_forget(struct db *db, const char *id, int64_t cutoff, struct error
 
 int workspace_set_payload(struct db *db, const char *id, const char *payload, struct error *err)
 {
-	return db_run(db, "UPDATE work SET payload = $2 WHERE subject = $1",
-		      VALUES(TEXT(id), TEXT(payload)), err) < 0
-		       ? -1
-		       : 0;
+	return db_write(db, "UPDATE work SET payload = $2 WHERE subject = $1",
+			VALUES(TEXT(id), TEXT(payload)), err);
 }
 
 int workspace_runs(struct db *db, const char *id, struct list *ids, struct error *err)
