@@ -39,6 +39,8 @@ struct pool {
 
 	pthread_mutex_t claim_lock;
 	char *last_account;
+	const char **serving; /* for each worker that is busy, its work's account */
+	size_t busy, most_for_one;
 };
 
 struct pool *pool_new(struct db *db, struct replica *replica)
@@ -221,18 +223,52 @@ static void advance(struct pool *pool, struct work *work)
 	}
 }
 
+/*
+ * The account, if any, that has all the workers that one may have. The rest are kept for others,
+ * who would otherwise wait at each step for one of its calls to GitHub to end.
+ */
+static const char *sated_account(const struct pool *pool)
+{
+	for (size_t i = 0; i + pool->most_for_one <= pool->busy; i++) {
+		size_t count = 0;
+
+		for (size_t j = i; j < pool->busy; j++)
+			count += streq(pool->serving[i], pool->serving[j]);
+		if (count >= pool->most_for_one && pool->serving[i][0])
+			return pool->serving[i];
+	}
+	return NULL;
+}
+
 static int claim(struct pool *pool, struct work *work, int64_t *due, struct error *err)
 {
 	LOCK(&pool->claim_lock);
-	int claimed = (pool->replica ? node_claim : work_claim)(pool->db, pool->last_account, work,
-								due, err);
+	const char *sated = sated_account(pool);
+	int claimed;
 
+	if (sated && work_next_due_besides(pool->db, sated, due, err) < 0)
+		return -1;
+	if (sated && *due > now_ms())
+		return 0;
+	claimed = (pool->replica ? node_claim : work_claim)(
+		pool->db, sated ? sated : pool->last_account, work, due, err);
 	if (claimed < 0 && pool->replica)
 		pool_disown(pool, work->generation);
-
-	if (claimed > 0)
+	if (claimed > 0) {
 		replace_string(&pool->last_account, work->account);
+		pool->serving[pool->busy++] = work->account;
+	}
 	return claimed;
+}
+
+static void stop_serving(struct pool *pool, const struct work *work)
+{
+	LOCK(&pool->claim_lock);
+	size_t i = 0;
+
+	while (pool->serving[i] != work->account)
+		i++;
+	pool->serving[i] = pool->serving[--pool->busy];
 }
 
 static void *run_worker(void *context)
@@ -257,12 +293,15 @@ static void *run_worker(void *context)
 		/* Someone else must now watch for the next row. */
 		pool_kick(pool);
 		advance(pool, &work);
+		stop_serving(pool, &work);
 	}
 	return NULL;
 }
 
 int pool_start(struct pool *pool, int64_t threads, struct error *err)
 {
+	pool->serving = xcalloc((size_t)threads, sizeof(*pool->serving));
+	pool->most_for_one = (size_t)(threads - threads / 4);
 	for (int64_t i = 0; i < threads; i++) {
 		pthread_t thread;
 
@@ -289,6 +328,7 @@ void pool_free(struct pool *pool)
 		work_release(&pool->owed[--pool->owed_count]);
 	free(pool->owed);
 	free(pool->last_account);
+	free(pool->serving);
 	free(pool->threads);
 	free(pool->handlers);
 	free(pool);

@@ -7,6 +7,11 @@
 /* So many due rows make a backlog; see next_account(). */
 #define BACKLOG 16
 
+/* Every account that has work, and then NULL, at the cost of one look-up each. */
+#define WITH_ACCOUNTS                                                                              \
+	"WITH RECURSIVE accounts (name) AS (SELECT MIN(account) FROM work UNION ALL"               \
+	" SELECT (SELECT MIN(account) FROM work WHERE account > name) FROM accounts WHERE name IS NOT NULL)"
+
 int work_add(struct db *db, const char *kind, const char *subject, const char *account,
 	     const char *payload, int64_t due, struct error *err)
 {
@@ -48,8 +53,7 @@ static int next_account(struct db *db, const char *last, int64_t now, char **acc
 	if (count == BACKLOG)
 		found = db_query(
 			db,
-			"WITH RECURSIVE accounts (name) AS (SELECT MIN(account) FROM work UNION ALL"
-			" SELECT (SELECT MIN(account) FROM work WHERE account > name) FROM accounts WHERE name IS NOT NULL)"
+			WITH_ACCOUNTS
 			" SELECT name FROM accounts WHERE (SELECT MIN(due_ms) FROM work WHERE account = name) <= $1"
 			" ORDER BY name <= $2, name LIMIT 1",
 			VALUES(NUMBER(now), TEXT(last)), &many, err);
@@ -96,6 +100,15 @@ int work_claim(struct db *db, const char *last_account, struct work *work, int64
 		VALUES(TEXT(work->subject), TEXT(work->kind), NUMBER(generation),
 		       NUMBER(now + WORK_LEASE)),
 		err);
+}
+
+int work_next_due_besides(struct db *db, const char *account, int64_t *due, struct error *err)
+{
+	return db_number(
+		db,
+		WITH_ACCOUNTS
+		" SELECT COALESCE(MIN((SELECT MIN(due_ms) FROM work WHERE account = name)), $2) FROM accounts WHERE name <> $1",
+		VALUES(TEXT(account), NUMBER(now_ms() + DAY)), due, err);
 }
 
 int work_add_claimed(struct db *db, const struct work *work, struct error *err)

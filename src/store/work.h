@@ -33,6 +33,9 @@ int work_wake(struct db *db, const char *subject, struct error *err);
 int work_claim(struct db *db, const char *last_account, struct work *work, int64_t *next_due,
 	       struct error *err);
 
+/* When the first row of any other account is due. */
+int work_next_due_besides(struct db *db, const char *account, int64_t *due, struct error *err);
+
 /* Adds a row that is leased from the start, to the caller. */
 int work_add_claimed(struct db *db, const struct work *work, struct error *err);
 

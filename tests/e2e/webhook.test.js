@@ -93,3 +93,15 @@ test('a check that a rate limit put off is not looked for', async (t) => {
   assert.deepEqual(gh.callsTo('checks/create').map(({ status }) => status), [429, 201]);
   assert.deepEqual(gh.callsTo('checks/list-for-ref'), []);
 });
+
+test('one installation cannot take every worker', async (t) => {
+  const { gh, repo, service } = await startApp(t, { files, config: { workers: 4 } });
+  const other = gh.createRepo('other/project', { files, private: true });
+  const stall = gh.inject('repos/get', { hang: true, times: Infinity, when: ({ path }) => path.endsWith(repo.fullName) });
+  for (let i = 0; i < 5; i++) repo.openPull({ user: 'writer', files: { a: `${i}` } });
+  await gh.webhooks.settled();
+  await gh.waitFor(() => stall.hits >= 3);
+  gh.inject('run', { fate: 'queued' });
+  await other.waitForCheck({ head_sha: other.openPull({ files: { a: 'b' } }).headSha, status: 'in_progress' });
+  assert.equal(stall.hits, 3, JSON.stringify(service.log()));
+});
