@@ -1,4 +1,4 @@
-// Listing and claiming in two stores, of which one has ten times the runs. They take turns.
+// Listing and claiming in two stores, of which one has ten times the runs. Times are the processor's.
 import assert from 'node:assert/strict';
 
 import { startService, until, withCleanup } from '../tests/e2e/harness.js';
@@ -6,7 +6,8 @@ import { connect, cpuOf, median, report, sql } from './measure.js';
 
 const SIZES = [20_000, 200_000];
 const ROUNDS = 5;
-const CLAIMS = 1000; // in a round
+const PAGES = 40; // in a round
+const CLAIMS = 1000;
 const FILTERS = ['', 'state=running', 'ending=lost', 'outcome=failed', 'provider=docker', 'repo=acme/r7', 'repo=acme/r7&outcome=failed'];
 
 const count = (to) => `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${to})`;
@@ -22,10 +23,11 @@ const addRuns = (size) => `${count(size)}
 const addBacklog = (size) => `${count(size / 4)}
   INSERT INTO work (subject, kind, account, due_ms) SELECT ${runId('i * 4')}, 'run', 'a' || (i % 50), i FROM n`;
 
-async function timeList(client, filter) {
-  const { ms, status } = await client.get(`/v1/runs?${filter}`);
-  assert.equal(status, 200);
-  return ms;
+/** Microseconds of processor time for a page. */
+async function timeList({ pid }, client, filter) {
+  const cpu = cpuOf(pid);
+  for (let i = 0; i < PAGES; i++) assert.equal((await client.get(`/v1/runs?${filter}`)).status, 200);
+  return 1000 * (cpuOf(pid) - cpu) / PAGES;
 }
 
 async function compareLists(services) {
@@ -33,7 +35,7 @@ async function compareLists(services) {
   const pairs = [];
   for (const filter of FILTERS) {
     const times = [[], []];
-    for (let i = 0; i < 200; i++) times[i % 2].push(await timeList(clients[i % 2], filter));
+    for (let i = 0; i < 2 * ROUNDS; i++) times[i % 2].push(await timeList(services[i % 2], clients[i % 2], filter));
     pairs.push(times.map(median));
   }
   for (const client of clients) client.close();
@@ -51,8 +53,8 @@ async function timeClaims(service, size) {
   return 1000 * (last.cpu - first.cpu) / (first.left - last.left);
 }
 
-function row(what, [small, large], digits) {
-  return [what, `${small.toFixed(digits)}, ${large.toFixed(digits)}`, '1.5×', large <= 1.5 * small];
+function row(what, [small, large]) {
+  return [what, `${small.toFixed(0)}, ${large.toFixed(0)}`, '1.5×', large <= 1.5 * small];
 }
 
 await withCleanup(async (scope) => {
@@ -66,8 +68,8 @@ await withCleanup(async (scope) => {
   }
   report([
     ['Runs in the store', SIZES.join(', ')],
-    ...FILTERS.map((filter, i) => row(`GET /v1/runs?${filter}, in ms`, lists[i], 2)),
+    ...FILTERS.map((filter, i) => row(`GET /v1/runs?${filter}, in µs`, lists[i])),
     ['Rows of work that are due', SIZES.map((size) => size / 4).join(', ')],
-    row('Processor time to claim and finish one, in µs', claims.map(median), 0),
+    row('Claiming and finishing one, in µs', claims.map(median)),
   ]);
 });

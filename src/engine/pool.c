@@ -1,6 +1,7 @@
 #include "engine/pool.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -11,6 +12,7 @@
 #include "base/units.h"
 #include "store/nodes.h"
 
+#define LULL 500
 #define FIRST_BACKOFF 200
 #define LONGEST_BACKOFF MINUTE
 #define MAX_FAILURES 1500
@@ -32,7 +34,7 @@ struct pool {
 
 	pthread_mutex_t lock;
 	pthread_cond_t kicked;
-	uint64_t kicks;
+	uint64_t kicks, kicks_at_trim;
 	bool stopping;
 	struct work *owed; /* see pool_wake(); one with a kind is a lease to give back */
 	size_t owed_count;
@@ -147,15 +149,22 @@ static bool keep_going(struct pool *pool, uint64_t *kicks)
 	return !pool->stopping;
 }
 
-/* Sleeps until `due`, unless there has been a kick since `kicks` was read. */
+/*
+ * Sleeps until `due`, unless there has been a kick since `kicks` was read. Once the work has died
+ * down, the memory that it freed is given back, which glibc does only for the top of a heap.
+ */
 static void rest(struct pool *pool, uint64_t kicks, int64_t due)
 {
 	LOCK(&pool->lock);
-	int64_t ms = due - now_ms();
+	int64_t ms = due - now_ms(), longest = pool->kicks_at_trim == kicks ? MINUTE : LULL;
 
-	if (pool->kicks == kicks && !pool->stopping)
-		wait_until(&pool->kicked, &pool->lock,
-			   monotonic_ms() + (ms < MINUTE ? ms : MINUTE));
+	if (pool->kicks != kicks || pool->stopping)
+		return;
+	wait_until(&pool->kicked, &pool->lock, monotonic_ms() + (ms < longest ? ms : longest));
+	if (ms >= LULL && pool->kicks == kicks && pool->kicks_at_trim != kicks) {
+		pool->kicks_at_trim = kicks;
+		malloc_trim(0);
+	}
 }
 
 /* Up to a quarter is added at random, so that rows that failed together do not return together. */
