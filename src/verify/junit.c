@@ -154,7 +154,8 @@ static bool feed(XML_Parser parser, const struct buf *file)
 
 		memcpy(chunk, file->data + at, len);
 		for (size_t i = 0; i < len; i++)
-			if ((unsigned char)chunk[i] < ' ' && chunk[i] != '\n' && chunk[i] != '\t')
+			if ((unsigned char)chunk[i] < ' ' && chunk[i] != '\n' && chunk[i] != '\r' &&
+			    chunk[i] != '\t')
 				chunk[i] = ' ';
 		at += len;
 		if (XML_Parse(parser, chunk, (int)len, at == file->len) != XML_STATUS_OK)

@@ -1,0 +1,2 @@
+<testsuite><testcase name="a
+b"/></testsuite>
