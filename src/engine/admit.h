@@ -1,4 +1,4 @@
-/* Admission: from a request to a job. The other half, engine_submit(), is in engine/engine.h. */
+/* Admission: from a request to a job. */
 #pragma once
 
 #include "engine/engine.h"
@@ -10,6 +10,13 @@
  */
 int admit_run(const struct engine *engine, struct run *run, struct buf *job_text,
 	      struct error *err);
+
+/* The same for a run that is being submitted, if that takes no call to GitHub or the runner. */
+int admit_submission(const struct engine *engine, const struct submission *submission,
+		     struct run *run, struct buf *job_text, struct error *err);
+
+/* Fails with "not_configured" if there is no way to reach a repository. */
+int admit_check_github(const struct engine *engine, struct error *err);
 
 /* Opens the repository called `name`, and reads its project. Release both in any case. */
 int admit_open_repo(const struct engine *engine, const char *name, struct repo *repo,
