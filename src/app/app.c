@@ -8,6 +8,7 @@
 #include "app/events.h"
 #include "app/poll.h"
 #include "app/reply.h"
+#include "app/subscriptions.h"
 #include "app/sweep.h"
 #include "base/clock.h"
 #include "base/id.h"
@@ -15,101 +16,10 @@
 #include "base/text.h"
 #include "github/signature.h"
 #include "http/url.h"
-#include "job/names.h"
 #include "provider/workflow.h"
 #include "store/deliveries.h"
 
 #define FORM_TYPE "application/x-www-form-urlencoded"
-#define COMMAND "/ranproof"
-
-/* Keeps only the line that is a command, and is false if there is none. */
-static bool sift_comment(json_t *fields)
-{
-	auto_list struct list lines = { 0 };
-	const char *body = field_text(fields, "comment.body");
-	bool fenced = false;
-
-	list_split(&lines, body && field_text(fields, "issue.pull_request.url") ? body : "",
-		   "\r\n");
-	for (size_t i = 0; i < lines.len; i++) {
-		const char *line = lines.items[i] + strspn(lines.items[i], " "),
-			   *rest = after_prefix(line, COMMAND);
-
-		fenced ^= after_prefix(line, "```") || after_prefix(line, "~~~");
-		if (!fenced && rest && (!rest[0] || strchr(" \t", rest[0]))) {
-			json_put(fields, "comment.body",
-				 json_from_bytes(line, strnlen(line, 1000)));
-			return true;
-		}
-	}
-	return false;
-}
-
-static bool sift_review_comment(json_t *fields)
-{
-	const char *body = field_text(fields, "comment.body");
-	bool suggests = body && strcasestr(body, "suggestion") && !strstr(body, "<!-- ranproof ");
-
-	json_object_del(fields, "comment.body");
-	return suggests;
-}
-
-/* A check's `paths` were judged against the old base. Other edits change nothing. */
-static bool sift_pull_request(json_t *fields)
-{
-	return !streq(field_text(fields, "action"), "edited") ||
-	       field_text(fields, "changes.base.ref.from");
-}
-
-#define IN_REPO "installation.id repository.id repository.full_name "
-
-/* Each event that we act on. Of its payload we keep what it must have, and what it may. */
-static const struct subscription {
-	const char *event, *actions;
-	const char *required, *optional;
-	scene_handler *handle;
-	bool (*sift)(json_t *fields); /* optional: whether the delivery is worth storing */
-} subscriptions[] = {
-	{ "pull_request", "opened reopened synchronize ready_for_review edited closed",
-	  IN_REPO "sender.login pull_request.number pull_request.head.sha",
-	  "pull_request.updated_at before changes.base.ref.from", on_pull_request,
-	  sift_pull_request },
-	{ "merge_group", "checks_requested destroyed", IN_REPO "merge_group.head_sha", "",
-	  on_merge_group },
-	{ "check_run", "requested_action rerequested", IN_REPO "sender.login check_run.head_sha",
-	  "check_run.external_id requested_action.identifier", on_check_run },
-	{ "check_suite", "rerequested", IN_REPO "sender.login check_suite.head_sha", "",
-	  on_check_suite },
-	{ "issue_comment", "created", IN_REPO "sender.login issue.number comment.id",
-	  "issue.pull_request.url comment.body comment.created_at", on_comment, sift_comment },
-	{ "pull_request_review_comment", "created edited", IN_REPO "pull_request.number",
-	  "comment.body", on_review_comment, sift_review_comment },
-	{ "installation", "deleted suspend unsuspend new_permissions_accepted", "installation.id",
-	  "installation.account.login", on_installation },
-	{ "installation_repositories", "removed", "installation.id", "repositories_removed",
-	  on_repositories_removed },
-	{ "workflow_run", "", "", "workflow_run.head_branch workflow_run.display_title" },
-	/* Not GitHub's: made from many of its events. */
-	{ REVIEW_WORK, "", "", "", verify_suggestions },
-	{ NULL, "", "", "" },
-};
-
-static const struct subscription *subscription_to(const char *event)
-{
-	const struct subscription *subscription = subscriptions;
-
-	while (subscription->event && !streq(subscription->event, event))
-		subscription++;
-	return subscription;
-}
-
-bool app_subscribes(const char *event, const char *action)
-{
-	auto_list struct list actions = { 0 };
-
-	list_split(&actions, subscription_to(event)->actions, " ");
-	return action && list_has(&actions, action);
-}
 
 static int handle_scene(void *engine, const struct work *work, int64_t *wait_ms, struct error *err)
 {
@@ -183,34 +93,6 @@ static int pick_fields(struct db *db, const struct delivery *delivery,
 	return json_parse(picked, strlen(picked), fields, err);
 }
 
-/* These go into URLs, so each must have the form that its name implies. */
-static bool is_sound(const char *path, const json_t *fields)
-{
-	const char *text = field_text(fields, path);
-
-	if (ends_with(path, ".id") || ends_with(path, ".number"))
-		return field_number(fields, path) > 0;
-	if (ends_with(path, "sha"))
-		return is_commit_id(text);
-	return ends_with(path, "full_name") ? is_repo_name(text) : text != NULL;
-}
-
-static int check_fields(const struct subscription *subscription, const json_t *fields,
-			struct error *err)
-{
-	auto_list struct list paths = { 0 };
-
-	list_split(&paths, subscription->required, " ");
-	for (size_t i = 0; i < paths.len; i++)
-		if (!is_sound(paths.items[i], fields))
-			return error_set(
-				err, "invalid_request", "'%s' is missing or malformed%s",
-				paths.items[i],
-				i == 0 ? "; deliveries must come from the App's webhook, not a repository's"
-				       : "");
-	return 0;
-}
-
 /* The run is read from the API as always, so this news need not be stored, or even true. */
 static int wake_run(struct app *app, const json_t *fields, struct error *err)
 {
@@ -252,7 +134,7 @@ int app_notice(struct engine *engine, const char *event, const char *digest, jso
 	if (subscription->sift && !subscription->sift(fields))
 		return 0;
 	/* One odd item must not hold up those after it. */
-	if (check_fields(subscription, fields, err) < 0) {
+	if (subscription_check(subscription, fields, err) < 0) {
 		log_warning(err->message, "during", "a poll", "event", event);
 		return 0;
 	}
@@ -293,10 +175,10 @@ int app_receive(struct app *app, const struct delivery *delivery, struct arrival
 		return -1;
 	if (streq(delivery->event, "workflow_run"))
 		return wake_run(app, fields, err);
-	if (!app_subscribes(delivery->event, field_text(fields, "action")) ||
+	if (!subscribed_to(delivery->event, field_text(fields, "action")) ||
 	    (subscription->sift && !subscription->sift(fields)))
 		return 0;
-	if (check_fields(subscription, fields, err) < 0)
+	if (subscription_check(subscription, fields, err) < 0)
 		return -1;
 	digest = sha256_hex(delivery->body->data, delivery->body->len);
 	fill_arrival(arrival, delivery->event, delivery->guid, digest, fields);

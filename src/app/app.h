@@ -36,7 +36,4 @@ int app_receive(struct app *app, const struct delivery *delivery, struct arrival
 int app_notice(struct engine *engine, const char *event, const char *digest, json_t *fields,
 	       struct error *err);
 
-/* Whether a delivery of this kind can lead to anything. */
-bool app_subscribes(const char *event, const char *action);
-
 void app_release(struct app *app);

@@ -4,6 +4,7 @@
 
 #include "app/app.h"
 #include "app/check.h"
+#include "app/subscriptions.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/units.h"
@@ -60,7 +61,7 @@ static int recover(const struct app *app, const json_t *delivery, struct list *s
 	int known;
 
 	if (!guid ||
-	    !app_subscribes(json_text_at(delivery, "event"), json_text_at(delivery, "action")) ||
+	    !subscribed_to(json_text_at(delivery, "event"), json_text_at(delivery, "action")) ||
 	    list_has(seen, guid))
 		return 0;
 	if (json_flag_at(delivery, "redelivery") || status / 100 != 2)
