@@ -112,9 +112,10 @@ static int obey(struct scene *scene, const char *verb, const struct list *names,
 		return -1;
 	launch.afresh = true;
 	if (react(scene, "rocket", err) < 0 || scene_begin(scene, &transaction, err) < 0 ||
-	    trust_approve(scene, err) < 0 ||
-	    (streq(verb, "verify") ? review_again(scene, err) : launch_start(&launch, scene, err)) <
-		    0)
+	    trust_approve(scene, err) < 0)
+		return -1;
+	if (streq(verb, "verify") ? review_again(scene, err) < 0
+				  : launch_start(&launch, scene, err) < 0)
 		return -1;
 	return scene_finish(scene, &transaction, err);
 }

@@ -101,8 +101,7 @@ int on_merge_group(struct scene *scene, struct error *err)
 		return scene_open(scene, err) < 0 ? -1 : start_checks(scene, err);
 	found = check_load_latest(scene->engine->db, scene->repo.id, scene->pull.head, CHECK_TASKS,
 				  &check, err);
-	return found > 0 && check.run_id && !check.pull
-		       ? engine_cancel(scene->engine, check.run_id, err)
-	       : found < 0 ? -1
-			   : 0;
+	if (found <= 0)
+		return found;
+	return check.run_id && !check.pull ? engine_cancel(scene->engine, check.run_id, err) : 0;
 }

@@ -39,7 +39,7 @@ static void batch_release(struct batch *batch)
 	free(batch->replies);
 }
 
-/* One row for each pull request, however many comments a review has. */
+/* One row for each pull request, however many comments it has. No wait means a writer asked. */
 static int schedule(struct scene *scene, int64_t wait_ms, struct error *err)
 {
 	int64_t number = scene->pull.number ? scene->pull.number

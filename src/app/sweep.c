@@ -75,10 +75,9 @@ static int recover(const struct app *app, const json_t *delivery, struct list *s
 			 json_number_at(delivery, "id"));
 	log_info("asking for a missed delivery", "delivery", guid);
 	++*sent;
-	return auth_call_as_app(app->engine->github, "POST", path, NULL, NULL, err) < 0 &&
-			       err->retry_ms
-		       ? -1
-		       : 0;
+	if (auth_call_as_app(app->engine->github, "POST", path, NULL, NULL, err) == 0)
+		return 0;
+	return err->retry_ms ? -1 : 0;
 }
 
 static int recover_deliveries(const struct app *app, struct error *err)

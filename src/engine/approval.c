@@ -68,9 +68,9 @@ int approval_request(const struct engine *engine, const struct token *token, con
 
 	if (approval_insert(engine->db, &record, err) < 0)
 		return -1;
-	return !streq(run->state, AWAITING) && settle(engine->db, run->id, "waived", NULL, err) < 0
-		       ? -1
-		       : 0;
+	if (streq(run->state, AWAITING))
+		return 0;
+	return settle(engine->db, run->id, "waived", NULL, err) < 0 ? -1 : 0;
 }
 
 int approval_check(const struct engine *engine, const struct run *run, int64_t *wait_ms,
@@ -97,10 +97,9 @@ int approval_check(const struct engine *engine, const struct run *run, int64_t *
 
 int approval_withdraw(const struct engine *engine, const struct run *run, struct error *err)
 {
-	return streq(run->state, AWAITING) &&
-			       settle(engine->db, run->id, "withdrawn", NULL, err) < 0
-		       ? -1
-		       : 0;
+	if (!streq(run->state, AWAITING))
+		return 0;
+	return settle(engine->db, run->id, "withdrawn", NULL, err) < 0 ? -1 : 0;
 }
 
 static int check_decidable(struct db *db, const struct run *run, bool approve, const char *expected,

@@ -45,6 +45,7 @@ static int require_claim(const json_t *claims, const char *name, const char *val
 static int check_claims(const struct live *live, const struct run *run, const json_t *state,
 			const json_t *claims, struct error *err)
 {
+	int64_t github_run = json_number_at(state, "run");
 	bool pushed = streq(json_text_at(state, "mode"), "commit");
 	const char *commit = json_text_at(state, pushed ? "commit" : "head");
 	auto_repo struct repo repo = { 0 };
@@ -65,8 +66,7 @@ static int check_claims(const struct live *live, const struct run *run, const js
 		return error_retry(err, "busy", 1,
 				   "GitHub has not yet told us of the workflow run");
 	}
-	if (require_claim(claims, "run_id", number_text(json_number_at(state, "run")).text, err) <
-	    0)
+	if (require_claim(claims, "run_id", number_text(github_run).text, err) < 0)
 		return -1;
 	return require_claim(claims, "workflow_sha", commit, err);
 }

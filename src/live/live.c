@@ -125,9 +125,11 @@ static int follow_runner(struct live *live, struct attempt *attempt, struct live
 	if (attempt->cancelled && runner->phase == RUNNER_BUSY &&
 	    live_move(live, runner, RUNNER_CANCELLING, err) < 0)
 		return -1;
-	attempt->wait_ms = attempt->cancelled ? CANCEL_PATIENCE - attempt_age(attempt, "cancel_ms")
-					      : POLL_FACTOR * live->config->actions.poll_interval -
-							attempt_age(attempt, "polled_ms");
+	if (attempt->cancelled)
+		attempt->wait_ms = CANCEL_PATIENCE - attempt_age(attempt, "cancel_ms");
+	else
+		attempt->wait_ms = POLL_FACTOR * live->config->actions.poll_interval -
+				   attempt_age(attempt, "polled_ms");
 	if (attempt->wait_ms > 0)
 		return 0;
 	json_object_del(attempt->state, "polled_ms");

@@ -194,6 +194,7 @@ static int take_piece(struct bookmark *mark, const struct e2b_output *piece,
 		return intake_store(intake, err);
 	if (intake_store_ending(intake, err) < 0)
 		return -1;
+	/* This is the ending only of steps that the events left open, if there are any. */
 	return give_up(
 		attempt, "runner_lost",
 		"the supervisor went away before the job ended, so its outcome is unknown; run it again if that is safe");

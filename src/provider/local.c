@@ -93,8 +93,7 @@ static void *run_relay(void *context)
 	buf_wipe(&relay->outgoing);
 	copy_events(relay, &intake, &fault);
 	intake_store_ending(&intake, &fault);
-	/* No worker will come to close it if another replica has taken us for dead and ended the
-	 * run. */
+	/* No worker will close it if another replica took us for dead, and ended the run. */
 	if (!intake.result.ended)
 		shutdown(relay->fd, SHUT_RDWR);
 	mark_finished(relay, &fault);

@@ -126,12 +126,12 @@ int give_job(struct exchange *exchange, struct error *err)
 int take_events(struct exchange *exchange, struct error *err)
 {
 	auto_live_runner struct live_runner runner = { 0 };
+	const char *id = exchange->params.items[0];
 	struct live *live;
 	int64_t count;
 
 	if (find_caller(exchange, &live, &runner, err) < 0 ||
-	    live_deliver(live, &runner, exchange->params.items[0], &exchange->body, &count, err) <
-		    0)
+	    live_deliver(live, &runner, id, &exchange->body, &count, err) < 0)
 		return -1;
 	return reply_json(exchange, 200, json_pack("{s:I}", "count", (json_int_t)count));
 }

@@ -198,8 +198,7 @@ int db_open(const char *path, struct db **out, struct error *err)
 	struct db *db = &sqlite->db;
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
 
-	/* Counting takes a lock for each allocation. Only the first of these calls has any effect.
-	 */
+	/* Counting takes a lock for each allocation. Only the first such call has effect. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	*sqlite = (struct sqlite){ { &driver }, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP };
 	if (sqlite3_open_v2(path ? path : ":memory:", &sqlite->handle, flags, NULL) != SQLITE_OK ||
