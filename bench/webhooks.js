@@ -78,7 +78,7 @@ async function startProbot(scope, gh) {
 
 await withCleanup(async (scope) => {
   const { gh, repo, service } = await startApp(scope);
-  // No allowance of GitHub's would last a second at this rate. So workers take up each delivery, and put it off.
+  // No allowance would last a second at this rate. So workers take up each delivery, log it and put it off.
   gh.inject('rest', { rateLimit: 'primary', seconds: 3600, times: Infinity, when: ({ path }) => path.includes('/repos/') });
   service.process.child.stderr.removeAllListeners('data').resume();
   const settle = () => until(async () => await metric(service, 'ranproof_work{state="due"}') === 0, 'the workers');

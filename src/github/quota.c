@@ -78,12 +78,13 @@ static int wait_for(const char *limit, int64_t ms, struct error *err)
 }
 
 /*
- * How long to wait for an allowance that opens at `opening`. Those who ask are spread over the
- * minute after that, or all would come back at each opening, and all but one be refused again.
+ * How long to wait for an allowance that opens at `opening`. Those who ask are spread over up to
+ * `span` after that, or all would come back at each opening, and all but one be refused again.
  */
-static int64_t wait_in_line(int64_t *next, int64_t opening, int64_t per_minute, int64_t now)
+static int64_t wait_in_line(int64_t *next, int64_t opening, int64_t per_minute, int64_t span,
+			    int64_t now)
 {
-	int64_t turn = *next > opening && *next < opening + MINUTE ? *next : opening;
+	int64_t turn = *next > opening && *next < opening + span ? *next : opening;
 
 	*next = turn + MINUTE / per_minute;
 	return turn - now;
@@ -101,7 +102,7 @@ int quota_take_event(struct quota *quota, int64_t installation, int64_t now, str
 	if (allowance->events == EVENTS_PER_MINUTE)
 		return wait_for("the installation's allowance of events",
 				wait_in_line(&allowance->next_event, allowance->events_renewed_at,
-					     EVENTS_PER_MINUTE, now),
+					     EVENTS_PER_MINUTE, HOUR, now),
 				err);
 	allowance->events++;
 	return 0;
@@ -122,9 +123,11 @@ static int check_openings(const struct quota *quota, struct allowance *allowance
 		return wait_for("GitHub's rate limit", openings->by_github - now, err);
 	if (!write || opening <= now)
 		return 0;
-	return wait_for(
-		openings->by_hour > now ? "limits.writes_per_hour" : "limits.writes_per_minute",
-		wait_in_line(&allowance->next_writer, opening, quota->writes_per_minute, now), err);
+	return wait_for(openings->by_hour > now ? "limits.writes_per_hour"
+						: "limits.writes_per_minute",
+			wait_in_line(&allowance->next_writer, opening, quota->writes_per_minute,
+				     MINUTE, now),
+			err);
 }
 
 static int take_own(struct quota *quota, int64_t installation, bool write, int64_t now,
