@@ -24,6 +24,17 @@ bool finish_needs_cleaning(const struct turn *turn)
 	return left_something(&turn->attempt) && (!turn->provider || turn->provider->clean);
 }
 
+/* A run that ends early may hold a slot, though its turn never got as far as its provider. */
+static int64_t capacity_of(const struct turn *turn)
+{
+	struct provider *provider;
+	struct error ignored;
+
+	if (engine_provider(turn->engine, turn->run.provider, &provider, &ignored) < 0)
+		return 1;
+	return provider->capacity;
+}
+
 static int store_result(struct turn *turn, const json_t *view, const struct buf *closing,
 			int64_t last, struct error *err)
 {
@@ -45,8 +56,7 @@ static int store_result(struct turn *turn, const json_t *view, const struct buf 
 	if (turn_begin(turn, &transaction, DURABLE, err) < 0 ||
 	    (closing->len && events_append(db, run->id, closing, last, err) < 0) ||
 	    run_put_text(db, run->id, "result", &(struct buf){ text, strlen(text) }, err) < 0 ||
-	    run_update(db, run, err) < 0 ||
-	    lane_fill(db, lane, turn->provider ? turn->provider->capacity : 1, err) < 0 ||
+	    run_update(db, run, err) < 0 || lane_fill(db, lane, capacity_of(turn), err) < 0 ||
 	    (run->workspace && workspace_end_turn(db, run->workspace, run->id, err) < 0) ||
 	    (!finish_needs_cleaning(turn) && work_finish(db, turn->work, err) < 0) ||
 	    work_wake(db, run->id, err) < 0 ||

@@ -252,6 +252,24 @@ test('a branch that someone else abandoned is swept, and no other', async (t) =>
   assert.deepEqual(scratchBranches(repo).sort(), kept.sort());
 });
 
+test('a run that is cancelled before it starts passes its slot on', async (t) => {
+  const { gh, repo, service } = await startApp(t, { config: { limits: { actions_jobs: 2 } } });
+  gh.inject('run', { fate: 'queued' });
+  await service.submit(HELLO);
+  await repo.waitForRun({ status: 'queued' });
+  const when = ({ body }) => JSON.stringify(body).includes('never-starts');
+  const fault = gh.inject('git/create-tree', { status: 502, times: Infinity, when });
+  const stuck = await service.submit({ ...HELLO, command: 'never-starts' });
+  await until(() => fault.hits, 'the second run to have a slot');
+  const next = await service.submit(HELLO);
+  await service.watch(next, ({ commit }) => commit);
+  await until(async () => await service.sql(`SELECT slot FROM runs WHERE id = '${next.id}'`) === '1', 'the third to wait');
+
+  await service.call('POST', `/v1/runs/${stuck.id}/cancel`);
+  await until(() => repo.workflowRuns().length === 2, 'the third to start');
+  assertHas(await service.finish(next), SAID_HELLO);
+});
+
 test('an installation runs only so many jobs at once, in order', async (t) => {
   const { repo, service } = await startApp(t, { config: { limits: { actions_jobs: 1 } } });
   const runs = [await service.submit(HELLO), await service.submit(HELLO)];
