@@ -7,7 +7,7 @@ import net from 'node:net';
 import path from 'node:path';
 
 import { defer, root, start, startApp, tempDir, until, withCleanup } from '../tests/e2e/harness.js';
-import { connect, cpuOf, median, memoryOf, metric, report, sql } from './measure.js';
+import { connect, cpuOf, median, memoryOf, report, sql } from './measure.js';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
 const DELIVERIES = Number(process.env.DELIVERIES ?? 8000); // in a round
@@ -81,7 +81,7 @@ await withCleanup(async (scope) => {
   // No allowance would last a second at this rate. So workers take up each delivery, log it and put it off.
   gh.inject('rest', { rateLimit: 'primary', seconds: 3600, times: Infinity, when: ({ path }) => path.includes('/repos/') });
   service.process.child.stderr.removeAllListeners('data').resume();
-  const settle = () => until(async () => await metric(service, 'ranproof_work{state="due"}') === 0, 'the workers');
+  const settle = () => until(() => !sql(service, `SELECT 1 FROM work WHERE due_ms <= ${Date.now()} LIMIT 1`), 'the workers');
   const servers = [{ url: service.url, pid: service.pid, status: 202, settle }, await startProbot(scope, gh)];
   const payload = payloadFor(repo);
   const [ours, theirs] = [[], []];
