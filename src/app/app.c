@@ -13,9 +13,9 @@
 #include "base/clock.h"
 #include "base/id.h"
 #include "base/log.h"
+#include "base/percent.h"
 #include "base/text.h"
 #include "github/signature.h"
-#include "http/url.h"
 #include "provider/workflow.h"
 #include "store/deliveries.h"
 
@@ -66,7 +66,7 @@ static int read_form(const struct buf *body, struct buf *payload, struct error *
 
 	while (!(value = after_prefix(field, "payload=")) && (field = strchr(field, '&')))
 		field++;
-	if (!value || !url_decode(payload, value, strcspn(value, "&"), true))
+	if (!value || !percent_decode(payload, value, strcspn(value, "&"), true))
 		return error_set(err, "invalid_json", "the form has no readable 'payload' field");
 	return 0;
 }

@@ -73,13 +73,10 @@ int check_project_dir(const char *dir, struct error *err)
 
 int check_holds_no_key(const char *dir, const struct config *config, struct error *err)
 {
-	const char *keys[] = { config->github.private_key_file, config->github.webhook_secret_file,
-			       config->callbacks.secret_file, config->agent.api_key_file,
-			       config->e2b.api_key_file };
 	auto_free char *real = realpath(dir, NULL), *prefix = xasprintf("%s/", real ? real : dir);
 
-	for (size_t i = 0; i < COUNT(keys); i++) {
-		auto_free char *key = keys[i] ? realpath(keys[i], NULL) : NULL;
+	for (size_t i = 0; i < config->key_files.len; i++) {
+		auto_free char *key = realpath(config->key_files.items[i], NULL);
 
 		if (key && after_prefix(key, prefix))
 			return error_set(

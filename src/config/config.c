@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "base/percent.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
@@ -376,6 +377,50 @@ static void hide(struct config *config, const char *path)
 		list_add(&config->sandbox.hidden, path); /* it may be made later */
 }
 
+/* A password can stand before an "@" or among the parameters, whose names can be encoded. */
+static bool may_hold_password(const char *url)
+{
+	const char *scheme_end = strstr(url, "://");
+	const char *authority = scheme_end ? scheme_end + strlen("://") : url,
+		   *at = strrchr(authority, '@');
+
+	return (at && memchr(authority, ':', (size_t)(at - authority))) ||
+	       strcasestr(url, "password") || strchr(url, '%');
+}
+
+static void add_key_file(struct config *config, const char *path)
+{
+	if (path)
+		list_add(&config->key_files, path);
+	hide(config, path);
+}
+
+/* Adds the file that `parameter`, such as "passfile=", names in the database's URL. */
+static void add_database_key(struct config *config, const char *parameter)
+{
+	const char *query = config->database_url ? strchr(config->database_url, '?') : NULL;
+
+	for (const char *at = query; at; at = strchr(at + 1, '&')) {
+		const char *value = after_prefix(at + 1, parameter);
+		auto_buf struct buf path = { 0 };
+
+		if (value && percent_decode(&path, value, strcspn(value, "&"), false))
+			add_key_file(config, buf_text(&path));
+	}
+}
+
+static void list_key_files(struct config *config)
+{
+	add_key_file(config, config->e2b.api_key_file);
+	add_key_file(config, config->runners.identity_file);
+	add_key_file(config, config->agent.api_key_file);
+	add_key_file(config, config->callbacks.secret_file);
+	add_key_file(config, config->github.private_key_file);
+	add_key_file(config, config->github.webhook_secret_file);
+	add_database_key(config, "passfile=");
+	add_database_key(config, "sslkey=");
+}
+
 /* The Docker driver needs libcurl, so it is a process of its own, and runs as plug-ins do. */
 static int add_docker(const struct docker_config *docker, struct list *plugins, struct error *err)
 {
@@ -404,8 +449,11 @@ int config_load(const char *file, struct config *config, struct error *err)
 	struct sandbox_config *sandbox = &config->sandbox;
 
 	set_defaults(config);
-	if ((path && read_config(path, config, err) < 0) ||
-	    schema_read_environment("RANPROOF", settings, config, err) < 0)
+	if (path && read_config(path, config, err) < 0)
+		return -1;
+	if (config->database_url && may_hold_password(config->database_url))
+		list_add(&config->key_files, path);
+	if (schema_read_environment("RANPROOF", settings, config, err) < 0)
 		return -1;
 	if (!config->github.app_id != !config->github.private_key_file)
 		return error_set(
@@ -432,13 +480,8 @@ int config_load(const char *file, struct config *config, struct error *err)
 	trim_slashes(config->e2b.api_url);
 	trim_slashes(config->e2b.sandbox_url);
 	hide(config, path);
-	hide(config, config->e2b.api_key_file);
 	hide(config, config->data_dir);
-	hide(config, config->runners.identity_file);
-	hide(config, config->agent.api_key_file);
-	hide(config, config->callbacks.secret_file);
-	hide(config, config->github.private_key_file);
-	hide(config, config->github.webhook_secret_file);
+	list_key_files(config);
 	if (sandbox->tool_cache) {
 		list_add(&sandbox->toolchains, sandbox->tool_cache);
 		list_addf(&sandbox->env, "RUNNER_TOOL_CACHE=%s", sandbox->tool_cache);
@@ -459,15 +502,6 @@ int config_read_secret(const char *setting, const char *path, struct buf *secret
 	return 0;
 }
 
-/* A password can stand before an "@" or among the parameters, whose names can be encoded. */
-static bool may_hold_password(const char *url)
-{
-	const char *authority = strstr(url, "://") + strlen("://"), *at = strrchr(authority, '@');
-
-	return (at && memchr(authority, ':', (size_t)(at - authority))) ||
-	       strcasestr(url, "password") || strchr(url, '%');
-}
-
 json_t *config_show(const struct config *config)
 {
 	json_t *json = schema_show(settings, config);
@@ -480,6 +514,7 @@ json_t *config_show(const struct config *config)
 void config_release(struct config *config)
 {
 	schema_release(settings, config);
+	list_release(&config->key_files);
 	list_release(&config->sandbox.hidden);
 	list_release(&config->sandbox.plugins);
 	buf_release(&config->e2b.dir);

@@ -86,6 +86,7 @@ struct config {
 	struct agent_config agent;
 	struct policy policy;
 	struct project project; /* the operator's own tasks */
+	struct list key_files;  /* each file that holds a secret of ours */
 };
 
 #define auto_config auto_with(config_release)

@@ -19,24 +19,6 @@ char *url_encode(const char *text, const char *keep)
 	return buf_steal(&out);
 }
 
-bool url_decode(struct buf *out, const char *text, size_t len, bool form)
-{
-	for (size_t i = 0; i < len; i++) {
-		int byte = form && text[i] == '+' ? ' ' : (unsigned char)text[i];
-
-		if (byte == '%') {
-			if (len - i < 3 || hex_value(text[i + 1]) < 0 || hex_value(text[i + 2]) < 0)
-				return false;
-			byte = hex_value(text[i + 1]) * 16 + hex_value(text[i + 2]);
-			i += 2;
-		}
-		if (byte == 0)
-			return false;
-		buf_putc(out, byte);
-	}
-	return true;
-}
-
 /* libcurl does the parsing, so that what we check is what it will connect to. */
 static char *url_part(const char *base, const char *reference, CURLUPart part, unsigned flags)
 {

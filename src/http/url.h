@@ -8,9 +8,6 @@
 /* Encodes all but letters, digits, "-._~" and the characters in `keep`. */
 char *url_encode(const char *text, const char *keep);
 
-/* In a form, "+" is a space. False for a broken escape or a NUL. */
-bool url_decode(struct buf *out, const char *text, size_t len, bool form);
-
 /* `reference` as seen from `base`, or NULL if either is malformed. */
 char *url_resolve(const char *base, const char *reference);
 

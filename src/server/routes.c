@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/percent.h"
 #include "base/text.h"
-#include "http/url.h"
 #include "server/credentials.h"
 
 extern const char api_description[]; /* openapi.json, which must list the same routes as we do */
@@ -89,12 +89,13 @@ static bool path_matches(const char *pattern, const char *path, struct list *par
 			continue;
 		}
 		if (pattern[1] == '*') {
-			if (!url_decode(&param, path, strlen(path), false))
+			if (!percent_decode(&param, path, strlen(path), false))
 				return false;
 			list_add(params, buf_text(&param));
 			return true;
 		}
-		if (len == 0 || !url_decode(&param, path, len, false) || strchr(param.data, '/'))
+		if (len == 0 || !percent_decode(&param, path, len, false) ||
+		    strchr(param.data, '/'))
 			return false;
 		list_add(params, param.data);
 		path += len;

@@ -5,11 +5,11 @@
 
 #include "base/clock.h"
 #include "base/id.h"
+#include "base/percent.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "engine/access.h"
 #include "engine/report.h"
-#include "http/url.h"
 #include "job/names.h"
 #include "server/credentials.h"
 #include "store/store.h"
@@ -138,7 +138,8 @@ static int read_filter(const struct exchange *exchange, struct run_filter *filte
 {
 	const char *name = exchange_argument(exchange, "repo");
 
-	if (name && !(url_decode(repo, name, strlen(name), true) && is_repo_name(buf_text(repo))))
+	if (name &&
+	    !(percent_decode(repo, name, strlen(name), true) && is_repo_name(buf_text(repo))))
 		return error_set(err, "invalid_request", "'repo' must be OWNER/NAME");
 	*filter = (struct run_filter){
 		.owner = access_is_admin(&exchange->token) ? NULL : exchange->token.id,

@@ -71,10 +71,19 @@ static void drop_notice(void *context, const char *message)
 	(void)context, (void)message;
 }
 
-/* libpq's words for a URL that it cannot read would quote the password. */
+/* After a bare "/" or "@" in a password, libpq takes a part of it for the port or the host. */
+static bool has_stray_at(const char *url)
+{
+	const char *scheme_end = strstr(url, "://");
+	const char *rest = scheme_end ? strpbrk(scheme_end + strlen("://"), "@/") : NULL;
+
+	return rest && memchr(rest + 1, '@', strcspn(rest + 1, "?"));
+}
+
+/* libpq's words for a URL that it cannot read, or misreads, would quote the password. */
 static int check_url(const char *url, struct error *err)
 {
-	PQconninfoOption *options = PQconninfoParse(url, NULL);
+	PQconninfoOption *options = has_stray_at(url) ? NULL : PQconninfoParse(url, NULL);
 
 	if (!options)
 		return error_set(

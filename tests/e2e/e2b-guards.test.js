@@ -29,6 +29,20 @@ test('a directory that holds a configured key is copied to no provider', async (
   assert.deepEqual(e2b.sandboxes, []);
 });
 
+test("nor is one that holds the service's identity, or a way into its database", async (t) => {
+  const dir = tempDir(t, { 'a key': 'secret' });
+  const key = path.join(dir, 'a key');
+  const inside = writeConfig(t, { database_url: 'postgresql://me:hunter2@/db' });
+  for (const [file, project] of [
+    [writeConfig(t, { runners: { identity_file: key } }), dir],
+    [writeConfig(t, { database_url: `postgresql:///db?user=me&passfile=${encodeURI(key)}` }), dir],
+    [writeConfig(t, { database_url: `postgresql:///db?sslkey=${encodeURI(key)}&user=me` }), dir],
+    [inside, path.dirname(inside)],
+  ]) {
+    assertHas(await cli(t, ['run', '--config', file, '--dir', project, '--', 'true']), { status: 125, stderr: /holds the key/ });
+  }
+});
+
 test('a workspace that has no repository is refused by name', async (t) => {
   const { e2b, config } = await startStandIn(t);
   const service = await startService(t, config);

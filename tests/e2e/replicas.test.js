@@ -128,7 +128,7 @@ test("a database's password is never shown", async (t) => {
   const nowhere = `host=${tempDir(t)}`;
   for (const database_url of [
     `postgresql://me:hunter2@/db?${nowhere}`, `postgresql:///db?${nowhere}&password=hunter2`,
-    `postgresql://me:hunter2%zz@/db?${nowhere}`, 'mysql://me:hunter2@/db',
+    `postgresql://me:hunter2%zz@/db?${nowhere}`, `postgresql://me:hunter2/x@/db?${nowhere}`, 'mysql://me:hunter2@/db',
   ]) {
     const file = writeConfig(t, { database_url });
     const [shown, listed] = [await cli(t, ['config', 'show', file]), await cli(t, ['token', 'list', '--config', file])];
