@@ -192,10 +192,11 @@ static int64_t wait_after_failure(struct work *work, const struct error *err)
 			  "never");
 		return WORK_DONE;
 	}
-	if (error_means_wait(err))
-		ms = 0;
-	else
+	/* A code can come from a runner, with no time to wait. */
+	if (!error_means_wait(err))
 		work->failures++;
+	else if (err->retry_ms)
+		ms = 0;
 	ms = ms > err->retry_ms ? ms : err->retry_ms;
 	log_line(err->retry_ms ? LOG_LEVEL_WARNING : LOG_LEVEL_ERROR, err->message, "code",
 		 err->code, work->kind, work->subject, "retry_in", duration_text(ms).text,

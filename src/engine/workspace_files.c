@@ -10,10 +10,11 @@
 #include "wire/entry.h"
 
 #define MAX_LISTED 10000
+#define MAX_LISTED_TEXT ((size_t)8 << 20)
 
 struct listing {
 	struct entry *entries;
-	size_t count;
+	size_t count, text_len;
 };
 
 static int order(struct engine *engine, const struct token *token, const char *id,
@@ -60,6 +61,10 @@ int workspace_read_into(struct engine *engine, const struct token *token, const 
 
 	if (connection < 0 || entry_receive(connection, &entry, err) < 0)
 		return -1;
+	/* No step can make so large a file, but a runner can claim one. */
+	if (entry.size > 2 * engine->config->policy.limits.workspace_size)
+		return error_set(err, "too_large",
+				 "'%.200s' is more than twice limits.workspace_size", path);
 	return entry_copy(connection, file, entry.size, err);
 }
 
@@ -117,6 +122,20 @@ static void listing_release(struct listing *listing)
 	free(listing->entries);
 }
 
+/* Takes over the entry, unless the listing is full. */
+static bool listing_add(struct listing *listing, struct entry *entry)
+{
+	const char *texts[] = { entry->kind, entry->path, entry->target, entry->message };
+
+	for (size_t i = 0; i < COUNT(texts); i++)
+		listing->text_len += texts[i] ? strlen(texts[i]) : 0;
+	if (listing->count == MAX_LISTED || listing->text_len > MAX_LISTED_TEXT)
+		return false;
+	*append(listing->entries, listing->count) = *entry;
+	*entry = (struct entry){ 0 };
+	return true;
+}
+
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp(((const struct entry *)a)->path, ((const struct entry *)b)->path);
@@ -148,10 +167,8 @@ int workspace_list_directory(struct engine *engine, const struct token *token, c
 
 	if (connection < 0)
 		return -1;
-	while ((more = entry_receive(connection, &entry, err)) > 0 && listing.count < MAX_LISTED) {
-		*append(listing.entries, listing.count) = entry;
-		entry = (struct entry){ 0 };
-	}
+	while ((more = entry_receive(connection, &entry, err)) > 0 && listing_add(&listing, &entry))
+		continue;
 	if (more < 0)
 		return -1;
 	if (listing.count)

@@ -9,6 +9,9 @@
 #include "engine/workspaces.h"
 #include "wire/entry.h"
 
+/* Beyond the files' own bytes, which a sound runner keeps to twice limits.workspace_size. */
+#define HEADER_ROOM ((int64_t)1 << 30)
+
 static void free_archive(struct archive **archive)
 {
 	archive_free(*archive);
@@ -58,6 +61,7 @@ int workspace_pack(struct engine *engine, const struct token *token, const char 
 	auto_workspace struct workspace workspace = { 0 };
 	auto_entry struct entry entry = { 0 };
 	auto_close int connection = -1;
+	int64_t room = 2 * engine->config->policy.limits.workspace_size + HEADER_ROOM;
 	int more;
 
 	if (workspace_use(engine, token, id, &workspace, err) < 0 ||
@@ -67,9 +71,13 @@ int workspace_pack(struct engine *engine, const struct token *token, const char 
 	if (archive_write_set_format_gnutar(archive) < 0 ||
 	    archive_write_open_fd(archive, file) < 0)
 		return archive_fault(archive, "system", err);
-	while ((more = entry_receive(connection, &entry, err)) > 0)
+	while ((more = entry_receive(connection, &entry, err)) > 0) {
+		if (archive_filter_bytes(archive, 0) + entry.size > room)
+			return error_set(err, "too_large",
+					 "the archive is far larger than limits.workspace_size");
 		if (pack_entry(archive, &entry, connection, err) < 0)
 			return -1;
+	}
 	if (more == 0 && archive_write_close(archive) < 0)
 		return archive_fault(archive, "system", err);
 	return more;

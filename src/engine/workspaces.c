@@ -2,6 +2,7 @@
 #include "engine/workspaces.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -290,6 +291,21 @@ int workspace_diff(struct engine *engine, const struct token *token, const char 
 	return workspace_changes(engine, &workspace, MAX_DIFF, patch, err);
 }
 
+/* A runner that hangs keeps whoever waits for it, so half of the workers are left for the rest. */
+static int remove_in_turn(const struct engine *engine, const struct workspace *workspace,
+			  struct error *err)
+{
+	static atomic_int inside;
+	int status;
+
+	if (++inside <= (engine->config->workers + 1) / 2)
+		status = workspace_remove_dir(engine, workspace, err);
+	else
+		status = error_set(err, "removal_waits", "enough workers are removing files");
+	inside--;
+	return status;
+}
+
 static int remove_files(const struct engine *engine, const struct work *work, int64_t *wait_ms,
 			struct error *err)
 {
@@ -303,8 +319,12 @@ static int remove_files(const struct engine *engine, const struct work *work, in
 		*wait_ms = spared;
 		return 0;
 	}
-	if (workspace_remove_dir(engine, &gone, err) == 0) {
+	if (remove_in_turn(engine, &gone, err) == 0) {
 		log_info("workspace removed", "workspace", gone.id, "runner", gone.runner);
+		return 0;
+	}
+	if (error_is(err, "removal_waits")) {
+		*wait_ms = SECOND;
 		return 0;
 	}
 	if (!error_is(err, "runner_unavailable") || work->failures < QUICK_TRIES)

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "provider/intake.h"
 #include "wire/entry.h"
 
 /* Longer than a fetch or one of our steps may be silent for. */
@@ -28,6 +29,7 @@ static int follow(int connection, struct result *result, struct error *err)
 {
 	auto_with(event_reader_release) struct event_reader reader = { 0 };
 	char chunk[ENTRY_CHUNK];
+	int64_t received = 0;
 
 	while (!result->ended) {
 		int len = entry_read(connection, chunk, sizeof(chunk), err), more;
@@ -36,6 +38,8 @@ static int follow(int connection, struct result *result, struct error *err)
 		if (len < 0)
 			return error_retry(err, "runner_lost", 1,
 					   "the runner went away before the job ended; try again");
+		if (intake_check_size(result->job, received += len, err) < 0)
+			return -1;
 		event_reader_add(&reader, chunk, (size_t)len);
 		while ((more = event_reader_next(&reader, &event, err)) > 0)
 			if (result_add(result, &event, err) < 0)

@@ -19,6 +19,9 @@
 #define SLOW_FAILURE SECOND
 #define REST (15 * SECOND)
 
+/* Once we have hung up we want nothing more, and a runner may not keep our thread. */
+#define LINGER SECOND
+
 struct remote {
 	char *name;
 	const char *address;
@@ -115,7 +118,7 @@ static void run_link(void *context)
 {
 	struct remote_link *link = context;
 
-	pump(link->tls, link->plain, link->fleet->crew.stop);
+	pump(link->tls, link->plain, link->fleet->crew.stop, LINGER);
 	link_free(link);
 }
 

@@ -5,11 +5,18 @@
 /* Room for the events' own lines, and for the tail that each step keeps past the job's limit. */
 #define ALLOWANCE ((int64_t)128 << 20)
 
+int intake_check_size(const struct job *job, int64_t received, struct error *err)
+{
+	if (received > job->max_output_bytes + ALLOWANCE)
+		return error_set(err, "bad_events",
+				 "far more came back than the job's limit on output");
+	return 0;
+}
+
 void intake_init(struct intake *intake, const struct provider_host *host, const struct job *job,
 		 int64_t stored)
 {
-	*intake = (struct intake){ host, .budget = job->max_output_bytes + ALLOWANCE,
-				   .stored = stored };
+	*intake = (struct intake){ host, .stored = stored };
 	result_init(&intake->result, job);
 	intake->result.drops_files = true;
 }
@@ -30,9 +37,8 @@ int intake_add(struct intake *intake, const void *data, size_t len, struct error
 	struct event event;
 	int found = 0;
 
-	if ((intake->budget -= (int64_t)len) < 0)
-		return error_set(err, "bad_events",
-				 "far more came back than the job's limit on output");
+	if (intake_check_size(result->job, intake->received += (int64_t)len, err) < 0)
+		return -1;
 	event_reader_add(&intake->reader, data, len);
 	while (!result->ended && (found = event_reader_next(&intake->reader, &event, err)) > 0) {
 		if (is_unasked_cancel(intake, &event))

@@ -10,8 +10,8 @@ struct intake {
 	const struct provider_host *host;
 	struct event_reader reader;
 	struct result result;
-	int64_t budget; /* bytes that may still come */
-	int64_t stored; /* the last event that the store has; a stream read again skips to here */
+	int64_t received; /* bytes */
+	int64_t stored;   /* the last event that the store has; a stream read again skips to here */
 
 	/* Optional: whether we have cancelled the job, where nobody else has the right to. */
 	const atomic_bool *cancelled;
@@ -21,6 +21,9 @@ struct intake {
 };
 
 #define auto_intake auto_with(intake_release)
+
+/* Fails with "bad_events" if no sound stream of the job's has that many bytes. */
+int intake_check_size(const struct job *job, int64_t received, struct error *err);
 
 void intake_init(struct intake *intake, const struct provider_host *host, const struct job *job,
 		 int64_t stored);

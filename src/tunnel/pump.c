@@ -115,33 +115,36 @@ static bool await_change(struct pump *pump, int stop)
 }
 
 /* To close with bytes unread would reset the connection, and could lose the last that we sent. */
-static void linger(int far, int stop)
+static void linger(int far, int stop, int64_t deadline)
 {
 	struct pollfd watched[] = { { far, POLLIN, 0 }, { stop, POLLIN, 0 } };
 	char unwanted[SSL3_RT_MAX_PLAIN_LENGTH];
 
 	shutdown(far, SHUT_WR);
-	for (bool open = true; open && !watched[1].revents;)
+	for (bool open = true; open && !watched[1].revents && monotonic_ms() < deadline;)
 		if (poll(watched, COUNT(watched), (int)CHECK_EVERY) > 0 && watched[0].revents)
 			open = recv(far, unwanted, sizeof(unwanted), 0) > 0;
 		else
 			open = !tcp_is_dead(far);
 }
 
-void pump(SSL *tls, int plain, int stop)
+void pump(SSL *tls, int plain, int stop, int64_t patience)
 {
 	struct pump pump = { tls, plain, .near.fd = plain, .far.fd = SSL_get_fd(tls) };
+	int64_t deadline = INT64_MAX;
 
-	while (!pump.broken && !pump.far_gone) {
+	while (!pump.broken && !pump.far_gone && monotonic_ms() < deadline) {
 		bool moved;
 
 		pump.near.events = pump.far.events = 0;
 		moved = move_out(&pump);
 		moved |= !pump.broken && move_in(&pump);
 		if (pump.out.ended && (pump.near_gone || pump.in.ended)) {
-			linger(pump.far.fd, stop);
+			linger(pump.far.fd, stop, monotonic_ms() + patience);
 			return;
 		}
+		if (pump.near_gone && deadline == INT64_MAX)
+			deadline = monotonic_ms() + patience;
 		if (!moved && !pump.broken && !await_change(&pump, stop))
 			return;
 	}

@@ -7,5 +7,8 @@
 
 #include "tunnel/tls.h"
 
-/* Returns when either side is gone, or `stop` is readable. The caller then closes both. */
-void pump(SSL *tls, int plain, int stop);
+/*
+ * Returns when either side is gone, or `stop` is readable. The caller then closes both. Once
+ * `plain` is done with, the other machine has about `patience` to take what is left and hang up.
+ */
+void pump(SSL *tls, int plain, int stop, int64_t patience);

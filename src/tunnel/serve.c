@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "base/lock.h"
+#include "base/lobby.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/unix.h"
@@ -17,45 +17,22 @@
 #include "tunnel/tunnel.h"
 
 #define PATIENCE (5 * SECOND)
+#define LINGER DAY /* a service stops reading for as long as its store is away */
 #define ACCEPT_BACKOFF 100
-
-/* Callers who have yet to prove themselves. One more displaces the oldest, so none can camp. */
 #define MAX_STRANGERS 256
 
 struct tunnel {
 	const struct tunnel_settings *settings;
 	struct crew crew;
 	struct keyring keyring;
-
-	pthread_mutex_t lock;
-	struct caller *strangers[MAX_STRANGERS];
-	size_t calls;
+	struct lobby strangers; /* callers who have yet to prove themselves */
 };
 
 struct caller {
 	struct tunnel *tunnel;
-	int fd;
-	size_t seat; /* among the strangers */
+	struct lobby_guest guest;
 	char host[INET6_ADDRSTRLEN];
 };
-
-static void seat(struct tunnel *tunnel, struct caller *caller)
-{
-	LOCK(&tunnel->lock);
-
-	caller->seat = tunnel->calls++ % MAX_STRANGERS;
-	if (tunnel->strangers[caller->seat])
-		shutdown(tunnel->strangers[caller->seat]->fd, SHUT_RDWR);
-	tunnel->strangers[caller->seat] = caller;
-}
-
-static void unseat(struct tunnel *tunnel, const struct caller *caller)
-{
-	LOCK(&tunnel->lock);
-
-	if (tunnel->strangers[caller->seat] == caller)
-		tunnel->strangers[caller->seat] = NULL;
-}
 
 static int reach_runner(const struct tunnel *tunnel, struct error *err)
 {
@@ -95,7 +72,7 @@ static void connect_through(struct tunnel *tunnel, SSL *tls, const char *request
 	if (tls_send_line(tls, refusal ? refusal : TUNNEL_OPEN, monotonic_ms() + PATIENCE, &err) ==
 		    0 &&
 	    plain >= 0)
-		pump(tls, plain, tunnel->crew.stop);
+		pump(tls, plain, tunnel->crew.stop, LINGER);
 }
 
 /* A probe of the port says nothing, and is not worth a line in the log. */
@@ -122,13 +99,13 @@ static bool admit(const struct caller *caller, SSL *tls, char request[TLS_MAX_LI
 	int64_t deadline = monotonic_ms() + PATIENCE;
 	struct error err;
 
-	if (!speaks(caller->fd, deadline))
+	if (!speaks(caller->guest.socket, deadline))
 		return false;
 	if (tls_handshake(tls, deadline, &err) == 0 &&
 	    tls_receive_line(tls, request, deadline, &err) == 0)
 		return true;
 	log_warning("refused a caller", "from", caller->host, "reason", err.message);
-	hear_out(caller->fd, deadline);
+	hear_out(caller->guest.socket, deadline);
 	return false;
 }
 
@@ -136,11 +113,11 @@ static void attend(void *context)
 {
 	auto_free struct caller *caller = context;
 	struct tunnel *tunnel = caller->tunnel;
-	auto_tls SSL *tls = tls_new(tunnel->settings->context, caller->fd, NULL);
+	auto_tls SSL *tls = tls_new(tunnel->settings->context, caller->guest.socket, NULL);
 	char request[TLS_MAX_LINE];
 	bool admitted = admit(caller, tls, request);
 
-	unseat(tunnel, caller);
+	lobby_leave(&tunnel->strangers, &caller->guest);
 	if (admitted)
 		connect_through(tunnel, tls, request);
 }
@@ -157,13 +134,13 @@ static int take_call(struct tunnel *tunnel, int listener, struct error *err)
 								: error_sys(err, "cannot accept");
 	tcp_tune(fd);
 	caller = xcalloc(1, sizeof(*caller));
-	*caller = (struct caller){ tunnel, fd };
+	*caller = (struct caller){ tunnel, { fd } };
 	getnameinfo((struct sockaddr *)&address, len, caller->host, sizeof(caller->host), NULL, 0,
 		    NI_NUMERICHOST);
-	seat(tunnel, caller);
+	lobby_add(&tunnel->strangers, &caller->guest, 1);
 	if (crew_start(&tunnel->crew, attend, caller, err) == 0)
 		return 0;
-	unseat(tunnel, caller);
+	lobby_leave(&tunnel->strangers, &caller->guest);
 	close_fd(&fd);
 	free(caller);
 	return -1;
@@ -171,9 +148,10 @@ static int take_call(struct tunnel *tunnel, int listener, struct error *err)
 
 int tunnel_serve(const struct tunnel_settings *settings, int *listener, struct error *err)
 {
-	struct tunnel tunnel = { settings, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct tunnel tunnel = { settings, .keyring.lock = PTHREAD_MUTEX_INITIALIZER };
 	struct pollfd watched[] = { { settings->interrupt, POLLIN, 0 }, { *listener, POLLIN, 0 } };
 
+	lobby_init(&tunnel.strangers, MAX_STRANGERS);
 	if (crew_init(&tunnel.crew, err) < 0)
 		return -1;
 	while (poll(watched, COUNT(watched), -1) < 0 || !watched[0].revents) {

@@ -268,6 +268,71 @@ test('the service sends nothing to a runner that cannot prove its name', async (
   assert.equal(received, 0);
 });
 
+const entry = (...lines) => ['ranproof-entry 1', ...lines, 'end\n'].join('\n');
+
+/**
+ * A service whose one runner is certified, but is ours to script. It makes workspaces, and passes
+ * any other order to `runner.answer(socket, order)`. It never hangs up by itself.
+ */
+async function startScripted(t, config) {
+  const identity = await certify(t, 'east');
+  const pem = fs.readFileSync(identity('east'));
+  const runner = { sockets: [] };
+  const server = tls.createServer({ key: pem, cert: pem, allowHalfOpen: true }, (socket) => {
+    runner.sockets.push(socket.on('error', () => {}));
+    socket.once('data', () => {
+      socket.write('open\n');
+      socket.once('data', (order) => (order.includes('action create') ? socket.write(entry()) : runner.answer(socket, String(order))));
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const runners = { addresses: { east: `127.0.0.1:${server.address().port}` }, identity_file: identity('service') };
+  runner.stop = () => [server.close(), runner.sockets.forEach((socket) => socket.destroy())];
+  defer(t, runner.stop);
+  return { runner, service: await startService(t, { runners, ...config }) };
+}
+
+/** Writes `piece(0)`, `piece(1)` and so on, until the other end has gone. */
+function flood(socket, piece, n = 0) {
+  socket.write(piece(n), (error) => error || setImmediate(flood, socket, piece, n + 1));
+}
+
+test('a runner cannot fill the memory or disk of the service, or keep its connections', async (t) => {
+  const { runner, service } = await startScripted(t);
+  const workspace = await createWorkspace(service);
+
+  runner.answer = (socket) => socket.end(entry('kind file', 'path a', `size ${2 ** 50}`));
+  for (const route of ['/files/a', '/archive']) assertHas(await workspace.send('GET', route), { status: 413, code: 'too_large' });
+
+  runner.answer = (socket) => flood(socket, () => entry('kind file', `path ${'a'.repeat(60000)}`));
+  const { entries, truncated } = await workspace.send('GET', '/files');
+  assert.deepEqual([truncated, entries.length < 200], [true, true]);
+  await until(() => runner.sockets.at(-1).destroyed, 'the service to hang up');
+
+  const opening = '1 job-started version=1\n2 step-started step=0\n';
+  const megabyte = 'a'.repeat(1 << 20);
+  runner.answer = (socket) => flood(socket, (n) => (n ? `${n + 2} output step=0 stream=stdout size=${megabyte.length}\n${megabyte}\n` : opening));
+  assertHas(await workspace.send('GET', '/diff'), { text: /far more came back/ });
+});
+
+test('a runner that hangs or lies over removals does not take up the workers', async (t) => {
+  const { runner, service } = await startScripted(t, { workers: 2 });
+  const hung = [];
+  runner.answer = (socket, order) => (order.includes('action destroy') ? hung.push(socket) : socket.end());
+  try {
+    for (let i = 0; i < 3; i++) await (await createWorkspace(service)).send('DELETE', '');
+    await until(() => hung.length, 'a removal');
+    assertHas(await service.run({ command: 'true' }), { ending: 'lost' });
+    assert.equal(hung.length, 1);
+
+    hung[0].end(entry('code store_failed'));
+    const { retry_in } = await until(() => service.log().find((line) => line.code === 'store_failed'), 'the failure');
+    assert.match(retry_in, /^2\d\dms$/);
+  } finally {
+    runner.stop();
+  }
+});
+
 test("a tunnel admits only its authority's service", async (t) => {
   const [ours, theirs] = [await certify(t, 'east', 'west'), await certify(t, 'east')];
   const east = await startMachine(t, 'east', ours('east'));
@@ -288,6 +353,14 @@ test("a tunnel admits only its authority's service", async (t) => {
   assert.match(await ask(ours('service'), 'ranproof-tunnel 2 runner'), /the request is unknown/);
   assert.match(await ask(ours('service'), 'ranproof-tunnel 1 port ../../sock'), /^preview_not_ready /);
   assert.equal(await ask(ours('service'), 'x'.repeat(5000)), 'closed');
+
+  // Callers who have come and gone take no seat from one who is slow.
+  const slow = net.connect(port, host);
+  await once(slow, 'connect');
+  for (let round = 0; round < 3; round++) {
+    await Promise.all(Array.from({ length: 90 }, () => once(net.connect(port, host).end().resume(), 'close')));
+  }
+  assert.equal(await ask(ours('service'), undefined, { socket: slow }), 'open\n');
 
   // More callers than it has seats for, who say nothing, do not keep the service out.
   const idlers = Array.from({ length: 300 }, () => net.connect(port, host).on('error', () => {}));
