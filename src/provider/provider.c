@@ -2,11 +2,6 @@
 
 #include "base/clock.h"
 
-int attempt_end_cancelled(struct attempt *attempt)
-{
-	return attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled");
-}
-
 int64_t attempt_age(struct attempt *attempt, const char *key)
 {
 	if (!json_number_at(attempt->state, key))

@@ -60,7 +60,8 @@ struct attempt {
 	 (attempt)->over = true, 0)
 
 /* The same for a run that was asked to end. */
-int attempt_end_cancelled(struct attempt *attempt);
+#define attempt_end_cancelled(attempt)                                                             \
+	attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled")
 
 /* How long ago the state's `key` was set to the time. If it has not been, this does that. */
 int64_t attempt_age(struct attempt *attempt, const char *key);
