@@ -278,6 +278,7 @@ const notRun = [
   ['runners', 'sudo install', 'needs the installed package, under systemd'],
   ['runners', 'kubectl create', 'needs a cluster'],
   ['runners', 'service ─', 'a diagram'],
+  ['replicas', 'UPDATE runs SET restored', 'needs a restored PostgreSQL'],
   ['docker', 'RANPROOF_DOCKER_IMAGE', 'pulls a public image; docker.test.js runs one that it makes'],
   ['wasm', 'npm pack', 'downloads a package and reconfigures the build'],
   ['docker', 'ranproof runner …', 'part of a command'],
