@@ -78,7 +78,7 @@ async function startProbot(scope, gh) {
 
 await withCleanup(async (scope) => {
   const { gh, repo, service } = await startApp(scope);
-  // No allowance would last a second at this rate. So workers take up each delivery, log it and put it off.
+  // No allowance would last a second at this rate. So nearly all deliveries are stored to wait their turn.
   gh.inject('rest', { rateLimit: 'primary', seconds: 3600, times: Infinity, when: ({ path }) => path.includes('/repos/') });
   service.process.child.stderr.removeAllListeners('data').resume();
   const settle = () => until(() => !sql(service, `SELECT 1 FROM work WHERE due_ms <= ${Date.now()} LIMIT 1`), 'the workers');

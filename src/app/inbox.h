@@ -11,6 +11,7 @@
 /* A delivery that has been checked, and is worth storing. */
 struct arrival {
 	char *guid, *digest, *repo, *payload;
+	int64_t wait_ms; /* until a worker should look at it */
 
 	struct inbox *inbox; /* NULL until inbox_add() */
 	struct arrival *next;

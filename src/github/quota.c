@@ -90,20 +90,34 @@ static int64_t wait_in_line(int64_t *next, int64_t opening, int64_t per_minute, 
 	return turn - now;
 }
 
-int quota_take_event(struct quota *quota, int64_t installation, int64_t now, struct error *err)
+/* 0 if an event may be handled now. Otherwise it is given a place in line. */
+static int64_t wait_for_event(struct allowance *allowance, int64_t now)
 {
-	LOCK(&quota->lock);
-	struct allowance *allowance = allowance_of(quota, installation);
-
 	if (allowance->events_renewed_at <= now) {
 		allowance->events_renewed_at = now + MINUTE;
 		allowance->events = 0;
 	}
-	if (allowance->events == EVENTS_PER_MINUTE)
-		return wait_for("the installation's allowance of events",
-				wait_in_line(&allowance->next_event, allowance->events_renewed_at,
-					     EVENTS_PER_MINUTE, HOUR, now),
-				err);
+	if (allowance->events < EVENTS_PER_MINUTE)
+		return 0;
+	return wait_in_line(&allowance->next_event, allowance->events_renewed_at, EVENTS_PER_MINUTE,
+			    HOUR, now);
+}
+
+int64_t quota_event_wait(struct quota *quota, int64_t installation, int64_t now)
+{
+	LOCK(&quota->lock);
+
+	return wait_for_event(allowance_of(quota, installation), now);
+}
+
+int quota_take_event(struct quota *quota, int64_t installation, int64_t now, struct error *err)
+{
+	LOCK(&quota->lock);
+	struct allowance *allowance = allowance_of(quota, installation);
+	int64_t wait = wait_for_event(allowance, now);
+
+	if (wait)
+		return wait_for("the installation's allowance of events", wait, err);
 	allowance->events++;
 	return 0;
 }

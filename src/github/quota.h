@@ -58,6 +58,9 @@ int quota_take(struct quota *quota, int64_t installation, bool write, int64_t no
 /* The same for an event, before the reads that it takes. Each replica counts these alone. */
 int quota_take_event(struct quota *quota, int64_t installation, int64_t now, struct error *err);
 
+/* How long that would have an event wait, without counting it. */
+int64_t quota_event_wait(struct quota *quota, int64_t installation, int64_t now);
+
 /* Learns from a reply, and fails in the same way if the reply is a rate limit. */
 int quota_note(struct quota *quota, int64_t installation, const struct http_reply *reply,
 	       int64_t now, struct error *err);
