@@ -84,6 +84,7 @@ int finish_run(struct turn *turn, struct error *err)
 	auto_result struct result result = { 0 };
 	auto_buf struct buf closing = { 0 };
 	auto_json json_t *view = NULL;
+	int status;
 
 	if (approval_withdraw(turn->engine, &turn->run, err) < 0 ||
 	    report_result(turn->engine->db, turn->run.id, &turn->job, &result, err) < 0)
@@ -92,12 +93,15 @@ int finish_run(struct turn *turn, struct error *err)
 	view = verify_view(&result);
 	if (turn->attempt.begun)
 		workspace_bring_back(turn->engine, &turn->run, &result, view);
-	if ((turn->job.step_count == 0 && add_untried(turn, view, err) < 0) ||
-	    store_result(turn, view, &closing, result.events, err) < 0)
+	if (turn->job.step_count == 0 && add_untried(turn, view, err) < 0)
 		return -1;
-	metrics_note_done(turn->engine, &turn->run, view);
+	if ((status = store_result(turn, view, &closing, result.events, err)) == 0)
+		metrics_note_done(turn->engine, &turn->run, view);
+	/* A commit whose reply was lost may have been made, and then nobody comes back here. */
 	engine_announce(turn->engine, turn->run.id, true);
 	pool_kick_all(turn->engine->pool);
+	if (status < 0)
+		return -1;
 	log_info("run done", "run", turn->run.id, "ending", json_text_at(view, "ending"), "reason",
 		 json_text_at(view, "reason.code"));
 	return 0;

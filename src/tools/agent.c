@@ -195,12 +195,12 @@ static int advance_agent(void *agents, const struct work *work, int64_t *wait_ms
 	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
 	    work_hold(engine->db, work, err) < 0 ||
 	    agent_set_story(engine->db, stint.agent.id, story, err) < 0 ||
-	    (stint.wait_ms == WORK_DONE && work_finish(engine->db, work, err) < 0) ||
-	    transaction_commit(&transaction, err) < 0)
+	    (stint.wait_ms == WORK_DONE && work_finish(engine->db, work, err) < 0))
 		return -1;
+	/* It is heard once the transaction ends, even if the reply to the commit is lost. */
 	engine_announce(engine, stint.agent.id,
 			!streq(json_text_at(stint.story, "state"), "running"));
-	return 0;
+	return transaction_commit(&transaction, err);
 }
 
 int agents_init(struct agents *agents, struct engine *engine, struct error *err)

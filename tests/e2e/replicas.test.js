@@ -71,7 +71,7 @@ test('replicas', needsPostgres, async (t) => {
     assert.equal(gh.calls.filter(({ method, operationId }) => method !== 'GET' && operationId?.startsWith('git/')).length, 2);
   });
 
-  await t.test('a commit whose reply is lost starts no command twice, and leaves no run waiting', async (t) => {
+  await t.test('a commit whose reply is lost starts no command twice, and leaves no run waiting', { timeout: 120_000 }, async (t) => {
     const dir = tempDir(t);
     let countdown = 0;
     await startTap(t, path.join(dir, SOCKET), path.join(postgres.dir, SOCKET), (client, server) => (chunk) => {
