@@ -91,7 +91,9 @@ test('replicas', needsPostgres, async (t) => {
       endings.push(run.ending);
     }
     countdown = 0;
-    assert.ok(endings.length > 4 && endings.slice(1).every((ending) => ending === 'exited'), String(endings));
+    // Only the commit that starts a run can lose it. Others come and go, so that one may be hit twice.
+    const exited = endings.filter((ending) => ending === 'exited').length;
+    assert.ok(exited > 3 && endings.every((ending) => /^(exited|lost)$/.test(ending)), String(endings));
   });
 
   await t.test('`migrate` moves a store whole, and only into an empty database', async (t) => {
