@@ -61,7 +61,7 @@ unset XDG_CONFIG_HOME
 
 # /source belongs to another user. Git trusts that only from a configuration file.
 export GIT_CONFIG_GLOBAL=/tmp/gitconfig GIT_LFS_SKIP_SMUDGE=1 GIT_TERMINAL_PROMPT=0
-git config --global safe.directory /source
+printf '[safe]\n\tdirectory = /source\n' >"$GIT_CONFIG_GLOBAL"
 
 # A tree that a warm runner has kept loses all but its ignored files.
 kept=
@@ -73,7 +73,7 @@ fi
 
 git -c init.defaultBranch=main init -q
 git remote add origin "$url"
-git fetch -q --no-tags ${depth:+--depth "$depth"} /source "refs/ranproof/$commit"
+git -c maintenance.auto=false fetch -q --no-tags ${depth:+--depth "$depth"} /source "refs/ranproof/$commit"
 [ -z "$kept" ] || tidy_kept_tree
 git -c advice.detachedHead=false checkout -q ${kept:+--force} "$commit"
 [ -z "$kept" ] || remove_kept_repositories
