@@ -68,6 +68,7 @@ function send(gh, res, reply, fault) {
 
 // `answer(call, bytes, fault)` performs the operation and returns its reply.
 export async function exchange(gh, req, res, operationId, answer) {
+  const began = performance.now();
   const bytes = await buffer(req).catch(() => null);
   if (bytes === null) return; // The client left before it had finished asking.
 
@@ -89,5 +90,6 @@ export async function exchange(gh, req, res, operationId, answer) {
     reply = new Refusal(fault.status, fault.message ?? STATUS_CODES[fault.status]).toReply();
   }
   call.status = reply.status;
+  call.ms = performance.now() - began;
   send(gh, res, reply, fault);
 }
