@@ -184,8 +184,9 @@ int app_receive(struct app *app, const struct delivery *delivery, struct arrival
 	fill_arrival(arrival, delivery->event, delivery->guid, digest, fields);
 	/* In a storm, a worker would take it up only to put it off. */
 	if (subscription->handle == on_pull_request)
-		arrival->wait_ms = quota_event_wait(&app->engine->github->quota,
-						    field_number(fields, "installation.id"), now_ms());
+		arrival->wait_ms =
+			quota_event_wait(&app->engine->github->quota,
+					 field_number(fields, "installation.id"), now_ms());
 	return 1;
 }
 

@@ -14,8 +14,9 @@ int arrivals_store(struct engine *engine, struct arrival *first, struct error *e
 	for (struct arrival *each = first; each; each = each->next) {
 		int fresh = delivery_insert(engine->db, each->guid, each->digest, err);
 
-		if (fresh < 0 || (fresh && engine_add_work(engine, DELIVERY_WORK, each->guid,
-							   each->repo, each->payload, each->wait_ms, err) < 0))
+		if (fresh < 0 ||
+		    (fresh && engine_add_work(engine, DELIVERY_WORK, each->guid, each->repo,
+					      each->payload, each->wait_ms, err) < 0))
 			return -1;
 		each->fresh = fresh;
 	}
