@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/stat.h>
 
 #include "base/buf.h"
 #include "base/error.h"
@@ -11,14 +12,15 @@ struct watched {
 	const char *setting, *path; /* borrowed */
 	pthread_mutex_t lock;       /* guards the rest */
 	struct buf text;            /* as last read */
+	struct stat settled;        /* the file then, or zeros if that would not show a change */
 	bool unreadable;
 };
 
 int watched_open(struct watched *file, const char *setting, const char *path, struct error *err);
 
 /*
- * Reads it again, and says whether it has changed. A file that is missing or empty, as it can be
- * in the middle of a change, leaves the text as it was. The caller holds the lock.
+ * Brings the text up to date, and says whether it has changed. A file that is missing or empty, as
+ * it can be in the middle of a change, leaves the text as it was. The caller holds the lock.
  */
 bool watched_refresh(struct watched *file);
 

@@ -47,6 +47,23 @@ test('no delivery is refused while the secret changes, and the old one then is',
   }
 });
 
+test('a secret that has long been the same is replaced at once, even by one of its size and date', async (t) => {
+  const { gh, service } = await startPulls(t, quick);
+  const file = beside(service, 'secret');
+  const ping = async () => (await gh.webhooks.ping().done).status;
+  const { ctimeMs, atime, mtime } = fs.statSync(file);
+  await until(() => Date.now() > ctimeMs + 3100, 'the file to age');
+  assert.equal(await ping(), 200);
+  for (const letter of 'abc') {
+    const next = letter.repeat(fs.statSync(file).size);
+    fs.writeFileSync(file, next);
+    fs.utimesSync(file, atime, mtime);
+    assert.equal(await ping(), 401);
+    gh.webhooks.secret = next;
+    assert.equal(await ping(), 200);
+  }
+});
+
 test('no call fails while the key changes, even by way of a broken one and a wrong one', async (t) => {
   const { gh, repo, service } = await startPulls(t, quick);
   const file = beside(service, 'app.pem');
