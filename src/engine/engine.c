@@ -102,7 +102,8 @@ int engine_add_work(struct engine *engine, const char *kind, const char *subject
 
 	if (work_add(engine->db, kind, subject, account, payload, now_ms() + wait_ms, err) < 0)
 		return -1;
-	pool_kick_all(engine->pool);
+	if (wait_ms <= POOL_LONGEST_REST)
+		pool_kick_all(engine->pool);
 	return 0;
 }
 

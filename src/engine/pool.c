@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-#include "base/clock.h"
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -156,7 +155,8 @@ static bool keep_going(struct pool *pool, uint64_t *kicks)
 static void rest(struct pool *pool, uint64_t kicks, int64_t due)
 {
 	LOCK(&pool->lock);
-	int64_t ms = due - now_ms(), longest = pool->kicks_at_trim == kicks ? MINUTE : LULL;
+	int64_t ms = due - now_ms();
+	int64_t longest = pool->kicks_at_trim == kicks ? POOL_LONGEST_REST : LULL;
 
 	if (pool->kicks != kicks || pool->stopping)
 		return;

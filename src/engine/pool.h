@@ -1,6 +1,7 @@
 /* A fixed number of threads that claim due rows of the work table and advance each by one step. */
 #pragma once
 
+#include "base/clock.h"
 #include "engine/replica.h"
 #include "store/work.h"
 
@@ -24,6 +25,9 @@ struct pool *pool_new(struct db *db, struct replica *replica);
 void pool_handle(struct pool *pool, const char *kind, work_handler *handler, void *context);
 
 int pool_start(struct pool *pool, int64_t threads, struct error *err);
+
+/* With no kick at all, a free worker still looks for rows this often. */
+#define POOL_LONGEST_REST MINUTE
 
 /* Tells the pool that a row may have become due. */
 void pool_kick(struct pool *pool);
