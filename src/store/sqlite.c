@@ -19,6 +19,7 @@ struct sqlite {
 	sqlite3 *handle;
 	struct cached *cache;
 	size_t cache_count;
+	bool lazy; /* whether the outermost transaction is */
 };
 
 static struct sqlite *sqlite_of(struct db *db)
@@ -140,6 +141,7 @@ static int begin(struct transaction *transaction, enum durability durability, st
 	transaction->outermost = sqlite3_get_autocommit(sqlite_of(db)->handle);
 	if (!transaction->outermost)
 		return 0;
+	sqlite_of(db)->lazy = durability == LAZY;
 	if (durability == LAZY && script(db, "PRAGMA synchronous = NORMAL", err) < 0)
 		return -1;
 	return run(db, "BEGIN IMMEDIATE", NULL, err) < 0 ? -1 : 0;
@@ -157,7 +159,7 @@ static void end(const struct transaction *transaction)
 
 	if (transaction->outermost && !sqlite3_get_autocommit(sqlite_of(db)->handle))
 		run(db, "ROLLBACK", NULL, &ignored);
-	if (transaction->outermost)
+	if (transaction->outermost && sqlite_of(db)->lazy)
 		script(db, "PRAGMA synchronous = FULL", &ignored);
 	pthread_mutex_unlock(&sqlite_of(db)->lock);
 }
