@@ -17,7 +17,7 @@
 #include "base/text.h"
 #include "github/signature.h"
 #include "provider/workflow.h"
-#include "store/deliveries.h"
+#include "store/pick.h"
 
 #define FORM_TYPE "application/x-www-form-urlencoded"
 
@@ -50,9 +50,8 @@ int app_init(struct app *app, struct engine *engine, struct error *err)
 	pool_handle(engine->pool, BRANCHES_WORK, sweep_branches, engine);
 	pool_handle(engine->pool, POLL_WORK, poll_installations, engine);
 	pool_handle(engine->pool, POLL_REPO_WORK, poll_repo, engine);
-	if (path &&
-	    (watched_open(&app->secrets, "github.webhook_secret_file", path, err) < 0 ||
-	     db_open(NULL, &app->parser, err) < 0 || inbox_start(&app->inbox, engine, err) < 0))
+	if (path && (watched_open(&app->secrets, "github.webhook_secret_file", path, err) < 0 ||
+		     inbox_start(&app->inbox, engine, err) < 0))
 		return -1;
 	if (engine->config->github.poll_interval && engine->github->key &&
 	    engine_add_work(engine, POLL_WORK, POLL_SUBJECT, NULL, NULL, 0, err) < 0)
@@ -71,8 +70,8 @@ static int read_form(const struct buf *body, struct buf *payload, struct error *
 	return 0;
 }
 
-static int pick_fields(struct db *db, const struct delivery *delivery,
-		       const struct subscription *subscription, json_t **fields, struct error *err)
+static int pick_fields(const struct delivery *delivery, const struct subscription *subscription,
+		       json_t **fields, struct error *err)
 {
 	const char *type = delivery->content_type, *payload = buf_text(delivery->body);
 	auto_free char *paths = xasprintf("action %s %s", subscription->required,
@@ -88,7 +87,7 @@ static int pick_fields(struct db *db, const struct delivery *delivery,
 			return -1;
 		payload = buf_text(&decoded);
 	}
-	if (delivery_pick(db, payload, paths, &picked, err) < 0)
+	if (pick_from_json(payload, paths, &picked, err) < 0)
 		return -1;
 	return json_parse(picked, strlen(picked), fields, err);
 }
@@ -163,6 +162,17 @@ static int check_delivery(struct app *app, const struct delivery *delivery, stru
 	return 0;
 }
 
+/*
+ * What a replay has in common with the original. Half of the signature stands for the body, which
+ * is not hashed twice. The numbers before it keep a storm's rows on a few pages of the index.
+ */
+static char *digest_of(const struct delivery *delivery, const json_t *fields)
+{
+	return xasprintf("%" PRId64 "#%" PRId64 " %.32s", field_number(fields, "repository.id"),
+			 field_number(fields, "pull_request.number"),
+			 after_prefix(delivery->signature, SIGNATURE_PREFIX));
+}
+
 int app_receive(struct app *app, const struct delivery *delivery, struct arrival *arrival,
 		struct error *err)
 {
@@ -171,7 +181,7 @@ int app_receive(struct app *app, const struct delivery *delivery, struct arrival
 	auto_free char *digest = NULL;
 
 	if (check_delivery(app, delivery, err) < 0 ||
-	    pick_fields(app->parser, delivery, subscription, &fields, err) < 0)
+	    pick_fields(delivery, subscription, &fields, err) < 0)
 		return -1;
 	if (streq(delivery->event, "workflow_run"))
 		return wake_run(app, fields, err);
@@ -180,7 +190,7 @@ int app_receive(struct app *app, const struct delivery *delivery, struct arrival
 		return 0;
 	if (subscription_check(subscription, fields, err) < 0)
 		return -1;
-	digest = sha256_hex(delivery->body->data, delivery->body->len);
+	digest = digest_of(delivery, fields);
 	fill_arrival(arrival, delivery->event, delivery->guid, digest, fields);
 	/* In a storm, a worker would take it up only to put it off. */
 	if (subscription->handle == on_pull_request)
@@ -193,6 +203,5 @@ int app_receive(struct app *app, const struct delivery *delivery, struct arrival
 void app_release(struct app *app)
 {
 	inbox_release(&app->inbox);
-	db_free(steal(app->parser));
 	watched_release(&app->secrets);
 }

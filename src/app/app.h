@@ -8,7 +8,6 @@
 
 struct app {
 	struct engine *engine;
-	struct db *parser;      /* in memory, so that reading a payload never waits for the disk */
 	struct watched secrets; /* has no path if webhooks are off */
 	struct inbox inbox;
 };

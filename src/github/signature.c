@@ -66,7 +66,7 @@ void hmac_sha256(const void *key, size_t key_len, const void *data, size_t len,
 
 bool signature_valid(const struct buf *secret, const struct buf *body, const char *header)
 {
-	const char *claimed = header ? after_prefix(header, "sha256=") : NULL;
+	const char *claimed = header ? after_prefix(header, SIGNATURE_PREFIX) : NULL;
 	unsigned char digest[SHA256_DIGEST_LENGTH];
 	auto_free char *expected = NULL;
 

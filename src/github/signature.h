@@ -18,6 +18,8 @@ int sha256_of_file(int fd, int64_t size, char **hex, struct error *err);
 void hmac_sha256(const void *key, size_t key_len, const void *data, size_t len,
 		 unsigned char digest[HMAC_BYTES]);
 
+#define SIGNATURE_PREFIX "sha256="
+
 /* Whether `header`, an X-Hub-Signature-256 or NULL, signs exactly these bytes. Constant-time. */
 bool signature_valid(const struct buf *secret, const struct buf *body, const char *header);
 
