@@ -26,13 +26,23 @@ function payloadFor(repo) {
   return text.split('"NUMBER"').map((half) => Buffer.from(half));
 }
 
+let ticks = BigInt(Date.now()) * 10_000n;
+
+/** GitHub's GUIDs are UUIDs of version 1, which begin with the low bits of a clock. */
+function nextGuid() {
+  const random = randomUUID();
+  if (process.env.GUIDS === 'random') return random;
+  const time = (ticks += 1000n).toString(16).padStart(15, '0');
+  return `${time.slice(7)}-${time.slice(3, 7)}-1${time.slice(0, 3)}${random.slice(18)}`;
+}
+
 /** Requests for a round, signed beforehand so that the sender takes little of the machine. */
 function prepare([before, after], secret, round) {
   return Array.from({ length: DELIVERIES }, (_, i) => {
     const number = Buffer.from(`${round * DELIVERIES + i + 1}`);
     const signature = createHmac('sha256', secret).update(before).update(number).update(after).digest('hex');
     const head = 'POST /webhooks/github HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\n' +
-      `X-GitHub-Event: pull_request\r\nX-GitHub-Delivery: ${randomUUID()}\r\nX-Hub-Signature-256: sha256=${signature}\r\n` +
+      `X-GitHub-Event: pull_request\r\nX-GitHub-Delivery: ${nextGuid()}\r\nX-Hub-Signature-256: sha256=${signature}\r\n` +
       `Content-Length: ${before.length + number.length + after.length}\r\n\r\n`;
     return [Buffer.from(head), before, number, after];
   });
