@@ -43,6 +43,17 @@ test("nor is one that holds the service's identity, or a way into its database",
   }
 });
 
+test('nor one that holds a file where libpq would look unasked', async (t) => {
+  const file = writeConfig(t, { database_url: 'postgresql:///db' });
+  const HOME = tempDir(t, { '.postgresql/postgresql.key': 'secret', 'project/a key': 'secret' });
+  const key = path.join(HOME, 'project/a key');
+  const run = (config, dir, env) => cli(t, ['run', '--config', config, '--dir', path.join(HOME, dir), '--', 'true'], { env: { HOME, ...env } });
+  for (const [dir, env] of [['project', { PGPASSFILE: key }], ['project', { PGSSLKEY: key }], ['.postgresql', {}]]) {
+    assertHas(await run(file, dir, env), { status: 125, stderr: /holds the key/ });
+    assert.doesNotMatch((await run(writeConfig(t, {}), dir, env)).stderr, /holds the key/);
+  }
+});
+
 test('a workspace that has no repository is refused by name', async (t) => {
   const { e2b, config } = await startStandIn(t);
   const service = await startService(t, config);
