@@ -33,6 +33,15 @@ bool made_of(const char *text, const char *allowed)
 	return text[0] && !text[strspn(text, allowed)];
 }
 
+uint32_t text_hash(const char *text)
+{
+	uint32_t hash = 0;
+
+	while (*text)
+		hash = hash * 31 + (unsigned char)*text++;
+	return hash;
+}
+
 bool parse_number(const char *text, int64_t max, int64_t *number)
 {
 	int64_t value = 0;

@@ -10,11 +10,7 @@
 /* Each key has one possible slot. Two that share it only cost each other a full reply. */
 static struct etag_entry *slot_of(struct etag_cache *cache, const char *key)
 {
-	uint32_t hash = 0;
-
-	for (; *key; key++)
-		hash = hash * 31 + (unsigned char)*key;
-	return &cache->slots[hash % ETAG_SLOTS];
+	return &cache->slots[text_hash(key) % ETAG_SLOTS];
 }
 
 static void fill(struct etag_entry *entry, const char *key, const char *etag, const char *link,

@@ -102,17 +102,16 @@ int workspace_dir_create(const struct sandbox_options *options, const struct ord
 			 struct error *err)
 {
 	auto_free char *path = NULL;
-	uint32_t hash = 0;
+	uid_t owner;
 
 	if (find_path(options, order->workspace, &path, err) < 0 ||
 	    make_directories(path, 0700, err) < 0)
 		return -1;
-	for (const char *at = order->workspace; *at; at++)
-		hash = (hash * 31 + (unsigned char)*at) % OWNERS;
+	owner = FIRST_OWNER + text_hash(order->workspace) % OWNERS;
 	for (size_t i = 0; i < COUNT(parts); i++) {
 		auto_free char *part = xasprintf("%s/%s", path, parts[i]);
 
-		if (mkdir(part, 0755) < 0 || give_away(part, FIRST_OWNER + hash) < 0)
+		if (mkdir(part, 0755) < 0 || give_away(part, owner) < 0)
 			return error_sys(err, "cannot make '%s'", part);
 	}
 	return 0;

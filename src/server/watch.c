@@ -16,11 +16,7 @@ static void wake(struct watcher *watcher)
 
 static struct watcher **bucket_of(struct watch *watch, const char *id)
 {
-	unsigned hash = 0;
-
-	for (; *id; id++)
-		hash = hash * 31 + (unsigned char)*id;
-	return &watch->buckets[hash % WATCH_BUCKETS];
+	return &watch->buckets[text_hash(id) % WATCH_BUCKETS];
 }
 
 static void wake_overdue(struct watch *watch, int64_t now)

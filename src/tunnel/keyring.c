@@ -15,11 +15,7 @@
 
 static struct keyring_slot *slot_of(struct keyring *keyring, const char *run)
 {
-	size_t hash = 0;
-
-	while (*run)
-		hash = hash * 31 + (unsigned char)*run++;
-	return &keyring->slots[hash % KEYRING_SLOTS];
+	return &keyring->slots[text_hash(run) % KEYRING_SLOTS];
 }
 
 static void empty_slot(struct keyring_slot *slot)
