@@ -256,7 +256,7 @@ const struct topic topics[] = {
 }, {
 	"doctor", GROUP_OPERATOR, "Find out what works here, and how to fix what does not",
 	.usage = "[--repo OWNER/NAME] [--config FILE]",
-	.about = "Tries a real sandbox, and the App's key. It exits with 1 if something must be fixed.",
+	.about = "Tries a real sandbox, any remote runners or database, and the App's key. It exits with 1 if something must be fixed.",
 	OPTIONS({ "repo", "OWNER/NAME", "also check its permissions and branch rules, and run one short job on its Actions" },
 		CONFIG_OPTION),
 	EXAMPLES({ "Check this machine", "ranproof doctor" },

@@ -163,6 +163,16 @@ test('while a runner is away, jobs go round it, and its workspaces wait untouche
   assert.equal(await kept.get('a'), 'mine');
 });
 
+test('doctor calls each runner, and says what is wrong with one', async (t) => {
+  const { east, west, runners, identity } = await startFleet(t);
+  const doctor = (changes) => cli(t, ['doctor', '--config', writeConfig(t, { runners: { ...runners, ...changes } })]);
+  assertHas(await doctor(), { status: 0, stdout: /ok +'east' proves its name.*\n +ok +'west' proves its name/ });
+  assertHas(await doctor({ addresses: { west: east.address } }), { status: 1, stdout: /FAIL.*'west'.*certificate is another runner's/ });
+  assertHas(await doctor({ identity_file: identity('east') }), { status: 1, stdout: /FAIL.*not the identity of a service/ });
+  await west.runner.stop();
+  assertHas(await doctor(), { status: 1, stdout: /ok +'east'.*\n +FAIL.*'west'.*its tunnel says/ });
+});
+
 test('an idle workspace expires on its own runner', async (t) => {
   const { east, west, runners } = await startFleet(t);
   const service = await startService(t, { runners });

@@ -1,11 +1,14 @@
 #include "cli/service/doctor.h"
 
 #include <stdio.h>
+#include <string.h>
 
+#include "base/io.h"
 #include "base/terminal.h"
 #include "base/units.h"
 #include "cli/service/commands.h"
 #include "job/names.h"
+#include "provider/fleet.h"
 #include "store/nodes.h"
 
 void finding(struct examination *examination, enum health health, const char *format, ...)
@@ -43,6 +46,32 @@ static void examine_database(struct examination *examination, const char *url)
 	db_free(db);
 }
 
+static void examine_runner(struct examination *examination, struct fleet *fleet, const char *pair)
+{
+	auto_free char *name = xstrndup(pair, strcspn(pair, "="));
+	struct error err;
+	auto_close int fd = fleet_connect(fleet, name, &err);
+
+	if (fd < 0)
+		finding(examination, HEALTH_BAD, "%s", err.message);
+	else
+		finding(examination, HEALTH_GOOD,
+			"'%s' proves its name, trusts us, and has its runner listening", name);
+}
+
+static void examine_runners(struct examination *examination, const struct runners_config *runners)
+{
+	struct fleet *fleet = NULL;
+	struct error err;
+
+	printf("\nRunners on other machines\n");
+	if (fleet_new(NULL, runners, &fleet, &err) < 0)
+		finding(examination, HEALTH_BAD, "%s", err.message);
+	for (size_t i = 0; fleet && i < runners->addresses.len; i++)
+		examine_runner(examination, fleet, runners->addresses.items[i]);
+	fleet_free(fleet);
+}
+
 int doctor_command(int argc, char **argv, struct error *err)
 {
 	struct examination examination = { 0 };
@@ -60,6 +89,8 @@ int doctor_command(int argc, char **argv, struct error *err)
 			error_set(err, "usage", "'%s' is not OWNER/NAME", invocation->request.repo);
 	if (status == 0 && (status = config_load(invocation->config_file, &config, err)) == 0) {
 		examine_sandbox(&examination, &config);
+		if (config.runners.addresses.len)
+			examine_runners(&examination, &config.runners);
 		if (config.database_url)
 			examine_database(&examination, config.database_url);
 		examine_github(&examination);

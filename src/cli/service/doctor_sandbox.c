@@ -142,6 +142,9 @@ void examine_sandbox(struct examination *examination, const struct config *confi
 		finding(examination, HEALTH_GAP,
 			"none can be made here, but the service leaves that to the runner at '%s'",
 			settings->runner_socket);
+	else if (status < 0 && config->runners.addresses.len && error_is(&err, "no_namespaces"))
+		finding(examination, HEALTH_GAP,
+			"none can be made here, but the service leaves that to other machines");
 	else if (status < 0)
 		finding(examination, HEALTH_BAD, "%s", err.message);
 }
