@@ -69,7 +69,7 @@ async function freePort() {
   const server = net.createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address();
-  await once(server.close(), 'close');
+  await new Promise((resolve) => server.close(resolve));
   return port;
 }
 

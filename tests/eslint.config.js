@@ -12,6 +12,10 @@ export default [
     rules: {
       ...js.configs.recommended.rules,
       eqeqeq: 'error',
+      'no-restricted-syntax': ['error', {
+        selector: "MemberExpression > CallExpression.object[callee.property.name='close'][callee.object.name=/erver$/]",
+        message: "In Node 18, an HTTP server's close() returns nothing; use stopServer().",
+      }],
       'no-unused-vars': ['error', { ignoreRestSiblings: true }],
       'no-var': 'error',
       'prefer-const': 'error',

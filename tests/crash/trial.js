@@ -10,6 +10,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { build, defer, descendants, tempDir } from '../e2e/harness.js';
+import { stopServer } from '../servers.js';
 import { until } from './patience.js';
 import { commandLine, isAlive, kill } from './processes.js';
 
@@ -45,7 +46,7 @@ export class Trial {
     await once(witness.listen(0, '127.0.0.2'), 'listening');
     defer(this.t, () => {
       commits.close();
-      witness.close().closeAllConnections();
+      stopServer(witness);
     });
     this.host = `127.0.0.2:${witness.address().port}`;
     return {

@@ -6,6 +6,7 @@ import path from 'node:path';
 import { json as readJson } from 'node:stream/consumers';
 import test from 'node:test';
 
+import { stopServer } from '../servers.js';
 import { assertHas, cli, defer, startService, tempDir, until } from './harness.js';
 
 const calling = (...calls) => ({
@@ -31,7 +32,7 @@ async function startAgent(t, script, scope = 'exec') {
     else reply.end(JSON.stringify({ choices: [{ message: { role: 'assistant', ...next } }] }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  defer(t, () => server.close().closeAllConnections());
+  defer(t, () => stopServer(server));
   const api_key_file = path.join(tempDir(t, { key: 'sk-secret\n' }), 'key');
   const service = await startService(t, { agent: { url: `http://127.0.0.1:${server.address().port}/v1`, model: 'scripted', api_key_file } });
   const token = await service.createToken(scope);

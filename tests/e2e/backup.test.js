@@ -8,6 +8,7 @@ import path from 'node:path';
 import { json as readJson } from 'node:stream/consumers';
 import test from 'node:test';
 
+import { stopServer } from '../servers.js';
 import {
   assertHas, branchesGone, cli, defer, isRoot, needsProgram, start, startApp, startService, tempDir, unless, until, writeConfig,
 } from './harness.js';
@@ -100,7 +101,7 @@ test('a restore signs browsers out, cancels agents, and calls back about lost ru
     reply.end(JSON.stringify({ choices: [{ message: { role: 'assistant', content: null, tool_calls: [call] } }] }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  defer(t, () => server.close().closeAllConnections());
+  defer(t, () => stopServer(server));
   const host = `127.0.0.1:${server.address().port}`;
   const callbacks = { hosts: [host], secret_file: path.join(tempDir(t, { secret: randomBytes(32).toString('base64') }), 'secret') };
   const service = await startService(t, { callbacks, agent: { url: `http://${host}/v1`, model: 'scripted' } });

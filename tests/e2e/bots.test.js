@@ -10,6 +10,7 @@ import test from 'node:test';
 import { Webhook } from 'standardwebhooks';
 
 import { readCallback, startVerifying, waitFor, worthPosting } from '../../examples/review-bot/bot.js';
+import { stopServer } from '../servers.js';
 import { assertHas, defer, startApp, startService, tempDir, until } from './harness.js';
 
 globalThis.crypto ??= webcrypto; // Node 18 has no global for it
@@ -22,7 +23,7 @@ async function startReceiver(t, statuses = []) {
     reply.writeHead(statuses.shift() ?? 204, { location: '/elsewhere' }).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  defer(t, () => server.close().closeAllConnections());
+  defer(t, () => stopServer(server));
   const host = `127.0.0.1:${server.address().port}`;
   const secret = `whsec_${randomBytes(32).toString('base64')}`;
   const callbacks = { hosts: [host], secret_file: path.join(tempDir(t, { secret: `${secret}\n` }), 'secret') };

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { buffer } from 'node:stream/consumers';
 
+import { stopServer } from '../servers.js';
 import { defer, dispatchFiles, startService, startSimulator, until } from './harness.js';
 
 /**
@@ -26,7 +27,7 @@ async function startFront(t) {
     onward.on('error', () => response.destroy()).end(call.body);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  defer(t, () => server.close().closeAllConnections());
+  defer(t, () => stopServer(server));
   return Object.assign(front, { url: `http://127.0.0.1:${server.address().port}` });
 }
 

@@ -8,6 +8,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+import { stopServer } from '../servers.js';
+
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
 export const isRoot = process.getuid() === 0;
@@ -218,7 +220,7 @@ export async function serve(t, handle, address = '127.0.0.2') {
     requests.push(request);
     handle(request, response);
   });
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => stopServer(server));
   await once(server.listen(0, address), 'listening');
   const { port } = server.address();
   return { port, requests, host: `${address}:${port}`, url: `http://${address}:${port}` };

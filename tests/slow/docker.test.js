@@ -7,6 +7,7 @@ import { test } from 'node:test';
 import { assertHas, cli, defer, killBelow, startApp, tempDir, until, writeConfig } from '../e2e/harness.js';
 import { read } from '../e2e/previewing.js';
 import { createWorkspace } from '../e2e/workspacing.js';
+import { stopServer } from '../servers.js';
 import { dockerArgs, needsDocker, rootFiles, runInDocker as run, startDocker, startRegistry } from './dockerd.js';
 
 const GIT = ['/usr/bin/git', '/usr/lib/git-core/git', '/usr/bin/git-upload-pack'];
@@ -55,7 +56,7 @@ test('docker', needsDocker, async (t) => {
   await t.test('only allowed hosts are reached, with no bridge', async (t) => {
     const server = http.createServer((request, response) => response.end('served'));
     await once(server.listen(0, '127.0.0.2'), 'listening');
-    defer(t, () => server.close().closeAllConnections());
+    defer(t, () => stopServer(server));
     const host = `127.0.0.2:${server.address().port}`;
     const script = `wget -qO- ${host}; wget -Y off -qO- ${host} || wget -Y off -qO- ${registry}/v2/; wget -qO- 127.0.0.3`;
     assertHas(await run(t, bare, script, { flags: ['--allow-host', host], egress: [host] }), {

@@ -10,6 +10,7 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 
 import { SYSTEM_PATH, cli, defer, isRoot, start, tempDir, unless, until, writeConfig } from '../e2e/harness.js';
+import { stopServer } from '../servers.js';
 
 const env = { PATH: `${SYSTEM_PATH}:/usr/sbin:/sbin` };
 const has = (name) => env.PATH.split(':').some((dir) => fs.existsSync(path.join(dir, name)));
@@ -131,6 +132,6 @@ export async function startRegistry(t, docker, tar, config) {
     response.writeHead(routes.has(url) ? 200 : 404, { 'content-type': type, 'content-length': body.length }).end(body);
   });
   await once(server.listen(await listenBeside(docker)), 'listening');
-  defer(t, () => server.close().closeAllConnections());
+  defer(t, () => stopServer(server));
   return `127.0.0.1:${server.address().port}`;
 }

@@ -8,6 +8,7 @@ import { test } from 'node:test';
 import { assertHas, cli, defer, killBelow, needsProgram, startService, tempDir, until, writeConfig } from '../e2e/harness.js';
 import { read } from '../e2e/previewing.js';
 import { createWorkspace } from '../e2e/workspacing.js';
+import { stopServer } from '../servers.js';
 import { needsDocker, rootFiles, runInDocker, startDocker } from './dockerd.js';
 
 const md5 = (bytes) => createHash('md5').update(bytes).digest('hex');
@@ -43,7 +44,7 @@ test('gVisor', { skip: needsDocker.skip || needsProgram('runsc').skip }, async (
   await t.test('allowed hosts are reached, several at once, and no others', async (t) => {
     const server = http.createServer((request, response) => response.end(large));
     await once(server.listen(0, '127.0.0.2'), 'listening');
-    defer(t, () => server.close().closeAllConnections());
+    defer(t, () => stopServer(server));
     const host = `127.0.0.2:${server.address().port}`;
     const script = `for i in 1 2 3; do wget -qO- ${host} | md5sum & done; wait; wget -qO- 127.0.0.3`;
     assertHas(await runInDocker(t, docker, script, { flags: ['--allow-host', host], egress: [host] }), {

@@ -8,6 +8,7 @@ import path from 'node:path';
 
 import { SYSTEM_PATH, defer, tempDir, writeFiles } from '../e2e/harness.js';
 import { writeTree } from '../e2e/toolchains.js';
+import { stopServer } from '../servers.js';
 
 function runIn(cwd, script) {
   const env = { PATH: SYSTEM_PATH, GIT_CONFIG_GLOBAL: '/dev/null' };
@@ -98,7 +99,7 @@ export async function startPackages(t) {
   const packages = new Packages(t);
   const server = http.createServer((request, response) => packages.answer(request, response));
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  defer(t, () => server.close().closeAllConnections());
+  defer(t, () => stopServer(server));
   packages.host = `127.0.0.1:${server.address().port}`;
   packages.url = `http://${packages.host}`;
   return packages;

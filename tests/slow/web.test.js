@@ -9,6 +9,7 @@ import { assertHas, cli, defer, needsProgram, until } from '../e2e/harness.js';
 import { startPreview } from '../e2e/previewing.js';
 import { nextCheck, startPulls } from '../e2e/pulls.js';
 import { diff } from '../e2e/verifying.js';
+import { stopServer } from '../servers.js';
 import { signIn, startBrowser } from './browser.js';
 
 const HOSTILE = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script>';
@@ -200,7 +201,7 @@ test('the web page', needsProgram('chromium'), async (t) => {
     const run = await service.submit({ command: 'true' }, { token: asker });
     const target = `${service.url}/v1/runs/${run.id}/approve`;
     const neighbour = http.createServer((request, response) => response.end('hello')).listen(0, '127.0.0.1');
-    defer(t, () => neighbour.close().closeAllConnections());
+    defer(t, () => stopServer(neighbour));
     await once(neighbour, 'listening');
     const other = await page.context().newPage();
     await other.goto(`http://127.0.0.1:${neighbour.address().port}`);
