@@ -9,6 +9,7 @@ export class PullRequest extends Issue {
   reviews = [];
   reviewComments = [];
   #group = null;
+  #announced = new Set();
 
   // Commits `files` to `branch` first, if given. With `fork`, that is in the author's fork.
   constructor(repo, options = {}) {
@@ -38,8 +39,10 @@ export class PullRequest extends Issue {
   }
 
   #announce(action, sender, extra) {
-    // Timestamps count whole seconds, and a test pushes faster than that.
-    this.touch(action === 'synchronize' ? 1000 : 0);
+    // Timestamps count whole seconds, and a test is faster than that. An action repeated within
+    // one would have the same payload, and pass for a replay.
+    this.touch(action === 'synchronize' || this.#announced.has(action) ? 1000 : 0);
+    this.#announced.add(action);
     this.repo.gh.webhooks.pullRequest(this, action, sender, extra);
   }
 

@@ -96,6 +96,16 @@ test('each push moves the time of a pull request', async (t) => {
   assert.ok(times[0] < times[1] && times[1] < times[2] && times[2] <= times[3], `${times}`);
 });
 
+test('an action that is repeated at once has a payload of its own', async (t) => {
+  const { gh, repo } = await simulate(t);
+  const pull = repo.openPull({ user: 'outsider', fork: true, files: { b: '' } });
+  for (let i = 0; i < 3; i++) {
+    pull.close();
+    pull.reopen();
+  }
+  assert.equal(new Set(gh.webhooks.deliveries.map(({ payload }) => JSON.stringify(payload))).size, 7);
+});
+
 test('a destroyed merge group and a new name are announced', async (t) => {
   const { gh, repo } = await simulate(t);
   const pull = repo.openPull({ files: { b: '' } });
