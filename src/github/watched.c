@@ -15,10 +15,19 @@ int watched_open(struct watched *file, const char *setting, const char *path, st
 /* Times have coarse ticks, so a file changed within this many seconds could change again unseen. */
 #define SETTLING 2
 
-static bool is_as_read(const struct watched *file, const struct stat *status)
+static bool is_same(const struct stat *a, const struct stat *b)
 {
-	return status->st_dev == file->settled.st_dev && status->st_ino == file->settled.st_ino &&
-	       status->st_ctime == file->settled.st_ctime;
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+/* A link can be turned to another file between the look and the read, so this looks again. */
+static bool has_settled(const char *path, const struct stat *before, time_t looked)
+{
+	struct stat after;
+
+	return before->st_ctime < looked - SETTLING && stat(path, &after) == 0 &&
+	       is_same(before, &after);
 }
 
 bool watched_refresh(struct watched *file)
@@ -31,11 +40,12 @@ bool watched_refresh(struct watched *file)
 
 	/* A pipe can be read only once. */
 	if (stat(file->path, &status) == 0 &&
-	    (!S_ISREG(status.st_mode) || is_as_read(file, &status)))
+	    (!S_ISREG(status.st_mode) || is_same(&file->settled, &status)))
 		return false;
 	file->unreadable = config_read_secret(file->setting, file->path, &text, &err) < 0;
-	file->settled =
-		!file->unreadable && status.st_ctime < now - SETTLING ? status : (struct stat){ 0 };
+	file->settled = (struct stat){ 0 };
+	if (!file->unreadable && has_settled(file->path, &status, now))
+		file->settled = status;
 	if (file->unreadable && !was_unreadable)
 		log_warning(err.message, "using", "what it held before");
 	if (file->unreadable || (text.len == file->text.len &&
