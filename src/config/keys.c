@@ -37,7 +37,9 @@ static void add_key_file(struct config *config, const char *path)
 	config_hide(config, path);
 }
 
-/* libpq looks for such a file under `parameter` in the URL, in `variable`, and in the home folder.
+/*
+ * libpq looks for such a file under `parameter` in the URL, in `variable`, and in the home folder.
+ * Only HOME can name that here, as a static program cannot safely ask for the account's entry.
  */
 static void add_database_key(struct config *config, const char *parameter, const char *variable,
 			     const char *usual)
@@ -68,6 +70,7 @@ void config_list_keys(struct config *config)
 		return;
 	add_database_key(config, "passfile=", "PGPASSFILE", ".pgpass");
 	add_database_key(config, "sslkey=", "PGSSLKEY", ".postgresql/postgresql.key");
+	add_database_key(config, "servicefile=", "PGSERVICEFILE", ".pg_service.conf");
 }
 
 int config_read_secret(const char *setting, const char *path, struct buf *secret, struct error *err)

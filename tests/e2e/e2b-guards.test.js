@@ -48,7 +48,7 @@ test('nor one that holds a file where libpq would look unasked', async (t) => {
   const HOME = tempDir(t, { '.postgresql/postgresql.key': 'secret', 'project/a key': 'secret' });
   const key = path.join(HOME, 'project/a key');
   const run = (config, dir, env) => cli(t, ['run', '--config', config, '--dir', path.join(HOME, dir), '--', 'true'], { env: { HOME, ...env } });
-  for (const [dir, env] of [['project', { PGPASSFILE: key }], ['project', { PGSSLKEY: key }], ['.postgresql', {}]]) {
+  for (const [dir, env] of [['project', { PGPASSFILE: key }], ['project', { PGSSLKEY: key }], ['project', { PGSERVICEFILE: key }], ['.postgresql', {}]]) {
     assertHas(await run(file, dir, env), { status: 125, stderr: /holds the key/ });
     assert.doesNotMatch((await run(writeConfig(t, {}), dir, env)).stderr, /holds the key/);
   }
