@@ -85,3 +85,8 @@ void list_release(struct list *list)
 	free(list->items);
 	*list = (struct list){ 0 };
 }
+
+char *pair_name(const char *pair)
+{
+	return xstrndup(pair, strcspn(pair, "="));
+}

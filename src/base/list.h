@@ -32,3 +32,6 @@ bool list_has(const struct list *list, const char *text);
 char *list_join(const struct list *list, const char *separator);
 
 void list_release(struct list *list);
+
+/* For an item NAME=VALUE: a copy of NAME, or of it all if it has no "=". */
+char *pair_name(const char *pair);

@@ -104,7 +104,7 @@ bool config_is_runner_name(const char *text)
 
 static bool is_runner(const char *text)
 {
-	auto_free char *name = xstrndup(text, strcspn(text, "="));
+	auto_free char *name = pair_name(text);
 	const char *address = after_prefix(text + strlen(name), "=");
 
 	return config_is_runner_name(name) && address && is_address(address) &&

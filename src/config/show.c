@@ -25,7 +25,7 @@ static json_t *show_pairs(const struct list *pairs)
 
 	for (size_t i = 0; i < pairs->len; i++) {
 		const char *pair = pairs->items[i];
-		auto_free char *name = xstrndup(pair, strcspn(pair, "="));
+		auto_free char *name = pair_name(pair);
 
 		json_put_text(json, name, pair + strlen(name) + (pair[strlen(name)] == '='));
 	}

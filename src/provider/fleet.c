@@ -59,10 +59,10 @@ static int add_remotes(struct fleet *fleet, const struct runners_config *config,
 		return -1;
 	for (size_t i = 0; i < config->addresses.len; i++) {
 		const char *pair = config->addresses.items[i];
-		size_t len = strcspn(pair, "=");
+		char *name = pair_name(pair);
 
 		*append(fleet->remotes, fleet->count) =
-			(struct remote){ xstrndup(pair, len), pair + len + 1 };
+			(struct remote){ name, pair + strlen(name) + 1 };
 	}
 	return 0;
 }

@@ -1,7 +1,6 @@
 #include "cli/service/doctor.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "base/io.h"
 #include "base/terminal.h"
@@ -48,7 +47,7 @@ static void examine_database(struct examination *examination, const char *url)
 
 static void examine_runner(struct examination *examination, struct fleet *fleet, const char *pair)
 {
-	auto_free char *name = xstrndup(pair, strcspn(pair, "="));
+	auto_free char *name = pair_name(pair);
 	struct error err;
 	auto_close int fd = fleet_connect(fleet, name, &err);
 
