@@ -154,7 +154,7 @@ static int unknown_flag(const char *typed, const struct flag *flags, struct erro
 static int parse_flag(char **argv, const struct flag *flags, struct error *err)
 {
 	const char *equals = strchr(argv[0], '=');
-	auto_free char *typed = xstrndup(argv[0], strcspn(argv[0], "="));
+	auto_free char *typed = pair_name(argv[0]);
 	const struct flag *flag = flags;
 
 	while (flag->name && !streq(after_prefix(typed, dashes(flag)), flag->name))

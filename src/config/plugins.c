@@ -62,7 +62,7 @@ json_t *plugins_show(const void *member)
 	json_t *json = json_object();
 
 	for (size_t i = 0; i < words->len; i++) {
-		auto_free char *name = xstrndup(words->items[i], strcspn(words->items[i], "="));
+		auto_free char *name = pair_name(words->items[i]);
 		char *word = words->items[i] + strlen(name) + 1;
 		json_t *entry = json_object_get(json, name);
 

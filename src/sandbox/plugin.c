@@ -1,7 +1,6 @@
 #include "sandbox/plugin.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/io.h"
@@ -13,7 +12,7 @@
 void plugin_names(const struct list *plugins, struct list *names)
 {
 	for (size_t i = 0; i < plugins->len; i++) {
-		auto_free char *name = xstrndup(plugins->items[i], strcspn(plugins->items[i], "="));
+		auto_free char *name = pair_name(plugins->items[i]);
 
 		list_add_once(names, name);
 	}
