@@ -1,6 +1,6 @@
 #include "app/annotate.h"
 
-#include "verify/findings.h"
+#include "findings/findings.h"
 
 /* Every fifty cost a write. A run that passed gets no more than come free with its conclusion. */
 #define MOST_IF_FAILED 200

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
-#include "verify/findings.h"
+#include "findings/findings.h"
 
 #define MAX_FIELD 65535 /* GitHub counts bytes */
 #define MAX_TITLE 200

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "job/label.h"
 #include "verify/edit.h"
-#include "verify/lines.h"
 #include "verify/warnings.h"
 
 /* These two must agree with apply.sh. */

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "verify/header.h"
-#include "verify/lines.h"
 
 #define malformed(err, ...) error_set(err, "malformed_patch", __VA_ARGS__)
 

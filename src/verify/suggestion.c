@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/lines.h"
 #include "base/text.h"
-#include "verify/lines.h"
 
 /* In Markdown, a line indented further than this is code itself, and no fence. */
 #define MAX_INDENT 3

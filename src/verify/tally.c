@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "findings/findings.h"
 #include "job/label.h"
-#include "verify/report.h"
 
 const struct task_tally *tally_task(const struct tally *tally, const char *name)
 {
@@ -63,7 +63,7 @@ static int compare_units(const void *left, const void *right)
 }
 
 /* Numbers the tests that share a name, so that one cannot hide another's failure or absence. */
-static void tell_apart(struct report *report)
+static void tell_apart(struct test_report *report)
 {
 	auto_free struct test **sorted = xcalloc(report->count, sizeof(struct test *));
 
@@ -102,7 +102,7 @@ static void merge_units(struct task_tally *task)
 }
 
 /* Returns whether a test failed. */
-static bool add_tests(struct task_tally *task, struct report *report)
+static bool add_tests(struct task_tally *task, struct test_report *report)
 {
 	bool failed = false;
 
@@ -126,7 +126,7 @@ static bool add_tests(struct task_tally *task, struct report *report)
 static void add_attempt(struct task_tally *task, const struct result *result, size_t step)
 {
 	const struct outcome *outcome = &result->outcomes[step];
-	auto_report struct report report = { 0 };
+	auto_test_report struct test_report report = { 0 };
 	bool explained;
 
 	report_of_step(result, step, &report);

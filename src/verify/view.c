@@ -1,8 +1,8 @@
 #include "verify/view.h"
 
+#include "findings/findings.h"
 #include "job/label.h"
 #include "job/view.h"
-#include "verify/report.h"
 #include "verify/verdict.h"
 
 /* A verification has many steps, and its verdicts name the tests that matter. */
@@ -12,7 +12,7 @@
 static json_t *view_tests(const struct result *result, size_t step)
 {
 	size_t most = is_verification(result->job) ? LISTED_IN_VERIFICATION : LISTED_IN_RUN;
-	auto_report struct report report = { 0 };
+	auto_test_report struct test_report report = { 0 };
 	auto_list struct list failing = { 0 };
 	json_int_t counts[3] = { 0 };
 
@@ -21,7 +21,7 @@ static json_t *view_tests(const struct result *result, size_t step)
 		return NULL;
 	for (size_t i = 0; i < report.count; i++)
 		counts[report.tests[i].status]++;
-	report_name_failures(&report, most, &failing);
+	test_report_name_failures(&report, most, &failing);
 	return json_pack("{s:I, s:I, s:I, s:o, s:b}", "passed", counts[TEST_PASSED], "failed",
 			 counts[TEST_FAILED], "skipped", counts[TEST_SKIPPED], "failing",
 			 json_from_list(&failing), "complete", !report.problem);

@@ -2,11 +2,11 @@
  * The input as a patch, and as a review comment. No edit leaves the tree or hides a file from the
  * list of those that it touches, and how the text was wrapped or sent does not change it.
  */
+#include "base/lines.h"
 #include "base/text.h"
 #include "fuzz.h"
 #include "job/names.h"
 #include "verify/edit.h"
-#include "verify/lines.h"
 #include "verify/suggestion.h"
 
 static void check_script(const struct edit *edit, const char *script)

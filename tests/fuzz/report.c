@@ -1,11 +1,11 @@
 /* TAP and JUnit. No TAP can hide a failure that follows it, or depend on how it was saved. */
-#include "verify/report.h"
+#include "reports/test_report.h"
 
 #include "base/text.h"
 #include "base/utf8.h"
 #include "fuzz.h"
 
-static void check_failures(const struct report *report)
+static void check_failures(const struct test_report *report)
 {
 	size_t failed = 0;
 
@@ -15,14 +15,14 @@ static void check_failures(const struct report *report)
 	require(failed == report->failure_count);
 }
 
-static void check_saved_on_windows(const struct buf *file, const struct report *expected)
+static void check_saved_on_windows(const struct buf *file, const struct test_report *expected)
 {
-	auto_report struct report report = { 0 };
+	auto_test_report struct test_report report = { 0 };
 	auto_buf struct buf saved = { 0 };
 
 	buf_puts(&saved, UTF8_BOM);
 	add_with_returns(&saved, file);
-	report_add_file(&report, &saved);
+	test_report_add_file(&report, &saved);
 	require(report.count == expected->count && report.problem == expected->problem);
 	for (size_t i = 0; i < report.count; i++)
 		require(streq(report.tests[i].name, expected->tests[i].name) &&
@@ -31,7 +31,7 @@ static void check_saved_on_windows(const struct buf *file, const struct report *
 
 static void check_later_failure(const struct buf *file)
 {
-	auto_report struct report report = { 0 };
+	auto_test_report struct test_report report = { 0 };
 	auto_buf struct buf longer = { 0 };
 
 	buf_add(&longer, file->data, file->len);
@@ -42,9 +42,9 @@ static void check_later_failure(const struct buf *file)
 
 void fuzz(const struct buf *input)
 {
-	auto_report struct report report = { 0 };
+	auto_test_report struct test_report report = { 0 };
 
-	report_add_file(&report, input);
+	test_report_add_file(&report, input);
 	check_failures(&report);
 	check_later_failure(input);
 	if (!memchr(input->data, '\r', input->len) && !after_prefix(input->data, UTF8_BOM))

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "job/names.h"
+#include "reports/test_report.h"
 #include "verify/edit.h"
-#include "verify/report.h"
 
 static const char patch[] =
 	"diff --git \"a/\\303\\251\" \"b/\\303\\251\"\nold mode 100644\nnew mode 100755\n"
@@ -54,10 +54,10 @@ static void check_patch(const struct buf *text)
 
 static void check_report(const struct buf *text)
 {
-	auto_report struct report report = { 0 };
+	auto_test_report struct test_report report = { 0 };
 	size_t failed = 0;
 
-	report_add_file(&report, text);
+	test_report_add_file(&report, text);
 	for (size_t i = 0; i < report.count; i++) {
 		assert_non_null(report.tests[i].name);
 		failed += report.tests[i].status == TEST_FAILED;

@@ -1,11 +1,11 @@
-#include "verify/place.h"
+#include "findings/place.h"
 
 #include <limits.h>
 #include <string.h>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "verify/lines.h"
 #include "wire/job.h"
 
 /* A name needs an extension that starts with a letter, or a time and an address would be places. */

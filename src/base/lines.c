@@ -1,4 +1,4 @@
-#include "verify/lines.h"
+#include "base/lines.h"
 
 #include <string.h>
 

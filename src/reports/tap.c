@@ -2,10 +2,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "verify/lines.h"
-#include "verify/report.h"
+#include "reports/test_report.h"
+#include "wire/job.h"
 
 #define MAX_DEPTH 32
 #define INDENT 4
@@ -20,7 +21,7 @@ struct level {
 };
 
 struct tap {
-	struct report *report;
+	struct test_report *report;
 	struct level levels[MAX_DEPTH + 1];
 	int planned; /* -1 until the plan is seen */
 	bool bailed_out;
@@ -39,7 +40,7 @@ static void report_held_test(struct tap *self)
 
 	self->test.name = self->name.data;
 	if (self->held)
-		report_add_test(self->report, self->test, &failure);
+		test_report_add_test(self->report, self->test, &failure);
 	failure_release(&failure);
 	self->held = false;
 }
@@ -135,7 +136,7 @@ static void read_line(struct tap *self, const char *line)
 	}
 }
 
-void tap_read(struct report *report, const struct buf *file)
+void tap_read(struct test_report *report, const struct buf *file)
 {
 	struct tap self = { report, .planned = -1 };
 	size_t first = after_prefix(buf_text(file), UTF8_BOM) ? strlen(UTF8_BOM) : 0;

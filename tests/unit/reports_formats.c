@@ -1,15 +1,15 @@
 #include "unit.h"
 
-#include "verify/report.h"
+#include "reports/test_report.h"
 
 /* Each test as "+name", "-name" or "?name"; then "!" for a problem, or "none" for no report. */
 static void check(const char *text, const char *expected)
 {
-	auto_report struct report report = { 0 };
+	auto_test_report struct test_report report = { 0 };
 	auto_buf struct buf file = { 0 }, seen = { 0 };
 
 	buf_puts(&file, text);
-	report_add_file(&report, &file);
+	test_report_add_file(&report, &file);
 	for (size_t i = 0; i < report.count; i++)
 		buf_printf(&seen, "%c%s|", "+-?"[report.tests[i].status], report.tests[i].name);
 	buf_puts(&seen, report.problem ? "!" : report.found ? "" : "none");

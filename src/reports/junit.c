@@ -3,9 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/lines.h"
 #include "base/text.h"
-#include "verify/lines.h"
-#include "verify/report.h"
+#include "reports/test_report.h"
+#include "wire/job.h"
 
 #define MAX_DEPTH 64
 #define MAX_DETAILS 4096
@@ -13,7 +14,7 @@
 
 struct junit {
 	XML_Parser parser;
-	struct report *report;
+	struct test_report *report;
 	bool foreign; /* XML, but no report */
 	int depth;
 	struct buf suites;       /* the names of those that are open, each followed by " > " */
@@ -110,7 +111,7 @@ static void on_close(void *context, const char *element)
 		self->test.name = self->name.data;
 		self->test.status = self->expected_to_fail ? TEST_SKIPPED : self->test.status;
 		self->failure.details = self->details.len ? xstrdup(self->details.data) : NULL;
-		report_add_test(self->report, self->test, &self->failure);
+		test_report_add_test(self->report, self->test, &self->failure);
 		self->test_depth = 0;
 	}
 	buf_resize(&self->suites, self->marks[--self->depth]);
@@ -164,7 +165,7 @@ static bool feed(XML_Parser parser, const struct buf *file)
 	return true;
 }
 
-void junit_read(struct report *report, const struct buf *file)
+void junit_read(struct test_report *report, const struct buf *file)
 {
 	struct junit self = { XML_ParserCreate(NULL), report };
 

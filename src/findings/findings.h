@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/result.h"
+#include "reports/test_report.h"
 
 #define MAX_FINDINGS 300
 
@@ -19,6 +20,9 @@ struct findings {
 };
 
 #define auto_findings auto_with(findings_release)
+
+/* Reads what the step collected, if its task has a `report`. */
+void report_of_step(const struct result *result, size_t step, struct test_report *report);
 
 /* Adds those that are new, up to MAX_FINDINGS in all. `step` is a position in the job. */
 void findings_of_step(const struct result *result, size_t step, struct findings *findings);

@@ -1,14 +1,14 @@
-#include "verify/findings.h"
+#include "findings/findings.h"
 
 #include <string.h>
 
+#include "base/lines.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "findings/place.h"
 #include "job/label.h"
-#include "verify/lines.h"
-#include "verify/place.h"
-#include "verify/report.h"
+#include "reports/test_report.h"
 
 #define MAX_TITLE 200
 #define MAX_MESSAGE 2000
@@ -164,10 +164,29 @@ static void scan_failure(struct scan *scan, const struct failure *failure)
 		    false, failure->name, message);
 }
 
+void report_of_step(const struct result *result, size_t step, struct test_report *report)
+{
+	const struct outcome *outcome = &result->outcomes[step];
+
+	*report = (struct test_report){ 0 };
+	if (!label_of(&result->job->steps[step], LABEL_REPORT))
+		return;
+	if (streq(outcome->reason.code, "collect_incomplete"))
+		report->problem = "is in too many files";
+	for (size_t i = 0; i < outcome->file_count; i++) {
+		const struct collected *file = &outcome->files[i];
+
+		if (file->size == (int64_t)file->data.len)
+			test_report_add_file(report, &file->data);
+		else
+			report->problem = "is over limits.report_size or limits.job_output";
+	}
+}
+
 void findings_of_step(const struct result *result, size_t step, struct findings *findings)
 {
 	struct scan scan = { findings, &result->job->steps[step], .first_test = findings->count };
-	auto_report struct report report = { 0 };
+	auto_test_report struct test_report report = { 0 };
 
 	report_of_step(result, step, &report);
 	for (size_t i = 0; i < report.failure_count; i++)
@@ -179,10 +198,10 @@ void findings_of_step(const struct result *result, size_t step, struct findings 
 
 void failing_tests(const struct result *result, size_t step, struct list *names)
 {
-	auto_report struct report report = { 0 };
+	auto_test_report struct test_report report = { 0 };
 
 	report_of_step(result, step, &report);
-	report_name_failures(&report, MAX_FAILING, names);
+	test_report_name_failures(&report, MAX_FAILING, names);
 }
 
 void findings_release(struct findings *findings)

@@ -1,14 +1,12 @@
-#include "verify/report.h"
+#include "reports/test_report.h"
 
 #include <string.h>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "job/label.h"
-#include "verify/lines.h"
 
 #define MAX_TESTS 1000000
-#define MAX_FAILURES 300
 #define MAX_SHOWN_NAME 512
 #define MAX_NAME_BYTES ((size_t)64 << 20)
 
@@ -21,7 +19,7 @@ void failure_release(struct failure *failure)
 	*failure = (struct failure){ 0 };
 }
 
-void report_add_test(struct report *report, struct test test, struct failure *failure)
+void test_report_add_test(struct test_report *report, struct test test, struct failure *failure)
 {
 	/* A suite's name is repeated in each of its tests', so a small file can make huge names. */
 	if (report->count == MAX_TESTS || report->name_bytes > MAX_NAME_BYTES) {
@@ -31,7 +29,7 @@ void report_add_test(struct report *report, struct test test, struct failure *fa
 		report->name_bytes += strlen(test.name);
 		*append(report->tests, report->count) = test;
 	}
-	if (test.status == TEST_FAILED && report->failure_count < MAX_FAILURES) {
+	if (test.status == TEST_FAILED && report->failure_count < REPORT_MAX_FAILURES) {
 		failure->name = xstrdup(test.name);
 		*append(report->failures, report->failure_count) = *failure;
 		*failure = (struct failure){ 0 };
@@ -39,7 +37,7 @@ void report_add_test(struct report *report, struct test test, struct failure *fa
 	failure_release(failure);
 }
 
-void report_add_file(struct report *report, const struct buf *file)
+void test_report_add_file(struct test_report *report, const struct buf *file)
 {
 	const char *start = buf_text(file);
 
@@ -47,26 +45,12 @@ void report_add_file(struct report *report, const struct buf *file)
 	(start[strspn(start, " \t\r\n")] == '<' ? junit_read : tap_read)(report, file);
 }
 
-void report_of_step(const struct result *result, size_t step, struct report *report)
+void test_report_add_output(struct test_report *report, const struct buf *stream)
 {
-	const struct outcome *outcome = &result->outcomes[step];
-
-	*report = (struct report){ 0 };
-	if (!label_of(&result->job->steps[step], LABEL_REPORT))
-		return;
-	if (streq(outcome->reason.code, "collect_incomplete"))
-		report->problem = "is in too many files";
-	for (size_t i = 0; i < outcome->file_count; i++) {
-		const struct collected *file = &outcome->files[i];
-
-		if (file->size == (int64_t)file->data.len)
-			report_add_file(report, &file->data);
-		else
-			report->problem = "is over limits.report_size or limits.job_output";
-	}
+	test_report_add_file(report, stream);
 }
 
-void report_name_failures(const struct report *report, size_t most, struct list *names)
+void test_report_name_failures(const struct test_report *report, size_t most, struct list *names)
 {
 	for (size_t i = 0; i < report->failure_count && i < most; i++) {
 		const char *name = report->failures[i].name;
@@ -77,7 +61,7 @@ void report_name_failures(const struct report *report, size_t most, struct list 
 	}
 }
 
-void report_release(struct report *report)
+void test_report_release(struct test_report *report)
 {
 	for (size_t i = 0; i < report->count; i++)
 		free(report->tests[i].name);
@@ -85,5 +69,5 @@ void report_release(struct report *report)
 		failure_release(&report->failures[i]);
 	free(report->tests);
 	free(report->failures);
-	*report = (struct report){ 0 };
+	*report = (struct test_report){ 0 };
 }

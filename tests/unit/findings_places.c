@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "findings/findings.h"
 #include "job/label.h"
-#include "verify/findings.h"
 
 /* The findings of the step "lint" in the directory "app". */
 static void find(const char *output, const char *report, struct findings *findings)

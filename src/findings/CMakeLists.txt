@@ -1,0 +1,1 @@
+folder(findings USES job reports)
