@@ -12,17 +12,16 @@
 
 #define MAX_TITLE 200
 #define MAX_MESSAGE 2000
-#define MAX_FAILING 100
 
 struct scan {
 	struct findings *findings;
-	const struct step *step;
+	const struct step_output *step;
 	size_t first_test, end_of_tests; /* the findings that came from the step's report */
 	const char *heading;  /* the last line that was only a path, as eslint has them */
 	const char *previous; /* line */
 };
 
-static char *clip(const char *text, size_t max)
+char *clip(const char *text, size_t max)
 {
 	auto_buf struct buf plain = { 0 }, valid = { 0 };
 
@@ -65,8 +64,11 @@ static bool add(struct scan *scan, const struct place *place, bool warning, cons
 				   .column = place->column,
 				   .warning = warning };
 
-	if (!finding.path)
+	if (!finding.path ||
+	    (scan->step->files && !file_list_has(scan->step->files, finding.path))) {
+		free(finding.path);
 		return false;
+	}
 	finding.title = clip(title, MAX_TITLE);
 	finding.message = clip(message, MAX_MESSAGE);
 	if (findings->count == MAX_FINDINGS || is_known(scan, &finding))
@@ -98,7 +100,7 @@ static void scan_diagnostic(struct scan *scan, const char *text)
 	if (!*text || after_prefix(text, "note:") || after_prefix(text, "in ") ||
 	    after_prefix(text, "required from"))
 		return;
-	add(scan, &place, warning || is_warning(text), step_title(scan->step), text);
+	add(scan, &place, warning || is_warning(text), scan->step->task, text);
 }
 
 /* "  3:7  error  MESSAGE  rule", under the file's name. */
@@ -112,7 +114,7 @@ static bool scan_eslint(struct scan *scan, const char *text)
 	text += strspn(text, " ");
 	if (!(warning = take_prefix(&text, "warning ")) && !take_prefix(&text, "error "))
 		return false;
-	return add(scan, &place, warning, step_title(scan->step), text + strspn(text, " "));
+	return add(scan, &place, warning, scan->step->task, text + strspn(text, " "));
 }
 
 static void scan_line(struct scan *scan, const char *line)
@@ -125,25 +127,12 @@ static void scan_line(struct scan *scan, const char *line)
 		/* rustc and ruff give the place on the line after the message. */
 		if (previous && place_read(&text, &place) && !after_prefix(previous, "note") &&
 		    !after_prefix(previous, "help"))
-			add(scan, &place, is_warning(previous), step_title(scan->step), previous);
+			add(scan, &place, is_warning(previous), scan->step->task, previous);
 	} else if (after_prefix(line, SANDBOX_WORKSPACE "/") && !strchr(line, ':')) {
 		scan->heading = line;
 	} else if (!scan->heading || !scan_eslint(scan, text)) {
 		scan_diagnostic(scan, text);
 	}
-}
-
-static void scan_stream(struct scan *scan, const struct capture *stream)
-{
-	auto_buf struct buf text = { 0 }, plain = { 0 };
-	auto_list struct list lines = { 0 };
-
-	capture_text(stream, CAPTURE_MAX_TEXT, &text);
-	terminal_strip(&plain, text.data, text.len);
-	lines_split(&lines, buf_text(&plain));
-	for (size_t i = 0; i < lines.len; i++)
-		scan_line(scan, lines.items[i]);
-	scan->heading = scan->previous = NULL;
 }
 
 /* The first line of the repository that the trace names, or else the one that the report does. */
@@ -164,44 +153,17 @@ static void scan_failure(struct scan *scan, const struct failure *failure)
 		    false, failure->name, message);
 }
 
-void report_of_step(const struct result *result, size_t step, struct test_report *report)
+void findings_add(struct findings *findings, const struct step_output *step)
 {
-	const struct outcome *outcome = &result->outcomes[step];
+	struct scan scan = { findings, step, .first_test = findings->count };
+	auto_list struct list lines = { 0 };
 
-	*report = (struct test_report){ 0 };
-	if (!label_of(&result->job->steps[step], LABEL_REPORT))
-		return;
-	if (streq(outcome->reason.code, "collect_incomplete"))
-		report->problem = "is in too many files";
-	for (size_t i = 0; i < outcome->file_count; i++) {
-		const struct collected *file = &outcome->files[i];
-
-		if (file->size == (int64_t)file->data.len)
-			test_report_add_file(report, &file->data);
-		else
-			report->problem = "is over limits.report_size or limits.job_output";
-	}
-}
-
-void findings_of_step(const struct result *result, size_t step, struct findings *findings)
-{
-	struct scan scan = { findings, &result->job->steps[step], .first_test = findings->count };
-	auto_test_report struct test_report report = { 0 };
-
-	report_of_step(result, step, &report);
-	for (size_t i = 0; i < report.failure_count; i++)
-		scan_failure(&scan, &report.failures[i]);
+	for (size_t i = 0; i < step->failure_count; i++)
+		scan_failure(&scan, &step->failures[i]);
 	scan.end_of_tests = findings->count;
-	scan_stream(&scan, &result->outcomes[step].streams[STREAM_STDERR]);
-	scan_stream(&scan, &result->outcomes[step].streams[STREAM_STDOUT]);
-}
-
-void failing_tests(const struct result *result, size_t step, struct list *names)
-{
-	auto_test_report struct test_report report = { 0 };
-
-	report_of_step(result, step, &report);
-	test_report_name_failures(&report, MAX_FAILING, names);
+	lines_split(&lines, step->excerpt);
+	for (size_t i = 0; i < lines.len; i++)
+		scan_line(&scan, lines.items[i]);
 }
 
 void findings_release(struct findings *findings)

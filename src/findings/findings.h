@@ -1,13 +1,14 @@
 /* The lines of source that a step's output and test report point at. All of it is untrusted. */
 #pragma once
 
+#include "findings/file_list.h"
 #include "job/result.h"
 #include "reports/test_report.h"
 
 #define MAX_FINDINGS 300
 
 struct finding {
-	char *path;           /* relative to the repository; it need not exist */
+	char *path;           /* relative to the repository */
 	int64_t line, column; /* from 1; the column is 0 if none was named */
 	bool warning;
 	char *title, *message; /* UTF-8, never empty, at most 200 and 2,000 bytes */
@@ -21,10 +22,25 @@ struct findings {
 
 #define auto_findings auto_with(findings_release)
 
+/* What is known of a step that has ended. All of it is borrowed. */
+struct step_output {
+	const char *task;
+	const char *dir; /* the task's, or NULL */
+	/* NULL if they are not known. A path is then taken on trust, as relative to `dir`. */
+	const struct file_list *files;
+	const char *excerpt; /* from excerpt_add() */
+	const struct failure *failures;
+	size_t failure_count;
+	bool failed;
+};
+
+/* Adds those that are new, up to MAX_FINDINGS in all. */
+void findings_add(struct findings *findings, const struct step_output *step);
+
 /* Reads what the step collected, if its task has a `report`. */
 void report_of_step(const struct result *result, size_t step, struct test_report *report);
 
-/* Adds those that are new, up to MAX_FINDINGS in all. `step` is a position in the job. */
+/* findings_add(), where `step` is a position in the job. */
 void findings_of_step(const struct result *result, size_t step, struct findings *findings);
 
 /* Adds the names of the first hundred tests that the step's report says failed. */

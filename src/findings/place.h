@@ -18,3 +18,6 @@ bool place_read(const char **text, struct place *place);
  * it is elsewhere, or among installed packages. The caller frees it.
  */
 char *place_in_repository(const struct place *place, const char *dir);
+
+/* At most `max` bytes of plain UTF-8, and "failed" for nothing. The caller frees it. */
+char *clip(const char *text, size_t max);
