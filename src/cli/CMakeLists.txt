@@ -18,6 +18,6 @@ file(GLOB service_sources CONFIGURE_DEPENDS service/*.c)
 add_executable(ranproof-service ${service_sources})
 embed(ranproof-service app_manifest ${PROJECT_SOURCE_DIR}/config/app-manifest.json)
 embed(ranproof-service setup_page_head ${CMAKE_CURRENT_SOURCE_DIR}/service/setup_page.html)
-target_link_libraries(ranproof-service PRIVATE cli docker conform server)
+target_link_libraries(ranproof-service PRIVATE cli docker conform init server)
 
 add_subdirectory(generate)

@@ -6,9 +6,9 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "cli/service/commands.h"
-#include "cli/service/draft.h"
 #include "config/repository.h"
 #include "github/github.h"
+#include "init/draft.h"
 #include "provider/workflow.h"
 
 static int put_file(const char *dir, const char *name, const char *text, struct error *err)
@@ -86,16 +86,19 @@ static int init_tasks(const char *dir, struct error *err)
 	auto_draft struct draft draft = { dir };
 	const struct list *names = &draft.project.pull_request;
 	auto_free char *kinds = NULL, *tasks = NULL;
-	auto_buf struct buf text = { 0 };
+	auto_buf struct buf text = { 0 }, notes = { 0 };
 
 	if (check_has_no_tasks(dir, err) < 0)
 		return -1;
-	survey_all(&draft);
-	if (!names->len)
+	draft_survey(&draft);
+	draft_print_notes(&draft, "  - ", &notes);
+	if (!names->len) {
+		fputs(buf_text(&notes), stderr);
 		return error_set(
 			err, "usage",
-			"found nothing to build or test in '%s': no valid package.json with a build, lint, typecheck or test script, and no Python, Cargo, Go, Maven, CMake or Make project; write %s by hand, starting from `tasks: {test: ./your-tests}`",
+			"found nothing to build or test in '%s': no valid package.json with a script that builds, checks or tests, and no Python, Cargo, Go, Maven, CMake, Meson, autotools, Ruby or Make project; write %s by hand, starting from `tasks: {test: ./your-tests}`",
 			dir, project_files[0]);
+	}
 	draft_print(&draft, &text);
 	if (create_tasks_file(dir, &text, err) < 0)
 		return -1;
@@ -104,6 +107,8 @@ static int init_tasks(const char *dir, struct error *err)
 	printf("Wrote %s for %s. Try it, then commit it to the default branch:\n"
 	       "  ranproof run --task %s\n",
 	       project_files[0], kinds, tasks);
+	if (notes.len)
+		printf("To check:\n%s", notes.data);
 	return 0;
 }
 

@@ -1,0 +1,1 @@
+folder(init USES config)
