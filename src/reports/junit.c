@@ -1,186 +1,415 @@
 /* JUnit XML, in the dialects of pytest, node:test, ctest, Jest, Surefire and their like. */
-#include <expat.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/lines.h"
 #include "base/text.h"
-#include "reports/test_report.h"
+#include "reports/details.h"
+#include "reports/mocha.h"
+#include "reports/reader.h"
+#include "reports/xml.h"
 #include "wire/job.h"
 
-#define MAX_DEPTH 64
-#define MAX_DETAILS 4096
-#define MAX_SUITE_NAME 512
+#define MAX_SEARCHED 5000
 
-struct junit {
-	XML_Parser parser;
-	struct test_report *report;
-	bool foreign; /* XML, but no report */
+/* An open testsuite or testsuites. */
+struct suite {
 	int depth;
-	struct buf suites;       /* the names of those that are open, each followed by " > " */
-	size_t marks[MAX_DEPTH]; /* its length before each open element */
-	int test_depth;          /* of the open testcase; or 0 */
-	int failure_depth;       /* of its open failure; or 0 */
-	bool expected_to_fail;
-	struct test test;
-	struct failure failure;
-	struct buf name, details;
+	char *name, *file;
+	size_t path_len;     /* of junit.path before it opened */
+	size_t first_test;   /* in the report */
+	int64_t first_shown; /* junit.shown when it opened */
+	int failures, errors;
 };
 
-static const char *attribute(const char **attributes, const char *name)
+/* An open testcase, or a failure that is in none. */
+struct testcase {
+	int depth; /* 0 if none is open */
+	struct buf class, title, details, output;
+	struct failure failure;
+	bool outside, has_class;
+	bool failed, retried, skipped, excused;
+};
+
+struct junit {
+	struct test_report *report;
+	struct suite suites[XML_MAX_DEPTH];
+	int suite_count;
+	struct buf path; /* the names of the open suites, each followed by " > " */
+	int64_t shown;   /* how many failures the elements so far account for */
+	bool from_go;
+	struct testcase testcase;
+	struct buf name;
+	struct buf *text; /* where character data goes, or NULL */
+	int text_depth;
+};
+
+static bool is_one_of(const char *text, const char *const *words)
 {
-	for (; *attributes; attributes += 2)
-		if (streq(attributes[0], name))
-			return attributes[1];
-	return NULL;
+	while (*words && !streq(text, *words))
+		words++;
+	return *words != NULL;
 }
 
-static void open_test(struct junit *self, const char **attributes)
-{
-	const char *name = attribute(attributes, "name"), *line = attribute(attributes, "line");
-	const char *class = attribute(attributes, "classname");
-	const char *status = attribute(attributes, "status");
+#define ONE_OF(text, ...) is_one_of(text, (const char *const[]){ __VA_ARGS__, NULL })
 
-	name = name ? name : "";
-	buf_resize(&self->name, 0);
-	buf_resize(&self->details, 0);
+static char *copy_attribute(const char **attributes, const char *name, size_t most)
+{
+	const char *value = xml_attribute(attributes, name);
+
+	return value && *value ? xstrndup(value, most) : NULL;
+}
+
+static struct suite *inner_suite(struct junit *self)
+{
+	return &self->suites[self->suite_count - 1];
+}
+
+static void read_place(struct failure *failure, const char **attributes)
+{
+	char *file = copy_attribute(attributes, "file", PATH_MAX);
+	int line = xml_number(attributes, "line");
+
+	/* Mocha writes "undefined" for a hook of the root suite. */
+	if (file && !streq(file, "undefined")) {
+		replace_string(&failure->file, file);
+		failure->line = 0;
+	}
+	if (line)
+		failure->line = line;
+	free(file);
+}
+
+static void open_testcase(struct junit *self, const char **attributes, int depth)
+{
+	struct testcase *test = &self->testcase;
+	const char *class = xml_attribute(attributes, "classname");
+	const char *title = xml_attribute(attributes, "name");
+	const char *status = xml_attribute(attributes, "status");
+
+	buf_resize(&test->class, 0);
+	buf_resize(&test->title, 0);
+	buf_resize(&test->details, 0);
+	buf_resize(&test->output, 0);
+	buf_puts(&test->class, class ? class : "");
+	buf_reserve(&test->title, 0);
+	buf_puts(&test->title, title ? title : "");
+	test->depth = depth;
+	test->outside = test->retried = false;
 	/* node:test calls every class "test", and has the real names on its suites. */
-	if (!class || streq(class, "test"))
-		buf_puts(&self->name, buf_text(&self->suites));
-	else if (class[0] && !streq(class, name))
-		buf_printf(&self->name, "%s::", class);
-	buf_puts(&self->name, name[0] || self->name.len ? name : "a test with no name");
-	self->test = (struct test){ .stands_in = after_prefix(name, SANDBOX_WORKSPACE "/") };
-	if (streq(status, "fail") || streq(status, "failed"))
-		self->test.status = TEST_FAILED;
-	if (streq(status, "notrun") || streq(status, "disabled") || streq(status, "skipped"))
-		self->test.status = TEST_SKIPPED;
-	self->failure.file = xstrdup(attribute(attributes, "file"));
-	self->failure.line = line ? take_number(&line) : 0;
-	self->expected_to_fail = false;
-	self->test_depth = self->depth;
+	test->has_class = class && !streq(class, "test");
+	test->failed = ONE_OF(status, "fail", "failed", "error");
+	test->skipped = ONE_OF(status, "notrun", "skipped");
+	test->excused = streq(status, "disabled");
+	self->shown += test->failed;
+	read_place(&test->failure, attributes);
 }
 
-static void open_result(struct junit *self, const char *element, const char **attributes)
+static void read_text_into(struct junit *self, struct buf *text, int depth)
 {
-	const char *message = attribute(attributes, "message");
+	if (self->text)
+		return;
+	if (text->len)
+		details_add(text, "\n", 1);
+	self->text = text;
+	self->text_depth = depth;
+}
 
-	if (streq(element, "skipped")) {
-		self->expected_to_fail = streq(attribute(attributes, "type"), "todo");
-		if (self->test.status == TEST_PASSED)
-			self->test.status = TEST_SKIPPED;
-	} else if (streq(element, "failure") || streq(element, "error")) {
-		self->test.status = TEST_FAILED;
-		self->test.stands_in |= streq(message, "collection failure");
-		self->failure_depth = self->depth;
-		if (message && !self->failure.message)
-			self->failure.message = xstrndup(message, MAX_DETAILS);
+static void open_failure(struct junit *self, const char **attributes, int depth)
+{
+	struct failure *failure = &self->testcase.failure;
+	const char *message = xml_attribute(attributes, "message");
+
+	self->shown++;
+	read_text_into(self, &self->testcase.details, depth);
+	if (failure->message)
+		return;
+	read_place(failure, attributes);
+	if (message && *message) {
+		auto_buf struct buf text = { 0 };
+
+		xml_add_details(&text, message, strlen(message));
+		failure->message = buf_steal(&text);
 	}
 }
 
-static void on_open(void *context, const char *element, const char **attributes)
+static void open_result(struct junit *self, const char *element, const char **attributes, int depth)
 {
-	struct junit *self = context;
-	bool suite = streq(element, "testsuite");
+	struct testcase *test = &self->testcase;
+	const char *message = xml_attribute(attributes, "message");
 
-	if (self->depth == 0)
-		self->foreign = !suite && !streq(element, "testsuites");
-	if (self->foreign || self->depth == MAX_DEPTH) {
-		XML_StopParser(self->parser, XML_FALSE);
+	if (ONE_OF(element, "failure", "error", "rerunFailure", "rerunError")) {
+		test->failed = true;
+		open_failure(self, attributes, depth);
+	} else if (ONE_OF(element, "flakyFailure", "flakyError", "rerun")) {
+		test->retried = true;
+		open_failure(self, attributes, depth);
+	} else if (ONE_OF(element, "system-out", "system-err")) {
+		if (test->failed)
+			read_text_into(self, &test->output, depth);
+	} else if (!streq(element, "skipped")) {
+		return;
+	} else if (ONE_OF(message, "Unable to find executable", "Required Files Missing",
+			  "Fixture dependency failed")) {
+		/* ctest fails for these, though it writes them as skipped. */
+		test->failed = true;
+		replace_string(&test->failure.message, message);
+	} else {
+		test->skipped = true;
+		test->excused |= streq(xml_attribute(attributes, "type"), "todo");
+		if (streq(message, "collection skipped"))
+			replace_string(&test->failure.message, message);
+	}
+}
+
+/* Vitest lists a suite whose hook failed as a test, after the tests that it holds. */
+static bool names_earlier_suite(struct junit *self)
+{
+	const struct test_report *report = self->report;
+	size_t count = MIN(report->count - inner_suite(self)->first_test, MAX_SEARCHED);
+
+	if (!streq(buf_text(&self->testcase.class), inner_suite(self)->name) ||
+	    self->name.len > MAX_SUITE_NAME || report->failure_count == REPORT_MAX_FAILURES)
+		return false;
+	for (size_t i = 1; i <= count; i++) {
+		const char *rest =
+			after_prefix(report->tests[report->count - i].name, self->name.data);
+
+		if (rest && after_prefix(rest, " > "))
+			return true;
+	}
+	return false;
+}
+
+/* Recognises the cases that runners invent. `scope` is room for a scope that has to be made. */
+static void mark_stand_in(struct junit *self, struct test *test, struct buf *scope)
+{
+	const struct testcase *testcase = &self->testcase;
+	const char *message = testcase->failure.message;
+	char *class = testcase->has_class && testcase->class.len ? testcase->class.data : NULL;
+	char *title = testcase->title.data;
+	char *suite = inner_suite(self)->name;
+
+	test->stands_in = true;
+	if (ONE_OF(message, "collection failure", "collection skipped")) { /* pytest */
+		buf_printf(scope, "%s%s%s", class ? class : "", class ? "." : "", title);
+		test->scope = scope->data;
+		test->file = class ? class : title;
+	} else if (after_prefix(title, SANDBOX_WORKSPACE "/") ||
+		   (!class && streq(message, "test failed") &&
+		    strstr(buf_text(&testcase->details), "exitCode: "))) { /* node:test */
+		test->file = title;
+	} else if (test->status != TEST_FAILED) {
+		test->stands_in = false;
+	} else if (streq(class, "Test suite failed to run")) { /* jest-junit */
+		test->file = title;
+	} else if (streq(title, "TestMain") && (!class || streq(class, suite))) { /* gotestsum */
+		test->scope = suite;
+	} else if (class && (ONE_OF(title, "", "initializationError", "classMethod") ||
+			     (streq(title, class) && streq(title, suite) && strchr(title, '.') &&
+			      !strchr(title, ' ')))) { /* Surefire, Gradle, bats and Vitest */
+		test->scope = test->file = class;
+	} else if (mocha_find_stand_in(title)) {
+		/* mocha-junit-reporter has the whole title as the name, and its end as the class.
+		 */
+		test->scope = class && !mocha_find_stand_in(class) ? class : NULL;
+		test->file = testcase->failure.file;
+	} else if (names_earlier_suite(self)) {
+		test->scope = test->name;
+		test->file = class;
+	} else {
+		test->stands_in =
+			strstr(title, "Test execution failure: could be caused by") ||
+			(streq(class, "pytest") && streq(title, "internal")) ||
+			after_prefix(buf_text(&testcase->class), "vitest unhandled errors");
+	}
+}
+
+static void add_outside_failure(struct junit *self, struct failure *failure)
+{
+	const struct suite *suite = inner_suite(self);
+	auto_free char *name = xasprintf("%s%sa failure outside any test",
+					 suite->name ? suite->name : "", suite->name ? ": " : "");
+
+	test_report_add_test(
+		self->report,
+		(struct test){ name, TEST_FAILED, .stands_in = true, .file = suite->file },
+		failure);
+}
+
+static void describe_failure(struct junit *self)
+{
+	struct testcase *test = &self->testcase;
+	struct failure *failure = &test->failure;
+	const char *details = buf_text(&test->details);
+
+	if (!failure->message)
+		failure->message = message_from(details);
+	if (!failure->file)
+		failure->file = xstrdup(inner_suite(self)->file);
+	/* ctest and Meson have nothing to say but the test's output. */
+	failure->details = xstrdup(details[strspn(details, " \t\n")] ? details : test->output.data);
+}
+
+static void name_test(struct junit *self)
+{
+	const struct testcase *test = &self->testcase;
+
+	buf_resize(&self->name, 0);
+	if (!test->has_class) {
+		buf_puts(&self->name, buf_text(&self->path));
+	} else if (test->class.len && !streq(test->class.data, test->title.data)) {
+		buf_puts(&self->name, test->class.data);
+		buf_puts(&self->name, "::");
+	}
+	buf_puts(&self->name, test->title.data);
+	if (self->name.len == 0)
+		buf_puts(&self->name, "a test with no name");
+}
+
+static enum test_status status_of(const struct testcase *test)
+{
+	if (test->failed && !test->excused)
+		return TEST_FAILED;
+	if (test->skipped || test->excused)
+		return TEST_SKIPPED;
+	return test->retried ? TEST_RETRIED : TEST_PASSED;
+}
+
+static void close_testcase(struct junit *self)
+{
+	struct testcase *testcase = &self->testcase;
+	struct test test = { .status = status_of(testcase), .may_repeat = true };
+	auto_buf struct buf scope = { 0 };
+
+	testcase->depth = 0;
+	if (testcase->failed || testcase->retried)
+		describe_failure(self);
+	if (testcase->outside) {
+		add_outside_failure(self, &testcase->failure);
 		return;
 	}
-	self->marks[self->depth++] = self->suites.len;
-	if (self->test_depth)
-		open_result(self, element, attributes);
-	else if (streq(element, "testcase"))
-		open_test(self, attributes);
-	else if (suite && attribute(attributes, "name"))
-		buf_printf(&self->suites, "%.*s > ", MAX_SUITE_NAME, attribute(attributes, "name"));
+	name_test(self);
+	test.name = self->name.data;
+	mark_stand_in(self, &test, &scope);
+	test_report_add_test(self->report, test, &testcase->failure);
 }
 
-static void on_close(void *context, const char *element)
+static void open_suite(struct junit *self, const char *element, const char **attributes, int depth)
+{
+	struct suite *suite = &self->suites[self->suite_count++];
+
+	*suite = (struct suite){
+		.depth = depth,
+		.name = copy_attribute(attributes, "name", MAX_SUITE_NAME),
+		.file = copy_attribute(attributes, "file", PATH_MAX),
+		.path_len = self->path.len,
+		.first_test = self->report->count,
+		.first_shown = self->shown,
+		.failures = xml_number(attributes, "failures"),
+		.errors = xml_number(attributes, "errors"),
+	};
+	if (suite->name && streq(element, "testsuite"))
+		buf_printf(&self->path, "%s > ", suite->name);
+}
+
+static int64_t failures_counted(const struct junit *self, const struct suite *suite)
+{
+	/* gotestsum counts each line on standard error as an error, warnings too. */
+	if (self->from_go && suite->depth == 0)
+		return suite->failures;
+	/* Older versions of Mocha count each failure under both names. */
+	if (streq(suite->name, "Mocha Tests"))
+		return MAX(suite->failures, suite->errors);
+	return (int64_t)suite->failures + suite->errors;
+}
+
+static void drop_suite(struct junit *self)
+{
+	struct suite *suite = &self->suites[--self->suite_count];
+
+	buf_resize(&self->path, suite->path_len);
+	free(suite->name);
+	free(suite->file);
+}
+
+static void close_suite(struct junit *self)
+{
+	const struct suite *suite = inner_suite(self);
+	int64_t unshown = failures_counted(self, suite) - (self->shown - suite->first_shown);
+
+	if (unshown > 0) {
+		struct failure failure = {
+			.message = xstrdup("the suite counts more failures than its tests show"),
+			.file = xstrdup(suite->file),
+		};
+
+		add_outside_failure(self, &failure);
+		self->shown += unshown;
+	}
+	drop_suite(self);
+}
+
+static void on_open(void *context, const char *element, const char **attributes, int depth)
+{
+	struct junit *self = context;
+
+	if (self->testcase.depth) {
+		open_result(self, element, attributes, depth);
+	} else if (streq(element, "testcase")) {
+		open_testcase(self, attributes, depth);
+	} else if (ONE_OF(element, "testsuite", "testsuites")) {
+		open_suite(self, element, attributes, depth);
+	} else if (ONE_OF(element, "failure", "error")) {
+		open_testcase(self, attributes, depth);
+		self->testcase.outside = true;
+		open_result(self, element, attributes, depth);
+	} else if (streq(element, "property")) {
+		self->from_go |= streq(xml_attribute(attributes, "name"), "go.version");
+	}
+}
+
+static void on_close(void *context, const char *element, int depth)
 {
 	struct junit *self = context;
 
 	(void)element;
-	if (self->depth == 0)
-		return;
-	if (self->depth == self->failure_depth)
-		self->failure_depth = 0;
-	if (self->depth == self->test_depth) {
-		self->test.name = self->name.data;
-		self->test.status = self->expected_to_fail ? TEST_SKIPPED : self->test.status;
-		self->failure.details = self->details.len ? xstrdup(self->details.data) : NULL;
-		test_report_add_test(self->report, self->test, &self->failure);
-		self->test_depth = 0;
-	}
-	buf_resize(&self->suites, self->marks[--self->depth]);
+	if (depth == self->text_depth)
+		self->text = NULL;
+	if (depth == inner_suite(self)->depth)
+		close_suite(self);
+	else if (depth == self->testcase.depth)
+		close_testcase(self);
 }
 
-/* A trace may name the test's own line first or last, so both of its ends are kept. */
-static void on_text(void *context, const char *text, int len)
-{
-	struct junit *self = context;
-	struct buf *details = &self->details;
-
-	if (!self->failure_depth)
-		return;
-	buf_add(details, text, (size_t)len);
-	if (details->len > 3 * MAX_DETAILS) {
-		memmove(details->data + MAX_DETAILS, details->data + details->len - MAX_DETAILS,
-			MAX_DETAILS);
-		buf_resize(details, 2 * MAX_DETAILS);
-	}
-}
-
-/* No report needs a DTD, and one can define entities. */
-static void on_doctype(void *context, const char *name, const char *system, const char *public,
-		       int has_subset)
+static void on_text(void *context, const char *text, size_t len)
 {
 	const struct junit *self = context;
 
-	(void)name, (void)system, (void)public;
-	if (has_subset)
-		XML_StopParser(self->parser, XML_FALSE);
+	if (self->text)
+		xml_add_details(self->text, text, len);
 }
 
-/* Some writers let a message's control characters through, which XML forbids. */
-static bool feed(XML_Parser parser, const struct buf *file)
+static void *create(struct test_report *report)
 {
-	char chunk[16384];
-	size_t at = 0;
+	struct junit *self = xcalloc(1, sizeof(*self));
 
-	do {
-		size_t len = MIN(file->len - at, sizeof(chunk));
-
-		memcpy(chunk, file->data + at, len);
-		for (size_t i = 0; i < len; i++)
-			if ((unsigned char)chunk[i] < ' ' && chunk[i] != '\n' && chunk[i] != '\r' &&
-			    chunk[i] != '\t')
-				chunk[i] = ' ';
-		at += len;
-		if (XML_Parse(parser, chunk, (int)len, at == file->len) != XML_STATUS_OK)
-			return false;
-	} while (at < file->len);
-	return true;
+	self->report = report;
+	return self;
 }
 
-void junit_read(struct test_report *report, const struct buf *file)
+static void destroy(void *context)
 {
-	struct junit self = { XML_ParserCreate(NULL), report };
+	struct junit *self = context;
 
-	if (!self.parser)
-		abort();
-	XML_SetUserData(self.parser, &self);
-	XML_SetElementHandler(self.parser, on_open, on_close);
-	XML_SetCharacterDataHandler(self.parser, on_text);
-	XML_SetStartDoctypeDeclHandler(self.parser, on_doctype);
-	if (!feed(self.parser, file) && !self.foreign)
-		report->problem = "is not well-formed XML";
-	report->found |= !self.foreign;
-	XML_ParserFree(self.parser);
-	failure_release(&self.failure);
-	buf_release(&self.suites);
-	buf_release(&self.name);
-	buf_release(&self.details);
+	while (self->suite_count)
+		drop_suite(self);
+	failure_release(&self->testcase.failure);
+	buf_release(&self->testcase.class);
+	buf_release(&self->testcase.title);
+	buf_release(&self->testcase.details);
+	buf_release(&self->testcase.output);
+	buf_release(&self->path);
+	buf_release(&self->name);
+	free(self);
 }
+
+const struct xml_format junit_format = { create, on_open, on_close, on_text, destroy };

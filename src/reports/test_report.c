@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "base/lines.h"
-#include "base/text.h"
+#include "base/terminal.h"
 #include "base/utf8.h"
+#include "reports/reader.h"
 
-#define MAX_TESTS 1000000
 #define MAX_SHOWN_NAME 512
 #define MAX_NAME_BYTES ((size_t)64 << 20)
 
@@ -19,43 +18,102 @@ void failure_release(struct failure *failure)
 	*failure = (struct failure){ 0 };
 }
 
-void test_report_add_test(struct test_report *report, struct test test, struct failure *failure)
+bool report_is_full(struct test_report *report)
 {
 	/* A suite's name is repeated in each of its tests', so a small file can make huge names. */
-	if (report->count == MAX_TESTS || report->name_bytes > MAX_NAME_BYTES) {
-		report->problem = "lists too many tests";
-	} else {
-		test.name = xstrdup(test.name);
-		report->name_bytes += strlen(test.name);
-		*append(report->tests, report->count) = test;
+	if (report->count < REPORT_MAX_TESTS && report->name_bytes <= MAX_NAME_BYTES)
+		return false;
+	report_set_problem(report, TOO_MANY_TESTS);
+	return true;
+}
+
+void report_set_problem(struct test_report *report, const char *problem)
+{
+	if (!report->problem || report->cut_short)
+		report->problem = problem;
+	report->found = true;
+	report->cut_short = false;
+}
+
+void report_set_cut_short(struct test_report *report, const char *problem)
+{
+	if (!report->problem) {
+		report->problem = problem;
+		report->cut_short = true;
 	}
-	if (test.status == TEST_FAILED && report->failure_count < REPORT_MAX_FAILURES) {
-		failure->name = xstrdup(test.name);
+	report->found = true;
+}
+
+/* Takes out colours and the blank lines at each end. Text with nothing else becomes NULL. */
+static void tidy(char **text)
+{
+	auto_buf struct buf plain = { 0 };
+	const char *start;
+
+	if (!*text)
+		return;
+	terminal_strip(&plain, *text, strlen(*text));
+	buf_trim_end(&plain, " \t\n");
+	start = buf_text(&plain) + strspn(buf_text(&plain), "\n");
+	replace_string(text, *start ? start : NULL);
+}
+
+static char *copy_name(struct test_report *report, const char *name)
+{
+	report->name_bytes += name ? strlen(name) : 0;
+	return xstrdup(name);
+}
+
+void test_report_add_test(struct test_report *report, struct test test, struct failure *failure)
+{
+	bool has_failed = test.status == TEST_FAILED || test.status == TEST_RETRIED;
+
+	report->found = true;
+	if (report_is_full(report)) {
+		failure_release(failure);
+		return;
+	}
+	test.name = copy_name(report, test.name);
+	test.scope = copy_name(report, test.scope);
+	test.file = copy_name(report, test.file);
+	*append(report->tests, report->count) = test;
+	if (has_failed && report->failure_count < REPORT_MAX_FAILURES) {
+		replace_string(&failure->name, test.name);
+		failure->retried = test.status == TEST_RETRIED;
+		tidy(&failure->message);
+		tidy(&failure->details);
 		*append(report->failures, report->failure_count) = *failure;
 		*failure = (struct failure){ 0 };
 	}
 	failure_release(failure);
 }
 
-void test_report_add_file(struct test_report *report, const struct buf *file)
+void report_restore(struct test_report *report, const struct test_report *earlier)
 {
-	const char *start = buf_text(file);
+	while (report->count > earlier->count) {
+		struct test *test = &report->tests[--report->count];
 
-	take_prefix(&start, UTF8_BOM);
-	(start[strspn(start, " \t\r\n")] == '<' ? junit_read : tap_read)(report, file);
-}
-
-void test_report_add_output(struct test_report *report, const struct buf *stream)
-{
-	test_report_add_file(report, stream);
+		free(test->name);
+		free(test->scope);
+		free(test->file);
+	}
+	while (report->failure_count > earlier->failure_count)
+		failure_release(&report->failures[--report->failure_count]);
+	report->name_bytes = earlier->name_bytes;
+	report->found = earlier->found;
+	report->problem = earlier->problem;
+	report->cut_short = earlier->cut_short;
 }
 
 void test_report_name_failures(const struct test_report *report, size_t most, struct list *names)
 {
-	for (size_t i = 0; i < report->failure_count && i < most; i++) {
+	for (size_t i = 0; i < report->failure_count && most; i++) {
 		const char *name = report->failures[i].name;
 		auto_buf struct buf valid = { 0 };
 
+		if (report->failures[i].retried)
+			continue;
+		most--;
 		utf8_repair(&valid, name, utf8_whole_end(name, strnlen(name, MAX_SHOWN_NAME)));
 		list_add(names, buf_text(&valid));
 	}
@@ -63,10 +121,7 @@ void test_report_name_failures(const struct test_report *report, size_t most, st
 
 void test_report_release(struct test_report *report)
 {
-	for (size_t i = 0; i < report->count; i++)
-		free(report->tests[i].name);
-	for (size_t i = 0; i < report->failure_count; i++)
-		failure_release(&report->failures[i]);
+	report_restore(report, &(struct test_report){ 0 });
 	free(report->tests);
 	free(report->failures);
 	*report = (struct test_report){ 0 };

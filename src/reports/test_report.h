@@ -32,6 +32,7 @@ struct test {
 struct failure {
 	char *name, *file, *message, *details;
 	int line;
+	bool retried; /* its test passed in the end */
 };
 
 /* All zeros is an empty one. */
@@ -64,7 +65,5 @@ void test_report_release(struct test_report *report);
 
 void failure_release(struct failure *failure);
 
-/* For the readers. `test` is copied. `failure` says more of a failed test, and is emptied. */
+/* `test` is copied, strings and all. `failure` says more of it, and is emptied. */
 void test_report_add_test(struct test_report *report, struct test test, struct failure *failure);
-void junit_read(struct test_report *report, const struct buf *file);
-void tap_read(struct test_report *report, const struct buf *file);

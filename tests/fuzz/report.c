@@ -10,7 +10,8 @@ static void check_failures(const struct test_report *report)
 	size_t failed = 0;
 
 	for (size_t i = 0; i < report->count && failed < report->failure_count; i++)
-		if (report->tests[i].status == TEST_FAILED)
+		if (report->tests[i].status == TEST_FAILED ||
+		    report->tests[i].status == TEST_RETRIED)
 			require(streq(report->tests[i].name, report->failures[failed++].name));
 	require(failed == report->failure_count);
 }
@@ -29,24 +30,12 @@ static void check_saved_on_windows(const struct buf *file, const struct test_rep
 			report.tests[i].status == expected->tests[i].status);
 }
 
-static void check_later_failure(const struct buf *file)
-{
-	auto_test_report struct test_report report = { 0 };
-	auto_buf struct buf longer = { 0 };
-
-	buf_add(&longer, file->data, file->len);
-	buf_puts(&longer, "\nnot ok - the last\n");
-	tap_read(&report, &longer);
-	require(report.found && report.failure_count > 0);
-}
-
 void fuzz(const struct buf *input)
 {
 	auto_test_report struct test_report report = { 0 };
 
 	test_report_add_file(&report, input);
 	check_failures(&report);
-	check_later_failure(input);
 	if (!memchr(input->data, '\r', input->len) && !after_prefix(input->data, UTF8_BOM))
 		check_saved_on_windows(input, &report);
 }

@@ -11,7 +11,7 @@ static void check(const char *text, const char *expected)
 	buf_puts(&file, text);
 	test_report_add_file(&report, &file);
 	for (size_t i = 0; i < report.count; i++)
-		buf_printf(&seen, "%c%s|", "+-?"[report.tests[i].status], report.tests[i].name);
+		buf_printf(&seen, "%c%s|", "+-?~"[report.tests[i].status], report.tests[i].name);
 	buf_puts(&seen, report.problem ? "!" : report.found ? "" : "none");
 	assert_string_equal(buf_text(&seen), expected);
 }
@@ -21,7 +21,7 @@ TEST(junit_is_read_in_its_dialects)
 	check("<testsuite name='s'><testcase classname='C' name='a'><flakyFailure/></testcase>"
 	      "<testcase classname='C' name='b'><error/><skipped/></testcase>"
 	      "<testcase name='c' status='notrun'/></testsuite>",
-	      "+C::a|-C::b|?s > c|");
+	      "~C::a|-C::b|?s > c|");
 	check("\xef\xbb\xbf<testsuites><testcase name='a'><failure>\033[1m</failure></testcase>"
 	      "<testcase name='b'><system-out>&lt;failure/></system-out></testcase></testsuites>",
 	      "-a|+b|");
@@ -42,7 +42,7 @@ TEST(damaged_junit_is_a_problem)
 TEST(tap_is_read_with_directives_and_subtests)
 {
 	check("1..5\r\nok 1 - a \\# b\r\nnot ok 2 c # TODO\nok # skip\nnot ok 4 - d\nokay\nok 5 e # 3s",
-	      "+a # b|?c|?test 3|-d|+e|");
+	      "+a # b|?c|?test 3|-d|+e # 3s|");
 	check("not ok 1 a\n  ---\n  error: |\n    ...\n    ok 2 b\n  ...\n1..1\n", "-a|");
 	check("# Subtest: s\n    ok 1 a\n    not ok 2 b\n    1..2\nnot ok 1 s\n1..1",
 	      "+s > a|-s > b|");

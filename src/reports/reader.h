@@ -1,0 +1,43 @@
+/* What the readers of each format share. Nothing outside this folder uses it. */
+#pragma once
+
+#include <string.h>
+
+#include "reports/test_report.h"
+
+#define REPORT_MAX_TESTS 1000000
+#define MAX_SUITE_NAME 512
+
+#define TOO_MANY_TESTS "lists too many tests; divide them among several tasks"
+#define STOPPED_EARLY "stops before its end; see the task's output for what stopped the runner"
+#define MISCOUNTED                                                                                 \
+	"lists other results than its runner counted; keep what tests print out of the report"
+
+/* Either marks the report as found. The first problem stays, unless it was only a stop. */
+void report_set_problem(struct test_report *report, const char *problem);
+void report_set_cut_short(struct test_report *report, const char *problem);
+
+/* Whether it can take no more tests, which is then its problem. */
+bool report_is_full(struct test_report *report);
+
+/* Takes back all that was added since `earlier` was assigned from *report. */
+void report_restore(struct test_report *report, const struct test_report *earlier);
+
+/* Text with no colours or control characters, in which a NUL ends each line. */
+struct lines {
+	const char *start, *end;
+};
+
+#define for_each_line(line, lines)                                                                 \
+	for (const char *(line) = (lines)->start; (line) < (lines)->end; (line) += strlen(line) + 1)
+
+/* The line after `line`, or "" at the end. */
+static inline const char *line_after(const struct lines *lines, const char *line)
+{
+	const char *end = line + strlen(line);
+
+	return end < lines->end ? end + 1 : end;
+}
+
+/* Each of these finds its own reports among the lines, and passes over the rest. */
+void tap_read(struct test_report *report, const struct lines *lines);
