@@ -125,6 +125,11 @@ static void add_script(struct reading *reading, const char *text, bool nightly)
 			reading->draft->ci.partial = true;
 			return;
 		}
+		if (command->has_fallback && i + 1 < script.count &&
+		    shell_find(command + 1, "true : echo") >= 0)
+			continue;
+		reading->draft->ci.partial |=
+			files_text_matches(line, "^((npm|pnpm|yarn|make) (run )?)?\"?\\$");
 		if (cargo >= 0 &&
 		    (toolchain[0] == '+' ? !!after_prefix(toolchain, "+nightly") : nightly)) {
 			if (shell_has(command, "clippy fmt test"))

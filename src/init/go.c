@@ -24,9 +24,7 @@ void survey_go(struct draft *draft)
 		build = draft_task(draft, "build", NULL, "go build ./...")->name;
 	draft_task(draft, "lint", build, "go vet %s%s", vets ? "" : TEST_VET, packages);
 	if (ci_runs(draft, "gofmt", NULL) || ci_runs(draft, "go", "fmt"))
-		draft_task(draft, "format", NULL,
-			   "changes=$(gofmt -d .) || changes=\"$changes \"\n"
-			   "printf %%s \"$changes\"\n[ -z \"$changes\" ]");
+		draft_task(draft, "format", NULL, "gofmt -d .\ntest -z \"$(gofmt -l .)\"");
 	/* With vet on, one finding would keep a package's tests from running. */
 	test = draft_task(draft, "test", build, "go test -json -count=1 -vet=off %s%s",
 			  ci_runs(draft, "go", "-race") ? "-race " : "", packages);

@@ -114,9 +114,9 @@ static json_t *read_manifest(struct draft *draft, const char *name)
 {
 	auto_free char *text = files_read(draft, name);
 	json_error_t error;
-	json_t *manifest = json_loads(text, 0, &error);
+	json_t *manifest = json_loads(text, JSON_ALLOW_NUL, &error);
 
-	if (!manifest && text[0])
+	if (!manifest && files_has(draft, name))
 		draft_note(draft, "%s was not read: line %d: %s.", name, error.line, error.text);
 	return manifest;
 }

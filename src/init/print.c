@@ -5,6 +5,8 @@
 #include "base/utf8.h"
 #include "init/draft.h"
 
+#define PLAIN_COMMAND " -_./=:"
+
 /* If the UTF-8 character at `text` is a control or a line break to YAML, its length; else 0. */
 static size_t special_length(const char *text, unsigned *code)
 {
@@ -54,6 +56,7 @@ static void print_scalar(struct buf *yaml, const char *text, const char *allowed
 	auto_free char *plain = xasprintf(ALPHANUMERIC "%s", allowed);
 
 	if (made_of(text, plain) && !strchr(DIGITS "- ", text[0]) && !ends_with(text, ":") &&
+	    !strstr(text, ": ") &&
 	    !word_in(text, "null Null NULL true True TRUE false False FALSE"))
 		buf_puts(yaml, text);
 	else
@@ -100,8 +103,8 @@ static void print_run(struct buf *yaml, const char *run)
 
 	list_split(&lines, run, "\n");
 	buf_puts(yaml, "    run: ");
-	if (made_of(run, ALPHANUMERIC " -_./=") || !fits_block(run, &lines)) {
-		print_scalar(yaml, run, " -_./=");
+	if (made_of(run, ALPHANUMERIC PLAIN_COMMAND) || !fits_block(run, &lines)) {
+		print_scalar(yaml, run, PLAIN_COMMAND);
 		buf_putc(yaml, '\n');
 		return;
 	}

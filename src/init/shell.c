@@ -86,6 +86,8 @@ static const char *read_word(const char *text, struct shell_command *command)
 		}
 		at += len;
 	}
+	/* GitHub fills in its own expressions, whatever the quotes. */
+	command->expands |= strstr(buf_text(&word), "${{") != NULL;
 	list_add(&command->words, buf_text(&word));
 	list_addf(&command->written, "%.*s", (int)(at - text), text);
 	return at;
@@ -104,6 +106,7 @@ static int first_program(const struct shell_command *command)
 void shell_parse(const char *text, struct shell_script *script)
 {
 	struct shell_command *command = NULL;
+	size_t first = script->count;
 
 	script->separable = true;
 	while (*text) {
@@ -115,6 +118,8 @@ void shell_parse(const char *text, struct shell_script *script)
 			text += strcspn(text, "\n");
 		} else if (after_prefix(text, "&&") || after_prefix(text, "||")) {
 			script->separable &= *text == '&';
+			if (command)
+				command->has_fallback = *text == '|';
 			command = NULL;
 			text += 2;
 		} else if (*text == '|' && command) {
@@ -131,7 +136,7 @@ void shell_parse(const char *text, struct shell_script *script)
 			text = read_word(text, command);
 		}
 	}
-	for (size_t i = 0; i < script->count; i++) {
+	for (size_t i = first; i < script->count; i++) {
 		const char *program =
 			shell_word(&script->commands[i], first_program(&script->commands[i]));
 

@@ -9,7 +9,8 @@ struct shell_command {
 	struct list written; /* the same words, as the script has them */
 	bool expands;        /* it holds a variable or a substitution */
 	bool redirects;
-	bool piped; /* into the next command */
+	bool piped;        /* into the next command */
+	bool has_fallback; /* the next command runs if it fails */
 };
 
 struct shell_script {
