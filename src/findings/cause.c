@@ -2,66 +2,242 @@
 
 #include <string.h>
 
-#include "base/lines.h"
 #include "base/text.h"
-#include "findings/place.h"
+#include "findings/assertion.h"
+#include "findings/reported.h"
 
-/* Takes the place of the first finding of `step`. */
-static void locate(const struct step_output *step, struct cause *cause)
+#define LAST_LINES 4
+#define LAST_LINE_BYTES 240
+#define NEAR_THE_END 20  /* lines */
+#define MAX_SEARCHES 200 /* of all that the report says */
+
+/* What tells one diagnostic from another, whatever its numbers. A part that is unknown is 0. */
+struct identity {
+	uint64_t message, path, test;
+};
+
+/* A step's diagnostics, and those of the baseline. */
+struct comparison {
+	struct diagnostics own, baseline;
+	bool compared;          /* there is a baseline */
+	struct identity *known; /* of each of the baseline's */
+};
+
+#define auto_comparison auto_with(comparison_release)
+
+static struct identity identity_of(const struct diagnostic *diagnostic)
 {
-	auto_findings struct findings findings = { 0 };
+	const char *path = diagnostic->location.path;
 
-	findings_add(&findings, step);
-	if (findings.count) {
-		cause->path = steal(findings.items[0].path);
-		cause->line = (int)findings.items[0].line;
+	return (struct identity){ line_shape(diagnostic->message), path ? text_hash(path) : 0,
+				  diagnostic->test ? line_shape(diagnostic->test) : 0 };
+}
+
+static void comparison_read(struct comparison *comparison, const struct step_output *step,
+			    const char *baseline_excerpt)
+{
+	diagnostics_read(&comparison->own, step, step->excerpt);
+	diagnostics_read(&comparison->baseline, step, baseline_excerpt);
+	comparison->compared = baseline_excerpt != NULL;
+	comparison->known = xcalloc(comparison->baseline.count + 1, sizeof(*comparison->known));
+	for (size_t i = 0; i < comparison->baseline.count; i++)
+		comparison->known[i] = identity_of(&comparison->baseline.items[i]);
+}
+
+static void comparison_release(struct comparison *comparison)
+{
+	diagnostics_release(&comparison->own);
+	diagnostics_release(&comparison->baseline);
+	free(comparison->known);
+}
+
+static bool may_be_same(uint64_t a, uint64_t b)
+{
+	return a == b || !a || !b;
+}
+
+/* The same words are new in another file, or from another test. */
+static bool is_new(const struct comparison *comparison, const struct diagnostic *diagnostic)
+{
+	struct identity own = identity_of(diagnostic);
+
+	for (size_t i = 0; i < comparison->baseline.count; i++) {
+		const struct identity *old = &comparison->known[i];
+
+		if (own.message == old->message && may_be_same(own.path, old->path) &&
+		    may_be_same(own.test, old->test))
+			return false;
 	}
+	return true;
+}
+
+static struct cause cause_from(const struct diagnostic *diagnostic)
+{
+	const struct location *location = &diagnostic->location;
+	bool name_test = diagnostic->test && diagnostic->severity != SEVERITY_FAILED_TEST &&
+			 !diagnostic->from_checker;
+	auto_buf struct buf message = { 0 };
+
+	buf_puts(&message, diagnostic->message);
+	if (name_test)
+		buf_printf(&message, "\n%s", diagnostic->test);
+	return (struct cause){ assertion_clip(buf_text(&message), CAUSE_MAX_MESSAGE),
+			       xstrdup(location->path), location->path ? location->line : 0 };
 }
 
 void cause_of_test(const struct step_output *step, const struct failure *failure,
 		   struct cause *cause)
 {
-	const char *text = failure->message ? failure->message : failure->details;
+	auto_diagnostics struct diagnostics diagnostics = { 0 };
+	auto_buf struct buf message = { 0 };
+	struct location location;
 
-	*cause = (struct cause){ clip(text ? text : "", CAUSE_MAX_MESSAGE) };
-	locate(&(struct step_output){ step->task, step->dir, step->files, "", failure, 1 }, cause);
+	diagnostics_read(&diagnostics, step, step->excerpt);
+	location = reported_explain(step, &diagnostics, failure, &message);
+	*cause = (struct cause){ assertion_clip(buf_text(&message), CAUSE_MAX_MESSAGE),
+				 location.path, location.path ? location.line : 0 };
 }
 
-/* The first line that speaks of an error, and that the baseline did not print. */
-static const char *new_error(const struct list *lines, const char *baseline)
+/* How well a diagnostic explains the step's failure. What the baseline lacks is "new". */
+enum merit {
+	MERIT_NONE, /* worse than the last lines do */
+	MERIT_LAST_MENTION,
+	MERIT_LAST_WARNING,
+	MERIT_FAILED_TEST,
+	MERIT_ERROR,
+	MERIT_CLEAR_ERROR,
+	/* Tests that pass log exceptions too, so a failed test's error or a checker's is better. */
+	MERIT_OWNED_ERROR,
+	MERIT_NEW_WARNING,
+	MERIT_NEW_MENTION,
+	MERIT_NEW_FAILED_TEST,
+	MERIT_NEW_ERROR,
+	MERIT_NEW_CLEAR_ERROR,
+	MERIT_NEW_OWNED_ERROR,
+};
+
+static enum merit merit_of(const struct comparison *comparison, const struct diagnostic *diagnostic)
 {
-	for (size_t i = 0; i < lines->len; i++)
-		if ((strstr(lines->items[i], "Error: ") || strstr(lines->items[i], "error: ")) &&
-		    !(baseline && strstr(baseline, lines->items[i])))
-			return lines->items[i];
-	return NULL;
+	bool fresh = comparison->compared && is_new(comparison, diagnostic);
+	bool last = diagnostic->at + NEAR_THE_END >= comparison->own.output.count;
+
+	if (diagnostic->severity == SEVERITY_MENTION)
+		return fresh ? MERIT_NEW_MENTION : last ? MERIT_LAST_MENTION : MERIT_NONE;
+	if (diagnostic->severity == SEVERITY_WARNING)
+		return fresh ? MERIT_NEW_WARNING : last ? MERIT_LAST_WARNING : MERIT_NONE;
+	if (diagnostic->severity == SEVERITY_FAILED_TEST)
+		return fresh ? MERIT_NEW_FAILED_TEST : MERIT_FAILED_TEST;
+	if (diagnostic->test || diagnostic->from_checker)
+		return fresh ? MERIT_NEW_OWNED_ERROR : MERIT_OWNED_ERROR;
+	if (diagnostic->severity == SEVERITY_CLEAR_ERROR)
+		return fresh ? MERIT_NEW_CLEAR_ERROR : MERIT_CLEAR_ERROR;
+	return fresh ? MERIT_NEW_ERROR : MERIT_ERROR;
+}
+
+static bool is_telling(const struct line *line, bool summaries)
+{
+	return *line->text &&
+	       (summaries || (line->kind != LINE_SUMMARY && line->kind != LINE_DIRECTORY &&
+			      line->kind != LINE_BLANK));
+}
+
+static bool has_shape(const struct transcript *transcript, const char *text)
+{
+	uint64_t shape = line_shape(text);
+
+	for (size_t i = 0; i < transcript->count; i++)
+		if (line_shape(transcript->lines[i].text) == shape)
+			return true;
+	return false;
+}
+
+/* Of the last lines, adds those that `unless_in` lacks. It may be NULL. */
+static void add_last_lines(struct buf *out, const struct transcript *output, bool summaries,
+			   const struct transcript *unless_in)
+{
+	size_t start = output->count;
+
+	for (int count = 0; start > 0 && count < LAST_LINES;)
+		count += is_telling(&output->lines[--start], summaries);
+	for (size_t i = start; i < output->count; i++) {
+		const struct line *line = &output->lines[i];
+		auto_free char *text = NULL;
+
+		if (!is_telling(line, summaries) || (unless_in && has_shape(unless_in, line->text)))
+			continue;
+		text = assertion_clip(line->text, LAST_LINE_BYTES);
+		buf_printf(out, "%s\n", text);
+	}
 }
 
 bool cause_of_step(const struct step_output *step, const char *baseline_excerpt,
 		   struct cause *cause)
 {
-	auto_list struct list lines = { 0 };
-	const char *error;
+	auto_comparison struct comparison comparison = { 0 };
+	const struct transcript *output = &comparison.own.output;
+	const struct diagnostic *best = NULL;
+	auto_buf struct buf last = { 0 };
+	enum merit best_merit = MERIT_NONE;
 
 	*cause = (struct cause){ 0 };
-	list_split(&lines, step->excerpt, "\n");
-	if (!lines.len)
-		return false;
-	error = new_error(&lines, baseline_excerpt);
-	cause->message = clip(error ? error : lines.items[lines.len - 1], CAUSE_MAX_MESSAGE);
-	locate(step, cause);
-	return true;
+	comparison_read(&comparison, step, baseline_excerpt);
+	for (size_t i = 0; i < comparison.own.count; i++) {
+		enum merit each = merit_of(&comparison, &comparison.own.items[i]);
+
+		if (each > best_merit) {
+			best = &comparison.own.items[i];
+			best_merit = each;
+		}
+	}
+	if (comparison.compared && best_merit < MERIT_NEW_WARNING)
+		add_last_lines(&last, output, false, &comparison.baseline.output);
+	if (best && !last.len) {
+		*cause = cause_from(best);
+		return true;
+	}
+	/* The baseline has this error too. It may be why both fail, or a log of both that is
+	 * harmless. */
+	if (best)
+		buf_puts(&last, best->message);
+	if (!last.len)
+		add_last_lines(&last, output, false, NULL);
+	if (!last.len)
+		add_last_lines(&last, output, true, NULL);
+	if (last.len)
+		cause->message = assertion_clip(last.data, CAUSE_MAX_MESSAGE);
+	return last.len > 0;
+}
+
+static bool any_failure(const struct step_output *step, const struct diagnostic *diagnostic,
+			bool (*accounts_for)(const struct failure *, const struct diagnostic *))
+{
+	for (size_t i = 0; i < step->failure_count; i++)
+		if (accounts_for(&step->failures[i], diagnostic))
+			return true;
+	return false;
 }
 
 bool cause_not_reported(const struct step_output *step, const char *baseline_excerpt,
 			struct cause *cause)
 {
-	auto_list struct list lines = { 0 };
+	auto_comparison struct comparison comparison = { 0 };
+	int searches = 0;
 
 	*cause = (struct cause){ 0 };
-	list_split(&lines, step->excerpt, "\n");
-	return !step->failure_count && new_error(&lines, baseline_excerpt) &&
-	       cause_of_step(step, baseline_excerpt, cause);
+	comparison_read(&comparison, step, baseline_excerpt);
+	for (size_t i = 0; i < comparison.own.count; i++) {
+		const struct diagnostic *each = &comparison.own.items[i];
+
+		if (each->severity != SEVERITY_CLEAR_ERROR || !is_new(&comparison, each) ||
+		    any_failure(step, each, reported_owns))
+			continue;
+		/* An error that there is no time to look for counts as not reported. */
+		if (++searches > MAX_SEARCHES || !any_failure(step, each, reported_quotes)) {
+			*cause = cause_from(each);
+			return true;
+		}
+	}
+	return false;
 }
 
 void cause_release(struct cause *cause)

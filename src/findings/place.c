@@ -1,66 +1,75 @@
 #include "findings/place.h"
 
-#include <limits.h>
+#include <ctype.h>
 #include <string.h>
 
 #include "base/lines.h"
 #include "base/text.h"
-#include "base/utf8.h"
-#include "wire/job.h"
+#include "findings/line_kind.h"
 
-/* A name needs an extension that starts with a letter, or a time and an address would be places. */
-static bool looks_like_file(const char *path, size_t len)
+static const struct notation {
+	const char *before; /* the line's number */
+	char between;       /* that and the column's */
+	const char *after;
+} notations[] = {
+	{ ":", ':', "" },     { "(", ',', ")" },    { ":[", ',', "]" },  { "\", line ", 0, "" },
+	{ ", line ", 0, "" }, { ": line ", 0, "" }, { " line ", 0, "" }, { ": ", 0, "" },
+};
+
+static bool read_numbers(const char *at, const struct notation *notation, struct place *place)
 {
-	const char *dot = memrchr(path, '.', len);
-
-	return len < PATH_MAX && dot && dot + 1 < path + len && strspn(dot + 1, ALPHANUMERIC) &&
-	       !strspn(dot + 1, DIGITS) && utf8_valid(path, len);
-}
-
-bool place_read(const char **text, struct place *place)
-{
-	const char *at = *text, *close = "";
-
-	take_prefix(&at, "file://");
-	*place = (struct place){ at, strcspn(at, ":( \t\n'\"") };
-	at += place->len;
-	if (take_prefix(&at, "("))
-		close = ")";
-	else if (take_prefix(&at, ":["))
-		close = "]";
-	else if (!take_prefix(&at, ":"))
+	if (*at != *notation->before || !take_prefix(&at, notation->before) ||
+	    (place->line = take_number(&at)) < 1)
 		return false;
-	if ((place->line = take_number(&at)) < 1 || !looks_like_file(place->path, place->len))
-		return false;
-	if (at[0] == (*close ? ',' : ':') && strspn(at + 1, DIGITS)) {
+	place->column = 0;
+	if (*at && *at == notation->between && isdigit((unsigned char)at[1])) {
 		at++;
 		place->column = take_number(&at);
 	}
-	if (place->column < 0 || !take_prefix(&at, close))
+	if (place->column < 0 || !take_prefix(&at, notation->after) || isalnum((unsigned char)*at))
 		return false;
-	*text = at;
-	return true;
+	place->rest = at;
+	/* "x: 3" is more often a value than dash's "x: 3: message". */
+	return !streq(notation->before, ": ") || after_prefix(at, ": ");
 }
 
-char *place_in_repository(const struct place *place, const char *dir)
+bool place_find(const char *text, struct place *place)
 {
-	auto_free char *given = xstrndup(place->path, place->len);
-	auto_free char *whole =
-		given[0] == '/' ? xstrdup(given)
-				: xasprintf(SANDBOX_WORKSPACE "/%s/%s", dir ? dir : ".", given);
-	auto_list struct list names = { 0 };
-	auto_buf struct buf path = { 0 };
+	/* Of the last name: one without a letter is a time or an address. */
+	bool has_letter = false;
 
-	list_split(&names, whole, "/");
-	for (size_t i = 0; i < names.len; i++) {
-		const char *name = names.items[i], *parent = strrchr(buf_text(&path), '/');
+	place->start = text;
+	for (const char *at = text; *at; at++) {
+		unsigned char byte = (unsigned char)*at;
 
-		if (streq(name, "node_modules") || streq(name, "site-packages"))
-			return NULL;
-		if (streq(name, ".."))
-			buf_resize(&path, parent ? (size_t)(parent - path.data) : 0);
-		else if (!streq(name, "."))
-			buf_printf(&path, "/%s", name);
+		if (isalnum(byte) || byte >= 0x80) {
+			has_letter |= !isdigit(byte);
+			continue;
+		}
+		for (size_t i = 0; has_letter && i < COUNT(notations); i++) {
+			if (read_numbers(at, &notations[i], place)) {
+				place->path_end = at;
+				return true;
+			}
+		}
+		if (byte == ' ' || byte == '\t' || byte == ':' || byte == '/')
+			has_letter = false;
+		if (byte == ':' && at[1] == ' ')
+			place->start = at + 2;
 	}
-	return xstrdup(after_prefix(buf_text(&path), SANDBOX_WORKSPACE "/"));
+	return false;
+}
+
+bool place_is_bare(const char *line)
+{
+	const char *text = skip_blanks(line), *name;
+	struct place place;
+
+	if (!place_find(text, &place) || place.start != text || *place.path_end != ':' ||
+	    !memchr(text, '.', (size_t)(place.path_end - text)))
+		return false;
+	name = after_prefix(place.rest, ": ");
+	if (name && made_of(name, ALPHANUMERIC))
+		return FITS(name, "*Error", "*Exception", "Failed");
+	return !*place.rest || FITS(place.rest, ":", ": in *", ")");
 }

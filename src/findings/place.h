@@ -2,22 +2,21 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 
+/* It borrows from a line. A path may have spaces, so only its end can be told from the text. */
 struct place {
-	const char *path; /* borrowed, and not terminated */
-	size_t len;
-	int line, column;
+	const char *start;    /* the earliest that the path can begin */
+	const char *path_end; /* the byte after it */
+	const char *rest;     /* what follows the numbers */
+	int line, column;     /* the column is 0 if none was named */
 };
 
-/* Reads x.c:3, x.c:3:7, x.ts(3,7) or X.java:[3,7] at *text, and moves past it. */
-bool place_read(const char **text, struct place *place);
-
 /*
- * The path from the top of the repository, for a step that ran in `dir`, which may be NULL. NULL if
- * it is elsewhere, or among installed packages. The caller frees it.
+ * Finds the first place in `text`: x.c:3, x.c:3:7, x.ts(3,7), X.java:[3,7], "x.py", line 3,
+ * x.t line 3, x.sh: line 3 or x.sh: 3:.
  */
-char *place_in_repository(const struct place *place, const char *dir);
+bool place_find(const char *text, struct place *place);
 
-/* At most `max` bytes of plain UTF-8, and "failed" for nothing. The caller frees it. */
-char *clip(const char *text, size_t max);
+/* Whether a line is only a place, or one with no more than the name of its function or exception.
+ */
+bool place_is_bare(const char *line);
