@@ -8,6 +8,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "engine/admit.h"
+#include "engine/fix_source.h"
 #include "github/repo.h"
 #include "github/signature.h"
 #include "job/names.h"
@@ -198,12 +199,14 @@ int access_submit(struct engine *engine, const struct token *token, const json_t
 	const char *field;
 
 	if (request_from_json(json, &request, err) < 0 || access_check_tasks(token, err) < 0 ||
-	    check_workspace(engine->db, token, request.workspace, err) < 0 ||
-	    (request.repo && access_check_repo(token, request.repo, err) < 0))
+	    check_workspace(engine->db, token, request.workspace, err) < 0)
 		return -1;
 	for (size_t i = 0; i < request.fixes.count; i++)
 		if (check_workspace(engine->db, token, request.fixes.items[i].workspace, err) < 0)
 			return -1;
+	if (fix_source_settle(engine->db, &request, err) < 0 ||
+	    (request.repo && access_check_repo(token, request.repo, err) < 0))
+		return -1;
 	field = access_may_exec(token) ? NULL : request_beyond_tasks(&request);
 	if (field && !list_has(&token->scopes, "exec:ask"))
 		return error_set(err, "forbidden", "'%s' takes the scope 'exec'", field);
