@@ -107,6 +107,7 @@ static int start_sandbox(const struct invocation *invocation, const struct confi
 	const struct sandbox_config *settings = &config->sandbox;
 	const char *provider = request_provider(&invocation->request);
 	auto_free char *state_dir = NULL;
+	auto_seed struct seed seed = { 0 };
 	struct sandbox_options options = {
 		.dir = invocation->dir,
 		.toolchains = settings->toolchains,
@@ -125,9 +126,19 @@ static int start_sandbox(const struct invocation *invocation, const struct confi
 	    user_state_dir(&state_dir, err) < 0)
 		return -1;
 	options.state_dir = state_dir;
-	if (plugin_exists(&options.plugins, provider))
-		return plugin_start(&options, provider, sandbox, err);
-	return (invocation->request.js ? wasm_start : namespace_start)(&options, sandbox, err);
+	if (invocation->request.js) /* which has no git */
+		return wasm_start(&options, sandbox, err);
+	if (seed_prepare(&seed, invocation->dir, state_dir, config->policy.limits.workspace_size,
+			 err) < 0)
+		return -1;
+	options.dir = seed.dir;
+	if ((plugin_exists(&options.plugins, provider)
+		     ? plugin_start(&options, provider, sandbox, err)
+		     : namespace_start(&options, sandbox, err)) < 0)
+		return -1;
+	sandbox->seed = seed;
+	seed = (struct seed){ 0 };
+	return 0;
 }
 
 static int plan_here(const struct invocation *invocation, const struct config *config,

@@ -69,6 +69,7 @@ int sandbox_wait(struct sandbox *sandbox)
 	while (waitpid(sandbox->pid, &status, 0) < 0 && errno == EINTR)
 		continue;
 	close_fd(&sandbox->fd);
+	seed_release(&sandbox->seed);
 	*sandbox = (struct sandbox){ 0 };
 	return status;
 }
@@ -79,5 +80,6 @@ void sandbox_release(struct sandbox *sandbox)
 		return;
 	close_fd(&sandbox->fd);
 	waitpid(sandbox->pid, NULL, WNOHANG);
+	seed_release(&sandbox->seed);
 	*sandbox = (struct sandbox){ 0 };
 }

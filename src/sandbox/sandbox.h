@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "sandbox/seed.h"
 
 /* All zeros is no sandbox. */
 struct sandbox {
@@ -18,6 +19,8 @@ struct sandbox {
 	 * with shutdown(SHUT_WR), and go on reading: the job still ends with job-ended.
 	 */
 	int fd;
+
+	struct seed seed; /* if its starter hands one over, that lasts until it is released */
 };
 
 #define auto_sandbox auto_with(sandbox_release)

@@ -25,8 +25,9 @@ static int copy_contents(struct copy *copy, DIR *from, int to, int depth, struct
 
 static int copy_may_go_on(struct copy *copy, struct error *err)
 {
-	channel_wait(copy->channel, NULL, 0, 0);
-	if (copy->channel->cancelled)
+	if (copy->channel)
+		channel_wait(copy->channel, NULL, 0, 0);
+	if (copy->channel && copy->channel->cancelled)
 		return error_set(err, "cancelled", "the job was cancelled");
 	if (monotonic_ms() >= copy->deadline)
 		return error_set(err, "job_timed_out",
@@ -176,4 +177,9 @@ int copy_directory(struct copy *copy, int from, const char *from_name, int to, s
 	if (!dir)
 		return error_sys(err, "cannot open the directory");
 	return copy_contents(copy, dir, to, 0, err);
+}
+
+int copy_one_entry(struct copy *copy, int from, const char *name, int to, struct error *err)
+{
+	return copy_one(copy, &(struct copy_entry){ .from = from, .to = to, .name = name }, 0, err);
 }

@@ -8,7 +8,7 @@
 
 struct copy {
 	const struct identity *owner;
-	struct channel *channel; /* a cancellation is the error "cancelled" */
+	struct channel *channel; /* if there is one, a cancellation is the error "cancelled" */
 	int64_t deadline;        /* passing it is "job_timed_out" */
 	int64_t budget;          /* using more bytes is "tree_too_large" */
 	struct stat left_out;    /* a directory not to enter: the one that the copy is in */
@@ -21,3 +21,6 @@ struct copy {
  * devices are passed over, and hard links become separate files. Expects a umask of 0.
  */
 int copy_directory(struct copy *copy, int from, const char *from_name, int to, struct error *err);
+
+/* The same for the one entry `name` of `from`, whatever its kind. */
+int copy_one_entry(struct copy *copy, int from, const char *name, int to, struct error *err);

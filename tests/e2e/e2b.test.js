@@ -11,6 +11,7 @@ import { assertConforms } from './conforming.js';
 import {
   assertHas, cli, defer, isRoot, readTree, startApp, startService, tempDir, unless, until, writeConfig,
 } from './harness.js';
+import { git, gitDir } from './verifying.js';
 
 const CREATE = /^POST \/v2\/sandboxes$/;
 const START = / ranproof start$/;
@@ -74,6 +75,13 @@ describe('e2b', { concurrency: 4, skip: unless(isRoot, 'the stand-in needs root,
     assertHas(await runCli(t, e2b, 'run', '--dir', tempDir(t), '--', 'true'), { status: 0 });
     e2b.inject(CREATE, { status: 429, times: Infinity });
     assertHas(await refusal(t, e2b), { code: 'e2b_rate_limited', message: /try again later/ });
+  });
+
+  test('git works in a linked worktree', async (t) => {
+    const dir = path.join(tempDir(t), 'linked');
+    git(gitDir(t, { a: 'one\n' }), 'worktree', 'add', '-qb', 'topic', dir);
+    const result = await runCli(t, await startStandIn(t), 'run', '--dir', dir, '--', 'git', 'status', '-sb');
+    assertHas(result, { status: 0, stdout: '## topic\n' });
   });
 
   test('the CLI sends a directory, and leaves it as it was', async (t) => {

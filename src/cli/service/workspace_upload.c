@@ -15,6 +15,7 @@
 #include "cli/service/client.h"
 #include "config/repository.h"
 #include "http/url.h"
+#include "sandbox/seed.h"
 
 /* The service has the last word on both. */
 #define MAX_CONFIG ((int64_t)1 << 20)
@@ -119,10 +120,14 @@ static void close_stream(FILE **stream)
 /* `archive` is what tmpfile() gave. It is left ready to read. */
 static int pack_project(const char *dir, FILE *archive, struct error *err)
 {
-	auto_free char *real = realpath(dir, NULL);
+	auto_seed struct seed seed = { 0 };
+	auto_free char *state_dir = NULL, *real = NULL;
 
-	if (check_project_dir(dir, err) < 0)
+	/* Whoever takes the archive limits its size. */
+	if (check_project_dir(dir, err) < 0 || user_state_dir(&state_dir, err) < 0 ||
+	    seed_prepare(&seed, dir, state_dir, INT64_MAX, err) < 0)
 		return -1;
+	real = realpath(seed.dir, NULL);
 	if (!real || !archive)
 		return error_sys(err, "cannot make an archive of '%s'", dir);
 	if (pack_directory(real, fileno(archive), err) < 0)

@@ -1,0 +1,22 @@
+/*
+ * What a sandbox's main tree is filled from. That is the user's directory, unless git would not
+ * work in a plain copy of it. Then it is a temporary copy, in which each such checkout has a whole
+ * .git.
+ */
+#pragma once
+
+#include "supervisor/scratch.h"
+
+/* All zeros is none. */
+struct seed {
+	char *dir;              /* what to copy */
+	struct scratch scratch; /* holds it, if it is temporary */
+};
+
+#define auto_seed auto_with(seed_release)
+
+/* A temporary copy goes in `state_dir`, and may have `max_bytes`. Release `seed` in any case. */
+int seed_prepare(struct seed *seed, const char *dir, const char *state_dir, int64_t max_bytes,
+		 struct error *err);
+
+void seed_release(struct seed *seed);
