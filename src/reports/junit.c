@@ -241,7 +241,9 @@ static void describe_failure(struct junit *self)
 	struct failure *failure = &test->failure;
 	const char *details = buf_text(&test->details);
 
-	if (!failure->message)
+	if (self->from_go)
+		replace_string(&failure->message, NULL); /* it is always "Failed" */
+	else if (!failure->message)
 		failure->message = message_from(details);
 	if (!failure->file)
 		failure->file = xstrdup(inner_suite(self)->file);
@@ -274,6 +276,19 @@ static enum test_status status_of(const struct testcase *test)
 	return test->retried ? TEST_RETRIED : TEST_PASSED;
 }
 
+/* pytest's message for a module that did not load is always the same. The cause follows an "E". */
+static void describe_collection_failure(struct failure *failure)
+{
+	const char *cause = NULL;
+
+	for (const char *at = failure->details; at && (at = strstr(at, "\nE   "));)
+		cause = at += strlen("\nE   ");
+	if (!cause)
+		return;
+	free(failure->message);
+	failure->message = message_from(cause);
+}
+
 static void close_testcase(struct junit *self)
 {
 	struct testcase *testcase = &self->testcase;
@@ -290,6 +305,8 @@ static void close_testcase(struct junit *self)
 	name_test(self);
 	test.name = self->name.data;
 	mark_stand_in(self, &test, &scope);
+	if (streq(testcase->failure.message, "collection failure"))
+		describe_collection_failure(&testcase->failure);
 	test_report_add_test(self->report, test, &testcase->failure);
 }
 
@@ -313,9 +330,12 @@ static void open_suite(struct junit *self, const char *element, const char **att
 
 static int64_t failures_counted(const struct junit *self, const struct suite *suite)
 {
-	/* gotestsum counts each line on standard error as an error, warnings too. */
+	/*
+	 * gotestsum shows a failed build only in counting the lines on standard error, as it does
+	 * mere warnings. Unless a test failed too, the exit code tells them apart.
+	 */
 	if (self->from_go && suite->depth == 0)
-		return suite->failures;
+		return self->shown + (self->shown && suite->errors);
 	/* Older versions of Mocha count each failure under both names. */
 	if (streq(suite->name, "Mocha Tests"))
 		return MAX(suite->failures, suite->errors);

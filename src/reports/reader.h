@@ -39,5 +39,25 @@ static inline const char *line_after(const struct lines *lines, const char *line
 	return end < lines->end ? end + 1 : end;
 }
 
+static inline bool lines_hold(const struct lines *lines, const char *text)
+{
+	return memmem(lines->start, (size_t)(lines->end - lines->start), text, strlen(text));
+}
+
 /* Each of these finds its own reports among the lines, and passes over the rest. */
+void automake_read(struct test_report *report, const struct lines *lines);
+void cargo_read(struct test_report *report, const struct lines *lines);
+void go_read(struct test_report *report, const struct lines *lines);
+void meson_read(struct test_report *report, const struct lines *lines);
+void minitest_read(struct test_report *report, const struct lines *lines);
 void tap_read(struct test_report *report, const struct lines *lines);
+void unittest_read(struct test_report *report, const struct lines *lines);
+
+/* If no report was found, and the lines are in a format that we can name, sets the problem. */
+void name_unread_format(struct test_report *report, const struct lines *lines);
+
+/* Where Jest's JSON starts in a line of `len` bytes, which is part of a longer text; or NULL. */
+const char *jest_find(const char *line, size_t len);
+
+/* Reads that JSON, and returns its length; or 0, having set the problem. */
+size_t jest_read(struct test_report *report, const char *text);

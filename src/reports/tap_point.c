@@ -10,6 +10,7 @@
 #include "reports/details.h"
 
 #define MAX_SHORT_VALUE 200
+#define MAX_MAP_LINES 20
 
 static const char *const key_names[TAP_KEY_COUNT] = {
 	[TAP_ERROR] = "error:",
@@ -152,7 +153,7 @@ static void add_lines(struct buf *text, const char *value)
 	auto_list struct list lines = { 0 };
 
 	lines_split(&lines, value);
-	for (size_t i = 0; i < lines.len; i++) {
+	for (size_t i = 0; i < MIN(lines.len, MAX_MAP_LINES); i++) {
 		char *line = lines.items[i], *block = strstr(line, "': |");
 
 		if (*line == '\'' && block) {

@@ -20,6 +20,7 @@ static const struct root {
 } roots[] = {
 	{ "testsuites", &junit_format },
 	{ "testsuite", &junit_format },
+	{ "TestRun", &trx_format },
 	{ "test-run", NULL,
 	  "is NUnit's XML, which is not read; use `dotnet test --logger trx`, or `--logger junit` "
 	  "with JunitXml.TestLogger" },
@@ -129,11 +130,10 @@ static void on_doctype(void *context, const char *name, const char *system, cons
 {
 	struct document *self = context;
 
-	(void)system, (void)public;
+	(void)name, (void)system, (void)public;
 	if (!has_subset)
 		return;
 	self->has_entities = true;
-	self->foreign = !find_root(name);
 	XML_StopParser(self->parser, XML_FALSE);
 }
 

@@ -14,7 +14,7 @@ struct xml_format {
 	void (*destroy)(void *self);
 };
 
-extern const struct xml_format junit_format;
+extern const struct xml_format junit_format, trx_format;
 
 enum xml_outcome {
 	XML_IS_ABSENT,  /* the input does not start with an element */

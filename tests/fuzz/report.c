@@ -1,4 +1,5 @@
-/* TAP and JUnit. No TAP can hide a failure that follows it, or depend on how it was saved. */
+/* Test reports in every format. What is read is consistent, and does not depend on how it was
+ * saved. */
 #include "reports/test_report.h"
 
 #include "base/text.h"
@@ -14,6 +15,8 @@ static void check_failures(const struct test_report *report)
 		    report->tests[i].status == TEST_RETRIED)
 			require(streq(report->tests[i].name, report->failures[failed++].name));
 	require(failed == report->failure_count);
+	require(report->found || (!report->count && !report->problem));
+	require(report->problem || !report->cut_short);
 }
 
 static void check_saved_on_windows(const struct buf *file, const struct test_report *expected)
@@ -32,10 +35,15 @@ static void check_saved_on_windows(const struct buf *file, const struct test_rep
 
 void fuzz(const struct buf *input)
 {
-	auto_test_report struct test_report report = { 0 };
+	auto_test_report struct test_report report = { 0 }, streamed = { 0 };
 
+	test_report_add_output(&streamed, input);
+	check_failures(&streamed);
 	test_report_add_file(&report, input);
 	check_failures(&report);
-	if (!memchr(input->data, '\r', input->len) && !after_prefix(input->data, UTF8_BOM))
+	/* A mark for UTF-8 would contradict any other encoding. */
+	if (strlen(input->data) == input->len && !strchr(input->data, '\r') &&
+	    utf8_valid(input->data, input->len) && !after_prefix(input->data, UTF8_BOM) &&
+	    !strstr(input->data, "encoding"))
 		check_saved_on_windows(input, &report);
 }
