@@ -111,6 +111,10 @@ void output_add(struct output *output, enum stream stream, const char *data, siz
 	int64_t room = MIN(output->head - kept->sent, output->allowance - output->held_back);
 	size_t live = MIN(len, (size_t)room);
 
+	if (kept->sent + kept->after_head + (int64_t)len <= output->whole_max)
+		buf_add(&kept->whole, data, len);
+	else
+		buf_release(&kept->whole);
 	output->latest = stream;
 	if (live)
 		add_to_head(output, stream, data, live);
@@ -123,10 +127,11 @@ void output_add(struct output *output, enum stream stream, const char *data, siz
 
 static void emit_tail(struct output *output, enum stream stream, int64_t len)
 {
-	const struct output_stream *kept = &output->streams[stream];
+	struct output_stream *kept = &output->streams[stream];
 	int64_t dropped = kept->after_head - len;
 	size_t start, first;
 
+	kept->had_gap = dropped > 0;
 	if (dropped)
 		channel_emit(output->channel, (struct event){ .kind = EVENT_GAP,
 							      .step = output->step,
@@ -152,7 +157,12 @@ void output_close(struct output *output)
 	emit_tail(output, first,
 		  MIN(first_len, MAX(output->allowance / 2, output->allowance - last_len)));
 	emit_tail(output, last, MIN(last_len, output->allowance));
+}
+
+void output_release(struct output *output)
+{
 	for (size_t i = 0; i < COUNT(output->streams); i++) {
+		buf_release(&output->streams[i].whole);
 		buf_release(&output->streams[i].batch);
 		buf_release(&output->streams[i].ring);
 	}

@@ -13,6 +13,8 @@ struct output_stream {
 	struct buf ring;    /* grows to `ring_size`, and then wraps */
 	int64_t ring_size;  /* 0 until the head is over */
 	int64_t after_head; /* how many bytes have gone into the ring */
+	struct buf whole;   /* all of it, unless that is more than `whole_max` */
+	bool had_gap;       /* known once the output is closed */
 };
 
 struct output {
@@ -21,6 +23,7 @@ struct output {
 	int64_t max, head, tail; /* of each stream */
 	int64_t allowance;       /* what the job still lets this step send */
 	int64_t held_back;       /* the part of that which only tails may use */
+	int64_t whole_max;       /* set by a caller that wants the streams kept whole */
 	int64_t events;
 	int64_t due;        /* when the batches must go; INT64_MAX if they are empty */
 	enum stream oldest; /* whose batch began first */
@@ -40,5 +43,7 @@ void output_add(struct output *output, enum stream stream, const char *data, siz
 /* Sends the batches. Call it when monotonic_ms() reaches `due`. */
 void output_flush(struct output *output);
 
-/* Sends all that is left, and frees it. `allowance` then says what was not used. */
+/* Sends all that is left. `allowance` then says what was not used. */
 void output_close(struct output *output);
+
+void output_release(struct output *output);

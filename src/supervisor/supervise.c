@@ -14,11 +14,9 @@
 #include "supervisor/watch.h"
 #include "wire/hosts.h"
 
-/* What a step's ending means to the conditions of later ones. */
-enum standing {
-	DID_NOT_RUN,
-	PASSED,
-	FAILED
+/* Which conditions on a step hold. Neither does if it did not run. */
+struct standing {
+	bool ok, failed;
 };
 
 struct supervisor {
@@ -30,7 +28,7 @@ struct supervisor {
 	struct job job;
 	int64_t deadline;
 	int64_t output_left;
-	enum standing *standings;
+	struct standing *standings;
 	size_t passed;
 	const char *failed_setup;
 	struct error cut_short; /* why the job ended early, if it has a code */
@@ -76,11 +74,12 @@ static int check_conditions(const struct supervisor *self, const struct step *st
 	for (size_t i = 0; i < step->conditions.len; i++) {
 		const char *condition = step->conditions.items[i];
 		const char *name = strchr(condition, ':') + 1;
-		enum standing wanted = after_prefix(condition, "ok:") ? PASSED : FAILED;
+		const struct standing *standing = &self->standings[job_find_step(&self->job, name)];
+		bool wants_ok = after_prefix(condition, "ok:");
 
-		if (self->standings[job_find_step(&self->job, name)] != wanted)
+		if (!(wants_ok ? standing->ok : standing->failed))
 			return error_set(err, "skipped", "skipped, because '%s' did not %s", name,
-					 wanted == PASSED ? "pass" : "fail");
+					 wants_ok ? "pass" : "fail");
 	}
 	return 0;
 }
@@ -98,8 +97,8 @@ static int check_time(const struct supervisor *self, struct error *err)
 
 static int provide_jail(struct supervisor *self, const struct step *step, struct error *err)
 {
-	bool with_source = step->setup && self->flags->source &&
-			   !list_has(&step->labels, JOB_NO_SOURCE_LABEL "=");
+	bool with_source =
+		step->setup && self->flags->source && !step_label(step, JOB_NO_SOURCE_LABEL);
 	struct jail *jail = &self->jail;
 	struct copy terms = { .owner = self->trees.owner,
 			      .channel = &self->channel,
@@ -134,11 +133,13 @@ static int run_step(struct supervisor *self, size_t index, struct outcome *outco
 	auto_with(door_release) struct door door = { 0 };
 	auto_list struct list env = { 0 };
 	auto_close int listener = -1;
-	struct output output;
+	auto_with(output_release) struct output output = { 0 };
+	struct sender sender = { &step, &output, &self->confinement.identity, self->deadline };
 	struct watch watch = { .step = &step,
 			       .jail = &self->jail,
 			       .proxy = &proxy,
 			       .output = &output,
+			       .sender = &sender,
 			       .job_deadline = self->deadline };
 
 	environment_build(&env, self->flags, &self->job, &step);
@@ -155,10 +156,12 @@ static int run_step(struct supervisor *self, size_t index, struct outcome *outco
 			&self->confinement.identity, err) < 0)
 		return -1;
 	output_open(&output, &self->channel, (int)index, step.max_output_bytes, allowance);
+	output.whole_max = send_stream_limit(&step);
 	if (watch_step(&watch, err) < 0)
 		return -1;
 	jail_vacate(&self->jail, &self->confinement);
 	self->output_left -= allowance - output.allowance;
+	self->standings[index].failed = sender.found_mark;
 	outcome->ms = watch.ms;
 	outcome_decide(outcome, &watch.evidence, &step);
 	if (error_is(&watch.evidence.trouble, "tree_too_large"))
@@ -169,10 +172,12 @@ static int run_step(struct supervisor *self, size_t index, struct outcome *outco
 static void record_standing(struct supervisor *self, size_t index, const struct outcome *outcome)
 {
 	const struct step *step = &self->job.steps[index];
+	struct standing *standing = &self->standings[index];
 	bool passed = outcome->ending == ENDING_EXITED && outcome->status == 0;
 	bool ran = outcome->ending != ENDING_NOT_STARTED && outcome->ending != ENDING_LOST;
 
-	self->standings[index] = passed ? PASSED : ran ? FAILED : DID_NOT_RUN;
+	standing->ok = passed;
+	standing->failed = ran && (!passed || standing->failed);
 	self->passed += passed;
 	if (step->setup && !passed && !error_is(&outcome->reason, "skipped"))
 		self->failed_setup = step->name;

@@ -15,12 +15,11 @@
 #include "supervisor/note.h"
 
 #define WATCH_CHUNK ((size_t)256 << 10)
-#define WATCH_MAX_FILE ((off_t)32 << 20)
 
 /* A command that lost a worker to the kernel may wait for it for ever. */
 #define WATCH_MEMORY_INTERVAL SECOND
 
-/* How long init gets to end the processes, and then to find each file and measure the tree. */
+/* How long init gets to end the processes. */
 #define WATCH_PATIENCE (30 * SECOND)
 
 static char watch_buffer[WATCH_CHUNK];
@@ -158,56 +157,14 @@ static bool is_new(const struct watch *watch, const struct stat *status)
 	return is_after(status->st_mtim, watch->began) && is_after(status->st_ctim, watch->began);
 }
 
-/*
- * Not through the channel, so that a quick step's last events leave in one write. Past the job's
- * deadline patience runs down, or a ferry could keep us for ever with a byte at a time.
- */
-static bool is_forthcoming(const struct watch *watch, int fd)
+/* The file was opened inside the jail, where nothing is left that could change it. */
+static bool take_file(struct watch *watch, const struct note *note, int fd)
 {
-	int64_t overdue = MAX(monotonic_ms() - watch->job_deadline, 0);
-	int patience = (int)MAX(WATCH_PATIENCE - overdue, 0);
-
-	return poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, patience) > 0;
-}
-
-/*
- * The file was opened inside the jail, where nothing is left that could change it. Through a ferry
- * it comes as a pipe, which may stall or end early. False if it did.
- */
-static bool send_file(struct watch *watch, const struct note *note, int fd)
-{
-	const struct stat *status = &note->file;
-	struct output *output = watch->output;
-	struct event event = { .kind = EVENT_FILE, .step = output->step };
-	int64_t most = watch->step->max_file_bytes;
-	ssize_t len;
-
-	if (fd < 0 || status->st_size < 0)
+	if (fd < 0 || note->file.st_size < 0)
 		return false;
-	if (watch->step->collect_new && !is_new(watch, status))
+	if (watch->step->collect_new && !is_new(watch, &note->file))
 		return true;
-	event.bytes = status->st_size;
-	event.data = note->text;
-	event.len = strlen(note->text);
-	channel_emit(output->channel, event);
-	if (status->st_size > MIN(most ? most : WATCH_MAX_FILE, output->allowance))
-		return true;
-	output->allowance -= status->st_size;
-	event = (struct event){ .kind = EVENT_FILE_DATA,
-				.step = output->step,
-				.data = watch_buffer };
-	for (off_t left = status->st_size; left > 0; left -= len) {
-		if (!is_forthcoming(watch, fd))
-			return false;
-		len = read(fd, watch_buffer, MIN((size_t)left, sizeof(watch_buffer)));
-		if (len <= 0)
-			return false;
-		event.len = (size_t)len;
-		channel_emit(output->channel, event);
-		if (channel_full(output->channel))
-			channel_drain(output->channel, INT64_MAX);
-	}
-	return true;
+	return send_file(watch->sender, note->text, fd, note->file.st_size);
 }
 
 static void await_files(struct watch *watch)
@@ -220,10 +177,11 @@ static void await_files(struct watch *watch)
 	for (;;) {
 		auto_close int fd = -1;
 
-		kind = is_forthcoming(watch, init) ? note_receive(init, &note, &fd) : NOTE_HANGUP;
+		kind = send_await(watch->sender, init) ? note_receive(init, &note, &fd)
+						       : NOTE_HANGUP;
 		if (kind != NOTE_FILE || ++count > COLLECT_MAX_FILES)
 			break;
-		if (!send_file(watch, &note, fd))
+		if (!take_file(watch, &note, fd))
 			error_fill(&watch->evidence.trouble, "collect_incomplete", 0,
 				   "a collected file could not be read to its end");
 	}
@@ -257,6 +215,8 @@ static void gather_remains(struct watch *watch)
 		watch->evidence.exited = false;
 	if (watch->evidence.exited)
 		await_files(watch);
+	if (watch->evidence.stop != STOP_CANCELLED)
+		send_streams(watch->sender, !watch->evidence.exited || watch->evidence.wait_status);
 }
 
 int watch_step(struct watch *watch, struct error *err)

@@ -5,6 +5,7 @@
 #include "supervisor/outcome.h"
 #include "supervisor/output.h"
 #include "supervisor/proxy.h"
+#include "supervisor/send.h"
 
 /* The caller fills in the first group. */
 struct watch {
@@ -12,6 +13,7 @@ struct watch {
 	struct jail *jail; /* briefed */
 	struct proxy *proxy;
 	struct output *output; /* open; its channel and step are those of all events */
+	struct sender *sender;
 	int64_t job_deadline;
 
 	struct evidence evidence;

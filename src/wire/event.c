@@ -80,6 +80,11 @@ const char *stream_name(enum stream stream)
 	return stream_names[stream];
 }
 
+const char *stream_path(enum stream stream)
+{
+	return stream == STREAM_STDOUT ? "/dev/stdout" : "/dev/stderr";
+}
+
 const char *ending_name(enum ending ending)
 {
 	return ending_names[ending];

@@ -11,6 +11,9 @@
 
 #define EVENT_MAX_DATA ((size_t)1 << 20)
 
+/* The code of a file whose data, and size, are those of its compressed form. */
+#define EVENT_GZIP_CODE "gzip"
+
 enum event_kind {
 	EVENT_JOB_STARTED,    /* data: the isolation, as "key value" lines */
 	EVENT_STEP_STARTED,   /* sent before the command can do anything */
@@ -58,6 +61,9 @@ struct event {
 const char *event_name(enum event_kind kind);
 const char *stream_name(enum stream stream);
 const char *ending_name(enum ending ending);
+
+/* The path under which a whole stream is sent as a file. */
+const char *stream_path(enum stream stream);
 
 /* Makes `reason` the event's code and data. The event then borrows from it. */
 void event_set_reason(struct event *event, const struct error *reason);

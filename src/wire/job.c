@@ -67,6 +67,22 @@ int job_find_step(const struct job *job, const char *name)
 	return -1;
 }
 
+const char *step_label(const struct step *step, const char *key)
+{
+	for (size_t i = 0; i < step->labels.len; i++) {
+		const char *rest = after_prefix(step->labels.items[i], key);
+
+		if (rest && *rest == '=')
+			return rest + 1;
+	}
+	return NULL;
+}
+
+int64_t step_file_limit(const struct step *step)
+{
+	return step->max_file_bytes ? step->max_file_bytes : JOB_DEFAULT_MAX_FILE;
+}
+
 void job_encode(const struct job *job, struct buf *out)
 {
 	record_put(out, "ranproof-job", "1");

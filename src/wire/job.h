@@ -10,6 +10,7 @@
 
 #define JOB_MAX_BYTES ((size_t)128 << 20)
 #define JOB_MAX_STEPS 10000
+#define JOB_DEFAULT_MAX_FILE ((int64_t)32 << 20)
 
 /* The tree that starts with the caller's files. Any other starts empty, or as a copy. */
 #define JOB_MAIN_TREE "main"
@@ -22,6 +23,17 @@
 
 /* A label of a setup step that is not to see /source, with an empty value. */
 #define JOB_NO_SOURCE_LABEL "no-source"
+
+/*
+ * Labels that ask a supervisor for something that the reader can do without, as an older one
+ * ignores them. docs/wire-format.md has the details.
+ */
+#define JOB_GZIP_LABEL "gzip"       /* collected files may be sent compressed */
+#define JOB_STREAMS_LABEL "streams" /* a stream that had a gap is also sent whole, as a file */
+#define JOB_FAILED_STREAMS_LABEL "failed-streams" /* the same if the step fails, in so many bytes  \
+						   */
+#define JOB_FAILURE_MARK_LABEL "failure-mark" /* with this text in a report, `failed:` holds too   \
+					       */
 
 /* Places inside every sandbox. */
 #define SANDBOX_WORKSPACE "/workspace"
@@ -56,7 +68,7 @@ struct step {
 	struct list collect;    /* glob(3) patterns, relative to `dir`, of files to send back */
 	bool collect_new;       /* only those that this step wrote */
 	int64_t max_file_bytes; /* a larger one is named, but not sent; 0: the default */
-	struct list labels;     /* K=V, for whoever reads the events; the supervisor does not */
+	struct list labels;     /* K=V, for whoever reads the events; but see those above */
 	struct step_file *files;
 	size_t file_count;
 };
@@ -86,6 +98,12 @@ struct step *job_add_step(struct job *job, const char *name, const char *tree);
 
 /* The position of the step called `name`, or -1. */
 int job_find_step(const struct job *job, const char *name);
+
+/* The first value of the label `key`, or NULL. */
+const char *step_label(const struct step *step, const char *key);
+
+/* The size of the largest file that the step can send back. */
+int64_t step_file_limit(const struct step *step);
 
 void job_encode(const struct job *job, struct buf *out);
 

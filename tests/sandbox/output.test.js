@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { gunzipSync } from 'node:zlib';
 
 import {
   KiB, MiB, build, describeJob, directory, encodeJob, host, needs, processesWith, run, runStep,
@@ -132,4 +133,37 @@ test('the single source file compiles cleanly, and works', needs({ gcc: which('g
   host(['gcc', '-Wall', '-Werror', '-o', program, `${build}/supervisor.c`]);
   const { status, steps } = await runLogged(['echo hello'], { program });
   assert.deepEqual([status, steps[0].stdout], [0, 'hello\n']);
+});
+
+test('with the label, a large file is charged and sent as gzip makes it', async () => {
+  const step = { sh: 'seq 100000 >large; echo few >small; head -c 3M /dev/zero >zeros', collect: ['large', 'small', 'zeros'], label: 'gzip=' };
+  const { steps: [{ events, files }] } = await run([step], { job: { 'max-output': 280 * KiB } });
+  const [large, small] = events.filter(({ kind }) => kind === 'file');
+  const sent = events.slice(events.indexOf(large) + 1, events.indexOf(small)).map(({ data }) => data);
+  assert.deepEqual([large.code, large.bytes], ['gzip', Buffer.concat(sent).length]);
+  assert.equal(gunzipSync(Buffer.concat(sent)).toString(), numbers(100_000));
+  assert.deepEqual([small.code, files.get('small').data], [undefined, 'few\n']);
+  // It would compress to 3 KiB, but costs a 32nd of its size.
+  assert.deepEqual(files.get('zeros'), { bytes: 3 * MiB, data: '' });
+});
+
+test('a stream that had a gap is sent whole where a label asks for it', async () => {
+  const loud = (label, sh) => ({ sh: `seq 300; echo quiet >&2; ${sh}`, label, 'max-output': 100 });
+  const { steps } = await run([
+    loud('streams=', 'true'), loud('failed-streams=2000', 'false'), loud('failed-streams=2000', 'true'), loud('other=', 'false'),
+  ]);
+  const whole = [['/dev/stdout', { bytes: numbers(300).length, data: numbers(300) }]];
+  assert.deepEqual(steps.map(({ files }) => [...files]), [whole, whole, [], []]);
+});
+
+test('a mark of failure in a report makes both conditions hold of a step that passed', async () => {
+  const label = ['gzip=', 'streams=', 'failure-mark=not ok'];
+  const { steps } = await run([
+    { step: 'file', sh: 'echo not ok >r', collect: 'r', label },
+    { step: 'stream', sh: 'echo not ok', label },
+    { step: 'clean', sh: 'echo ok | tee s', collect: 's', label },
+    { sh: 'true', if: ['ok:file', 'failed:file', 'ok:stream', 'failed:stream'] },
+    { sh: 'true', if: 'failed:clean' },
+  ]);
+  assert.deepEqual(steps.slice(3).map(({ result }) => result), ['exited 0', 'not_started skipped']);
 });

@@ -77,8 +77,10 @@ static struct error trouble_with(int files, off_t size)
 	struct jail jail = { .init = -1, .command_notes = -1, .input = -1 };
 	struct channel channel = { &(struct flags){ 0 }, -1, -1, .broken = true };
 	struct output output;
-	struct watch watch = { &(struct step){ .timeout_ms = MINUTE }, &jail,
-			       &(struct proxy){ -1, -1 }, &output, monotonic_ms() + MINUTE };
+	struct sender sender = { &(struct step){ .timeout_ms = MINUTE }, &output, NULL,
+				 monotonic_ms() + MINUTE };
+	struct watch watch = { sender.step, &jail,   &(struct proxy){ -1, -1 },
+			       &output,     &sender, sender.job_deadline };
 	struct error err;
 	int notes;
 	pid_t pid;

@@ -1,0 +1,29 @@
+/* Sends a step's files as events, within what is left of the job's limit on output. */
+#pragma once
+
+#include "supervisor/output.h"
+#include "supervisor/process.h"
+
+/* The caller fills in all but the last. */
+struct sender {
+	const struct step *step;
+	struct output *output; /* closed; files are charged to its allowance */
+	const struct identity *identity;
+	int64_t job_deadline;
+	bool found_mark; /* some report held one of the step's JOB_FAILURE_MARK_LABEL */
+};
+
+/* Whether `fd` has something to read before our patience runs out. */
+bool send_await(const struct sender *sender, int fd);
+
+/*
+ * Sends the `size` bytes of a file that was opened inside the jail, or only its name if it is too
+ * large. False if it could not be read to its end.
+ */
+bool send_file(struct sender *sender, const char *path, int fd, int64_t size);
+
+/* How much of each stream output_open() must keep whole for send_streams(). */
+int64_t send_stream_limit(const struct step *step);
+
+/* Sends the streams that the step's labels ask for, if their output events had a gap. */
+void send_streams(struct sender *sender, bool failed);
