@@ -3,8 +3,9 @@
 
 #include "job/json.h"
 #include "job/result.h"
+#include "verify/observation.h"
 
 /* The lines that the tasks' output and reports name: those of failed tasks first. */
-json_t *annotate_result(const struct result *result);
+json_t *annotate_result(const struct result *result, const struct observations *observations);
 
 json_t *annotate_notice(const json_t *notice);

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "engine/observations.h"
 #include "engine/report.h"
 #include "engine/run_link.h"
 #include "github/repo.h"
@@ -23,7 +24,7 @@ struct update {
 	struct check check;
 	struct repo repo;
 	json_t *body, *annotations;
-	json_t *verification; /* the finished run, if it is one */
+	struct verdicts verdicts; /* of a finished verification */
 };
 
 static void update_release(struct update *update)
@@ -32,7 +33,7 @@ static void update_release(struct update *update)
 	repo_release(&update->repo);
 	json_decref(update->body);
 	json_decref(update->annotations);
-	json_decref(update->verification);
+	verdicts_release(&update->verdicts);
 }
 
 static int describe_done(struct update *update, const struct run *run, const json_t *notice,
@@ -40,18 +41,21 @@ static int describe_done(struct update *update, const struct run *run, const jso
 {
 	auto_job struct job job = { 0 };
 	auto_result struct result result = { 0 };
+	auto_observations struct observations observations = { 0 };
+	auto_json json_t *view = NULL;
 
 	if (json_at(notice, "suggestions")) {
-		if (report_run(update->engine, run, &update->verification, err) < 0)
+		if (report_run(update->engine, run, &view, err) < 0)
 			return -1;
-		update->body = summary_of_verdicts(update->verification, notice);
+		verdicts_of_run(view, &update->verdicts);
+		update->body = summary_of_verdicts(view, &update->verdicts, notice);
 		return 0;
 	}
 	if (report_job(update->engine->db, run->id, &job, err) < 0 ||
-	    report_result(update->engine->db, run->id, &job, &result, err) < 0)
+	    observations_load(update->engine->db, run->id, &job, &result, &observations, err) < 0)
 		return -1;
-	update->body = summary_of_result(run, &result, notice);
-	update->annotations = annotate_result(&result);
+	update->body = summary_of_result(run, &result, &observations, notice);
+	update->annotations = annotate_result(&result, &observations);
 	return 0;
 }
 
@@ -91,11 +95,11 @@ static int save(struct update *update, struct error *err)
 	auto_transaction struct transaction transaction = { 0 };
 	const struct check *check = &update->check;
 	struct db *db = update->engine->db;
-	bool replies = update->verification && check->conclusion;
+	bool replies = update->verdicts.count && check->conclusion;
 
 	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
 	    work_hold(db, update->work, err) < 0 || check_update(db, check, err) < 0 ||
-	    (replies && reply_schedule(update->engine, check, update->verification, err) < 0))
+	    (replies && reply_schedule(update->engine, check, &update->verdicts, err) < 0))
 		return -1;
 	return transaction_commit(&transaction, err);
 }

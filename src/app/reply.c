@@ -8,50 +8,50 @@
 #include "github/repo.h"
 #include "github/rest.h"
 #include "store/replies.h"
+#include "verify/warnings.h"
 
-const char *verdict_phrase(const char *verdict)
+const char *verdict_phrase(enum verdict_kind kind)
 {
-	static const char *const phrases[][2] = {
-		{ "fixes", "✅ `fixes`: something that failed passes with this change" },
-		{ "passes", "✅ `passes`: everything passes, before and after this change" },
-		{ "breaks", "❌ `breaks`: something that passed fails with this change" },
-		{ "still_fails", "❌ `still_fails`: something fails, before and after this change" },
-		{ "does_not_apply",
-		  "❌ `does_not_apply`: this change does not fit the lines as they are now" },
-		{ "flaky", "⚠️ `flaky`: a test or task disagreed with itself" },
+	static const char *const phrases[] = {
+		[VERDICT_FIXES] = "✅ `fixes`: something that failed passes with this change",
+		[VERDICT_PASSES] = "✅ `passes`: everything passes, before and after this change",
+		[VERDICT_BREAKS] = "❌ `breaks`: something that passed fails with this change",
+		[VERDICT_STILL_FAILS] =
+			"❌ `still_fails`: something fails, before and after this change",
+		[VERDICT_DOES_NOT_APPLY] =
+			"❌ `does_not_apply`: this change does not fit the lines as they are now",
+		[VERDICT_FLAKY] = "⚠️ `flaky`: a test or task disagreed with itself",
+		[VERDICT_INCONCLUSIVE] =
+			"⚠️ `inconclusive`: the result proves nothing either way",
 	};
 
-	for (size_t i = 0; i < COUNT(phrases); i++)
-		if (streq(verdict, phrases[i][0]))
-			return phrases[i][1];
-	return "⚠️ `inconclusive`: the result proves nothing either way";
+	return phrases[kind];
 }
 
-static bool has_warning(const json_t *verdict, const char *name)
+static void add_warnings(struct buf *text, const struct verdict *verdict)
 {
-	const json_t *warning;
-	size_t i;
+	static const char *const sentences[][2] = {
+		{ WARNING_TOUCHES_TESTS, "It changes tests." },
+		{ WARNING_TOUCHES_CONFIG, "It changes configuration." },
+		{ WARNING_TASK_CHANGED_FILES, "A task rewrote files." },
+	};
 
-	json_array_foreach(json_at(verdict, "warnings"), i, warning)
-		if (streq(json_string_value(warning), name))
-			return true;
-	return false;
+	for (size_t i = 0; i < COUNT(sentences); i++)
+		if (list_has(&verdict->warnings, sentences[i][0]))
+			buf_printf(text, " %s", sentences[i][1]);
 }
 
 /* Even a test's name is the command's to choose, so only our own words go in. */
-static char *compose(const struct check *check, const json_t *verdicts)
+static char *compose(const struct check *check, const struct verdicts *verdicts)
 {
 	struct buf text = { 0 };
-	const json_t *verdict;
-	size_t i;
 
-	json_array_foreach(verdicts, i, verdict) {
-		if (json_array_size(verdicts) > 1)
+	for (size_t i = 0; i < verdicts->count; i++) {
+		if (verdicts->count > 1)
 			buf_printf(&text, "%zu. ", i + 1);
-		buf_printf(&text, "%s.%s%s\n", verdict_phrase(json_text_at(verdict, "verdict")),
-			   has_warning(verdict, "touches_tests") ? " It changes tests." : "",
-			   has_warning(verdict, "touches_config") ? " It changes configuration."
-								  : "");
+		buf_printf(&text, "%s.", verdict_phrase(verdicts->items[i].kind));
+		add_warnings(&text, &verdicts->items[i]);
+		buf_putc(&text, '\n');
 	}
 	buf_printf(&text, "\nTried on %s. The check `%s` has the details.", check->head,
 		   check->name);
@@ -76,7 +76,7 @@ int reply_retract(struct engine *engine, const struct repo *repo, int64_t commen
 }
 
 static int schedule_one(struct engine *engine, const struct check *check, int64_t comment,
-			const json_t *verdicts, struct error *err)
+			const struct verdicts *verdicts, struct error *err)
 {
 	auto_free char *text = compose(check, verdicts);
 	auto_repo struct repo repo = { 0 };
@@ -87,26 +87,28 @@ static int schedule_one(struct engine *engine, const struct check *check, int64_
 	return set_text(engine, &repo, comment, text, err);
 }
 
-int reply_schedule(struct engine *engine, const struct check *check, const json_t *run,
-		   struct error *err)
+static int64_t comment_of(const json_t *notice, const struct verdict *verdict)
 {
-	auto_json json_t *notice = json_restore(check->notice), *group = json_array();
-	const json_t *places = json_at(notice, "suggestions"), *verdicts = json_at(run, "verdicts");
-	json_t *verdict;
-	size_t i;
+	return json_number_at(json_object_get(json_at(notice, "suggestions"), verdict->id),
+			      "comment");
+}
+
+int reply_schedule(struct engine *engine, const struct check *check,
+		   const struct verdicts *verdicts, struct error *err)
+{
+	auto_json json_t *notice = json_restore(check->notice);
 
 	/* A comment's fixes are next to one another. */
-	json_array_foreach(verdicts, i, verdict) {
-		int64_t comment = json_number_at(
-			json_object_get(places, json_text_at(verdict, "id")), "comment");
-		const char *next = json_text_at(json_array_get(verdicts, i + 1), "id");
+	for (size_t first = 0, end = 0; first < verdicts->count; first = end) {
+		int64_t comment = comment_of(notice, &verdicts->items[first]);
 
-		json_array_append(group, verdict);
-		if (next && json_number_at(json_object_get(places, next), "comment") == comment)
-			continue;
-		if (schedule_one(engine, check, comment, group, err) < 0)
+		while (end < verdicts->count &&
+		       comment_of(notice, &verdicts->items[end]) == comment)
+			end++;
+		if (schedule_one(engine, check, comment,
+				 &(struct verdicts){ verdicts->items + first, end - first },
+				 err) < 0)
 			return -1;
-		json_array_clear(group);
 	}
 	return 0;
 }

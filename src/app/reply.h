@@ -3,12 +3,13 @@
 
 #include "engine/engine.h"
 #include "store/checks.h"
+#include "verify/verdict.h"
 
 #define REPLY_WORK "reply"
 
-/* Stores what each reply should say, given the finished `run`. Call inside a transaction. */
-int reply_schedule(struct engine *engine, const struct check *check, const json_t *run,
-		   struct error *err);
+/* Stores what each reply should say. Call inside a transaction. */
+int reply_schedule(struct engine *engine, const struct check *check,
+		   const struct verdicts *verdicts, struct error *err);
 
 /* For a suggestion that has been edited: takes back any verdict on what it used to say. */
 int reply_retract(struct engine *engine, const struct repo *repo, int64_t comment,
@@ -18,4 +19,4 @@ int reply_retract(struct engine *engine, const struct repo *repo, int64_t commen
 work_handler reply_handle;
 
 /* A verdict in a few words, after an emoji. */
-const char *verdict_phrase(const char *verdict);
+const char *verdict_phrase(enum verdict_kind kind);

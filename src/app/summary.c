@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
-#include "findings/findings.h"
 
 #define MAX_FIELD 65535 /* GitHub counts bytes */
 #define MAX_TITLE 200
@@ -136,19 +135,24 @@ static void add_reasons(struct buf *out, const struct result *result)
 	}
 }
 
-static void add_failing_tests(struct buf *out, const struct result *result)
+static void add_failing_tests(struct buf *out, const struct job *job,
+			      const struct observations *observations)
 {
 	size_t shown = 0;
 
-	for (size_t i = first_public_step(result->job); i < result->job->step_count; i++) {
-		auto_list struct list names = { 0 };
+	for (size_t i = first_public_step(job); i < job->step_count; i++) {
+		const struct report_summary *report = &observations->steps[i].report;
 
-		failing_tests(result, i, &names);
-		if (names.len && shown < MAX_TESTS)
-			buf_printf(out, "\nFailing tests in `%s`:\n\n", result->job->steps[i].name);
-		for (size_t j = 0; j < names.len && shown++ < MAX_TESTS; j++) {
+		if (report->problem) {
+			buf_printf(out, "\nThe report of `%s` ", job->steps[i].name);
+			markdown_inline(out, report->problem);
+			buf_puts(out, ".\n");
+		}
+		if (report->failing.len && shown < MAX_TESTS)
+			buf_printf(out, "\nFailing tests in `%s`:\n\n", job->steps[i].name);
+		for (size_t j = 0; j < report->failing.len && shown++ < MAX_TESTS; j++) {
 			buf_puts(out, "- ");
-			markdown_code(out, names.items[j], 200);
+			markdown_code(out, report->failing.items[j], 200);
 			buf_puts(out, shown == MAX_TESTS ? "\n- …\n" : "\n");
 		}
 	}
@@ -214,7 +218,8 @@ static const char *conclude(const struct result *result, const struct list *fail
 	return "action_required";
 }
 
-json_t *summary_of_result(const struct run *run, const struct result *result, const json_t *notice)
+json_t *summary_of_result(const struct run *run, const struct result *result,
+			  const struct observations *observations, const json_t *notice)
 {
 	auto_buf struct buf title = { 0 }, summary = { 0 }, text = { 0 };
 	auto_list struct list failed = { 0 };
@@ -227,7 +232,7 @@ json_t *summary_of_result(const struct run *run, const struct result *result, co
 	conclusion = conclude(result, &failed, &title);
 	add_table(&summary, result, json_at(notice, "skipped"));
 	add_reasons(&summary, result);
-	add_failing_tests(&summary, result);
+	add_failing_tests(&summary, result->job, observations);
 	summary_add_origin(&summary, run->commit, run->id, run->html_url, notice);
 	add_failures(&text, result, &failed);
 	body = summary_body(conclusion, &title, &summary, BUTTON_RERUN, run->html_url);

@@ -4,18 +4,22 @@
 #include "job/json.h"
 #include "job/result.h"
 #include "store/runs.h"
+#include "verify/observation.h"
+#include "verify/verdict.h"
 
 /* For a run that is under way. */
 json_t *summary_of_job(const struct job *job, const json_t *notice);
 
 /* For a run that is done. */
-json_t *summary_of_result(const struct run *run, const struct result *result, const json_t *notice);
+json_t *summary_of_result(const struct run *run, const struct result *result,
+			  const struct observations *observations, const json_t *notice);
 
 /* For a check that has no run. */
 json_t *summary_of_notice(const json_t *notice);
 
 /* For a finished verification, given as callers see it. */
-json_t *summary_of_verdicts(const json_t *run, const json_t *notice);
+json_t *summary_of_verdicts(const json_t *run, const struct verdicts *verdicts,
+			    const json_t *notice);
 
 /* What those share. `conclusion` is NULL while the run is under way; the last two may be NULL. */
 json_t *summary_body(const char *conclusion, const struct buf *title, const struct buf *summary,

@@ -11,35 +11,33 @@
 
 #define NAMES_SHOWN 5
 
-static void add_tests(struct buf *out, const json_t *verdict)
+static void add_tests(struct buf *out, const struct verdict *verdict)
 {
-	static const char *const kinds[][2] = { { "fixed", "Fixed" },
-						{ "broken", "Broken" },
-						{ "still_failing", "Still failing" },
-						{ "missing", "Missing" } };
+	static const char *const headings[TEST_GROUPS] = { [TESTS_FIXED] = "Fixed",
+							   [TESTS_BROKEN] = "Broken",
+							   [TESTS_STILL_FAILING] = "Still failing",
+							   [TESTS_MISSING] = "Missing",
+							   [TESTS_FLAKY] = "Flaky" };
 
-	for (size_t i = 0; i < COUNT(kinds); i++) {
-		const json_t *names = json_object_get(json_at(verdict, "tests"), kinds[i][0]);
-		size_t count = json_array_size(names);
+	for (size_t i = 0; i < TEST_GROUPS; i++) {
+		const struct named_tests *tests = &verdict->tests[i];
 
-		if (count)
-			buf_printf(out, "%s: ", kinds[i][1]);
-		for (size_t j = 0; j < count && j < NAMES_SHOWN; j++) {
-			const json_t *name = json_array_get(names, j);
-
+		if (tests->count == 0)
+			continue;
+		buf_printf(out, "%s: ", headings[i]);
+		for (size_t j = 0; j < tests->names.len && j < NAMES_SHOWN; j++) {
 			buf_puts(out, j ? ", " : "");
-			markdown_code(out, json_is_string(name) ? json_string_value(name) : "", 60);
+			markdown_code(out, tests->names.items[j], 60);
 		}
-		if (count > NAMES_SHOWN)
-			buf_printf(out, " and %zu more", count - NAMES_SHOWN);
-		buf_puts(out, count ? ". " : "");
+		if (tests->count > NAMES_SHOWN)
+			buf_printf(out, " and %" PRId64 " more", tests->count - NAMES_SHOWN);
+		buf_puts(out, ". ");
 	}
 }
 
-static void add_row(struct buf *out, const json_t *verdict, const json_t *place)
+static void add_row(struct buf *out, const struct verdict *verdict, const json_t *place)
 {
-	const char *phrase = verdict_phrase(json_text_at(verdict, "verdict")),
-		   *url = json_text_at(place, "url");
+	const char *phrase = verdict_phrase(verdict->kind), *url = json_text_at(place, "url");
 	auto_free char *where = xasprintf("%s:%" PRId64, json_text_at(place, "path"),
 					  json_number_at(place, "line"));
 
@@ -49,8 +47,8 @@ static void add_row(struct buf *out, const json_t *verdict, const json_t *place)
 		buf_printf(out, "](%s)", url);
 	buf_printf(out, " | %.*s | ", (int)strcspn(phrase, ":"), phrase);
 	add_tests(out, verdict);
-	if (json_text_at(verdict, "reason.message"))
-		markdown_inline(out, json_text_at(verdict, "reason.message"));
+	if (verdict->reason.message)
+		markdown_inline(out, verdict->reason.message);
 	buf_puts(out, " |\n");
 }
 
@@ -58,10 +56,10 @@ static void add_row(struct buf *out, const json_t *verdict, const json_t *place)
  * A suggestion that breaks something is no fault of the pull request's, so that is neutral and not
  * a failure. If nothing could be learned, someone must act.
  */
-static const char *conclude(const json_t *run, struct buf *title)
+static const char *conclude(const json_t *run, const struct verdicts *verdicts, struct buf *title)
 {
-	const json_t *verdicts = json_at(run, "verdicts"), *verdict, *step;
-	size_t all = json_array_size(verdicts), good = 0, i;
+	size_t all = verdicts->count, good = 0, i;
+	const json_t *step;
 
 	json_array_foreach(json_at(run, "steps"), i, step) {
 		const char *ending = json_text_at(step, "ending"),
@@ -79,30 +77,27 @@ static const char *conclude(const json_t *run, struct buf *title)
 		buf_puts(title, "The suggestions could not be tried");
 		return "action_required";
 	}
-	json_array_foreach(verdicts, i, verdict)
-		good += streq(json_text_at(verdict, "verdict"), "fixes") ||
-			streq(json_text_at(verdict, "verdict"), "passes");
+	for (i = 0; i < all; i++)
+		good += verdict_is_good(&verdicts->items[i]);
 	buf_printf(title, "%zu of %zu suggestion%s work%s", good, all, all == 1 ? "" : "s",
 		   all == 1 ? "s" : "");
 	return good == all ? "success" : "neutral";
 }
 
-json_t *summary_of_verdicts(const json_t *run, const json_t *notice)
+json_t *summary_of_verdicts(const json_t *run, const struct verdicts *verdicts,
+			    const json_t *notice)
 {
 	auto_buf struct buf title = { 0 }, summary = { 0 };
-	const char *conclusion = conclude(run, &title);
-	const json_t *verdict;
-	size_t i;
+	const char *conclusion = conclude(run, verdicts, &title);
 
 	if (streq(conclusion, "action_required") && json_text_at(run, "reason.message")) {
 		markdown_inline(&summary, json_text_at(run, "reason.message"));
 		buf_puts(&summary, "\n\n");
 	}
 	buf_puts(&summary, "| Suggestion | Verdict | Details |\n|---|---|---|\n");
-	json_array_foreach(json_at(run, "verdicts"), i, verdict)
-		add_row(&summary, verdict,
-			json_object_get(json_at(notice, "suggestions"),
-					json_text_at(verdict, "id")));
+	for (size_t i = 0; i < verdicts->count; i++)
+		add_row(&summary, &verdicts->items[i],
+			json_object_get(json_at(notice, "suggestions"), verdicts->items[i].id));
 	summary_add_origin(&summary, json_text_at(run, "commit"), json_text_at(run, "id"),
 			   json_text_at(run, "html_url"), notice);
 	return summary_body(conclusion, &title, &summary, BUTTON_RERUN,

@@ -15,6 +15,12 @@ void lines_split(struct list *lines, const char *text)
 	}
 }
 
+void lines_join(struct buf *text, const struct list *lines)
+{
+	for (size_t i = 0; i < lines->len; i++)
+		buf_printf(text, "%s\n", lines->items[i]);
+}
+
 void lines_drop_returns(struct list *lines)
 {
 	for (size_t i = 0; i < lines->len; i++)

@@ -1,10 +1,14 @@
 /* Text, a line at a time. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/list.h"
 
 /* Adds each line without its newline, empty ones too. The last needs no newline. */
 void lines_split(struct list *lines, const char *text);
+
+/* The reverse: adds each line, and a newline. */
+void lines_join(struct buf *text, const struct list *lines);
 
 /* Takes one carriage return from the end of each line that has one. */
 void lines_drop_returns(struct list *lines);

@@ -7,7 +7,7 @@ target_link_libraries(ranproof PRIVATE cli runner)
 # Loading even the small libraries is a quarter of the time that a snippet takes.
 if(RANPROOF_STATIC_CLI AND NOT RANPROOF_SANITIZE)
   include(CheckCSourceCompiles)
-  set(CMAKE_REQUIRED_LIBRARIES -static-pie -ljansson -lyaml -lexpat -lm)
+  set(CMAKE_REQUIRED_LIBRARIES -static-pie -ljansson -lyaml -lexpat -lz -lm)
   check_c_source_compiles("int main(void) { return 0; }" HAVE_STATIC_LIBRARIES)
   if(HAVE_STATIC_LIBRARIES)
     target_link_libraries(ranproof PRIVATE -static-pie)

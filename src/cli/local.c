@@ -18,6 +18,8 @@
 #include "job/view.h"
 #include "sandbox/namespace.h"
 #include "sandbox/plugin.h"
+#include "verify/judge.h"
+#include "verify/observer.h"
 #include "verify/plan.h"
 #include "verify/view.h"
 #include "wasm/driver.h"
@@ -160,8 +162,10 @@ static int plan_here(const struct invocation *invocation, const struct config *c
 }
 
 /* Returns 0 once the events have ended, whether or not the job had. */
-static int follow(int fd, struct result *result, struct printer *printer, struct error *err)
+static int follow(int fd, struct result *result, struct observations *observations,
+		  struct printer *printer, struct error *err)
 {
+	auto_observer struct observer observer = { 0 };
 	auto_with(event_reader_release) struct event_reader reader = { 0 };
 	static char chunk[1 << 18];
 
@@ -173,6 +177,11 @@ static int follow(int fd, struct result *result, struct printer *printer, struct
 		if (found < 0 || (found && (result_add(result, &event, err) < 0 ||
 					    printer_event(printer, result->job, &event, err) < 0)))
 			return -1;
+		if (found)
+			observer_add(&observer, result->job, &event,
+				     event.kind == EVENT_STEP_ENDED
+					     ? &observations->steps[event.step]
+					     : NULL);
 		if (found || ((got = read(fd, chunk, sizeof(chunk))) < 0 && errno == EINTR))
 			continue;
 		if (got <= 0)
@@ -182,8 +191,8 @@ static int follow(int fd, struct result *result, struct printer *printer, struct
 	return 0;
 }
 
-static int conclude(struct result *result, struct printer *printer, const char *provider,
-		    int64_t created_ms)
+static int conclude(struct result *result, const struct observations *observations,
+		    struct printer *printer, const char *provider, int64_t created_ms)
 {
 	struct run_facts facts = { .id = result->job->id,
 				   .state = "done",
@@ -191,6 +200,7 @@ static int conclude(struct result *result, struct printer *printer, const char *
 				   .created_ms = created_ms,
 				   .finished_ms = now_ms(),
 				   .live_output = true };
+	auto_verdicts struct verdicts verdicts = { 0 };
 	auto_buf struct buf closing = { 0 };
 	auto_json json_t *view = NULL, *run = NULL;
 	struct error reason;
@@ -198,7 +208,8 @@ static int conclude(struct result *result, struct printer *printer, const char *
 	error_fill(&reason, "runner_lost", 0,
 		   "the sandbox went away before the job ended, so its outcome is unknown");
 	result_close(result, ENDING_LOST, &reason, &closing);
-	view = verify_view(result);
+	judge_fixes(result, observations, &verdicts);
+	view = verify_view(result, observations, &verdicts);
 	run = view_run(&facts, view);
 	printer->interrupted = interrupted;
 	return printer_finish(printer, run);
@@ -210,6 +221,7 @@ int run_locally(struct invocation *invocation, struct error *err)
 	auto_sandbox struct sandbox sandbox = { 0 };
 	auto_job struct job job = { 0 };
 	auto_result struct result result = { 0 };
+	auto_observations struct observations observations = { 0 };
 	auto_printer struct printer printer = { invocation->json, invocation->verifies };
 	auto_buf struct buf text = { 0 };
 	int64_t created_ms = now_ms();
@@ -222,10 +234,12 @@ int run_locally(struct invocation *invocation, struct error *err)
 		return -1;
 	job_encode(&job, &text);
 	result_init(&result, &job);
+	observations_init(&observations, job.step_count);
 	/* A supervisor that stops reading early has sent its reason. */
 	write_all(sandbox.fd, text.data, text.len, &ignored);
 	cancel_on_interrupt(sandbox.fd);
-	if (follow(sandbox.fd, &result, &printer, err) < 0)
+	if (follow(sandbox.fd, &result, &observations, &printer, err) < 0)
 		return errno == EPIPE ? 128 + SIGPIPE : -1;
-	return conclude(&result, &printer, request_provider(&invocation->request), created_ms);
+	return conclude(&result, &observations, &printer, request_provider(&invocation->request),
+			created_ms);
 }

@@ -14,10 +14,13 @@
 #include "cli/progress.h"
 #include "cli/style.h"
 #include "cli/verdicts.h"
+#include "job/project.h"
 #include "job/view.h"
+#include "verify/experiment.h"
 
 #define EXIT_TIMEOUT 124
 #define EXIT_SIGNAL 128
+#define FAILING_SHOWN 10
 
 static void note(enum style colour, const char *format, va_list args) PRINTF(2, 0);
 
@@ -73,6 +76,8 @@ static void show_attempt(const json_t *view)
 	const char *fix = json_text_at(view, "fix"), *name = json_text_at(view, "name");
 	int attempt = (int)json_number_at(view, "attempt");
 
+	if (streq(name, STEP_DIGEST) || streq(name, STEP_SHARING))
+		return;
 	if (attempt > 1)
 		progress_show("%s: %s, attempt %d", fix ? fix : "baseline", name, attempt);
 	else
@@ -188,6 +193,33 @@ static int exit_status(const struct printer *printer, const json_t *run)
 	return streq(ending, "timed_out") ? EXIT_TIMEOUT : EXIT_TROUBLE;
 }
 
+static void add_test_counts(struct buf *line, const json_t *tests)
+{
+	static const char *const kinds[] = { "passed", "failed", "skipped" };
+	const char *before = "; tests: ";
+
+	for (size_t i = 0; i < COUNT(kinds); i++) {
+		if (json_number_at(tests, kinds[i])) {
+			buf_printf(line, "%s%d %s", before, (int)json_number_at(tests, kinds[i]),
+				   kinds[i]);
+			before = ", ";
+		}
+	}
+}
+
+static void print_failing(const json_t *tests)
+{
+	const json_t *name;
+	size_t i;
+
+	json_array_foreach(json_at(tests, "failing"), i, name) {
+		const char *text = json_is_string(name) ? json_string_value(name) : "";
+
+		if (i < FAILING_SHOWN)
+			print_note("  failed: %.*s", (int)strcspn(text, "\n"), text);
+	}
+}
+
 static void print_step(struct printer *printer, const json_t *step)
 {
 	const char *ending = streq(json_text_at(step, "reason.code"), "skipped")
@@ -197,21 +229,40 @@ static void print_step(struct printer *printer, const json_t *step)
 	auto_free char *result = !streq(ending, "exited") ? xstrdup(ending)
 				 : code                   ? xasprintf("failed (exit %d)", (int)code)
 							  : xstrdup("passed");
+	auto_buf struct buf counts = { 0 };
 
+	add_test_counts(&counts, json_at(step, "tests"));
 	end_line(printer);
-	print_coloured_note(streq(result, "passed") ? STYLE_GREEN : STYLE_RED, "%s: %s, %s",
+	print_coloured_note(streq(result, "passed") ? STYLE_GREEN : STYLE_RED, "%s: %s, %s%s",
 			    json_text_at(step, "name"), result,
-			    duration_text(json_number_at(step, "duration_ms")).text);
+			    duration_text(json_number_at(step, "duration_ms")).text,
+			    buf_text(&counts));
+	print_failing(json_at(step, "tests"));
+}
+
+/* The output of several tasks does not say which of them failed. */
+static bool has_several_tasks(const json_t *steps)
+{
+	bool installs = streq(json_text_at(json_array_get(steps, 0), "name"), INSTALL_TASK);
+
+	return json_array_size(steps) > (installs ? 2U : 1U);
 }
 
 static void print_notes(struct printer *printer, const json_t *run)
 {
 	const json_t *steps = json_at(run, "steps"), *step, *host;
+	bool summarizes = shows_progress(printer) || has_several_tasks(steps);
 	size_t i, j;
 
 	json_array_foreach(steps, i, step) {
-		if (shows_progress(printer) && !streq(json_text_at(step, "name"), "command"))
+		const char *name = json_text_at(step, "name");
+
+		if (summarizes && !streq(name, "command"))
 			print_step(printer, step);
+		if (json_text_at(step, "report_problem")) {
+			end_line(printer);
+			print_note("%s: %s", name, json_text_at(step, "report_problem"));
+		}
 		json_array_foreach(shows_progress(printer) ? json_at(step, "denied_hosts") : NULL,
 				   j, host)
 			print_note("refused a connection to %s; see --allow-host",
@@ -228,9 +279,10 @@ static void print_notes(struct printer *printer, const json_t *run)
 }
 
 /* A step's own failure is in the table. What kept one from running is said in full. */
-static void print_verification(const struct printer *printer, const json_t *run)
+static void print_verification(const struct printer *printer, const json_t *run,
+			       const struct verdicts *verdicts)
 {
-	verdicts_print(run);
+	verdicts_print(verdicts);
 	if (exit_status(printer, run) == EXIT_TROUBLE && json_text_at(run, "reason.message") &&
 	    !streq(json_text_at(run, "reason.code"), "skipped"))
 		print_coloured_note(STYLE_RED, "%s: %s", json_text_at(run, "ending"),
@@ -239,16 +291,19 @@ static void print_verification(const struct printer *printer, const json_t *run)
 
 int printer_finish(struct printer *printer, const json_t *run)
 {
+	auto_verdicts struct verdicts verdicts = { 0 };
+
+	verdicts_of_run(run, &verdicts);
 	progress_end();
 	if (printer->interrupted && shows_progress(printer))
 		printer->mid_line = true; /* the terminal has echoed ^C */
 	if (printer->json)
 		print_json(run);
 	else if (printer->verifies)
-		print_verification(printer, run);
+		print_verification(printer, run, &verdicts);
 	else
 		print_notes(printer, run);
-	return printer->verifies ? verdicts_status(run) : exit_status(printer, run);
+	return printer->verifies ? verdicts_status(&verdicts) : exit_status(printer, run);
 }
 
 void printer_release(struct printer *printer)

@@ -11,26 +11,22 @@
 #include "cli/style.h"
 
 #define NAMES_SHOWN 3
+#define FAILURES_SHOWN 3
+#define LINES_SHOWN 8
 #define MAX_ID_WIDTH 40
 
 static const struct look {
-	const char *verdict, *mark, *colour;
+	const char *mark, *colour;
 	int status;
 } looks[] = {
-	{ "fixes", "✓", "1;32", 0 },       { "passes", "✓", "32", 0 },
-	{ "still_fails", "✗", "31", 1 },   { "breaks", "✗", "1;31", 1 },
-	{ "flaky", "~", "33", 1 },         { "does_not_apply", "-", "33", 1 },
-	{ NULL, "?", "33", EXIT_TROUBLE },
+	[VERDICT_FIXES] = { "✓", "1;32", 0 },
+	[VERDICT_PASSES] = { "✓", "32", 0 },
+	[VERDICT_STILL_FAILS] = { "✗", "31", 1 },
+	[VERDICT_BREAKS] = { "✗", "1;31", 1 },
+	[VERDICT_FLAKY] = { "~", "33", 1 },
+	[VERDICT_DOES_NOT_APPLY] = { "-", "33", 1 },
+	[VERDICT_INCONCLUSIVE] = { "?", "33", EXIT_TROUBLE },
 };
-
-static const struct look *look_of(const json_t *verdict)
-{
-	const struct look *look = looks;
-
-	while (look->verdict && !streq(look->verdict, json_text_at(verdict, "verdict")))
-		look++;
-	return look;
-}
 
 /* A test's name is the command's output, so it may not drive the terminal or start a row. */
 static void add_plain(struct buf *out, const char *text)
@@ -49,78 +45,94 @@ static void add_clause(struct buf *out, const char *text)
 	add_plain(out, text);
 }
 
-static void add_tests(struct buf *out, const json_t *verdict, const char *key, const char *words)
+static void add_tests(struct buf *out, const struct named_tests *tests, const char *words)
 {
-	const json_t *names = json_at(json_at(verdict, "tests"), key);
-	int64_t count = json_number_at(json_at(verdict, "counts"), key);
-
-	if (json_array_size(names) == 0)
+	if (tests->names.len == 0)
 		return;
 	add_clause(out, words);
-	for (size_t i = 0; i < MIN(json_array_size(names), NAMES_SHOWN); i++) {
+	for (size_t i = 0; i < MIN(tests->names.len, NAMES_SHOWN); i++) {
 		buf_puts(out, i ? ", " : ": ");
-		add_plain(out, json_string_value(json_array_get(names, i)));
+		add_plain(out, tests->names.items[i]);
 	}
-	if (count > NAMES_SHOWN)
-		buf_printf(out, " and %d more", (int)count - NAMES_SHOWN);
+	if (tests->count > NAMES_SHOWN)
+		buf_printf(out, " and %d more", (int)tests->count - NAMES_SHOWN);
 }
 
-static void add_details(struct buf *out, const json_t *verdict)
+static void add_details(struct buf *out, const struct verdict *verdict)
 {
-	const json_t *warning;
-	size_t i;
-
-	if (json_text_at(verdict, "reason.message") &&
-	    !streq(json_text_at(verdict, "reason.code"), "tests_missing"))
-		add_clause(out, json_text_at(verdict, "reason.message"));
-	add_tests(out, verdict, "broken", "broken");
-	add_tests(out, verdict, "flaky", "flaky");
-	add_tests(out, verdict, "missing", "missing or skipped");
-	add_tests(out, verdict, "fixed", "fixed");
-	add_tests(out, verdict, "still_failing", "still failing");
-	json_array_foreach(json_at(verdict, "warnings"), i, warning) {
+	if (verdict->reason.message && !streq(verdict->reason.code, "tests_missing"))
+		add_clause(out, verdict->reason.message);
+	add_tests(out, &verdict->tests[TESTS_BROKEN], "broken");
+	add_tests(out, &verdict->tests[TESTS_FLAKY], "flaky");
+	add_tests(out, &verdict->tests[TESTS_MISSING], "missing or skipped");
+	add_tests(out, &verdict->tests[TESTS_FIXED], "fixed");
+	add_tests(out, &verdict->tests[TESTS_STILL_FAILING], "still failing");
+	for (size_t i = 0; i < verdict->warnings.len; i++) {
 		buf_puts(out, out->len ? " [" : "[");
-		add_plain(out, json_string_value(warning));
+		add_plain(out, verdict->warnings.items[i]);
 		buf_putc(out, ']');
 	}
 }
 
-static void print_row(const json_t *verdict, int id_width, bool coloured)
+static void print_row(const struct verdict *verdict, int id_width, bool coloured)
 {
-	const struct look *look = look_of(verdict);
-	auto_buf struct buf id = { 0 }, word = { 0 }, details = { 0 };
+	const struct look *look = &looks[verdict->kind];
+	auto_buf struct buf id = { 0 }, details = { 0 };
 
-	add_plain(&id, json_text_at(verdict, "id"));
-	add_plain(&word, json_text_at(verdict, "verdict"));
+	add_plain(&id, verdict->id);
 	add_details(&details, verdict);
 	printf("%-*s  ", id_width, buf_text(&id));
 	if (coloured)
 		printf("\033[%sm", look->colour);
-	printf("%s %-*s%s", look->mark, details.len ? 16 : 0, buf_text(&word),
+	printf("%s %-*s%s", look->mark, details.len ? 16 : 0, verdict_name(verdict->kind),
 	       coloured ? "\033[m" : "");
 	puts(buf_text(&details));
 }
 
-void verdicts_print(const json_t *run)
+/* Every line is indented, so that none can pass for a row. */
+static void print_failure(const struct verdict_failure *failure)
 {
-	const json_t *verdicts = json_at(run, "verdicts"), *verdict;
-	bool coloured = has_colour(stdout);
-	size_t width = strlen("FIX"), i;
+	auto_buf struct buf text = { 0 };
+	auto_list struct list lines = { 0 };
 
-	json_array_foreach(verdicts, i, verdict)
-		width = MAX(width, MIN(json_string_length(json_at(verdict, "id")), MAX_ID_WIDTH));
-	printf("%-*s  %-18s%s\n", (int)width, "FIX", "VERDICT", "DETAILS");
-	json_array_foreach(verdicts, i, verdict)
-		print_row(verdict, (int)width, coloured);
+	buf_puts(&text, "    ");
+	add_plain(&text, failure->test ? failure->test : failure->task);
+	if (failure->path) {
+		buf_puts(&text, ", at ");
+		add_plain(&text, failure->path);
+	}
+	if (failure->path && failure->line)
+		buf_printf(&text, ":%d", (int)failure->line);
+	list_split(&lines, failure->message, "\n");
+	for (size_t i = 0; i < MIN(lines.len, LINES_SHOWN); i++) {
+		buf_puts(&text, "\n      | ");
+		add_plain(&text, lines.items[i]);
+	}
+	puts(text.data);
 }
 
-int verdicts_status(const json_t *run)
+void verdicts_print(const struct verdicts *verdicts)
 {
-	const json_t *verdicts = json_at(run, "verdicts"), *verdict;
-	int status = json_array_size(verdicts) ? 0 : EXIT_TROUBLE;
-	size_t i;
+	bool coloured = has_colour(stdout);
+	size_t width = strlen("FIX");
 
-	json_array_foreach(verdicts, i, verdict)
-		status = MAX(status, look_of(verdict)->status);
+	for (size_t i = 0; i < verdicts->count; i++)
+		width = MAX(width, strnlen(verdicts->items[i].id, MAX_ID_WIDTH));
+	printf("%-*s  %-18s%s\n", (int)width, "FIX", "VERDICT", "DETAILS");
+	for (size_t i = 0; i < verdicts->count; i++) {
+		const struct verdict *verdict = &verdicts->items[i];
+
+		print_row(verdict, (int)width, coloured);
+		for (size_t j = 0; j < MIN(verdict->failure_count, FAILURES_SHOWN); j++)
+			print_failure(&verdict->failures[j]);
+	}
+}
+
+int verdicts_status(const struct verdicts *verdicts)
+{
+	int status = verdicts->count ? 0 : EXIT_TROUBLE;
+
+	for (size_t i = 0; i < verdicts->count; i++)
+		status = MAX(status, looks[verdicts->items[i].kind].status);
 	return status;
 }

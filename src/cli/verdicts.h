@@ -1,9 +1,10 @@
-/* Shows a verification at the command line, as a table. */
+/* A verification's verdicts at the command line. */
 #pragma once
 
-#include "job/json.h"
+#include "verify/verdict.h"
 
-void verdicts_print(const json_t *run);
+/* A row for each, and under a bad one, why. */
+void verdicts_print(const struct verdicts *verdicts);
 
-/* The exit status that stands for a finished verification. */
-int verdicts_status(const json_t *run);
+/* The exit status: that of the worst. */
+int verdicts_status(const struct verdicts *verdicts);

@@ -114,11 +114,12 @@ static int check_previews(const struct engine *engine, const struct job *job, st
 
 /*
  * `repo` is NULL for a run without a source. Otherwise the run's commit must be set. `patch` is
- * NULL unless the run is on a workspace whose files the provider lacks.
+ * NULL unless the run is on a workspace whose files the provider lacks. A check's job lists the
+ * files that may be annotated.
  */
 static int plan_run(const struct engine *engine, struct run *run, const struct request *request,
 		    const struct repo *repo, const struct project *project, const struct buf *patch,
-		    struct buf *job_text, struct error *err)
+		    bool for_check, struct buf *job_text, struct error *err)
 {
 	const char *commit = run->workspace && !patch ? NULL : run->commit;
 	struct plan plan = {
@@ -129,6 +130,7 @@ static int plan_run(const struct engine *engine, struct run *run, const struct r
 		.commit = commit,
 		.clone_url = repo ? repo->clone_url : NULL,
 		.patch = patch,
+		.lists_files = for_check,
 	};
 	auto_job struct job job = { 0 };
 	struct provider *provider;
@@ -169,7 +171,7 @@ static int plan_in_workspace(const struct engine *engine, struct run *run,
 		return -1;
 	return plan_run(engine, run, request, repo.name ? &repo : NULL,
 			repo.name || workspace.config ? &own : &engine->config->project,
-			provider->has_workspaces ? NULL : &patch, job_text, err);
+			provider->has_workspaces ? NULL : &patch, false, job_text, err);
 }
 
 /* For a request that names no repository. */
@@ -178,7 +180,8 @@ static int plan_without_repo(const struct engine *engine, struct run *run,
 {
 	if (run->workspace)
 		return plan_in_workspace(engine, run, request, job_text, err);
-	return plan_run(engine, run, request, NULL, &engine->config->project, NULL, job_text, err);
+	return plan_run(engine, run, request, NULL, &engine->config->project, NULL, false, job_text,
+			err);
 }
 
 int admit_run(const struct engine *engine, struct run *run, struct buf *job_text, struct error *err)
@@ -200,7 +203,7 @@ int admit_run(const struct engine *engine, struct run *run, struct buf *job_text
 	if (admit_open_repo(engine, request.repo, &repo, &project, err) < 0 ||
 	    repo_resolve(&repo, request.ref, &run->commit, err) < 0)
 		return -1;
-	return plan_run(engine, run, &request, &repo, &project, NULL, job_text, err);
+	return plan_run(engine, run, &request, &repo, &project, NULL, false, job_text, err);
 }
 
 int admit_submission(const struct engine *engine, const struct submission *submission,
@@ -210,7 +213,7 @@ int admit_submission(const struct engine *engine, const struct submission *submi
 
 	if (submission->repo)
 		return plan_run(engine, run, request, submission->repo, submission->project, NULL,
-				job_text, err);
+				true, job_text, err);
 	if (request->repo || (run->repo_name && !request->js) ||
 	    fixes_name_workspace(&request->fixes))
 		return 0;

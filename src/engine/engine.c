@@ -12,6 +12,7 @@
 #include "engine/advance.h"
 #include "engine/callback.h"
 #include "engine/metrics.h"
+#include "engine/observations.h"
 #include "engine/workspaces.h"
 #include "github/repo.h"
 #include "live/tend.h"
@@ -140,6 +141,12 @@ static int store_events(void *context, const char *id, const struct buf *events,
 	return 0;
 }
 
+static void store_observation(void *engine, const char *id, size_t step,
+			      const struct observation *observation)
+{
+	observation_store(((struct engine *)engine)->db, id, step, observation);
+}
+
 static void wake_run(void *engine, const char *id)
 {
 	pool_wake(((struct engine *)engine)->pool, id);
@@ -228,6 +235,7 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 .host = {
 .context = engine,
 .store_events = store_events,
+.store_observation = store_observation,
 .wake = wake_run,
 .announce = announce,
 .note_minutes = metrics_note_minutes,
@@ -235,6 +243,7 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 .relay_host = {
 .context = engine,
 .store_events = store_events_patiently,
+.store_observation = store_observation,
 .wake = wake_run,
 .announce = announce,
 .note_minutes = metrics_note_minutes,

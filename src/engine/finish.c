@@ -8,10 +8,11 @@
 #include "engine/approval.h"
 #include "engine/callback.h"
 #include "engine/metrics.h"
-#include "engine/report.h"
+#include "engine/observations.h"
 #include "engine/workspace_runs.h"
 #include "job/view.h"
 #include "store/events.h"
+#include "verify/judge.h"
 #include "verify/view.h"
 
 static bool left_something(const struct attempt *attempt)
@@ -67,36 +68,44 @@ static int store_result(struct turn *turn, const json_t *view, const struct buf 
 }
 
 /* Without a job, only the request knows which fixes are owed a verdict. */
-static int add_untried(const struct turn *turn, json_t *view, struct error *err)
+static int judge_without_job(const struct turn *turn, struct verdicts *verdicts, struct error *err)
 {
+	const char *code = turn->attempt.reason.code;
 	auto_buf struct buf text = { 0 };
 	auto_json json_t *request = NULL;
+	const json_t *fix;
+	size_t i;
 
 	if (run_get_text(turn->engine->db, turn->run.id, "request", &text, err) < 0)
 		return -1;
 	request = json_restore(text.data);
-	verify_view_untried(view, request);
+	json_array_foreach(json_at(request, "fixes"), i, fix)
+		judge_untried(json_text_at(fix, "id"), code[0] ? code : "not_started", verdicts);
 	return 0;
 }
 
 int finish_run(struct turn *turn, struct error *err)
 {
 	auto_result struct result result = { 0 };
+	auto_observations struct observations observations = { 0 };
+	auto_verdicts struct verdicts verdicts = { 0 };
 	auto_buf struct buf closing = { 0 };
 	auto_json json_t *view = NULL;
 	int status;
 
 	if (approval_withdraw(turn->engine, &turn->run, err) < 0 ||
-	    report_result(turn->engine->db, turn->run.id, &turn->job, &result, err) < 0)
+	    observations_load(turn->engine->db, turn->run.id, &turn->job, &result, &observations,
+			      err) < 0)
 		return -1;
 	result_close(&result, turn->attempt.ending, &turn->attempt.reason, &closing);
-	view = verify_view(&result);
+	judge_fixes(&result, &observations, &verdicts);
+	if (turn->job.step_count == 0 && judge_without_job(turn, &verdicts, err) < 0)
+		return -1;
+	view = verify_view(&result, &observations, &verdicts);
 	if (turn->attempt.begun)
 		workspace_bring_back(turn->engine, &turn->run, &result, view);
-	if (turn->job.step_count == 0 && add_untried(turn, view, err) < 0)
-		return -1;
 	if ((status = store_result(turn, view, &closing, result.events, err)) == 0)
-		metrics_note_done(turn->engine, &turn->run, view);
+		metrics_note_done(turn->engine, &turn->run, view, &verdicts);
 	/* A commit whose reply was lost may have been made, and then nobody comes back here. */
 	engine_announce(turn->engine, turn->run.id, true);
 	pool_kick_all(turn->engine->pool);

@@ -59,19 +59,18 @@ void metrics_note_minutes(void *engine, int64_t minutes)
 	add_plain(&((struct engine *)engine)->meter, &billed, minutes * 60);
 }
 
-void metrics_note_done(struct engine *engine, const struct run *run, const json_t *view)
+void metrics_note_done(struct engine *engine, const struct run *run, const json_t *view,
+		       const struct verdicts *given)
 {
 	struct meter *meter = &engine->meter;
-	const json_t *each;
-	size_t i;
 
 	meter_add(meter, &endings, LABELS(run->provider, json_text_at(view, "ending")), 1);
 	meter_observe(meter, &durations, LABELS(run->provider),
 		      seconds(run->finished_ms - run->created_ms));
 	add_plain(meter, &billed, run->minutes * 60);
 	add_plain(meter, &over_budget, streq(json_text_at(view, "reason.code"), "over_budget"));
-	json_array_foreach(json_at(view, "verdicts"), i, each)
-		meter_add(meter, &verdicts, LABELS(json_text_at(each, "verdict")), 1);
+	for (size_t i = 0; i < given->count; i++)
+		meter_add(meter, &verdicts, LABELS(verdict_name(given->items[i].kind)), 1);
 }
 
 static void add_runs(void *meter, const char *provider, const char *state, int64_t count,

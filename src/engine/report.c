@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "engine/approval.h"
+#include "engine/observations.h"
 #include "job/view.h"
 #include "store/events.h"
 #include "verify/view.h"
@@ -14,14 +15,16 @@ int report_job(struct db *db, const char *id, struct job *job, struct error *err
 	return found <= 0 ? found : job_decode(&text, job, err);
 }
 
-int report_result(struct db *db, const char *id, const struct job *job, struct result *result,
-		  struct error *err)
+/* Adds up the stored events, but for their files. Release `result` in any case. */
+static int report_result(struct db *db, const char *id, const struct job *job,
+			 struct result *result, struct error *err)
 {
 	auto_cursor struct event_cursor cursor = { db, id };
 	struct event event;
 	int found;
 
 	result_init(result, job);
+	result->drops_files = true;
 	while ((found = event_cursor_next(&cursor, &event, err)) > 0)
 		if (result_add(result, &event, err) < 0)
 			return -1;
@@ -96,12 +99,14 @@ static int result_so_far(struct db *db, const char *id, json_t **json, struct er
 {
 	auto_job struct job job = { 0 };
 	auto_result struct result result = { 0 };
+	auto_observations struct observations observations = { 0 };
 
-	if (report_job(db, id, &job, err) < 0 || report_result(db, id, &job, &result, err) < 0)
+	if (report_job(db, id, &job, err) < 0 || report_result(db, id, &job, &result, err) < 0 ||
+	    observations_load_reports(db, id, &result, &observations, err) < 0)
 		return -1;
 	/* An ending is shown only once it is durable, which is when the run is done. */
 	result.ended = false;
-	*json = verify_view(&result);
+	*json = verify_view(&result, &observations, &(struct verdicts){ 0 });
 	return 0;
 }
 

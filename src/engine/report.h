@@ -7,10 +7,6 @@
 /* A run's job, which has no steps if it was never planned. Release `job` in any case. */
 int report_job(struct db *db, const char *id, struct job *job, struct error *err);
 
-/* Adds up the stored events of the run `id`. Release `result` in any case. */
-int report_result(struct db *db, const char *id, const struct job *job, struct result *result,
-		  struct error *err);
-
 /*
  * The position in the job of the caller's step `asked`, or for -1, of the step that stands for the
  * whole run.

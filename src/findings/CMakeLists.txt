@@ -1,1 +1,1 @@
-folder(findings USES job reports)
+folder(findings USES reports)

@@ -1,8 +1,9 @@
 /* The lines of source that a step's output and test report point at. All of it is untrusted. */
 #pragma once
 
+#include <stdint.h>
+
 #include "findings/file_list.h"
-#include "job/result.h"
 #include "reports/test_report.h"
 
 #define MAX_FINDINGS 300
@@ -36,14 +37,5 @@ struct step_output {
 
 /* Adds those that are new, up to MAX_FINDINGS in all. */
 void findings_add(struct findings *findings, const struct step_output *step);
-
-/* Reads what the step collected, if its task has a `report`. */
-void report_of_step(const struct result *result, size_t step, struct test_report *report);
-
-/* findings_add(), where `step` is a position in the job. */
-void findings_of_step(const struct result *result, size_t step, struct findings *findings);
-
-/* Adds the names of the first hundred tests that the step's report says failed. */
-void failing_tests(const struct result *result, size_t step, struct list *names);
 
 void findings_release(struct findings *findings);

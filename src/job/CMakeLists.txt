@@ -1,5 +1,6 @@
 either_library(jansson_library jansson)
-folder(job USES wire jansson_library)
+either_library(zlib_library zlib)
+folder(job USES wire jansson_library zlib_library)
 embed(job changes_script ${CMAKE_CURRENT_SOURCE_DIR}/changes.sh)
 embed(job checkout_script ${CMAKE_CURRENT_SOURCE_DIR}/checkout.sh)
 embed(job tools_script ${CMAKE_CURRENT_SOURCE_DIR}/tools.sh)

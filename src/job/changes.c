@@ -61,11 +61,11 @@ int changes_find(const struct result *result, const struct buf **patch, struct e
 {
 	size_t last = result->job->step_count - 1;
 	const struct outcome *outcome = &result->outcomes[last];
-	const struct collected *file = outcome->files;
+	const struct collected_file *file = outcome->collected.files;
 
 	if (changes_check_step(outcome, "diff_failed", err) < 0)
 		return -1;
-	if (outcome->file_count != 1)
+	if (outcome->collected.count != 1)
 		return error_set(err, "diff_failed", "no patch came back");
 	if ((int64_t)file->data.len != file->size)
 		return error_set(

@@ -1,21 +1,17 @@
 #include "job/label.h"
 
 #include "base/text.h"
+#include "base/units.h"
+
+/* Stored jobs hold these. */
+#define LABEL_TASK "task"
+#define LABEL_FIX "fix"
+#define LABEL_ATTEMPT "attempt"
+#define LABEL_REPORT "report"
 
 void label_add(struct step *step, const char *key, const char *value)
 {
 	list_addf(&step->labels, "%s=%s", key, value);
-}
-
-const char *label_of(const struct step *step, const char *key)
-{
-	for (size_t i = 0; i < step->labels.len; i++) {
-		const char *rest = after_prefix(step->labels.items[i], key);
-
-		if (rest && *rest == '=')
-			return rest + 1;
-	}
-	return NULL;
 }
 
 void label_list(const struct step *step, const char *key, struct list *values)
@@ -28,15 +24,44 @@ void label_list(const struct step *step, const char *key, struct list *values)
 	}
 }
 
-const char *step_title(const struct step *step)
+void step_set_identity(struct step *step, struct step_identity identity)
 {
-	const char *task = label_of(step, LABEL_TASK);
+	label_add(step, LABEL_TASK, identity.task);
+	if (identity.fix)
+		label_add(step, LABEL_FIX, identity.fix);
+	label_add(step, LABEL_ATTEMPT, number_text(identity.attempt).text);
+}
 
-	return task ? task : step->name;
+struct step_identity step_identity(const struct step *step)
+{
+	const char *task = step_label(step, LABEL_TASK), *number = step_label(step, LABEL_ATTEMPT);
+	int64_t attempt = 1;
+
+	if (number)
+		parse_number(number, JOB_MAX_STEPS, &attempt);
+	return (struct step_identity){ task ? task : step->name, step_label(step, LABEL_FIX),
+				       (int)attempt };
+}
+
+bool is_own_step(const char *task)
+{
+	return task[0] == '@';
+}
+
+void step_set_report(struct step *step, bool in_streams)
+{
+	label_add(step, LABEL_REPORT, "");
+	if (in_streams)
+		label_add(step, JOB_STREAMS_LABEL, "");
+}
+
+bool step_has_report(const struct step *step)
+{
+	return step_label(step, LABEL_REPORT);
 }
 
 /* The baseline comes first, so the last step is a fix's. */
 bool is_verification(const struct job *job)
 {
-	return job->step_count && label_of(&job->steps[job->step_count - 1], LABEL_FIX);
+	return job->step_count && step_identity(&job->steps[job->step_count - 1]).fix;
 }

@@ -3,25 +3,29 @@
 
 #include "wire/job.h"
 
-#define LABEL_REPORT "report" /* the files that the step collects are test reports */
+/* Who a step is to callers. The strings are borrowed. */
+struct step_identity {
+	const char *task; /* in a verification, other steps share it */
+	const char *fix;  /* its id; NULL for the baseline, and outside a verification */
+	int attempt;      /* from 1 */
+};
 
-/* On the steps of a verification. */
-#define LABEL_TASK "task"       /* the name that callers see, which other steps share */
-#define LABEL_FIX "fix"         /* the fix's id; the baseline's steps have none */
-#define LABEL_ATTEMPT "attempt" /* from 1 */
-#define LABEL_WARNING "warning" /* these three are on the step that applies a fix */
-#define LABEL_REMOVED "removed" /* a file that it deletes, or renames away */
-#define LABEL_REFUSAL "refusal" /* a code, a space and a message: why it cannot apply anywhere */
+/* Only the steps of a verification need this. */
+void step_set_identity(struct step *step, struct step_identity identity);
+
+struct step_identity step_identity(const struct step *step);
+
+/* Whether a step that callers know by this name runs a script of ours, and none of theirs. */
+bool is_own_step(const char *task);
+
+/* Marks a step whose collected files, or whose streams if it says so, are test reports. */
+void step_set_report(struct step *step, bool in_streams);
+
+bool step_has_report(const struct step *step);
+
+bool is_verification(const struct job *job);
 
 void label_add(struct step *step, const char *key, const char *value);
 
-/* The first value of that key, or NULL. */
-const char *label_of(const struct step *step, const char *key);
-
 /* Adds every value of that key. */
 void label_list(const struct step *step, const char *key, struct list *values);
-
-/* The name that callers see. */
-const char *step_title(const struct step *step);
-
-bool is_verification(const struct job *job);

@@ -9,6 +9,7 @@
 #include "wire/hosts.h"
 
 #define TOOLS_DIR SANDBOX_HOME "/.tools"
+#define FILE_LIST "/tmp/files"
 #define SETUP_OUTPUT 16384
 
 extern const char checkout_script[], tools_script[];
@@ -98,6 +99,18 @@ static void add_tools(const struct plan *plan, struct job *job)
 	label_add(step, JOB_NO_SOURCE_LABEL, "");
 }
 
+/* It cannot fail, for then nothing would run. */
+static void add_file_list(const struct plan *plan, struct job *job)
+{
+	struct step *step = add_setup(plan, job, STEP_FILES,
+				      "find . -name .git -prune -o -name node_modules -prune -o "
+				      "! -type d -print | head -c 16000000 >" FILE_LIST " || :\n");
+
+	list_add(&step->collect, FILE_LIST);
+	label_add(step, JOB_GZIP_LABEL, "");
+	label_add(step, JOB_NO_SOURCE_LABEL, "");
+}
+
 static void use_tools(const struct plan *plan, struct step *step)
 {
 	const struct list *tools = &plan->project->tools;
@@ -161,7 +174,8 @@ int plan_fill_step(const struct plan *plan, const struct task *task, struct step
 		list_add_all(&step->collect, &task->reports);
 		step->collect_new = true;
 		step->max_file_bytes = plan->policy->limits.report_size;
-		label_add(step, LABEL_REPORT, "");
+		label_add(step, JOB_GZIP_LABEL, "");
+		step_set_report(step, list_has(&task->reports, REPORT_IN_OUTPUT));
 	}
 	return finish_step(plan, task, step, err);
 }
@@ -249,6 +263,8 @@ int plan_begin(const struct plan *plan, struct job *job, struct error *err)
 		changes_plan_apply(plan, plan->patch, job);
 	if (plan->tool_cache && plan->project->tools.len && !plan->request->js)
 		add_tools(plan, job);
+	if (plan->lists_files || plan->request->fixes.count)
+		add_file_list(plan, job);
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 /* The names of set-up steps. No task can have them. */
 #define STEP_CHECKOUT "@checkout"
 #define STEP_TOOLS "@tools"
+#define STEP_FILES "@files" /* sends back the paths in the main tree, one a line */
 
 /* The step of a request that has a command. */
 #define STEP_COMMAND "command"
@@ -23,7 +24,8 @@ struct plan {
 	bool tool_cache; /* without one, the machine's own toolchains stand in for `tools` */
 	/* A workspace's changes, for a provider that lacks its files; or NULL. */
 	const struct buf *patch;
-	bool previews; /* without them, a task with a port is refused */
+	bool lists_files; /* with STEP_FILES, which a verification has in any case */
+	bool previews;    /* without them, a task with a port is refused */
 };
 
 /* For a request without fixes. Release `job` in any case. */

@@ -10,6 +10,9 @@
 /* If there is a task of this name, it runs before any other. */
 #define INSTALL_TASK "install"
 
+/* Among a task's `reports`: its own output, unless it writes a file of this name. */
+#define REPORT_IN_OUTPUT "stdout"
+
 struct task {
 	char *name;
 	char *run;

@@ -9,7 +9,6 @@
 #include "job/plan.h"
 
 #define MAX_HOSTS 1024
-#define MAX_FILES 8192
 
 static void set_reason(struct reason *reason, const char *code, char *message)
 {
@@ -122,15 +121,6 @@ static void note_host(struct list *hosts, const struct event *event)
 		list_add(hosts, host);
 }
 
-static void note_file(struct outcome *outcome, const struct event *event)
-{
-	if (event->kind == EVENT_FILE && outcome->file_count < MAX_FILES)
-		*append(outcome->files, outcome->file_count) =
-			(struct collected){ xstrndup(event->data, event->len), event->bytes };
-	else if (event->kind == EVENT_FILE_DATA && outcome->file_count)
-		buf_add(&outcome->files[outcome->file_count - 1].data, event->data, event->len);
-}
-
 static bool can_come_next(const struct result *result, const struct event *event)
 {
 	bool open = result->current < result->job->step_count;
@@ -181,8 +171,8 @@ int result_add(struct result *result, const struct event *event, struct error *e
 		break;
 	case EVENT_FILE:
 	case EVENT_FILE_DATA:
-		if (!result->drops_files)
-			note_file(outcome, event);
+		if (!result->drops_files && result->job->steps[result->current].setup)
+			collected_add(&outcome->collected, event);
 		break;
 	case EVENT_STEP_ENDED:
 		end_step(result, event);
@@ -229,15 +219,15 @@ int result_main_step(const struct result *result)
 
 	for (size_t i = first_public_step(job); i < public_steps_end(job); i++) {
 		const struct outcome *outcome = &result->outcomes[i];
-		const char *attempt = label_of(&job->steps[i], LABEL_ATTEMPT);
+		struct step_identity identity = step_identity(&job->steps[i]);
 
-		/* A second attempt that was not needed is no failure. */
-		if (verifies && (!label_of(&job->steps[i], LABEL_FIX) ||
-				 (outcome_skipped(outcome) && !streq(attempt, "1"))))
+		/* A verification skips a step that it does not need, or for an earlier failure. */
+		if (verifies && (!identity.fix || outcome_skipped(outcome)))
 			continue;
 		if (!outcome_passed(outcome))
 			return (int)i;
-		last = (int)i;
+		if (!is_own_step(identity.task))
+			last = (int)i;
 	}
 	return last;
 }
@@ -252,11 +242,7 @@ void result_release(struct result *result)
 		capture_release(&outcome->streams[STREAM_STDERR]);
 		list_release(&outcome->contacted);
 		list_release(&outcome->denied);
-		for (size_t j = 0; j < outcome->file_count; j++) {
-			free(outcome->files[j].path);
-			buf_release(&outcome->files[j].data);
-		}
-		free(outcome->files);
+		collected_release(&outcome->collected);
 	}
 	set_reason(&result->reason, NULL, NULL);
 	free(result->outcomes);

@@ -3,18 +3,12 @@
 
 #include "base/list.h"
 #include "job/capture.h"
+#include "job/collected.h"
 #include "wire/event.h"
 #include "wire/job.h"
 
 struct reason {
 	char *code, *message; /* both NULL if there is none */
-};
-
-/* A file that a step sent back. One that was too large has less data than its size. */
-struct collected {
-	char *path;
-	int64_t size;
-	struct buf data;
 };
 
 struct outcome {
@@ -25,8 +19,7 @@ struct outcome {
 	struct reason reason;
 	struct capture streams[2];
 	struct list contacted, denied;
-	struct collected *files;
-	size_t file_count;
+	struct collected collected; /* only of a set-up step; verify/observer.h reads reports */
 };
 
 struct result {

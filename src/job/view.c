@@ -13,7 +13,7 @@
 #define STEP_LEAST_TEXT ((size_t)512)
 #define STEPS_TEXT ((size_t)1 << 20)
 
-static json_t *view_reason(const struct reason *reason)
+json_t *view_reason(const struct reason *reason)
 {
 	if (!reason->code)
 		return NULL;
@@ -51,14 +51,11 @@ static void put_output(json_t *json, const struct outcome *outcome, size_t max)
 
 static void put_identity(json_t *json, const struct step *step)
 {
-	const char *label = label_of(step, LABEL_ATTEMPT);
-	int64_t attempt = 1;
+	struct step_identity identity = step_identity(step);
 
-	if (label)
-		parse_number(label, JOB_MAX_STEPS, &attempt);
-	json_put_text(json, "name", step_title(step));
-	json_put_text(json, "fix", label_of(step, LABEL_FIX));
-	json_put_number(json, "attempt", attempt);
+	json_put_text(json, "name", identity.task);
+	json_put_text(json, "fix", identity.fix);
+	json_put_number(json, "attempt", identity.attempt);
 }
 
 static json_t *view_step(const struct job *job, const struct step *step,

@@ -14,6 +14,9 @@ struct run_facts {
 	bool live_output;
 };
 
+/* NULL if there is none. */
+json_t *view_reason(const struct reason *reason);
+
 /* The fields that come from events: the ending, the output, the steps and the isolation. */
 json_t *view_result(const struct result *result);
 

@@ -1,5 +1,4 @@
-pkg_check_modules(zlib REQUIRED IMPORTED_TARGET GLOBAL zlib)
-folder(provider USES github tunnel PkgConfig::zlib)
+folder(provider USES github tunnel verify)
 foreach(part commit dispatch jobs)
   embed(provider workflow_${part} ${PROJECT_SOURCE_DIR}/workflows/${part}.yml)
 endforeach()

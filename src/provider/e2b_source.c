@@ -42,11 +42,11 @@ static void plan_packing(const struct job *wanted, struct job *job)
 
 static int take_archive(struct outcome *outcome, struct buf *archive, struct error *err)
 {
-	struct collected *file = outcome->files;
+	struct collected_file *file = outcome->collected.files;
 
 	if (changes_check_step(outcome, "fetch_failed", err) < 0)
 		return -1;
-	if (outcome->file_count != 1 || (int64_t)file->data.len != file->size)
+	if (outcome->collected.count != 1 || (int64_t)file->data.len != file->size)
 		return error_set(
 			err, "limit_exceeded",
 			"the commit takes over %s, which is the most that 'e2b' uploads; lower checkout.depth",

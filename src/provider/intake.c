@@ -31,6 +31,18 @@ static bool is_unasked_cancel(const struct intake *intake, const struct event *e
 		       : event->kind == EVENT_JOB_ENDED && streq(event->code, "cancelled");
 }
 
+/* A step whose ending is stored already has been observed. */
+static void observe(struct intake *intake, const struct event *event)
+{
+	const struct provider_host *host = intake->host;
+	const struct job *job = intake->result.job;
+	auto_observation struct observation observation = { 0 };
+
+	if (observer_add(&intake->observer, job, event,
+			 event->number > intake->stored ? &observation : NULL))
+		host->store_observation(host->context, job->id, (size_t)event->step, &observation);
+}
+
 int intake_add(struct intake *intake, const void *data, size_t len, struct error *err)
 {
 	struct result *result = &intake->result;
@@ -47,6 +59,7 @@ int intake_add(struct intake *intake, const void *data, size_t len, struct error
 				"the runner stopped while the job ran; run it again if that is safe");
 		if (result_add(result, &event, err) < 0)
 			return -1;
+		observe(intake, &event);
 		if (event.number <= intake->stored)
 			continue;
 		if (result->current < result->job->step_count) {
@@ -85,6 +98,7 @@ void intake_release(struct intake *intake)
 {
 	event_reader_release(&intake->reader);
 	result_release(&intake->result);
+	observer_release(&intake->observer);
 	buf_release(&intake->batch);
 	buf_release(&intake->ending);
 }

@@ -5,11 +5,13 @@
 
 #include "job/result.h"
 #include "provider/provider.h"
+#include "verify/observer.h"
 
 struct intake {
 	const struct provider_host *host;
 	struct event_reader reader;
 	struct result result;
+	struct observer observer;
 	int64_t received; /* bytes */
 	int64_t stored;   /* the last event that the store has; a stream read again skips to here */
 

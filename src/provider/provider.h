@@ -3,6 +3,7 @@
 
 #include "github/github.h"
 #include "job/json.h"
+#include "verify/observation.h"
 #include "wire/event.h"
 #include "wire/job.h"
 
@@ -13,6 +14,10 @@ struct provider_host {
 	/* Appends encoded events to a run's. `last` is the number of the last of them. */
 	int (*store_events)(void *context, const char *id, const struct buf *events, int64_t last,
 			    struct error *err);
+
+	/* Keeps what a step showed. It is called before the step's last events are stored. */
+	void (*store_observation)(void *context, const char *id, size_t step,
+				  const struct observation *observation);
 
 	/* Has the run advanced soon, whatever wait was asked for. */
 	void (*wake)(void *context, const char *id);

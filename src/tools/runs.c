@@ -13,6 +13,7 @@
 #define DEFAULT_WAIT 25 /* MCP clients give up after 60 s */
 #define MODEL_TEXT 6000
 #define MODEL_NAMES 10
+#define MODEL_FAILURES 3
 #define MODEL_STEPS 30
 
 /* Copies those of the members that say something. */
@@ -47,6 +48,15 @@ static void shorten_lists(json_t *object)
 	}
 }
 
+static void shorten_verdict(json_t *verdict)
+{
+	json_t *failures = json_at(verdict, "failures");
+
+	shorten_lists(json_at(verdict, "tests"));
+	while (json_array_size(failures) > MODEL_FAILURES)
+		json_array_remove(failures, MODEL_FAILURES);
+}
+
 static bool put_stream(json_t *brief, const json_t *run, const char *name)
 {
 	const json_t *whole = json_at(run, name);
@@ -79,7 +89,8 @@ static json_t *brief_steps(const json_t *run)
 		brief = json_pack("{s:I}", "step", (json_int_t)i);
 		shorten_lists(json_at(step, "tests"));
 		shorten_lists(step);
-		copy_members(brief, step, "name fix ending exit_code tests denied_hosts");
+		copy_members(brief, step,
+			     "name fix ending exit_code tests report_problem denied_hosts");
 		json_array_append_new(steps, brief);
 	}
 	return steps;
@@ -106,7 +117,7 @@ static int brief_run(const struct caller *caller, const struct run *run, json_t 
 		return -1;
 	brief = *result = json_object();
 	json_array_foreach(json_at(whole, "verdicts"), i, verdict)
-		shorten_lists(json_at(verdict, "tests"));
+		shorten_verdict(verdict);
 	copy_members(
 		brief, whole,
 		"id state provider commit html_url preview_url verdicts ending exit_code signal reason stdout_bytes stderr_bytes");

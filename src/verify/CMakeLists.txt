@@ -1,4 +1,5 @@
 folder(verify USES job findings)
-embed(verify apply_script ${CMAKE_CURRENT_SOURCE_DIR}/apply.sh)
-embed(verify caches_script ${CMAKE_CURRENT_SOURCE_DIR}/caches.sh)
+foreach(script apply caches digest sharing)
+  embed(verify ${script}_script ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh)
+endforeach()
 embed(verify locate_script ${CMAKE_CURRENT_SOURCE_DIR}/locate.awk)

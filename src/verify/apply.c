@@ -4,15 +4,12 @@
 
 #include "base/lines.h"
 #include "base/text.h"
-#include "job/label.h"
-#include "verify/edit.h"
-#include "verify/warnings.h"
 
 /* These two must agree with apply.sh. */
 #define WORK_DIR "/tmp/fix"
 #define EXIT_REFUSED 3
 
-extern const char apply_script[], locate_script[];
+extern const char apply_script[], digest_script[], locate_script[];
 
 static const char *put(struct step *step, char *path, const char *text)
 {
@@ -23,47 +20,38 @@ static const char *put(struct step *step, char *path, const char *text)
 	return path;
 }
 
-static void refuse(struct step *step, const struct error *why)
+void apply_fill_step(struct step *step, const struct side *side)
 {
-	auto_free char *refusal = xasprintf("%s %s", why->code, why->message);
+	const struct list *scripts = &side->edit.scripts;
 
-	label_add(step, LABEL_REFUSAL, refusal);
-	list_add(&step->argv, "false");
-}
-
-bool apply_fill_step(struct step *step, const struct fix *fix)
-{
-	auto_edit struct edit edit = { 0 };
-	auto_list struct list warnings = { 0 };
-	struct error why;
-
-	if (edit_from_fix(fix, &edit, &why) < 0) {
-		refuse(step, &why);
-		return false;
+	experiment_write_side(side, step);
+	if (side->refusal.code[0]) {
+		list_add(&step->argv, "false");
+		return;
 	}
 	list_add(&step->argv, "sh");
 	list_add(&step->argv, put(step, xstrdup(WORK_DIR "/apply.sh"), apply_script));
 	put(step, xstrdup(WORK_DIR "/locate.awk"), locate_script);
-	for (size_t i = 0; i < edit.scripts.len; i++)
+	put(step, xstrdup(WORK_DIR "/digest.sh"), digest_script);
+	for (size_t i = 0; i < scripts->len; i++)
 		list_add(&step->argv,
-			 put(step, xasprintf(WORK_DIR "/%zu", i + 1), edit.scripts.items[i]));
-	for (size_t i = 0; i < edit.paths.len; i++)
-		buf_printf(&step->input, "%s\n", edit.paths.items[i]);
-	warnings_for_paths(&edit.paths, &warnings);
-	for (size_t i = 0; i < warnings.len; i++)
-		label_add(step, LABEL_WARNING, warnings.items[i]);
-	for (size_t i = 0; i < edit.removed.len; i++)
-		label_add(step, LABEL_REMOVED, edit.removed.items[i]);
-	return true;
+			 put(step, xasprintf(WORK_DIR "/%zu", i + 1), scripts->items[i]));
 }
 
-void apply_list_paths(const struct step *step, struct list *paths)
+void apply_fill_digest(struct step *step, const struct side *side)
 {
-	lines_split(paths, buf_text(&step->input));
+	list_add(&step->argv, "sh");
+	list_add(&step->argv, put(step, xstrdup(WORK_DIR "/digest.sh"), digest_script));
+	lines_join(&step->input, &side->edit.paths);
+}
+
+static const char *output_of(const struct outcome *outcome)
+{
+	return buf_text(&outcome->streams[STREAM_STDOUT].head);
 }
 
 /* Only a code and two numbers are taken from the step's output. */
-static bool read_refusal(const struct step *step, const char *output, struct error *why)
+static bool read_refusal(const struct list *paths, const char *output, struct error *why)
 {
 	static const char *const messages[][2] = {
 		{ "context_mismatch", "the lines of hunk %2$d are not in '%1$.200s'" },
@@ -76,16 +64,14 @@ static bool read_refusal(const struct step *step, const char *output, struct err
 		{ "file_mismatch",
 		  "'%1$.200s' is not as the fix expects: it exists, is missing, holds something else or lies behind a link" },
 	};
-	auto_list struct list paths = { 0 };
 
-	apply_list_paths(step, &paths);
 	for (size_t i = 0; i < COUNT(messages); i++) {
 		int file, place;
 
 		if (take_prefix(&output, messages[i][0]) && take_prefix(&output, " ") &&
-		    (file = take_number(&output)) > 0 && (size_t)file <= paths.len &&
+		    (file = take_number(&output)) > 0 && (size_t)file <= paths->len &&
 		    take_prefix(&output, " ") && (place = take_number(&output)) >= 0) {
-			error_fill(why, messages[i][0], 0, messages[i][1], paths.items[file - 1],
+			error_fill(why, messages[i][0], 0, messages[i][1], paths->items[file - 1],
 				   place);
 			return true;
 		}
@@ -93,17 +79,25 @@ static bool read_refusal(const struct step *step, const char *output, struct err
 	return false;
 }
 
-bool apply_was_refused(const struct step *step, const struct outcome *outcome, struct error *why)
+bool apply_was_refused(const struct side *side, const struct outcome *apply, struct error *why)
 {
-	const char *refusal = label_of(step, LABEL_REFUSAL);
-	const char *message = refusal ? strchr(refusal, ' ') : NULL;
-
-	if (message) {
-		auto_free char *code = xstrndup(refusal, (size_t)(message - refusal));
-
-		error_fill(why, code, 0, "%s", message + 1);
+	if (side->refusal.code[0]) {
+		*why = side->refusal;
 		return true;
 	}
-	return outcome->ending == ENDING_EXITED && outcome->status == EXIT_REFUSED &&
-	       read_refusal(step, buf_text(&outcome->streams[STREAM_STDOUT].head), why);
+	return apply->ending == ENDING_EXITED && apply->status == EXIT_REFUSED &&
+	       read_refusal(&side->edit.paths, output_of(apply), why);
+}
+
+struct rewrite apply_find_rewrite(const struct side *side, const struct outcome *earlier,
+				  const struct outcome *later)
+{
+	auto_list struct list old = { 0 }, new = { 0 };
+
+	lines_split(&old, output_of(earlier));
+	lines_split(&new, output_of(later));
+	for (size_t i = 0; i < side->edit.paths.len; i++)
+		if (i >= old.len || i >= new.len || !streq(old.items[i], new.items[i]))
+			return (struct rewrite){ true, side->edit.paths.items[i] };
+	return (struct rewrite){ !streq(output_of(earlier), output_of(later)) };
 }

@@ -1,19 +1,23 @@
-/* The step that applies a fix, and what its outcome means. */
+/* The steps that apply a fix and see that it stays applied, and what their outcomes mean. */
 #pragma once
 
-#include "job/fix.h"
 #include "job/result.h"
+#include "verify/experiment.h"
 
-#define STEP_APPLY "@apply"
+/* Fills in a STEP_APPLY. For a side with a refusal, the step only fails. */
+void apply_fill_step(struct step *step, const struct side *side);
 
-/*
- * Gives the step its command, files and labels. Returns false for a fix that could apply to no
- * tree; the step then only fails.
- */
-bool apply_fill_step(struct step *step, const struct fix *fix);
+/* Fills in a STEP_DIGEST. */
+void apply_fill_digest(struct step *step, const struct side *side);
 
-/* Adds the paths that the step's fix touches. */
-void apply_list_paths(const struct step *step, struct list *paths);
+/* Whether the side's STEP_APPLY shows that it does not apply. If so, says why in our own words. */
+bool apply_was_refused(const struct side *side, const struct outcome *apply, struct error *why);
 
-/* Whether the step shows that its fix does not apply. If so, says why in our own words. */
-bool apply_was_refused(const struct step *step, const struct outcome *outcome, struct error *why);
+/* How the files differ between two steps that printed a digest, and passed. */
+struct rewrite {
+	bool any;         /* of those that the fix touches or git tracks */
+	const char *path; /* the first that the fix touches, borrowed from the side; or NULL */
+};
+
+struct rewrite apply_find_rewrite(const struct side *side, const struct outcome *earlier,
+				  const struct outcome *later);

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Applies a fix. Arguments: its edit scripts. Standard input: the paths that it touches.
-# If it does not apply, prints "CODE FILE HUNK" and exits with 3. Any other failure is ours.
+# It prints what digest.sh does. If the fix does not apply, it prints "CODE FILE HUNK" instead, and
+# exits with 3. Any other failure is ours.
 set -eu
 export LC_ALL=C GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 work=/tmp/fix
@@ -51,3 +52,5 @@ fi
 
 # A task that asks git for its files, or for stray changes, should take the fix as part of the tree.
 [ ! -d .git ] || tr '\n' '\0' <"$work/paths" | git update-index --add --remove -z --stdin || :
+
+sh "$work/digest.sh" <"$work/paths"

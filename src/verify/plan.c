@@ -1,13 +1,12 @@
 #include "verify/plan.h"
 
-#include <string.h>
 #include <sys/param.h>
 
+#include "base/lines.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "job/glob.h"
-#include "job/label.h"
 #include "verify/apply.h"
+#include "verify/attempt.h"
 
 /*
  * Nothing runs in the main tree. Each attempt, on either side, makes TREE_WORK anew, and both
@@ -22,248 +21,237 @@
 #define TREE_REINSTALLED "reinstalled"
 #define TREE_WORK "work"
 
-#define STEP_CACHES "@caches"
 #define LEAST_OUTPUT ((int64_t)16 << 10)
+#define SHARING_SCRIPT "/tmp/sharing.sh"
 
-extern const char caches_script[];
+extern const char caches_script[], sharing_script[];
 
 struct planner {
-	const struct plan *plan;
-	struct job *job;
-	struct list order; /* the tasks, or "command" */
-	const struct task *install;
+	struct schedule schedule;
+	struct experiment experiment;
+	struct list order;  /* the tasks, or "command" */
 	const char *source; /* the baseline's tree: TREE_CACHED, once there is one */
-	int64_t max_output_bytes;
-	size_t copied_bytes;
-	const char *shared; /* the baseline's install step, if fixes may share it */
-};
-
-/* The baseline, or one fix. Strings are borrowed. */
-struct side {
-	const char *fix;       /* its id */
-	size_t number;         /* 0 for the baseline */
-	const char *ready;     /* the step that makes TREE_PATCHED; NULL for the baseline */
-	const char *tree;      /* what its attempts copy; NULL for the baseline's source */
-	const char *installed; /* the step that installed that tree; or NULL */
-};
-
-/* One pass through some tasks, in a fresh tree. */
-struct attempt {
-	const struct side *side;
-	int number;
-	const char *retried; /* the task whose failure calls for it; or NULL */
-	const char *tree;    /* NULL for TREE_WORK */
+	const char
+		*unused; /* a step that passes if the baseline's install can be shared; or NULL */
 };
 
 static void planner_release(struct planner *self)
 {
+	experiment_release(&self->experiment);
 	list_release(&self->order);
 }
 
-/* Such as "test/3/1" or "build/3/2/test". No task's name has a slash. The caller frees it. */
-static char *name_step(const struct attempt *attempt, const char *task)
+static struct attempt in_tree(struct attempt attempt, const char *tree)
 {
-	const char *retried = attempt->retried;
-
-	return xasprintf("%s/%zu/%d%s%s", task, attempt->side->number, attempt->number,
-			 retried ? "/" : "", retried ? retried : "");
+	attempt.tree = tree;
+	return attempt;
 }
 
-static const char *tree_of(const struct attempt *attempt)
+static void add_caches(struct planner *self, const struct attempt *installing)
 {
-	return attempt->tree ? attempt->tree : TREE_WORK;
-}
-
-static struct step *add_step(struct planner *self, const struct attempt *attempt, const char *task,
-			     const char *tree)
-{
-	auto_free char *name = name_step(attempt, task);
-	struct step *step = job_add_step(self->job, name, tree);
-
-	label_add(step, LABEL_TASK, task);
-	if (attempt->side->fix)
-		label_add(step, LABEL_FIX, attempt->side->fix);
-	label_add(step, LABEL_ATTEMPT, number_text(attempt->number).text);
-	return step;
-}
-
-static void require(struct step *step, const char *standing, const struct attempt *attempt,
-		    const char *task)
-{
-	auto_free char *name = name_step(attempt, task);
-
-	list_addf(&step->conditions, "%s:%s", standing, name);
-}
-
-static void add_conditions(const struct planner *self, const struct attempt *attempt,
-			   const struct task *task, struct step *step)
-{
-	const struct side *side = attempt->side;
-
-	if (side->ready)
-		list_addf(&step->conditions, "ok:%s", side->ready);
-	if (attempt->retried)
-		require(step, "failed", &(struct attempt){ side, 1 }, attempt->retried);
-	if (!task)
-		return;
-	if (side->installed)
-		list_addf(&step->conditions, "ok:%s", side->installed);
-	else if (self->install && task != self->install)
-		require(step, "ok", attempt, INSTALL_TASK);
-	for (size_t i = 0; i < task->needs.len; i++)
-		if (!streq(task->needs.items[i], INSTALL_TASK))
-			require(step, "ok", attempt, task->needs.items[i]);
-}
-
-/* Every step has its own copy of `stdin` and `env`. */
-static int check_size(struct planner *self, const struct step *step, struct error *err)
-{
-	const struct list *lists[] = { &step->argv, &step->env, &step->allow_hosts };
-
-	self->copied_bytes += step->input.len;
-	for (size_t i = 0; i < COUNT(lists); i++)
-		for (size_t j = 0; j < lists[i]->len; j++)
-			self->copied_bytes += strlen(lists[i]->items[j]) + 1;
-	if (self->job->step_count < JOB_MAX_STEPS - 2 &&
-	    self->copied_bytes <= (size_t)self->plan->policy->limits.request_size)
-		return 0;
-	return error_set(
-		err, "limit_exceeded",
-		"the verification takes over %d steps, or they hold more than limits.request_size; send fewer fixes, tasks or repeats",
-		JOB_MAX_STEPS);
-}
-
-static int add_task(struct planner *self, const struct attempt *attempt, const char *name,
-		    const char *copy_of, struct error *err)
-{
-	const struct plan *plan = self->plan;
-	const struct task *task =
-		plan->request->command.len ? NULL : project_task(plan->project, name);
-	struct step *step = add_step(self, attempt, name, tree_of(attempt));
-
-	step->copy_of = xstrdup(copy_of);
-	add_conditions(self, attempt, task, step);
-	if (plan_fill_step(plan, task, step, err) < 0)
-		return -1;
-	if (!plan->request->max_output_bytes)
-		step->max_output_bytes = MIN(step->max_output_bytes, self->max_output_bytes);
-	return check_size(self, step, err);
-}
-
-static void add_caches(struct planner *self, const struct attempt *attempt)
-{
-	struct step *step = add_step(self, attempt, STEP_CACHES, TREE_CACHED);
+	struct attempt attempt = in_tree(*installing, TREE_CACHED);
+	struct step *step = attempt_add_own_step(&self->schedule, &attempt, STEP_CACHES, NULL);
 
 	step->copy_of = xstrdup(JOB_MAIN_TREE);
-	step->home_of = xstrdup(tree_of(attempt));
+	step->home_of = xstrdup(installing->tree);
 	list_split(&step->argv, "sh -s", " ");
 	buf_puts(&step->input, caches_script);
-	plan_limit_own_step(self->plan, step);
 	self->source = TREE_CACHED;
 }
 
-/* The first of `tasks` needs none of the others, so if any of them runs, it has made the tree. */
-static int add_attempt(struct planner *self, const struct attempt *attempt,
-		       const struct list *tasks, struct error *err)
+/* Without a tree of its own to start from, an attempt has the baseline's source as it is by then.
+ */
+static struct attempt from_source(const struct planner *self, struct attempt attempt)
 {
-	const struct side *side = attempt->side;
-	const char *copy_of = side->tree ? side->tree : self->source;
+	attempt.copy_of = attempt.copy_of ? attempt.copy_of : self->source;
+	return attempt;
+}
 
+/* The first of `tasks` needs none of the others, so if any of them runs, it has made the tree. */
+static int add_attempt(struct planner *self, struct attempt attempt, const struct list *tasks,
+		       struct error *err)
+{
+	const char *name = NULL;
+
+	attempt = from_source(self, attempt);
 	for (size_t i = 0; i < tasks->len; i++) {
-		if (side->installed && streq(tasks->items[i], INSTALL_TASK))
+		bool installs = streq(tasks->items[i], INSTALL_TASK);
+
+		if (installs && attempt.installed)
 			continue;
-		if (add_task(self, attempt, tasks->items[i], copy_of, err) < 0)
+		if (attempt_add_task(&self->schedule, &attempt, tasks->items[i], !name, &name,
+				     err) < 0)
 			return -1;
-		if (streq(tasks->items[i], INSTALL_TASK) && streq(self->source, JOB_MAIN_TREE))
-			add_caches(self, attempt);
-		copy_of = NULL;
+		if (installs && streq(self->source, JOB_MAIN_TREE))
+			add_caches(self, &attempt);
 	}
 	return 0;
 }
 
-static int add_retry(struct planner *self, const struct side *side, const char *task,
-		     struct error *err)
+/* A failure is seen twice, and so is a pass where the baseline failed. */
+static int add_second_attempts(struct planner *self, struct attempt attempt, const char *task,
+			       struct error *err)
 {
+	const struct plan *plan = self->schedule.plan;
 	auto_list struct list tasks = { 0 };
 
-	if (self->plan->request->command.len)
+	if (plan->request->command.len)
 		list_add(&tasks, task);
-	else if (project_order(self->plan->project, task, &tasks, err) < 0)
+	else if (project_order(plan->project, task, &tasks, err) < 0)
 		return -1;
-	return add_attempt(self, &(struct attempt){ side, 2, task }, &tasks, err);
+	attempt.number = 2;
+	attempt.task = task;
+	attempt.occasion = AFTER_FAILURE;
+	if (add_attempt(self, attempt, &tasks, err) < 0)
+		return -1;
+	attempt.occasion = AFTER_MENDING;
+	return attempt.side->fix ? add_attempt(self, attempt, &tasks, err) : 0;
 }
 
 /* With repeats, every task has its second attempt already. */
-static int add_side(struct planner *self, const struct side *side, struct error *err)
+static int add_attempts(struct planner *self, struct attempt attempt, struct error *err)
 {
-	int64_t repeats = MAX(self->plan->request->repeats, 1);
+	int64_t repeats = MAX(self->schedule.plan->request->repeats, 1);
 
-	for (int number = 1; number <= repeats; number++)
-		if (add_attempt(self, &(struct attempt){ side, number }, &self->order, err) < 0)
+	for (attempt.number = 1; attempt.number <= repeats; attempt.number++)
+		if (add_attempt(self, attempt, &self->order, err) < 0)
 			return -1;
 	for (size_t i = 0; repeats == 1 && i < self->order.len; i++)
-		if (add_retry(self, side, self->order.items[i], err) < 0)
+		if (add_second_attempts(self, attempt, self->order.items[i], err) < 0)
 			return -1;
 	return 0;
 }
 
-/* Installs once, in `tree`, for all of a side's attempts. A retry only tells flaky from failed. */
-static int add_install(struct planner *self, struct side *side, const char *tree, struct error *err)
+static bool installs_once(const struct planner *self)
 {
-	auto_list struct list tasks = { 0 };
-	size_t index = self->job->step_count;
+	return self->schedule.install && self->schedule.install->paths.len;
+}
 
-	list_add(&tasks, INSTALL_TASK);
-	if (add_attempt(self, &(struct attempt){ side, 1, .tree = tree }, &tasks, err) < 0 ||
-	    add_retry(self, side, INSTALL_TASK, err) < 0)
+/* Whether nothing that is known before the job runs keeps it from the baseline's install. */
+static bool may_share(const struct planner *self, const struct side *side)
+{
+	return installs_once(self) && side->edit.paths.len &&
+	       !glob_selects(&self->schedule.install->paths, &side->edit.paths);
+}
+
+/* `mode` is an argument of sharing.sh. */
+static struct step *add_sharing(struct planner *self, struct attempt attempt, const char *detail,
+				const char *mode)
+{
+	struct step *step = attempt_add_own_step(&self->schedule, &attempt, STEP_SHARING, detail);
+	struct step_file *script = append(step->files, step->file_count);
+
+	script->path = xstrdup(SHARING_SCRIPT);
+	buf_puts(&script->data, sharing_script);
+	list_split(&step->argv, "sh " SHARING_SCRIPT, " ");
+	list_add(&step->argv, mode);
+	return step;
+}
+
+/* If that step failed, TREE_INSTALLED becomes the bare source, and fixes install for themselves. */
+static void add_unsharing(struct planner *self, struct attempt attempt, const char *detail,
+			  const char *failed)
+{
+	attempt.if_failed = failed;
+	add_sharing(self, attempt, detail, "unshare")->copy_of = xstrdup(self->source);
+}
+
+/* Installs in TREE_INSTALLED for all of the baseline's attempts, and sees which files that used. */
+static int add_baseline_install(struct planner *self, struct attempt *baseline, struct error *err)
+{
+	struct attempt attempt = from_source(self, in_tree(*baseline, TREE_INSTALLED));
+	auto_buf struct buf paths = { 0 };
+	const char *installed;
+
+	for (size_t i = 1; i < self->experiment.count; i++)
+		if (may_share(self, &self->experiment.sides[i]))
+			lines_join(&paths, &self->experiment.sides[i].edit.paths);
+	if (paths.len) {
+		struct step *before = add_sharing(self, attempt, "before", "before");
+
+		before->copy_of = xstrdup(self->source);
+		buf_add(&before->input, paths.data, paths.len);
+	}
+	if (attempt_add_task(&self->schedule, &attempt, INSTALL_TASK, !paths.len, &installed, err) <
+	    0)
 		return -1;
-	side->tree = tree;
-	side->installed = self->job->steps[index].name;
+	add_caches(self, &attempt);
+	if (paths.len) {
+		add_unsharing(self, attempt, "uninstalled", installed);
+		self->unused = add_sharing(self, attempt, "after", "after")->name;
+	}
+	if (add_second_attempts(self, *baseline, INSTALL_TASK, err) < 0)
+		return -1;
+	baseline->copy_of = TREE_INSTALLED;
+	baseline->installed = installed;
 	return 0;
 }
 
 static int add_baseline(struct planner *self, struct error *err)
 {
-	struct side side = { 0 };
+	struct attempt attempt = { self->experiment.sides, .number = 1, .tree = TREE_WORK };
 
-	if (self->install && self->install->paths.len &&
-	    add_install(self, &side, TREE_INSTALLED, err) < 0)
+	if ((installs_once(self) && add_baseline_install(self, &attempt, err) < 0) ||
+	    add_attempts(self, attempt, err) < 0)
 		return -1;
-	self->shared = side.installed;
-	return add_side(self, &side, err);
+	if (self->unused)
+		add_unsharing(self, in_tree(attempt, TREE_INSTALLED), "used", self->unused);
+	return 0;
 }
 
-static bool shares_install(const struct planner *self, const struct step *apply)
+/* Installs in TREE_REINSTALLED for all of a fix's attempts. */
+static int add_fix_install(struct planner *self, struct attempt *fix, struct error *err)
 {
-	auto_list struct list paths = { 0 };
+	struct attempt attempt = in_tree(*fix, TREE_REINSTALLED);
+	const char *installed;
 
-	if (!self->shared)
-		return false;
-	apply_list_paths(apply, &paths);
-	return !glob_selects(&self->install->paths, &paths);
+	if (attempt_add_task(&self->schedule, &attempt, INSTALL_TASK, true, &installed, err) < 0 ||
+	    add_second_attempts(self, *fix, INSTALL_TASK, err) < 0)
+		return -1;
+	fix->copy_of = TREE_REINSTALLED;
+	fix->installed = installed;
+	return 0;
 }
 
-static int add_fix(struct planner *self, size_t index, struct error *err)
+/* The same, but only if the baseline's turned out not to be shared. It ends in TREE_PATCHED. */
+static int add_fix_install_if_unshared(struct planner *self, struct attempt *fix, struct error *err)
 {
-	const struct fix *fix = &self->plan->request->fixes.items[index];
-	struct side side = { fix->id, index + 1 };
-	struct step *step = add_step(self, &(struct attempt){ &side, 1 }, STEP_APPLY, TREE_PATCHED);
+	struct attempt unshared = *fix;
+	struct step *back;
 
-	plan_limit_own_step(self->plan, step);
-	if (!apply_fill_step(step, fix))
+	unshared.if_failed = self->unused;
+	if (add_fix_install(self, &unshared, err) < 0)
+		return -1;
+	back = add_sharing(self, in_tree(*fix, TREE_PATCHED), "installed", "installed");
+	back->copy_of = xstrdup(TREE_REINSTALLED);
+	list_addf(&back->conditions, "ok:%s", unshared.installed);
+	fix->installed = add_sharing(self, in_tree(*fix, TREE_PATCHED), "check", "check")->name;
+	return 0;
+}
+
+static int add_fix(struct planner *self, size_t number, struct error *err)
+{
+	const struct side *side = &self->experiment.sides[number];
+	struct attempt attempt = { side, number, .number = 1, .tree = TREE_PATCHED };
+	struct step *apply = attempt_add_own_step(&self->schedule, &attempt, STEP_APPLY, NULL);
+	bool shares = may_share(self, side);
+
+	apply_fill_step(apply, side);
+	if (side->refusal.code[0])
 		return 0;
-	side.ready = step->name;
-	side.tree = TREE_PATCHED;
-	side.installed = shares_install(self, step) ? self->shared : NULL;
-	step->copy_of = xstrdup(side.installed ? TREE_INSTALLED : self->source);
-	if (self->shared && !side.installed && add_install(self, &side, TREE_REINSTALLED, err) < 0)
+	apply->copy_of = xstrdup(shares ? TREE_INSTALLED : self->source);
+	attempt.applied = apply->name;
+	attempt.copy_of = TREE_PATCHED;
+	attempt.tree = TREE_WORK;
+	if (installs_once(self) &&
+	    (shares ? add_fix_install_if_unshared : add_fix_install)(self, &attempt, err) < 0)
 		return -1;
-	return add_side(self, &side, err);
+	return add_attempts(self, attempt, err);
 }
 
 static int choose_tasks(struct planner *self, struct error *err)
 {
-	const struct plan *plan = self->plan;
+	const struct plan *plan = self->schedule.plan;
 	const struct list *tasks = &plan->request->tasks;
 
 	if (plan->request->command.len) {
@@ -278,34 +266,37 @@ static int choose_tasks(struct planner *self, struct error *err)
 	for (size_t i = 0; i < tasks->len; i++)
 		if (project_order(plan->project, tasks->items[i], &self->order, err) < 0)
 			return -1;
-	self->install = project_task(plan->project, INSTALL_TASK);
+	self->schedule.install = project_task(plan->project, INSTALL_TASK);
 	return 0;
 }
 
 /* Output gets about half of what a job may send back, so that it cannot crowd out the reports. */
 static int64_t share_output(const struct planner *self)
 {
-	const struct request *request = self->plan->request;
-	int64_t steps = (int64_t)((request->fixes.count + 1) * self->order.len);
+	const struct schedule *schedule = &self->schedule;
+	int64_t steps = (int64_t)(self->experiment.count * self->order.len);
+	int64_t attempts = MAX(schedule->plan->request->repeats, 2);
 
-	return MAX(self->job->max_output_bytes / 4 / MAX(steps, 1) / MAX(request->repeats, 2),
-		   LEAST_OUTPUT);
+	return MAX(schedule->job->max_output_bytes / 4 / MAX(steps, 1) / attempts, LEAST_OUTPUT);
 }
 
 int verify_plan(const struct plan *plan, struct job *job, struct error *err)
 {
-	auto_with(planner_release) struct planner self = { plan, job, .source = JOB_MAIN_TREE };
+	auto_with(planner_release) struct planner self = { { plan, job }, .source = JOB_MAIN_TREE };
 
 	if (plan->request->fixes.count == 0)
 		return plan_job(plan, job, err);
 	if (plan_begin(plan, job, err) < 0 || choose_tasks(&self, err) < 0)
 		return -1;
-	self.max_output_bytes = share_output(&self);
+	experiment_design(&plan->request->fixes, &self.experiment);
+	self.schedule.output_share = share_output(&self);
 	if (add_baseline(&self, err) < 0)
 		return -1;
-	for (size_t i = 0; i < plan->request->fixes.count; i++)
+	for (size_t i = 1; i < self.experiment.count; i++)
 		if (add_fix(&self, i, err) < 0)
 			return -1;
+	if (job->step_count > JOB_MAX_STEPS)
+		return attempt_refuse_size(err);
 	plan_end(plan, job);
 	return 0;
 }

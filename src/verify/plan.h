@@ -1,4 +1,4 @@
-/* Plans a verification as one flat job: the baseline's steps, and then each fix's. */
+/* The first stage of a verification: its sides become one flat job, the baseline's steps first. */
 #pragma once
 
 #include "job/plan.h"

@@ -3,18 +3,28 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "findings/findings.h"
 #include "job/label.h"
 
-const struct task_tally *tally_task(const struct tally *tally, const char *name)
+/* Of names and histories. One report's names are bounded, but each attempt's may be new. */
+#define MAX_BYTES ((size_t)256 << 20)
+
+static struct task_tally *find_task(const struct tally *tally, const char *name)
 {
-	for (size_t i = 0; tally && i < tally->count; i++)
-		if (streq(tally->tasks[i].task.name, name))
+	for (size_t i = 0; i < tally->count; i++)
+		if (streq(tally->tasks[i].name, name))
 			return &tally->tasks[i];
 	return NULL;
 }
 
-const struct unit *tally_seek(const struct task_tally *task, const char *name)
+const struct task_tally *tally_task(const struct tally *tally, const char *name)
+{
+	static const struct task_tally unplanned;
+	const struct task_tally *found = find_task(tally, name);
+
+	return found ? found : &unplanned;
+}
+
+const struct test_history *tally_seek(const struct task_tally *task, const char *name)
 {
 	size_t low = 0, high = task->test_count;
 
@@ -26,115 +36,89 @@ const struct unit *tally_seek(const struct task_tally *task, const char *name)
 		else
 			high = middle;
 	}
-	return task->tests + low;
+	return low ? task->tests + low : task->tests;
 }
 
-const struct unit *tally_test(const struct task_tally *task, const char *name)
+const struct test_history *tally_test(const struct task_tally *task, const char *name)
 {
-	const struct unit *found = task && task->test_count ? tally_seek(task, name) : NULL;
+	const struct test_history *found = tally_seek(task, name);
 
 	return found && found < task->tests + task->test_count && streq(found->name, name) ? found
 											   : NULL;
 }
 
-enum standing tally_standing(const struct task_tally *task, const struct unit *unit)
+const struct task_attempt *tally_failed_attempt(const struct task_tally *task)
 {
-	int attempts = task ? task->task.passes + task->task.failures : 0;
-
-	if (!unit || unit->passes + unit->failures == 0)
-		return UNIT_ABSENT;
-	if (unit->failures)
-		return unit->failures == attempts ? UNIT_FAILED : UNIT_FLAKY;
-	return unit->passes == attempts ? UNIT_PASSED : UNIT_PARTIAL;
+	for (size_t i = 0; i < task->attempt_count; i++)
+		if (outcome_failed(task->attempts[i].outcome))
+			return &task->attempts[i];
+	return NULL;
 }
 
-/* Tests of one name stay in the order of their report. */
-static int compare_tests(const void *left, const void *right)
+bool tally_ran_tests(const struct task_tally *task)
 {
-	const struct test *a = *(struct test *const *)left, *b = *(struct test *const *)right;
-	int order = strcmp(a->name, b->name);
-
-	return order ? order : (a > b) - (a < b);
+	for (size_t i = 0; i < task->attempt_count; i++)
+		if (task->attempts[i].observation->report.ran)
+			return true;
+	return false;
 }
 
-static int compare_units(const void *left, const void *right)
+static struct test_history new_history(struct task_tally *task, const struct named_cases *named)
 {
-	return strcmp(((const struct unit *)left)->name, ((const struct unit *)right)->name);
+	struct test_history history = { xstrdup(named->name), .may_be_retries = true,
+					.stands_in = named->stands_in, xstrdup(named->scope),
+					xstrdup(named->file) };
+
+	for (size_t i = 0; i < task->attempt_count; i++)
+		buf_putc(&history.cases, END_OF_ATTEMPT);
+	task->bytes += sizeof(history) + strlen(named->name) + history.cases.len +
+		       (named->scope ? strlen(named->scope) : 0) +
+		       (named->file ? strlen(named->file) : 0);
+	return history;
 }
 
-/* Numbers the tests that share a name, so that one cannot hide another's failure or absence. */
-static void tell_apart(struct test_report *report)
+/* `named` is NULL if the attempt lacks the test. */
+static void extend_history(struct task_tally *task, struct test_history *history,
+			   const struct named_cases *named)
 {
-	auto_free struct test **sorted = xcalloc(report->count, sizeof(struct test *));
+	size_t len = history->cases.len;
 
-	for (size_t i = 0; i < report->count; i++)
-		sorted[i] = &report->tests[i];
-	qsort(sorted, report->count, sizeof(struct test *), compare_tests);
-	for (size_t i = 1, first = 0; i < report->count; i++) {
-		if (!streq(sorted[i]->name, sorted[first]->name)) {
-			first = i;
-			continue;
-		}
-		free(sorted[i]->name);
-		sorted[i]->name = xasprintf("%s (#%zu)", sorted[first]->name, i - first + 1);
+	if (named) {
+		buf_puts(&history->cases, named->cases);
+		history->may_be_retries &= named->may_be_retries;
+		history->stands_in |= named->stands_in;
+	}
+	buf_putc(&history->cases, END_OF_ATTEMPT);
+	task->bytes += history->cases.len - len;
+}
+
+/* Merges two lists that are both in order. */
+static void add_tests(struct task_tally *task, const struct observed_tests *tests)
+{
+	auto_free struct test_history *old = steal(task->tests);
+	size_t old_count = task->test_count, i = 0, j = 0;
+
+	task->tests = xcalloc(old_count + tests->count, sizeof(*old));
+	for (task->test_count = 0; i < old_count || j < tests->count; task->test_count++) {
+		struct test_history *history = &task->tests[task->test_count];
+		int order = i == old_count      ? 1
+			    : j == tests->count ? -1
+						: strcmp(old[i].name, tests->items[j].name);
+
+		*history = order <= 0 ? old[i++] : new_history(task, &tests->items[j]);
+		extend_history(task, history, order >= 0 ? &tests->items[j++] : NULL);
 	}
 }
 
-static void merge_units(struct task_tally *task)
+static void add_attempt(struct task_tally *task, struct task_attempt attempt)
 {
-	size_t kept = 1;
+	auto_observed_tests struct observed_tests tests = { 0 };
 
-	if (task->test_count == 0)
-		return;
-	qsort(task->tests, task->test_count, sizeof(struct unit), compare_units);
-	for (size_t i = 1; i < task->test_count; i++) {
-		struct unit *unit = &task->tests[i], *last = &task->tests[kept - 1];
-
-		if (!streq(unit->name, last->name)) {
-			task->tests[kept++] = *unit;
-			continue;
-		}
-		last->passes += unit->passes;
-		last->failures += unit->failures;
-		free(unit->name);
-	}
-	task->test_count = kept;
-}
-
-/* Returns whether a test failed. */
-static bool add_tests(struct task_tally *task, struct test_report *report)
-{
-	bool failed = false;
-
-	tell_apart(report);
-	task->tests =
-		xrealloc(task->tests, (task->test_count + report->count) * sizeof(struct unit));
-	for (size_t i = 0; i < report->count; i++) {
-		struct test *test = &report->tests[i];
-
-		task->tests[task->test_count++] =
-			(struct unit){ .name = steal(test->name),
-				       .passes = test->status == TEST_PASSED,
-				       .failures = test->status == TEST_FAILED,
-				       .stands_in = test->stands_in };
-		failed |= test->status == TEST_FAILED;
-	}
-	merge_units(task);
-	return failed;
-}
-
-static void add_attempt(struct task_tally *task, const struct result *result, size_t step)
-{
-	const struct outcome *outcome = &result->outcomes[step];
-	auto_test_report struct test_report report = { 0 };
-	bool explained;
-
-	report_of_step(result, step, &report);
-	explained = add_tests(task, &report) && outcome->ending == ENDING_EXITED;
-	task->task.passes += outcome_passed(outcome);
-	task->task.failures += outcome_failed(outcome);
-	task->unexplained |= outcome_failed(outcome) && !explained;
-	task->problem = report.problem ? report.problem : task->problem;
+	task->overflowed |= task->bytes > MAX_BYTES;
+	if (!task->overflowed)
+		observation_tests(attempt.observation, &tests);
+	add_tests(task, &tests);
+	*append(task->attempts, task->attempt_count) = attempt;
 }
 
 static void doubt(struct tally *tally, const char *title, const struct outcome *outcome)
@@ -145,28 +129,45 @@ static void doubt(struct tally *tally, const char *title, const struct outcome *
 	tally->doubt = outcome->reason.code ? outcome->reason.code : "step_failed";
 }
 
-void tally_add(struct tally *tally, const struct result *result, size_t step)
+/* Whether the step ended in a way that says something of the fix. */
+static bool is_known(const struct side_step *step, const struct outcome *outcome)
 {
-	const struct outcome *outcome = &result->outcomes[step];
-	const char *title = step_title(&result->job->steps[step]), *code = outcome->reason.code;
-	struct task_tally *task = (struct task_tally *)tally_task(tally, title);
+	switch (step->role) {
+	case ROLE_TASK:
+		return outcome->ending >= ENDING_EXITED &&
+		       !streq(outcome->reason.code, "job_timed_out");
+	case ROLE_SHARING:
+		return outcome->ending == ENDING_EXITED && outcome->status <= 1;
+	case ROLE_DIGEST:
+		return true; /* the judge asks for it only before it gives a good verdict */
+	default:
+		return outcome_passed(outcome);
+	}
+}
 
-	/* A step of our own is no unit, and has to pass. */
-	if (title[0] == '@') {
-		if (!outcome_passed(outcome))
-			doubt(tally, title, outcome);
-		return;
+void tally_side(struct tally *tally, const struct side *side, const struct result *result,
+		const struct observations *observations)
+{
+	*tally = (struct tally){ 0 };
+	for (const struct side_step *each = side->steps; each < side->steps + side->step_count;
+	     each++) {
+		const struct step *step = &result->job->steps[each->index];
+		const struct outcome *outcome = &result->outcomes[each->index];
+		struct task_tally *task = find_task(tally, each->task);
+
+		if (!task && each->role == ROLE_TASK) {
+			task = append(tally->tasks, tally->count);
+			*task = (struct task_tally){ each->task, step->dir, step_has_report(step) };
+		}
+		if (outcome_skipped(outcome))
+			continue;
+		if (!is_known(each, outcome))
+			doubt(tally, each->task, outcome);
+		else if (task)
+			add_attempt(task,
+				    (struct task_attempt){ each->index, outcome,
+							   &observations->steps[each->index] });
 	}
-	if (!task) {
-		task = append(tally->tasks, tally->count);
-		task->task.name = xstrdup(title);
-	}
-	if (outcome_skipped(outcome))
-		return;
-	if (outcome->ending < ENDING_EXITED || streq(code, "job_timed_out"))
-		doubt(tally, title, outcome);
-	else
-		add_attempt(task, result, step);
 }
 
 void tally_release(struct tally *tally)
@@ -174,10 +175,14 @@ void tally_release(struct tally *tally)
 	for (size_t i = 0; i < tally->count; i++) {
 		struct task_tally *task = &tally->tasks[i];
 
-		for (size_t j = 0; j < task->test_count; j++)
+		for (size_t j = 0; j < task->test_count; j++) {
 			free(task->tests[j].name);
+			free(task->tests[j].scope);
+			free(task->tests[j].file);
+			buf_release(&task->tests[j].cases);
+		}
 		free(task->tests);
-		free(task->task.name);
+		free(task->attempts);
 	}
 	free(tally->tasks);
 	*tally = (struct tally){ 0 };

@@ -1,29 +1,35 @@
-/* What the attempts of one side of a verification add up to, for each task and each test. */
+/* What the attempts of one side add up to, for each task and each name of a test. */
 #pragma once
 
 #include "job/result.h"
+#include "verify/experiment.h"
+#include "verify/observation.h"
 
-/* What a unit did across the attempts in which its task ran. */
-enum standing {
-	UNIT_ABSENT,  /* it was always missing or skipped */
-	UNIT_PARTIAL, /* it passed, but was sometimes missing or skipped */
-	UNIT_PASSED,
-	UNIT_FAILED,
-	UNIT_FLAKY, /* it failed, but not always */
+/* Ends the letters of each attempt in a history. */
+#define END_OF_ATTEMPT '|'
+
+struct test_history {
+	char *name;
+	struct buf cases; /* such as "F|P||" for a failure, a pass, and an attempt that lacked it */
+	bool may_be_retries, stands_in;
+	char *scope, *file;
 };
 
-struct unit {
-	char *name;
-	int passes, failures;
-	bool stands_in;
+/* A step that ran the task to an end of the task's own making. */
+struct task_attempt {
+	size_t step;
+	const struct outcome *outcome;
+	const struct observation *observation;
 };
 
 struct task_tally {
-	struct unit task;    /* by its exits */
-	bool unexplained;    /* it once failed in a way that no test in its report accounts for */
-	const char *problem; /* with a report */
-	struct unit *tests;  /* in the order of strcmp() */
-	size_t test_count;
+	const char *name, *dir;
+	bool has_report;
+	struct task_attempt *attempts;
+	size_t attempt_count;
+	struct test_history *tests; /* in the order of strcmp() */
+	size_t test_count, bytes;
+	bool overflowed; /* its attempts have more names between them than are kept */
 };
 
 /* All zeros is an empty one. */
@@ -36,17 +42,23 @@ struct tally {
 
 #define auto_tally auto_with(tally_release)
 
-/* Adds a step of the side. The tally then borrows from the result. */
-void tally_add(struct tally *tally, const struct result *result, size_t step);
+/* The tally borrows from all three. */
+void tally_side(struct tally *tally, const struct side *side, const struct result *result,
+		const struct observations *observations);
 
-/* Each is NULL if there is none, or if its first argument is. */
+/* Never NULL: a task that was not planned has no attempts. */
 const struct task_tally *tally_task(const struct tally *tally, const char *name);
-const struct unit *tally_test(const struct task_tally *task, const char *name);
 
 /* The first test whose name is not before `name`, or the end of the tests. */
-const struct unit *tally_seek(const struct task_tally *task, const char *name);
+const struct test_history *tally_seek(const struct task_tally *task, const char *name);
 
-/* Either may be NULL. */
-enum standing tally_standing(const struct task_tally *task, const struct unit *unit);
+/* NULL if there is none. */
+const struct test_history *tally_test(const struct task_tally *task, const char *name);
+
+/* The first attempt that failed, or NULL. */
+const struct task_attempt *tally_failed_attempt(const struct task_tally *task);
+
+/* Whether some attempt ran a test. */
+bool tally_ran_tests(const struct task_tally *task);
 
 void tally_release(struct tally *tally);

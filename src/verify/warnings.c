@@ -6,11 +6,11 @@
 static const struct {
 	const char *warning, *patterns;
 } kinds[] = {
-	{ "touches_tests",
+	{ WARNING_TOUCHES_TESTS,
 	  "[Tt]est [Tt]ests __tests__ __mocks__ __snapshots__ spec specs e2e testdata fixtures "
 	  "test.* tests.* test[-_]* *[-_.]test.* *[-_.]tests.* *[-_.]spec.* *Test.* *Tests.* "
 	  "conftest.py *.snap *.t *.bats" },
-	{ "touches_config",
+	{ WARNING_TOUCHES_CONFIG,
 	  ".github .gitattributes .gitmodules .cargo .mvn .yarn .*rc .*rc.* .*ignore .flake8 "
 	  ".clang-* .golangci.* *.config.* *.lock *-lock.* npm-shrinkwrap.json package.json "
 	  "pnpm-workspace.yaml tsconfig*.json pyproject.toml setup.py setup.cfg tox.ini pytest.ini "
@@ -44,4 +44,10 @@ void warnings_for_paths(const struct list *paths, struct list *warnings)
 		if (touched)
 			list_add(warnings, kinds[i].warning);
 	}
+}
+
+bool may_drop_tests(const struct list *warnings)
+{
+	return list_has(warnings, WARNING_TOUCHES_TESTS) ||
+	       list_has(warnings, WARNING_TOUCHES_CONFIG);
 }

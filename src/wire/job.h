@@ -30,10 +30,12 @@
  */
 #define JOB_GZIP_LABEL "gzip"       /* collected files may be sent compressed */
 #define JOB_STREAMS_LABEL "streams" /* a stream that had a gap is also sent whole, as a file */
-#define JOB_FAILED_STREAMS_LABEL "failed-streams" /* the same if the step fails, in so many bytes  \
-						   */
-#define JOB_FAILURE_MARK_LABEL "failure-mark" /* with this text in a report, `failed:` holds too   \
-					       */
+#define JOB_FAILED_STREAMS_LABEL                                                                   \
+	"failed-streams" /* the same if the step fails, in so many bytes                           \
+			  */
+#define JOB_FAILURE_MARK_LABEL                                                                     \
+	"failure-mark" /* with this text in a report, `failed:` holds too                          \
+			*/
 
 /* Places inside every sandbox. */
 #define SANDBOX_WORKSPACE "/workspace"

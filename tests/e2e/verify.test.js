@@ -19,7 +19,7 @@ const two = {
 };
 const fixed = { value: 'good\n' };
 
-test('each fix is tried alone against one baseline, and a failure is tried twice', async (t) => {
+test('each fix is tried alone against one baseline, and a failure or a cure is tried twice', async (t) => {
   const run = await verifyChanges(t, two, {
     right: fixed,
     idle: { other: 'x\n' },
@@ -30,7 +30,7 @@ test('each fix is tried alone against one baseline, and a failure is tried twice
   assertHas(run.of.idle.tests, { still_failing: ['test'] });
   assertHas(run.of.trade.tests, { fixed: ['test'], broken: ['lint'] });
   const counts = (fix) => ['lint', 'test'].map((name) => attempts(run, fix, name).length);
-  assert.deepEqual([null, 'right', 'trade'].map(counts), [[1, 2], [1, 1], [2, 1]]);
+  assert.deepEqual([null, 'right', 'trade'].map(counts), [[1, 2], [1, 2], [2, 2]]);
   assertHas(run, { status: 1, ending: 'exited', exit_code: 1 });
   assertHas(run.steps[run.step], { fix: 'idle', name: 'test', attempt: 1 });
 });
@@ -48,7 +48,7 @@ test('a task or a command stands in for the pull_request tasks', async (t) => {
   assertHas(run.of.a, { verdict: 'breaks', tests: { broken: ['command'] } });
 });
 
-test('the table has a row for each fix, and none of the output', async (t) => {
+test('the table has a row for each fix, and the cause under a bad one', async (t) => {
   const patches = { 'a.patch': diff(t, two, fixed), b: diff(t, two, { 'tests/x': 'x\n' }), c: 'Sorry.' };
   assertHas(await verifyCli(t, patches, ['--dir', tempDir(t, two), '--', 'grep', '-c', 'good', 'value']), {
     status: 1,
@@ -56,6 +56,8 @@ test('the table has a row for each fix, and none of the output', async (t) => {
     stdout: `FIX      VERDICT           DETAILS
 a.patch  ✓ fixes           fixed: command
 b        ✗ still_fails     still failing: command [touches_tests]
+    command
+      | 0
 c        - does_not_apply  the patch holds no unified diff
 `,
   });
@@ -68,7 +70,7 @@ test('a terminal is shown progress', needsProgram('script'), async (t) => {
   const lines = stdout.split('\r\x1b[K').slice(1, -1).map((line) => line.match(/^(.*) \(\d+s\)$/)[1]);
   assert.deepEqual([...new Set(lines)], [
     'baseline: lint', 'baseline: test', 'baseline: test, attempt 2',
-    'a.patch: @apply', 'a.patch: lint', 'a.patch: test',
+    'a.patch: @apply', 'a.patch: lint', 'a.patch: test', 'a.patch: test, attempt 2',
   ]);
 });
 
@@ -170,8 +172,9 @@ test('a task that disagrees with itself is flaky, and repeats find more of them'
   const files = project({ test: { run: `curl -sf http://${host}/`, allow_hosts: [host] } });
   const config = ['--config', writeConfig(t, { egress: [host] })];
   for (const [script, verdict, ...args] of [
-    [[500, 200, 200], 'flaky'],
+    [[500, 200, 200, 200], 'flaky'],
     [[500, 500, 500, 200], 'flaky'],
+    [[500, 500, 200, 500], 'flaky'],
     [[500, 500, 500, 200, 200, 500], 'flaky', '--repeats', '3'],
     [[500, 500, 500, 200, 200, 200], 'fixes', '--repeats', '3'],
   ]) {
@@ -187,7 +190,8 @@ test('a report that was committed, or that the fix brings, is not believed', asy
   const dir = tempDir(t, files);
   fs.utimesSync(path.join(dir, 'old.xml'), 1e9, 1e9);
   const run = await verify(t, dir, { forged: diff(t, files, { 'new.xml': old }), right: diff(t, files, fixed) });
-  assertVerdicts(run, { forged: 'still_fails', right: 'fixes' });
+  assertVerdicts(run, { forged: 'inconclusive', right: 'inconclusive' });
+  assertHas(run.of, { forged: { reason: { code: 'no_tests_ran' } }, right: { reason: { code: 'report_missing', message: /no new file matches '\*\.xml'/ } } });
   assert.deepEqual(run.steps.filter((step) => step.tests), []);
 });
 
@@ -206,7 +210,7 @@ test('a report never overrides a failing exit, and one that is cut short decides
   assertHas(run.of, {
     exits: { tests: { fixed: [], still_failing: ['test'] } },
     short: { reason: { code: 'report_unreadable' } },
-    silent: { reason: { code: 'tests_missing' }, tests: { missing: ['a'] } },
+    silent: { reason: { code: 'report_missing' }, tests: { missing: ['a'] } },
     large: { reason: { message: /limits.report_size/ } },
   });
 });

@@ -2,34 +2,16 @@
  * A verdict depends on its own fix alone. Real plans are played by a model of the supervisor, in
  * which a step's outcome follows from what its tree has been through.
  */
-#include "unit.h"
-
-#include "base/text.h"
-#include "job/label.h"
+#include "playback.h"
 #include "seeded.h"
-#include "verify/apply.h"
-#include "verify/plan.h"
-#include "verify/verdict.h"
 
 #define SEEDS 150
 #define MAX_FIXES 5
 
 struct model {
 	unsigned seed;
-	struct result result;
 	json_t *trees; /* for each, the fixes that have been applied to it */
 };
-
-static void tell(struct model *model, struct event event)
-{
-	struct error err;
-
-	event.number = model->result.events + 1;
-	event.step = (int)model->result.current;
-	event.len = event.data ? strlen(event.data) : 0;
-	event.data = event.data ? event.data : "";
-	assert_ok(result_add(&model->result, &event, &err));
-}
 
 /* The same world and the same words give the same choices. */
 static void choose_by(const struct model *model, const char *first, const char *second)
@@ -42,95 +24,56 @@ static void choose_by(const struct model *model, const char *first, const char *
 	pick_seed(hash);
 }
 
-static bool may_run(const struct model *model, const struct step *step)
-{
-	for (size_t i = 0; i < step->conditions.len; i++) {
-		const char *condition = step->conditions.items[i];
-		int index = job_find_step(model->result.job, strchr(condition, ':') + 1);
-
-		if (!(after_prefix(condition, "ok:") ? outcome_passed : outcome_failed)(
-			    &model->result.outcomes[index]))
-			return false;
-	}
-	return true;
-}
-
 /* Returns whether any test failed. */
-static bool report_tests(struct model *model)
+static bool report_tests(struct buf *tap)
 {
-	auto_buf struct buf tap = { 0 };
 	int count = pick(8) ? 3 : 2;
 
 	for (int i = 1; i <= count; i++)
-		buf_printf(&tap, "%s - t%d\n", pick(5) ? "ok" : "not ok", i);
-	buf_printf(&tap, "1..%d\n", count);
-	tell(model, (struct event){ .kind = EVENT_FILE, .bytes = (int64_t)tap.len, .data = "r" });
-	tell(model, (struct event){ .kind = EVENT_FILE_DATA, .data = tap.data });
-	return strstr(tap.data, "not ok") != NULL;
+		buf_printf(tap, "%s - t%d\n", pick(5) ? "ok" : "not ok", i);
+	buf_printf(tap, "1..%d\n", count);
+	return strstr(tap->data, "not ok") != NULL;
 }
 
-static void run_step(struct model *model, const struct step *step)
+static void play(void *context, const struct step *step, struct played *played)
 {
+	struct model *model = context;
 	const char *source = json_text_at(model->trees, step->copy_of ? step->copy_of : step->tree);
-	const char *task = step_title(step);
-	bool applies = streq(task, STEP_APPLY);
-	auto_free char *tree =
-		xasprintf("%s%s", source ? source : "", applies ? label_of(step, LABEL_FIX) : "");
-	struct event end = { .kind = EVENT_STEP_ENDED, .ending = ENDING_EXITED };
+	struct step_identity identity = step_identity(step);
+	auto_free char *tree = xasprintf("%s%s", source ? source : "",
+					 streq(identity.task, STEP_APPLY) ? identity.fix : "");
 	bool flaky;
 
 	json_put_text(model->trees, step->tree, tree);
-	tell(model, (struct event){ .kind = EVENT_STEP_STARTED });
-	choose_by(model, tree, task);
-	flaky = !pick(12) && streq(label_of(step, LABEL_ATTEMPT), "2");
-	if (!pick(40))
-		end.ending = ENDING_LOST;
-	if (label_of(step, LABEL_REPORT))
-		end.status = report_tests(model) != flaky;
-	else if (task[0] != '@' && !applies)
-		end.status = !pick(8) != flaky;
-	tell(model, end);
+	choose_by(model, tree, identity.task);
+	flaky = !pick(12) && identity.attempt == 2;
+	/* Whether a step that decides on sharing is planned at all depends on the other fixes. */
+	played->lost = !pick(40) && !step->setup && !streq(identity.task, STEP_SHARING);
+	played->has_report = step_has_report(step);
+	if (played->has_report)
+		played->status = report_tests(&played->report) != flaky;
+	else if (!is_own_step(identity.task))
+		played->status = !pick(8) != flaky;
 }
 
 /* The verdicts, by the ids of their fixes. */
 static json_t *verify(unsigned seed, const struct project *project, struct request *request)
 {
-	static const struct policy policy = { .limits = { 1, 1, .processes = 1, .stream_output = 1,
-							  .job_output = 1,
-							  .request_size = 1 << 20 } };
-	struct model model = { seed, .trees = json_object() };
-	auto_json json_t *list = NULL;
-	auto_job struct job job = { 0 };
+	auto_json json_t *trees = json_object(), *list = NULL;
+	auto_verdicts struct verdicts given = { 0 };
 	json_t *verdicts = json_object(), *each;
-	struct error err;
 	size_t index;
 
-	assert_ok(verify_plan(&(struct plan){ "run", request, project, &policy }, &job, &err));
-	result_init(&model.result, &job);
-	tell(&model, (struct event){ .kind = EVENT_JOB_STARTED });
-	for (size_t i = 0; i < job.step_count; i++) {
-		if (may_run(&model, &job.steps[i]))
-			run_step(&model, &job.steps[i]);
-		else
-			tell(&model, (struct event){ .kind = EVENT_STEP_ENDED,
-						     .ending = ENDING_NOT_STARTED,
-						     .code = "skipped" });
-	}
-	tell(&model, (struct event){ .kind = EVENT_JOB_ENDED });
-	list = verdicts_of(&model.result);
+	play_verification((struct playback){ play, &(struct model){ seed, trees } }, project,
+			  request, &given);
+	/* Where a step stands in the job does depend on the other fixes. */
+	for (size_t i = 0; i < given.count; i++)
+		for (size_t j = 0; j < given.items[i].failure_count; j++)
+			given.items[i].failures[j].step = 0;
+	list = verdicts_to_json(&given);
 	json_array_foreach(list, index, each)
 		json_object_set(verdicts, json_text_at(each, "id"), each);
-	result_release(&model.result);
-	json_decref(model.trees);
 	return verdicts;
-}
-
-static struct task *add_task(struct project *project, const char *name)
-{
-	struct task *task = append(project->tasks, project->task_count);
-
-	*task = (struct task){ xstrdup(name), xstrdup("true") };
-	return task;
 }
 
 static void make_project(struct project *project)

@@ -1,0 +1,21 @@
+/* A run's observations in the store, which spare every later reader the parsing of its reports. */
+#pragma once
+
+#include "job/result.h"
+#include "store/db.h"
+#include "verify/observation.h"
+
+/* For a provider's host. A failure is only logged, as observations_load() can do without. */
+void observation_store(struct db *db, const char *id, size_t step,
+		       const struct observation *observation);
+
+/*
+ * Adds up the run's stored events, and loads the observation of each step that ran. One that was
+ * never stored is made from the events. Release both in any case.
+ */
+int observations_load(struct db *db, const char *id, const struct job *job, struct result *result,
+		      struct observations *observations, struct error *err);
+
+/* Loads just the `report` of each that is stored, for the steps of `result` that have ended. */
+int observations_load_reports(struct db *db, const char *id, const struct result *result,
+			      struct observations *observations, struct error *err);

@@ -1,0 +1,142 @@
+#include "verify/attempt.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "job/label.h"
+#include "verify/apply.h"
+
+/*
+ * A task that exits with 0 although its report shows a failure needs its second attempt too, and a
+ * supervisor cannot read reports. A mark in the wrong place only costs an attempt.
+ */
+static const char *const failure_marks[] = {
+	"not ok",         "<failure", "<error",    "\"Action\":\"fail\"",   "--- FAIL: ",
+	"result: FAILED", "\nFAIL: ", "\nERROR: ", "\"status\":\"failed\"", "outcome=\"Failed\"",
+};
+
+/* Such as "test/3/1" or "build/3/2/failed/test". No task's name has a slash. The caller frees it.
+ */
+static char *name_step(const struct attempt *attempt, const char *task)
+{
+	static const char *const occasions[] = {
+		[AFTER_FAILURE] = "failed", [AFTER_MENDING] = "mended"
+	};
+
+	if (attempt->occasion == ALWAYS)
+		return xasprintf("%s/%zu/%d", task, attempt->side_number, attempt->number);
+	return xasprintf("%s/%zu/%d/%s/%s", task, attempt->side_number, attempt->number,
+			 occasions[attempt->occasion], attempt->task);
+}
+
+static void require(struct step *step, const char *standing, const struct attempt *attempt,
+		    const char *task)
+{
+	auto_free char *name = name_step(attempt, task);
+
+	list_addf(&step->conditions, "%s:%s", standing, name);
+}
+
+static struct step *add_step(struct job *job, const struct attempt *attempt, const char *name,
+			     const char *title)
+{
+	const struct attempt first = { .side_number = attempt->side_number, .number = 1 };
+	struct step *step = job_add_step(job, name, attempt->tree);
+
+	step_set_identity(step,
+			  (struct step_identity){ title, attempt->side->fix, attempt->number });
+	if (attempt->applied)
+		list_addf(&step->conditions, "ok:%s", attempt->applied);
+	if (attempt->if_failed)
+		list_addf(&step->conditions, "failed:%s", attempt->if_failed);
+	if (attempt->occasion != ALWAYS)
+		require(step, attempt->occasion == AFTER_FAILURE ? "failed" : "ok", &first,
+			attempt->task);
+	if (attempt->occasion == AFTER_MENDING)
+		require(step, "failed", &(struct attempt){ .number = 1 }, attempt->task);
+	return step;
+}
+
+struct step *attempt_add_own_step(struct schedule *schedule, const struct attempt *attempt,
+				  const char *title, const char *detail)
+{
+	auto_free char *stem = name_step(attempt, title);
+	auto_free char *name = detail ? xasprintf("%s/%s", stem, detail) : xstrdup(stem);
+	struct step *step = add_step(schedule->job, attempt, name, title);
+
+	plan_limit_own_step(schedule->plan, step);
+	return step;
+}
+
+static void require_needs(const struct schedule *schedule, const struct attempt *attempt,
+			  const struct task *task, struct step *step)
+{
+	if (!task)
+		return;
+	if (attempt->installed)
+		list_addf(&step->conditions, "ok:%s", attempt->installed);
+	else if (schedule->install && task != schedule->install)
+		require(step, "ok", attempt, INSTALL_TASK);
+	for (size_t i = 0; i < task->needs.len; i++)
+		if (!streq(task->needs.items[i], INSTALL_TASK))
+			require(step, "ok", attempt, task->needs.items[i]);
+}
+
+static void limit_output(const struct schedule *schedule, struct step *step)
+{
+	if (!schedule->plan->request->max_output_bytes)
+		step->max_output_bytes = MIN(step->max_output_bytes, schedule->output_share);
+	label_add(step, JOB_FAILED_STREAMS_LABEL, number_text(schedule->output_share / 2).text);
+}
+
+/* Every step has its own copy of `stdin` and `env`. */
+static int check_size(struct schedule *schedule, const struct step *step, struct error *err)
+{
+	const struct list *lists[] = { &step->argv, &step->env, &step->allow_hosts };
+
+	schedule->copied_bytes += step->input.len;
+	for (size_t i = 0; i < COUNT(lists); i++)
+		for (size_t j = 0; j < lists[i]->len; j++)
+			schedule->copied_bytes += strlen(lists[i]->items[j]) + 1;
+	if (schedule->job->step_count <= JOB_MAX_STEPS &&
+	    schedule->copied_bytes <= (size_t)schedule->plan->policy->limits.request_size)
+		return 0;
+	return attempt_refuse_size(err);
+}
+
+int attempt_refuse_size(struct error *err)
+{
+	return error_set(
+		err, "limit_exceeded",
+		"the verification takes over %d steps, or they hold more than limits.request_size; send fewer fixes, tasks or repeats",
+		JOB_MAX_STEPS);
+}
+
+int attempt_add_task(struct schedule *schedule, const struct attempt *attempt, const char *task,
+		     bool first, const char **name, struct error *err)
+{
+	const struct plan *plan = schedule->plan;
+	const struct task *defined =
+		plan->request->command.len ? NULL : project_task(plan->project, task);
+	auto_free char *own_name = name_step(attempt, task);
+	struct step *step = add_step(schedule->job, attempt, own_name, task);
+
+	*name = step->name;
+	step->copy_of = first ? xstrdup(attempt->copy_of) : NULL;
+	require_needs(schedule, attempt, defined, step);
+	if (plan_fill_step(plan, defined, step, err) < 0 || check_size(schedule, step, err) < 0)
+		return -1;
+	limit_output(schedule, step);
+	if (attempt->number > 1)
+		return 0;
+	for (size_t i = 0; step_has_report(step) && i < COUNT(failure_marks); i++)
+		label_add(step, JOB_FAILURE_MARK_LABEL, failure_marks[i]);
+	if (attempt->side->fix) {
+		step = attempt_add_own_step(schedule, attempt, STEP_DIGEST, task);
+		require_needs(schedule, attempt, defined, step);
+		apply_fill_digest(step, attempt->side);
+	}
+	return 0;
+}

@@ -1,0 +1,245 @@
+#include "verify/compare.h"
+
+#include "base/text.h"
+#include "job/project.h"
+#include "verify/stand_in.h"
+#include "verify/warnings.h"
+
+#define UNCHANGED CHANGE_KINDS
+
+/* How often a thing must happen before it is put down to the fix. */
+#define CONFIRMED 2
+
+enum standing {
+	ABSENT,  /* it was always missing or skipped */
+	PARTIAL, /* it passed, but was sometimes missing or skipped */
+	PASSED,
+	FAILED,
+	FLAKY, /* it failed, but not always */
+};
+
+/* The comparing of one task. */
+struct task_comparison {
+	const struct experiment *experiment;
+	const struct side *side;
+	const struct task_tally *before, *now;
+	struct comparison *comparison;
+	bool noted[CHANGE_KINDS];
+	bool unexplained; /* the fix's exit, which no report can override */
+
+	/* Failures that the baseline does not list: whose they are is known only at the end. */
+	struct changes new_failures;
+	bool got_further, had_stand_in, lost_passes;
+};
+
+static enum standing standing_of(struct score score)
+{
+	if (score.retries)
+		return FLAKY;
+	if (score.failures)
+		return score.failures == score.attempts ? FAILED : FLAKY;
+	if (score.passes)
+		return score.passes == score.attempts ? PASSED : PARTIAL;
+	return ABSENT;
+}
+
+/* Only repeats can show that a fix steadies a flaky test, or makes it fail for good. */
+static enum change_kind change_from_flaky(const struct experiment *experiment, struct score before,
+					  enum standing now)
+{
+	if (now == ABSENT)
+		return CHANGE_MISSING;
+	if (experiment->repeats && now == PASSED && before.failures + before.retries >= CONFIRMED)
+		return CHANGE_FIXED;
+	if (experiment->repeats && now == FAILED && before.passes >= CONFIRMED)
+		return CHANGE_BROKEN;
+	return CHANGE_FLAKY_BEFORE;
+}
+
+static enum change_kind change_between(const struct experiment *experiment, struct score before,
+				       struct score now)
+{
+	enum standing old = standing_of(before), new = standing_of(now);
+	bool seen_twice = before.failures >= CONFIRMED && now.passes >= CONFIRMED;
+
+	if (old == FLAKY)
+		return change_from_flaky(experiment, before, new);
+	if (new == FLAKY)
+		return CHANGE_FLAKY;
+	if (new == FAILED)
+		return old == FAILED ? CHANGE_STILL_FAILING : CHANGE_BROKEN;
+	if (new == PASSED && old == FAILED)
+		return seen_twice || !experiment->confirms ? CHANGE_FIXED : CHANGE_UNCONFIRMED;
+	/* A runner that stops at a flaky test leaves later ones out of some attempts. */
+	return new == PASSED || old == ABSENT || new == old ? UNCHANGED : CHANGE_MISSING;
+}
+
+static void changes_add(struct changes *changes, struct change change)
+{
+	if (changes->count++ < MAX_CHANGES_LISTED)
+		*append(changes->first, changes->listed) = change;
+}
+
+static void note(struct task_comparison *self, enum change_kind kind, struct change change)
+{
+	if (kind == UNCHANGED)
+		return;
+	self->noted[kind] = true;
+	changes_add(&self->comparison->of[kind], change);
+}
+
+static bool is_mended(enum change_kind kind)
+{
+	return kind == CHANGE_FIXED || kind == CHANGE_UNCONFIRMED;
+}
+
+static bool is_new_failure(const struct task_comparison *self, const struct match *match)
+{
+	return standing_of(match->before) == ABSENT && !match->before.skips &&
+	       !(match->new->stands_in &&stand_in_was_reached(match->new, self->before));
+}
+
+static void compare_test(void *context, const struct match *match)
+{
+	struct task_comparison *self = context;
+	struct change change = { self->before, self->now, match->name, match->position,
+				 match->failure_number };
+	bool stands_in = match->old && match->old->stands_in;
+	struct score now =
+		stands_in ? stand_in_score(match, self->side, self->before, self->now) : match->now;
+	enum change_kind kind = change_between(self->experiment, match->before, now);
+
+	self->had_stand_in |= stands_in && match->before.failures;
+	self->got_further |= match->before.failures && now.failures < now.attempts &&
+			     (stands_in || kind != CHANGE_MISSING);
+	self->lost_passes |= kind == CHANGE_MISSING && !match->before.failures;
+	if (kind == CHANGE_BROKEN && is_new_failure(self, match))
+		changes_add(&self->new_failures, change);
+	else if (!is_mended(kind) || !(self->unexplained || match->uncertain))
+		note(self, kind, change);
+}
+
+static bool has_whole_reports(const struct task_tally *task)
+{
+	for (size_t i = 0; i < task->attempt_count; i++)
+		if (task->attempts[i].observation->report.state != REPORT_WHOLE)
+			return false;
+	return task->attempt_count;
+}
+
+/*
+ * A runner that stops at its first failure does not say so. It can have got further only if that
+ * failure is gone; and then a test is new only if the fix could have added one.
+ */
+static bool baseline_may_have_stopped(const struct task_comparison *self)
+{
+	if (!has_whole_reports(self->before))
+		return true;
+	return self->got_further && !self->lost_passes &&
+	       (self->had_stand_in || !list_has(&self->side->warnings, WARNING_TOUCHES_TESTS));
+}
+
+static void note_new_failures(struct task_comparison *self)
+{
+	enum change_kind kind = baseline_may_have_stopped(self) ? CHANGE_UNREACHED : CHANGE_BROKEN;
+	struct changes *new = &self->new_failures;
+
+	for (size_t i = 0; i < new->listed; i++)
+		note(self, kind, new->first[i]);
+	self->comparison->of[kind].count += new->count - new->listed;
+	free(new->first);
+}
+
+bool has_unexplained_failure(const struct task_tally *task)
+{
+	for (size_t i = 0; i < task->attempt_count; i++) {
+		const struct task_attempt *attempt = &task->attempts[i];
+
+		if (outcome_failed(attempt->outcome) &&
+		    (attempt->outcome->ending != ENDING_EXITED ||
+		     !attempt->observation->report.failed))
+			return true;
+	}
+	return false;
+}
+
+static struct score score_exits(const struct task_tally *task)
+{
+	struct score score = { (int)task->attempt_count };
+
+	for (size_t i = 0; i < task->attempt_count; i++)
+		score.passes += outcome_passed(task->attempts[i].outcome);
+	score.failures = score.attempts - score.passes;
+	return score;
+}
+
+/* Whether the task no longer gets as far as its tests, as when the code does not compile. */
+static bool stopped_reaching_tests(const struct task_comparison *self)
+{
+	for (size_t i = 0; i < self->now->attempt_count; i++) {
+		const struct task_attempt *attempt = &self->now->attempts[i];
+
+		if (outcome_passed(attempt->outcome) || attempt->observation->report.ran ||
+		    attempt->observation->report.state == REPORT_UNREADABLE)
+			return false;
+	}
+	return self->now->attempt_count && tally_ran_tests(self->before);
+}
+
+/* Whether a change in the task's exit says something that its tests do not. */
+static bool exit_is_news(const struct task_comparison *self, enum change_kind kind)
+{
+	bool was_unexplained = has_unexplained_failure(self->before);
+
+	switch (kind) {
+	case CHANGE_FIXED:
+	case CHANGE_UNCONFIRMED:
+		return was_unexplained && (!self->now->has_report || has_whole_reports(self->now));
+	case CHANGE_BROKEN:
+		return self->before->attempt_count || !self->noted[CHANGE_UNREACHED];
+	case CHANGE_STILL_FAILING:
+	case CHANGE_FLAKY:
+		return self->unexplained;
+	case CHANGE_FLAKY_BEFORE:
+		return was_unexplained || self->unexplained;
+	default:
+		return true;
+	}
+}
+
+static void compare_exits(struct task_comparison *self)
+{
+	struct score before = score_exits(self->before), now = score_exits(self->now);
+	enum change_kind kind = stopped_reaching_tests(self)
+					? CHANGE_BROKEN
+					: change_between(self->experiment, before, now);
+
+	if (kind != UNCHANGED && !self->noted[kind] && exit_is_news(self, kind))
+		note(self, kind, (struct change){ self->before, self->now });
+}
+
+void compare_sides(const struct experiment *experiment, const struct side *side,
+		   const struct tally *before, const struct tally *now,
+		   struct comparison *comparison)
+{
+	for (const struct task_tally *task = now->tasks; task < now->tasks + now->count; task++) {
+		struct task_comparison self = { experiment, side, tally_task(before, task->name),
+						task, comparison };
+
+		/* Then the fix shared the baseline's. */
+		if (streq(task->name, INSTALL_TASK) && task->attempt_count == 0)
+			continue;
+		self.unexplained = has_unexplained_failure(task);
+		match_tests(self.before, task, list_has(&side->warnings, WARNING_TOUCHES_TESTS),
+			    compare_test, &self);
+		note_new_failures(&self);
+		compare_exits(&self);
+	}
+}
+
+void comparison_release(struct comparison *comparison)
+{
+	for (size_t i = 0; i < CHANGE_KINDS; i++)
+		free(comparison->of[i].first);
+	*comparison = (struct comparison){ 0 };
+}

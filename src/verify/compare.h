@@ -1,0 +1,47 @@
+/* How each test and each task differs between the baseline and one fix. */
+#pragma once
+
+#include "verify/tally.h"
+
+#define MAX_CHANGES_LISTED 100
+
+enum change_kind {
+	CHANGE_FIXED,
+	CHANGE_UNCONFIRMED, /* it would be fixed, had each side run it twice */
+	CHANGE_BROKEN,
+	CHANGE_UNREACHED, /* it fails, and the baseline did not get as far as running it */
+	CHANGE_STILL_FAILING,
+	CHANGE_MISSING,
+	CHANGE_FLAKY,        /* only with the fix */
+	CHANGE_FLAKY_BEFORE, /* on the baseline, whatever it does with the fix */
+	CHANGE_KINDS
+};
+
+struct change {
+	const struct task_tally *before, *now;
+	const char *test;             /* borrowed from a tally; NULL for the task as a whole */
+	int position, failure_number; /* as in struct match */
+};
+
+struct changes {
+	size_t count;
+	struct change *first; /* up to MAX_CHANGES_LISTED */
+	size_t listed;
+};
+
+/* All zeros is an empty one. */
+struct comparison {
+	struct changes of[CHANGE_KINDS];
+};
+
+#define auto_comparison auto_with(comparison_release)
+
+/* It borrows from both tallies. */
+void compare_sides(const struct experiment *experiment, const struct side *side,
+		   const struct tally *before, const struct tally *now,
+		   struct comparison *comparison);
+
+/* Whether the task once failed with no failed test to show for it. */
+bool has_unexplained_failure(const struct task_tally *task);
+
+void comparison_release(struct comparison *comparison);

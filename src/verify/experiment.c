@@ -1,0 +1,123 @@
+#include "verify/experiment.h"
+
+#include <string.h>
+
+#include "base/lines.h"
+#include "base/text.h"
+#include "job/label.h"
+#include "job/plan.h"
+#include "job/result.h"
+#include "verify/warnings.h"
+
+/* Stored jobs hold these. The paths that a fix touches are the step's input. */
+#define LABEL_WARNING "warning"
+#define LABEL_REMOVED "removed"
+#define LABEL_REFUSAL "refusal" /* a code, a space and a message */
+
+void experiment_design(const struct fixes *fixes, struct experiment *experiment)
+{
+	*experiment = (struct experiment){ 0 };
+	append(experiment->sides, experiment->count);
+	for (size_t i = 0; i < fixes->count; i++) {
+		struct side *side = append(experiment->sides, experiment->count);
+		struct error why;
+
+		side->fix = fixes->items[i].id;
+		if (edit_from_fix(&fixes->items[i], &side->edit, &why) < 0) {
+			side->refusal = why;
+			edit_release(&side->edit);
+		}
+		warnings_for_paths(&side->edit.paths, &side->warnings);
+	}
+}
+
+void experiment_write_side(const struct side *side, struct step *apply)
+{
+	if (side->refusal.code[0])
+		list_addf(&apply->labels, LABEL_REFUSAL "=%s %s", side->refusal.code,
+			  side->refusal.message);
+	for (size_t i = 0; i < side->warnings.len; i++)
+		label_add(apply, LABEL_WARNING, side->warnings.items[i]);
+	for (size_t i = 0; i < side->edit.removed.len; i++)
+		label_add(apply, LABEL_REMOVED, side->edit.removed.items[i]);
+	lines_join(&apply->input, &side->edit.paths);
+}
+
+static void read_side(const struct step *apply, struct side *side)
+{
+	const char *refusal = step_label(apply, LABEL_REFUSAL);
+	const char *message = refusal ? strchr(refusal, ' ') : NULL;
+
+	if (message) {
+		auto_free char *code = xstrndup(refusal, (size_t)(message - refusal));
+
+		error_fill(&side->refusal, code, 0, "%s", message + 1);
+	}
+	label_list(apply, LABEL_WARNING, &side->warnings);
+	label_list(apply, LABEL_REMOVED, &side->edit.removed);
+	lines_split(&side->edit.paths, buf_text(&apply->input));
+}
+
+static enum role role_of(const char *task)
+{
+	static const char *const names[] = { [ROLE_APPLY] = STEP_APPLY,
+					     [ROLE_DIGEST] = STEP_DIGEST,
+					     [ROLE_SHARING] = STEP_SHARING };
+	int role = name_index(task, names, COUNT(names));
+
+	return role >= 0 ? (enum role)role : is_own_step(task) ? ROLE_OTHER : ROLE_TASK;
+}
+
+static struct side *find_side(struct experiment *experiment, const char *fix)
+{
+	struct side *side;
+
+	if (!fix)
+		return experiment->sides;
+	for (side = experiment->sides + experiment->count - 1; side->fix; side--)
+		if (streq(side->fix, fix))
+			return side;
+	side = append(experiment->sides, experiment->count);
+	side->fix = fix;
+	return side;
+}
+
+/* Without repeats, a later attempt always waits for a failure. */
+static bool is_repeat(const struct step *step)
+{
+	for (size_t i = 0; i < step->conditions.len; i++)
+		if (after_prefix(step->conditions.items[i], "failed:"))
+			return false;
+	return step_identity(step).attempt > 1;
+}
+
+void experiment_read(const struct job *job, struct experiment *experiment)
+{
+	*experiment = (struct experiment){ 0 };
+	if (!is_verification(job))
+		return;
+	experiment->confirms = job_find_step(job, STEP_FILES) >= 0;
+	append(experiment->sides, experiment->count);
+	for (size_t i = first_public_step(job); i < job->step_count; i++) {
+		struct step_identity identity = step_identity(&job->steps[i]);
+		struct side *side = find_side(experiment, identity.fix);
+		enum role role = role_of(identity.task);
+
+		*append(side->steps, side->step_count) =
+			(struct side_step){ i, role, identity.task, identity.attempt };
+		if (role == ROLE_APPLY)
+			read_side(&job->steps[i], side);
+		experiment->repeats |= is_repeat(&job->steps[i]);
+	}
+}
+
+void experiment_release(struct experiment *experiment)
+{
+	for (size_t i = 0; i < experiment->count; i++) {
+		edit_release(&experiment->sides[i].edit);
+		list_release(&experiment->sides[i].warnings);
+		free(experiment->sides[i].steps);
+	}
+	free(experiment->sides);
+	*experiment = (struct experiment){ 0 };
+}

@@ -1,0 +1,27 @@
+/* Fills in a verdict's `failures`: what each test or task said as it failed, and where. */
+#pragma once
+
+#include "findings/file_list.h"
+#include "verify/compare.h"
+#include "verify/verdict.h"
+
+struct explainer {
+	const struct file_list *files; /* of the fix's tree; NULL if they are not known */
+	size_t first_step;             /* the one that callers count as 0 */
+	struct verdict *verdict;
+};
+
+/* Each adds to the verdict's failures, until it has enough. */
+
+void explain_changes(const struct explainer *explainer, const struct changes *changes);
+
+/* Adds nothing if the task did not fail with the fix. */
+void explain_task(const struct explainer *explainer, const struct task_tally *before,
+		  const struct task_tally *now);
+
+/*
+ * For a task that fails on both sides: whether it fails with the fix in some way that is new, and
+ * that no test in its report accounts for. Only then is anything added.
+ */
+bool explain_unreported(const struct explainer *explainer, const struct task_tally *before,
+			const struct task_tally *now);

@@ -1,0 +1,131 @@
+/* Plans a verification, plays its job as a supervisor would, and judges it. */
+#pragma once
+
+#include "unit.h"
+
+#include "base/text.h"
+#include "job/label.h"
+#include "verify/experiment.h"
+#include "verify/judge.h"
+#include "verify/observer.h"
+#include "verify/plan.h"
+
+/* What a step does. All zeros passes in silence. */
+struct played {
+	bool lost;
+	int status, signal;
+	struct buf output, report;
+	bool has_report;
+};
+
+struct playback {
+	void (*play)(void *context, const struct step *step, struct played *played);
+	void *context;
+	bool old_supervisor; /* it does not look for marks of failure */
+
+	struct result result;
+	struct observer observer;
+	struct observations observations;
+	bool *marked;
+};
+
+static inline void tell(struct playback *self, struct event event)
+{
+	struct error err;
+
+	event.number = self->result.events + 1;
+	event.step = (int)self->result.current;
+	event.len = event.data ? strlen(event.data) : 0;
+	event.data = event.data ? event.data : "";
+	assert_ok(result_add(&self->result, &event, &err));
+	observer_add(&self->observer, self->result.job, &event,
+		     &self->observations.steps[event.step]);
+}
+
+static inline bool may_run(const struct playback *self, const struct step *step)
+{
+	for (size_t i = 0; i < step->conditions.len; i++) {
+		const char *condition = step->conditions.items[i];
+		int index = job_find_step(self->result.job, strchr(condition, ':') + 1);
+		const struct outcome *outcome = &self->result.outcomes[index];
+
+		if (after_prefix(condition, "ok:")
+			    ? !outcome_passed(outcome)
+			    : !outcome_failed(outcome) && !self->marked[index])
+			return false;
+	}
+	return true;
+}
+
+static inline void send_report(struct playback *self, const struct step *step,
+			       const struct buf *report)
+{
+	auto_list struct list marks = { 0 };
+
+	label_list(step, JOB_FAILURE_MARK_LABEL, &marks);
+	for (size_t i = 0; i < marks.len && !self->old_supervisor; i++)
+		self->marked[self->result.current] |=
+			strstr(buf_text(report), marks.items[i]) != NULL;
+	tell(self,
+	     (struct event){ .kind = EVENT_FILE, .bytes = (int64_t)report->len, .data = "r" });
+	tell(self, (struct event){ .kind = EVENT_FILE_DATA, .data = report->data });
+}
+
+static inline void play_step(struct playback *self, const struct step *step)
+{
+	const char *task = step_identity(step).task;
+	struct played played = { 0 };
+
+	tell(self, (struct event){ .kind = EVENT_STEP_STARTED });
+	if (streq(task, STEP_APPLY) || streq(task, STEP_DIGEST))
+		buf_puts(&played.output, "1\n2\n");
+	self->play(self->context, step, &played);
+	tell(self, (struct event){ .kind = EVENT_OUTPUT, .data = played.output.data });
+	if (played.has_report)
+		send_report(self, step, &played.report);
+	tell(self, (struct event){ .kind = EVENT_STEP_ENDED,
+				   .ending = played.lost     ? ENDING_LOST
+					     : played.signal ? ENDING_SIGNALED
+							     : ENDING_EXITED,
+				   .status = played.signal ? played.signal : played.status });
+	buf_release(&played.output);
+	buf_release(&played.report);
+}
+
+static inline void play_verification(struct playback self, const struct project *project,
+				     const struct request *request, struct verdicts *verdicts)
+{
+	static const struct policy policy = { .limits = { 1, 1, .processes = 1, .stream_output = 1,
+							  .job_output = 1 << 20,
+							  .request_size = 1 << 20 } };
+	auto_job struct job job = { 0 };
+	struct error err;
+
+	assert_ok(verify_plan(&(struct plan){ "run", request, project, &policy }, &job, &err));
+	result_init(&self.result, &job);
+	observations_init(&self.observations, job.step_count);
+	self.marked = xcalloc(job.step_count, sizeof(bool));
+	tell(&self, (struct event){ .kind = EVENT_JOB_STARTED });
+	for (size_t i = 0; i < job.step_count; i++) {
+		if (may_run(&self, &job.steps[i]))
+			play_step(&self, &job.steps[i]);
+		else
+			tell(&self, (struct event){ .kind = EVENT_STEP_ENDED,
+						    .ending = ENDING_NOT_STARTED,
+						    .code = "skipped" });
+	}
+	tell(&self, (struct event){ .kind = EVENT_JOB_ENDED });
+	judge_fixes(&self.result, &self.observations, verdicts);
+	result_release(&self.result);
+	observer_release(&self.observer);
+	observations_release(&self.observations);
+	free(self.marked);
+}
+
+static inline struct task *add_task(struct project *project, const char *name)
+{
+	struct task *task = append(project->tasks, project->task_count);
+
+	*task = (struct task){ xstrdup(name), xstrdup("true") };
+	return task;
+}

@@ -1,0 +1,276 @@
+/* The rules of a verdict, on one task with a report and one fix. */
+#include "playback.h"
+
+/*
+ * A side is its attempts, parted by "|"; the last stands for all later ones. An attempt is an exit
+ * code, or "K" for a signal, and then words:
+ *
+ *   +name -name ?name   a case that passed, failed or was skipped; "@" in a name is the attempt's
+ * own ~name               one that passed on a retry, as Surefire has it !module             a
+ * module that pytest could not load tap                 the report is TAP and not JUnit; with
+ * "short", it stops before its plan none empty noise    there is no report, an empty file, or a
+ * file that is no report >text               the output, with "_" for a space
+ */
+struct row {
+	const char *before, *now;
+	const char *expected; /* the verdict, its reason's code, and the tests of each group */
+	const char *path;     /* that the fix edits, or with "-" deletes; by default, source */
+	int repeats;
+	bool old_supervisor;
+};
+
+struct scene {
+	const struct row *row;
+	size_t attempts[2];
+};
+
+static void add_case(struct buf *report, char sign, const char *name, bool tap)
+{
+	const char *inside = sign == '-'   ? "<failure message='wrong sum'/>"
+			     : sign == '?' ? "<skipped/>"
+			     : sign == '~' ? "<flakyFailure message='once'/>"
+			     : sign == '!' ? "<error message='collection failure'/>"
+					   : "";
+
+	if (tap)
+		buf_printf(report, "%sok - %s%s\n", sign == '-' ? "not " : "", name,
+			   sign == '?' ? " # SKIP" : "");
+	else
+		buf_printf(report, "<testcase classname='' name='%s'>%s</testcase>", name, inside);
+}
+
+static void write_report(const struct list *words, size_t serial, struct buf *report)
+{
+	bool tap = list_has(words, "tap");
+	int count = list_has(words, "short");
+
+	buf_puts(report, tap ? "" : "<testsuite>");
+	for (size_t i = 1; i < words->len; i++) {
+		const char *word = words->items[i], *own = strchr(word, '@');
+		auto_free char *name = own ? xasprintf("%.*s%zu%s", (int)(own - word - 1), word + 1,
+						       serial, own + 1)
+					   : xstrdup(word + 1);
+
+		if (strchr("+-?~!", word[0])) {
+			add_case(report, word[0], name, tap);
+			count++;
+		}
+	}
+	buf_printf(report, tap ? "1..%d\n" : "</testsuite>", count);
+}
+
+static void play(void *context, const struct step *step, struct played *played)
+{
+	struct scene *scene = context;
+	bool with_fix = step_identity(step).fix;
+	auto_list struct list attempts = { 0 }, words = { 0 };
+	size_t number = scene->attempts[with_fix];
+
+	if (!step_has_report(step))
+		return;
+	scene->attempts[with_fix]++;
+	list_split(&attempts, with_fix ? scene->row->now : scene->row->before, "|");
+	list_split(&words, attempts.items[number < attempts.len ? number : attempts.len - 1], " ");
+	played->status = (int)strtol(words.items[0], NULL, 10);
+	played->signal = words.items[0][0] == 'K' ? 11 : 0;
+	played->has_report = !list_has(&words, "none");
+	for (const char *at = strchr(words.items[words.len - 1], '>'); at && *++at;)
+		buf_putc(&played->output, *at == '_' ? ' ' : *at);
+	if (list_has(&words, "noise"))
+		buf_puts(&played->report, "cc: no input files\n");
+	else if (!list_has(&words, "empty"))
+		write_report(&words, scene->attempts[0] + scene->attempts[1], &played->report);
+}
+
+static void judge(const struct row *row, struct verdicts *verdicts)
+{
+	auto_project struct project project = { 0 };
+	auto_request struct request request = { .repeats = row->repeats };
+	struct fix *fix = append(request.fixes.items, request.fixes.count);
+	const char *path = row->path ? row->path : "calc.py";
+
+	list_add(&add_task(&project, "test")->reports, "r");
+	list_add(&project.pull_request, "test");
+	fix->id = xstrdup("fix");
+	if (path[0] == '-')
+		buf_printf(&fix->patch, "--- a/%s\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n", path + 1);
+	else
+		buf_printf(&fix->patch, "--- a/%s\n+++ b/%s\n@@ -1 +1 @@\n-a\n+b\n", path, path);
+	play_verification((struct playback){ play, &(struct scene){ row }, row->old_supervisor },
+			  &project, &request, verdicts);
+}
+
+static void check_row(const struct row *row)
+{
+	static const char *const groups[] = { "fixed", "broken", "failing", "missing", "flaky" };
+	auto_verdicts struct verdicts verdicts = { 0 };
+	auto_buf struct buf seen = { 0 };
+	const struct verdict *verdict;
+
+	judge(row, &verdicts);
+	verdict = verdicts.items;
+	buf_puts(&seen, verdict_name(verdict->kind));
+	if (verdict->reason.code)
+		buf_printf(&seen, " %s", verdict->reason.code);
+	for (size_t i = 0; i < TEST_GROUPS; i++) {
+		auto_free char *names = list_join(&verdict->tests[i].names, ",");
+
+		if (names[0])
+			buf_printf(&seen, " %s:%s", groups[i], names);
+	}
+	if (!streq(seen.data, row->expected))
+		fail_msg("'%s' and then '%s' gave '%s'", row->before, row->now, seen.data);
+	assert_true(verdict_is_good(verdict) ? verdict->failure_count == 0
+					     : verdict->failure_count || verdict->reason.code);
+}
+
+#define RULES(name, ...)                                                                           \
+	TEST(name)                                                                                 \
+	{                                                                                          \
+		static const struct row rows[] = { __VA_ARGS__ };                                  \
+                                                                                                   \
+		for (size_t i = 0; i < COUNT(rows); i++)                                           \
+			check_row(&rows[i]);                                                       \
+	}
+
+#define TESTS "tests/test_calc.py"
+
+/* clang-format off */
+RULES(a_declared_report_is_needed,
+	{ "1 none", "0 none", "inconclusive report_missing" },
+	{ "0 none", "0 none", "inconclusive report_missing" },
+	{ "0 none", "0 +a", "inconclusive report_missing" },
+	{ "1 -a", "0 none", "inconclusive report_missing missing:a" },
+	{ "1 -a", "0 empty", "inconclusive report_missing missing:a" },
+	{ "1 noise", "0 noise", "inconclusive report_unreadable" },
+	{ "0", "0 +a", "inconclusive report_missing" },
+	{ "1 -a", "0", "inconclusive tests_missing missing:a" },
+	{ "1 -a", "0 +a tap short", "inconclusive report_unreadable fixed:a" },
+	{ "1 -a", "0 +a|0 none", "inconclusive report_missing missing:a" })
+
+RULES(a_build_can_be_broken_or_mended,
+	{ "0 +a", "2 none", "breaks broken:test missing:a" },
+	{ "1 +a -b", "1 noise", "breaks broken:test missing:a,b" },
+	{ "2 none", "0 +a", "fixes fixed:test" },
+	{ "2 noise", "0 +a", "fixes fixed:test", TESTS },
+	{ "1 +a tap short", "0 +a +b tap", "fixes fixed:test" },
+	{ "2 none", "0 +a", "inconclusive report_missing fixed:test", "-" TESTS },
+	{ "2 none", "0 +a ?b", "inconclusive report_missing fixed:test", TESTS },
+	{ "K none", "0 +a", "inconclusive report_missing fixed:test", TESTS },
+	{ "1 +a tap short", "0 +a tap", "inconclusive report_missing fixed:test", TESTS })
+
+RULES(no_test_ran,
+	{ "2 none", "2 none", "inconclusive no_tests_ran failing:test" },
+	{ "2 !m", "2 !m", "inconclusive no_tests_ran failing:m" },
+	{ "0", "0", "inconclusive no_tests_ran" },
+	{ "0 ?a", "0 ?a", "inconclusive no_tests_ran" })
+
+RULES(a_fix_is_seen_twice,
+	{ "1 -a", "0 +a", "fixes fixed:a" },
+	{ "1 -a", "0 +a|1 -a", "flaky flaky:a" },
+	{ "1 -a -b", "1 +a -b|1 -a -b", "flaky failing:b flaky:a" },
+	{ "0 -a", "0 +a", "fixes fixed:a" },
+	{ "0 -a", "0 +a|0 -a", "flaky flaky:a" },
+	{ "0 +a", "0 -a|0 +a", "flaky flaky:a" },
+	{ "0 -a", "0 +a", "inconclusive not_confirmed", .old_supervisor = true },
+	{ "0 -a", "0 +a", "fixes fixed:a", .repeats = 2, .old_supervisor = true })
+
+RULES(a_pass_on_a_retry_is_flaky,
+	{ "1 -a", "0 ~a", "flaky flaky:a" },
+	{ "0 +a", "0 -a +a", "flaky flaky:a" },
+	{ "1 +a -b -b", "1 -a +a -b -b", "flaky failing:b,b (#2) flaky:a" },
+	{ "1 -a -a -a", "0 +a", "fixes fixed:a" },
+	{ "1 -a -a", "0 +a", "inconclusive tests_missing fixed:a missing:a (#2)", TESTS },
+	{ "1 -a +a", "0 +a", "inconclusive tests_missing fixed:a missing:a (#2)" },
+	{ "1 -a -a tap", "0 +a tap", "inconclusive tests_missing fixed:a missing:a (#2)" })
+
+RULES(tests_of_one_name_are_told_apart,
+	{ "1 +a -a tap", "0 +a +a tap", "fixes fixed:a (#2)" },
+	{ "1 +a -a tap", "1 -a +a tap", "breaks fixed:a (#2) broken:a" },
+	{ "1 +a -a tap", "1 +a +a -a tap", "still_fails failing:a" },
+	{ "1 +a -a -a tap", "1 -a +a +a +a tap", "still_fails failing:a" },
+	{ "1 +a -a tap", "0 +a +a +a tap", "fixes fixed:a" },
+	{ "1 +a -a tap", "1 -a +a -a tap", "breaks broken:a (#2) failing:a" })
+
+RULES(a_name_may_vary,
+	{ "1 -a +n[@]", "0 +a +n[@]", "fixes fixed:a" },
+	{ "1 -n[@]", "0 +n[@]", "fixes fixed:n[1]" },
+	{ "1 -n[@]", "1 -n[@]", "still_fails failing:n[3]" },
+	{ "0 +at_0x7f3a@0", "0 +at_0x7f3a@0", "passes" },
+	{ "0 +/tmp/tmp@x/a +took_@ms", "0 +/tmp/tmp@x/a +took_@ms", "passes" },
+	{ "0 +at_0x7f3a@0", "1 -at_0x7f3a@0", "breaks broken:at_0x7f3a20" },
+	{ "1 -a +n[@]", "0 +a", "inconclusive tests_missing fixed:a missing:n[2]" },
+	{ "0 +n[1]", "0 +n[2]", "inconclusive tests_missing missing:n[1]" },
+	{ "1 -n[10000]", "0 +n[20000]", "inconclusive tests_missing missing:n[10000]" },
+	{ "1 -n[0] +n[@]", "0 +n[9] +n[@]", "inconclusive tests_missing missing:n[0]" })
+
+RULES(a_stand_in_gives_way_to_its_tests,
+	{ "2 !test_calc", "0 +test_calc.a", "fixes fixed:test_calc" },
+	{ "2 !test_calc", "0 +test_calc.a", "fixes fixed:test_calc", TESTS },
+	{ "2 !test_calc +b", "0 +b +test_calculus.a", "inconclusive tests_missing missing:test_calc" },
+	{ "2 !test_calc", "0 +test_calc.a", "inconclusive tests_missing missing:test_calc", "-" TESTS },
+	{ "1 -a +m.b", "2 +a !m", "breaks fixed:a broken:m missing:m.b" })
+
+RULES(a_test_that_was_never_reached_is_not_blamed,
+	{ "1 -a", "1 +a -b", "inconclusive tests_not_reached fixed:a" },
+	{ "2 !m", "1 +m.a -b", "inconclusive tests_not_reached fixed:m" },
+	{ "2 none", "1 +a -b", "inconclusive tests_not_reached" },
+	{ "1 -a", "1 +a -b", "breaks fixed:a broken:b", TESTS },
+	{ "1 -a", "1 -a -b", "breaks broken:b failing:a" },
+	{ "1 -a ?b", "1 +a -b", "breaks fixed:a broken:b" },
+	{ "0 +a", "1 +a -b", "breaks broken:b" })
+
+RULES(a_flaky_baseline_does_not_decide,
+	{ "1 -a -f|1 -a +f", "0 +a +f", "fixes fixed:a flaky:f" },
+	{ "1 -a -f|1 -a +f", "1 +a -f|0 +a +f", "fixes fixed:a flaky:f" },
+	{ "1 -a -f|1 -a +f", "1 +a -f", "fixes fixed:a flaky:f" },
+	{ "1 -a -f|1 -a +f", "0 +a", "inconclusive tests_missing fixed:a missing:f" },
+	{ "1 -f|0 +f", "0 +f", "flaky flaky:f" },
+	{ "1 -f|0 +f|1 -f", "0 +f", "fixes fixed:f", .repeats = 3 },
+	{ "1 -f|0 +f", "0 +f", "flaky flaky:f", .repeats = 3 },
+	{ "1 -f|0 +f", "1 -f", "breaks broken:f", .repeats = 3 })
+
+RULES(one_failure_does_not_hide_another,
+	{ "1 -a -b", "1 +a -b", "fixes fixed:a failing:b" },
+	{ "2 -a -b", "1 +a -b", "fixes fixed:a failing:b" },
+	{ "1 -a -b", "1 +a -b >TypeError:_close_is_not_a_function", "inconclusive failure_not_reported fixed:a failing:b" },
+	{ "1 -a -b >TypeError:_no", "1 +a -b >TypeError:_no", "fixes fixed:a failing:b" },
+	{ "1 -a -b", "139 +a -b", "inconclusive failure_not_reported fixed:a failing:b" },
+	{ "1 -a -b", "K +a -b", "still_fails failing:b" },
+	{ "1 -a", "1 +a", "still_fails failing:test" })
+/* clang-format on */
+
+TEST(what_the_fix_broke_comes_first)
+{
+	auto_verdicts struct verdicts verdicts = { 0 };
+	const struct verdict_failure *failures;
+
+	judge(&(struct row){ "1 -a +b", "1 -a -b" }, &verdicts);
+	failures = verdicts.items->failures;
+	assert_int_equal(verdicts.items->failure_count, 2);
+	assert_string_equal(failures[0].task, "test");
+	assert_string_equal(failures[0].test, "b");
+	assert_string_equal(failures[0].message, "wrong sum");
+	assert_int_equal(failures[0].step, 3);
+	assert_string_equal(failures[1].test, "a");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_declared_report_is_needed),
+		cmocka_unit_test(a_build_can_be_broken_or_mended),
+		cmocka_unit_test(no_test_ran),
+		cmocka_unit_test(a_fix_is_seen_twice),
+		cmocka_unit_test(a_pass_on_a_retry_is_flaky),
+		cmocka_unit_test(tests_of_one_name_are_told_apart),
+		cmocka_unit_test(a_name_may_vary),
+		cmocka_unit_test(a_stand_in_gives_way_to_its_tests),
+		cmocka_unit_test(a_test_that_was_never_reached_is_not_blamed),
+		cmocka_unit_test(a_flaky_baseline_does_not_decide),
+		cmocka_unit_test(one_failure_does_not_hide_another),
+		cmocka_unit_test(what_the_fix_broke_comes_first),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
