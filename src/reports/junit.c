@@ -9,6 +9,7 @@
 #include "wire/job.h"
 
 #define MAX_SEARCHED 5000
+#define MAX_INTERLEAVED 32 /* cases of other workers, between two tries of a test */
 
 /* An open testsuite or testsuites. */
 struct suite {
@@ -179,6 +180,15 @@ static bool names_earlier_suite(struct junit *self)
 	return false;
 }
 
+/* node:test and jest-junit list a file that did not load under its path. */
+static bool is_script(const struct testcase *test)
+{
+	return after_prefix(test->title.data, SANDBOX_WORKSPACE "/") ||
+	       streq(test->class.data, "Test suite failed to run") ||
+	       (streq(test->failure.message, "test failed") &&
+		strstr(buf_text(&test->details), "exitCode: "));
+}
+
 /* Recognises the cases that runners invent. `scope` is room for a scope that has to be made. */
 static void mark_stand_in(struct junit *self, struct test *test, struct buf *scope)
 {
@@ -193,14 +203,10 @@ static void mark_stand_in(struct junit *self, struct test *test, struct buf *sco
 		buf_printf(scope, "%s%s%s", class ? class : "", class ? "." : "", title);
 		test->scope = scope->data;
 		test->file = class ? class : title;
-	} else if (after_prefix(title, SANDBOX_WORKSPACE "/") ||
-		   (!class && streq(message, "test failed") &&
-		    strstr(buf_text(&testcase->details), "exitCode: "))) { /* node:test */
+	} else if (is_script(testcase)) {
 		test->file = title;
 	} else if (test->status != TEST_FAILED) {
 		test->stands_in = false;
-	} else if (streq(class, "Test suite failed to run")) { /* jest-junit */
-		test->file = title;
 	} else if (streq(title, "TestMain") && (!class || streq(class, suite))) { /* gotestsum */
 		test->scope = suite;
 	} else if (class && (ONE_OF(title, "", "initializationError", "classMethod") ||
@@ -289,6 +295,29 @@ static void describe_collection_failure(struct failure *failure)
 	failure->message = message_from(cause);
 }
 
+/*
+ * pytest-rerunfailures writes each failed try as a case with nothing in it, like a pass. Removes
+ * such a try of the test that is being closed, and returns whether there was one.
+ */
+static bool remove_failed_try(struct junit *self)
+{
+	struct test_report *report = self->report;
+	size_t count = MIN(report->count - inner_suite(self)->first_test, MAX_INTERLEAVED);
+
+	if (!streq(inner_suite(self)->name, "pytest"))
+		return false;
+	for (size_t i = report->count; i-- > report->count - count;) {
+		const struct test *test = &report->tests[i];
+
+		if ((test->status == TEST_PASSED || test->status == TEST_RETRIED) &&
+		    streq(test->name, self->name.data)) {
+			report_remove_test(report, i);
+			return true;
+		}
+	}
+	return false;
+}
+
 static void close_testcase(struct junit *self)
 {
 	struct testcase *testcase = &self->testcase;
@@ -304,6 +333,8 @@ static void close_testcase(struct junit *self)
 	}
 	name_test(self);
 	test.name = self->name.data;
+	if (remove_failed_try(self) && test.status == TEST_PASSED)
+		test.status = TEST_RETRIED;
 	mark_stand_in(self, &test, &scope);
 	if (streq(testcase->failure.message, "collection failure"))
 		describe_collection_failure(&testcase->failure);

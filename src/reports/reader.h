@@ -20,6 +20,9 @@ void report_set_cut_short(struct test_report *report, const char *problem);
 /* Whether it can take no more tests, which is then its problem. */
 bool report_is_full(struct test_report *report);
 
+/* Removes a test, and what is kept of its failure. The cost grows with the tests after it. */
+void report_remove_test(struct test_report *report, size_t index);
+
 /* Takes back all that was added since `earlier` was assigned from *report. */
 void report_restore(struct test_report *report, const struct test_report *earlier);
 

@@ -1,8 +1,10 @@
 #include "reports/test_report.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/terminal.h"
+#include "base/text.h"
 #include "base/utf8.h"
 #include "reports/reader.h"
 
@@ -64,10 +66,13 @@ static char *copy_name(struct test_report *report, const char *name)
 	return xstrdup(name);
 }
 
+static bool has_failed(const struct test *test)
+{
+	return test->status == TEST_FAILED || test->status == TEST_RETRIED;
+}
+
 void test_report_add_test(struct test_report *report, struct test test, struct failure *failure)
 {
-	bool has_failed = test.status == TEST_FAILED || test.status == TEST_RETRIED;
-
 	report->found = true;
 	if (report_is_full(report)) {
 		failure_release(failure);
@@ -77,7 +82,7 @@ void test_report_add_test(struct test_report *report, struct test test, struct f
 	test.scope = copy_name(report, test.scope);
 	test.file = copy_name(report, test.file);
 	*append(report->tests, report->count) = test;
-	if (has_failed && report->failure_count < REPORT_MAX_FAILURES) {
+	if (has_failed(&test) && report->failure_count < REPORT_MAX_FAILURES) {
 		replace_string(&failure->name, test.name);
 		failure->retried = test.status == TEST_RETRIED;
 		tidy(&failure->message);
@@ -88,15 +93,38 @@ void test_report_add_test(struct test_report *report, struct test test, struct f
 	failure_release(failure);
 }
 
+static void release_test(struct test *test)
+{
+	free(test->name);
+	free(test->scope);
+	free(test->file);
+}
+
+void report_remove_test(struct test_report *report, size_t index)
+{
+	struct test *test = &report->tests[index];
+	size_t later = report->count - index - 1;
+
+	for (size_t i = 1; has_failed(test) && i <= MIN(report->failure_count, later + 1); i++) {
+		struct failure *failure = &report->failures[report->failure_count - i];
+
+		if (streq(failure->name, test->name) &&
+		    failure->retried == (test->status == TEST_RETRIED)) {
+			failure_release(failure);
+			memmove(failure, failure + 1, (i - 1) * sizeof(*failure));
+			report->failure_count--;
+			break;
+		}
+	}
+	release_test(test);
+	memmove(test, test + 1, later * sizeof(*test));
+	report->count--;
+}
+
 void report_restore(struct test_report *report, const struct test_report *earlier)
 {
-	while (report->count > earlier->count) {
-		struct test *test = &report->tests[--report->count];
-
-		free(test->name);
-		free(test->scope);
-		free(test->file);
-	}
+	while (report->count > earlier->count)
+		release_test(&report->tests[--report->count]);
 	while (report->failure_count > earlier->failure_count)
 		failure_release(&report->failures[--report->failure_count]);
 	report->name_bytes = earlier->name_bytes;

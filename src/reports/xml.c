@@ -46,6 +46,7 @@ struct document {
 	XML_Parser parser;
 	struct test_report *report;
 	const struct root *root;
+	const struct xml_format *format; /* the root's */
 	void *reader;
 	int depth;
 	bool foreign, has_entities;
@@ -93,22 +94,23 @@ static void on_open(void *context, const char *element, const char **attributes)
 	if (self->depth == 0) {
 		self->root = find_root(element);
 		self->foreign = !self->root;
-		if (self->root && self->root->format)
-			self->reader = self->root->format->create(self->report);
+		self->format = self->root ? self->root->format : NULL;
+		if (self->format)
+			self->reader = self->format->create(self->report);
 	}
-	if (!self->reader || self->depth == XML_MAX_DEPTH || report_is_full(self->report)) {
+	if (!self->format || self->depth == XML_MAX_DEPTH || report_is_full(self->report)) {
 		XML_SetElementHandler(self->parser, NULL, NULL);
 		XML_StopParser(self->parser, XML_FALSE);
 		return;
 	}
-	self->root->format->open(self->reader, element, attributes, self->depth++);
+	self->format->open(self->reader, element, attributes, self->depth++);
 }
 
 static void on_close(void *context, const char *element)
 {
 	struct document *self = context;
 
-	self->root->format->close(self->reader, element, --self->depth);
+	self->format->close(self->reader, element, --self->depth);
 	if (self->depth > 0)
 		return;
 	self->end = (size_t)(XML_GetCurrentByteIndex(self->parser) +
@@ -120,8 +122,8 @@ static void on_text(void *context, const char *text, int len)
 {
 	const struct document *self = context;
 
-	if (self->reader)
-		self->root->format->text(self->reader, text, (size_t)len);
+	if (self->format)
+		self->format->text(self->reader, text, (size_t)len);
 }
 
 /* No report needs a DTD, and one can define entities. */
@@ -183,8 +185,8 @@ enum xml_outcome xml_read(struct test_report *report, const char *data, size_t l
 	feed(self.parser, data, len);
 	problem = problem_of(&self);
 	XML_ParserFree(self.parser);
-	if (self.reader)
-		self.root->format->destroy(self.reader);
+	if (self.format)
+		self.format->destroy(self.reader);
 	if (self.foreign)
 		return XML_IS_FOREIGN;
 	if (problem) {

@@ -62,9 +62,8 @@ static inline void check_failure(const char *text, const char *expected)
 	auto_buf struct buf seen = { 0 };
 
 	read_report(&report, text);
-	assert_true(report.failure_count > 0);
-	for (size_t i = 0; i < report.failure_count && i < 1; i++) {
-		const struct failure *failure = &report.failures[i];
+	if (report.failure_count) {
+		const struct failure *failure = &report.failures[0];
 
 		buf_printf(&seen, "%s:%d %s", failure->file ? failure->file : "", failure->line,
 			   failure->message ? failure->message : "");

@@ -17,6 +17,25 @@ TEST(junit_is_read_in_its_dialects)
 	check("<coverage><testcase name='a'/></coverage>", "none");
 }
 
+TEST(pytest_writes_a_failed_try_as_a_pass)
+{
+	static const char tries[] =
+		"<testsuite name='pytest'>"
+		"<testcase classname='m' name='a'/><testcase classname='m' name='b'/>"
+		"<testcase classname='m' name='a'/><testcase classname='m' name='b'/>"
+		"<testcase classname='m' name='a'><failure message='no'/></testcase>"
+		"</testsuite>";
+	auto_test_report struct test_report report = { 0 };
+	auto_list struct list failing = { 0 };
+
+	check(tries, "~m::b|-m::a|");
+	read_report(&report, tries);
+	assert_int_equal(report.failure_count, 2);
+	test_report_name_failures(&report, 10, &failing);
+	assert_int_equal(failing.len, 1);
+	assert_string_equal(failing.items[0], "m::a");
+}
+
 TEST(invented_cases_are_stand_ins)
 {
 	check("<testsuite name='a.test.js'><testcase classname='a.test.js' name='a.test.js'><failure/></testcase></testsuite>",
@@ -139,6 +158,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(junit_is_read_in_its_dialects),
+		cmocka_unit_test(pytest_writes_a_failed_try_as_a_pass),
 		cmocka_unit_test(invented_cases_are_stand_ins),
 		cmocka_unit_test(a_failure_outside_a_case_is_a_stand_in),
 		cmocka_unit_test(a_failure_has_its_message_and_place),
