@@ -11,6 +11,7 @@
 
 #define KIB ((size_t)1024)
 #define MAX_LINE 1000  /* in a long stream */
+#define MIN_LINE 5     /* a shorter one explains nothing, and is not worth the time */
 #define MAX_MARKS 1024 /* of a rank: half from the stream's start, and half from its end */
 #define END_SHARE (10 * KIB)
 #define MAX_REPEATS 4
@@ -178,7 +179,7 @@ static void mark_lines(struct selection *selection)
 			file = NOWHERE;
 		else if (file == NOWHERE)
 			file = previous;
-		if ((rank = rank_of(line)) == RANK_NONE)
+		if (selection->line.len < MIN_LINE || (rank = rank_of(line)) == RANK_NONE)
 			continue;
 		/* A line that is printed over and over must not crowd out the one that is not. */
 		repeats = &selection->repeats[line_shape(line) % SHAPE_SLOTS];

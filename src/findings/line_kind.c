@@ -87,8 +87,8 @@ static const struct rule contents[] = {
 		"warning*", "WARNING*", "[WARNING] *", "CMake Warning*", "%:% * warning *",
 		"*: warning*", "*Warning: *") },
 	{ LINE_MENTION, PATTERNS(
-		"*rror*", "*ERROR*", "*ailed*", "*ailure*", "*FAIL*", "*xpected*", "*imed out*",
-		"*annot *", "*ismatch*") },
+		"*error*", "*Error*", "*ERROR*", "*fail*", "*Fail*", "*FAIL*", "*xpected*",
+		"*timed out*", "*Timed out*", "*cannot *", "*Cannot *", "*mismatch*") },
 };
 /* clang-format on */
 
@@ -133,12 +133,11 @@ bool line_fits(const char *text, const char *pattern)
 
 bool line_fits_any(const char *text, const char *const *patterns)
 {
-	for (; *patterns; patterns++) {
-		char first = **patterns;
+	char first = isdigit((unsigned char)*text) ? '%' : *text;
 
-		if ((first == *text || first == '*' || first == '%') && line_fits(text, *patterns))
+	for (; *patterns; patterns++)
+		if ((**patterns == first || **patterns == '*') && line_fits(text, *patterns))
 			return true;
-	}
 	return false;
 }
 

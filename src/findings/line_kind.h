@@ -23,7 +23,7 @@ enum line_kind {
 
 enum line_kind line_kind(const char *line);
 
-/* Whether all of `text` fits `pattern`, in which "*" is any text and "%" is a run of digits. */
+/* Whether all of `text` fits `pattern`, which has "*" for any text and "%" for any number. */
 bool line_fits(const char *text, const char *pattern);
 
 /* The same for any of `patterns`, which end with NULL. */

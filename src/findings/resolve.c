@@ -8,7 +8,9 @@
 #include "base/utf8.h"
 #include "wire/job.h"
 
-#define MAX_CANDIDATES 2000
+#define MAX_CANDIDATES 2000 /* files with one ending */
+#define MAX_MODULES 100     /* that may hold a Go package */
+#define MAX_IMPORT_PATH 300
 #define MAX_PLACES 3 /* in a line */
 #define MAX_STARTS 8 /* of a path */
 
@@ -79,44 +81,38 @@ static char *by_ending(const struct step_output *step, const char *suffix)
 	return count == 1 ? xstrdup(found) : NULL;
 }
 
-/* The length of the file's directory from the top of its module, or -1 if it is not `package`'s. */
-static int go_package_fit(const struct step_output *step, const char *task_dir, const char *path,
-			  const char *package)
+/* Whether the first `len` bytes of `path`, which end with a slash if any, are a module's top. */
+static bool is_go_module(const struct step_output *step, const char *task_dir, const char *path,
+			 size_t len)
 {
-	const char *slash = strrchr(path, '/');
-	auto_free char *dir = xasprintf("/%.*s", slash ? (int)(slash - path) : 0, path);
-	size_t len = slash ? strlen(dir) : 0;
+	auto_free char *manifest = xasprintf("%.*sgo.mod", (int)len, path);
 
-	for (size_t top = len;; top--) {
-		auto_free char *module = NULL, *manifest = NULL;
-
-		if (top < len && dir[top] != '/')
-			continue;
-		module = xstrndup(dir + 1, top ? top - 1 : 0);
-		manifest = xasprintf("%s%sgo.mod", module, top ? "/" : "");
-		if (!top || streq(module, task_dir) || file_list_has(step->files, manifest))
-			return top == len || ends_with(package, dir + top) ? (int)(len - top) : -1;
-	}
+	return len <= strlen(task_dir) + (*task_dir != 0) || file_list_has(step->files, manifest);
 }
 
+/* A package's directory is the end of its import path, under the top of its module. */
 static char *in_go_package(const struct step_output *step, const char *name, const char *package)
 {
 	auto_free char *task_dir = join(step, NULL, ".");
-	const struct listed_file *files;
-	size_t count = file_list_ending(step->files, name, &files);
-	const char *found = NULL;
-	int best = -1;
+	auto_free char *whole = xasprintf("%.*s/%s", MAX_IMPORT_PATH, package, name);
 
-	for (size_t i = 0; i < count && count <= MAX_CANDIDATES; i++) {
-		int fit = is_under(files[i].path, task_dir)
-				  ? go_package_fit(step, task_dir, files[i].path, package)
-				  : -1;
+	for (const char *slash = strchr(whole, '/'); slash; slash = strchr(slash + 1, '/')) {
+		const struct listed_file *files;
+		size_t count = file_list_ending(step->files, slash + 1, &files), fitting = 0;
+		const char *found = NULL;
 
-		if (fit >= 0 && fit >= best)
-			found = fit > best ? files[i].path : NULL;
-		best = fit > best ? fit : best;
+		for (size_t i = 0; i < count && count <= MAX_MODULES; i++) {
+			if (is_under(files[i].path, task_dir) &&
+			    is_go_module(step, task_dir, files[i].path,
+					 files[i].len - strlen(slash + 1))) {
+				found = files[i].path;
+				fitting++;
+			}
+		}
+		if (fitting)
+			return fitting == 1 ? xstrdup(found) : NULL;
 	}
-	return xstrdup(found);
+	return NULL;
 }
 
 /* Adds the files that `path` is from any of `dirs`. */

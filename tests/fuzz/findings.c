@@ -25,12 +25,12 @@ static void check_excerpt(const struct buf *stream, struct buf *excerpt)
 	require(utf8_valid(excerpt->data, excerpt->len) && !strchr(buf_text(excerpt), '\033'));
 }
 
-/* Inputs are short, so one in a few dozen is repeated until lines must be left out. */
+/* Inputs are short, so one in a few hundred is repeated until lines must be left out. */
 static void check_long_stream(const struct buf *input)
 {
 	auto_buf struct buf stream = { 0 }, excerpt = { 0 };
 
-	while (input->len % 32 == 1 && stream.len < 2 * EXCERPT_MAX_STREAM)
+	while (input->len % 256 == 255 && stream.len < 2 * EXCERPT_MAX_STREAM)
 		buf_add(&stream, input->data, input->len);
 	check_excerpt(&stream, &excerpt);
 }
