@@ -190,6 +190,7 @@ static bool is_wording(const struct line *line)
 static void write_wording(struct writer *writer, struct passage failure)
 {
 	size_t start = failure.count, count = 0;
+	bool from_go = false;
 
 	while (start > 0 && count < MAX_LINES)
 		count += is_wording(&failure.lines[--start]);
@@ -202,10 +203,13 @@ static void write_wording(struct writer *writer, struct passage failure)
 
 		if (!is_wording(&failure.lines[i]))
 			continue;
+		/* Go puts a place before each message, and indents the message's other lines. */
 		if (line_fits(text, "*.go:%: *") && place_find(text, &place) &&
-		    place.start == text && after_prefix(place.rest, ": "))
-			text = place.rest + 1;
-		write_line(writer, text);
+		    place.start == text) {
+			text = place.rest + (*place.rest == ':');
+			from_go = true;
+		}
+		write_line(writer, from_go ? skip_blanks(text) : text);
 	}
 }
 

@@ -56,8 +56,8 @@ TEST(a_test_has_its_assertion_and_its_own_line)
 		{ "ex/m/two::TestA", NULL,
 		  "=== RUN   TestA\n    a_test.go:4: hello\n    a_test.go:5: got 1\n--- FAIL: TestA (0s)\n",
 		  "", "app/two/a_test.go:5 hello\ngot 1" },
-		{ "ex/m/two::TestA", NULL, "a_test.go:5: got 1\n", "",
-		  "app/two/a_test.go:5 got 1" },
+		{ "ex/m/two::TestA", NULL, "a_test.go:5: got 1\n        want 2\n", "",
+		  "app/two/a_test.go:5 got 1\nwant 2" },
 		{ "ex/m/two::TestA", NULL, NULL,
 		  "--- FAIL: TestA (0s)\n    a_test.go:4: one\nFAIL\tex/m/one\t1s\n"
 		  "--- FAIL: TestA (0s)\n    a_test.go:5: two\nFAIL\tex/m/two\t1s\n",
