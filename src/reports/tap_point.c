@@ -156,7 +156,7 @@ static void add_lines(struct buf *text, const char *value)
 	for (size_t i = 0; i < MIN(lines.len, MAX_MAP_LINES); i++) {
 		char *line = lines.items[i], *block = strstr(line, "': |");
 
-		if (*line == '\'' && block) {
+		if (*line == '\'' && block && block > line) {
 			block[block[-1] == ':' ? -1 : 0] = '\0';
 			line++;
 		}

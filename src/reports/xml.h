@@ -23,9 +23,9 @@ enum xml_outcome {
 	XML_IS_DAMAGED, /* the report has been given a problem */
 };
 
-#define NOT_WELL_FORMED                                                                             \
-	"is not well-formed XML in the encoding that it declares; check that the runner ends, and " \
-	"that nothing else writes into the report"
+#define NOT_WELL_FORMED                                                                            \
+	"is not well-formed XML in the encoding that it declares; check that the runner ends, "    \
+	"and that nothing else writes into the report"
 
 /* Reads the document at the start of `data`. If XML_IS_READ, *used is its length. */
 enum xml_outcome xml_read(struct test_report *report, const char *data, size_t len, size_t *used);
