@@ -2,10 +2,9 @@
 // writes for them. Every package client is pointed at a server of the test's own.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import test from 'node:test';
 
-import { assertHas, cli, needsInSandbox, tempDir, writeFiles } from '../e2e/harness.js';
+import { assertHas, cli, needsInSandbox, tempDir } from '../e2e/harness.js';
 import { startPackages } from './packages.js';
 
 const DEBIAN_PLUGINS = '/usr/share/maven-repo/org/apache/maven/plugins';
@@ -31,7 +30,7 @@ function mavenPlugin(name) {
 
 /**
  * `publish` fills the server, and what it returns goes to `files`. `url` is where the client is
- * pointed. `says` is in the test's output, and `report` is where its one test is reported.
+ * pointed. `says` is in the test's output. With `fails`, there is a failing test beside the passing one.
  */
 const projects = {
   npm: {
@@ -47,7 +46,6 @@ const projects = {
       }),
     }),
     says: /pass 1/,
-    report: 'junit.xml',
   },
 
   yarn: {
@@ -63,7 +61,6 @@ const projects = {
       'yarn.lock': `dep@1.0.0:\n  version "1.0.0"\n  resolved "${url}/dep.tgz"\n  integrity ${integrity}\n`,
     }),
     says: /pass 1/,
-    report: 'junit.xml',
   },
 
   python: {
@@ -75,10 +72,11 @@ const projects = {
     env: (url) => [`PIP_INDEX_URL=${url}`, 'PYTEST_DISABLE_PLUGIN_AUTOLOAD=1'],
     files: () => ({
       'requirements.txt': 'dep==1.0\n',
-      'test_app.py': 'import dep\ndef test_answer(): assert dep.ANSWER == 42\n',
+      'test_app.py': 'import dep\ndef test_wrong(): assert dep.ANSWER == 0\ndef test_answer(): assert dep.ANSWER == 42\n',
+      'pytest.ini': '[pytest]\naddopts = --exitfirst\n',
     }),
-    says: /1 passed/,
-    report: 'pytest.xml',
+    says: /1 failed, 1 passed/,
+    fails: true,
   },
 
   cargo: {
@@ -112,10 +110,11 @@ const projects = {
           ${['resources', 'compiler', 'surefire'].map((name) => mavenPlugin(`maven-${name}-plugin`)).join('')}
         </plugins></build></project>`,
       'src/test/java/AppTest.java': `public class AppTest {
+        @org.junit.Test public void wrong() { org.junit.Assert.fail(); }
         @org.junit.Test public void answer() { org.junit.Assert.assertEquals(42, own.Dep.answer()); } }`,
     }),
-    says: /Tests run: 1, Failures: 0/,
-    report: 'target/surefire-reports/TEST-AppTest.xml',
+    says: /Tests run: 2, Failures: 1/,
+    fails: true,
   },
 
   cmake: {
@@ -134,23 +133,16 @@ const projects = {
       'app.c': '#include "dep.h"\nint main(void) { return ANSWER != 42; }\n',
     }),
     says: /100% tests passed/,
-    report: 'build-ranproof/junit.xml',
   },
 };
 
-/** Runs `ranproof init`, then the tasks it names and any in `more`. Returns the steps by name. */
-async function initAndRun(t, files, { egress = '', env = [], more = {} } = {}) {
+/** Runs `ranproof init`, then the tasks it names. Returns the steps by name. */
+async function initAndRun(t, files, { egress = '', env = [] } = {}) {
   const cwd = tempDir(t, files);
   const written = await cli(t, ['init'], { cwd });
   assertHas(written, { status: 0, stderr: '' });
 
-  const name = '.github/ranproof.yml';
-  const added = Object.entries(more).map(([task, run]) => `  ${task}: ${run}\n`).join('');
-  writeFiles(cwd, { [name]: fs.readFileSync(path.join(cwd, name), 'utf8').replace('tasks:\n', `$&${added}`) });
-  const args = [
-    .../ranproof (run .*)/.exec(written.stdout)[1].split(' '), '--json',
-    ...Object.keys(more).flatMap((task) => ['--task', task]), ...env.flatMap((each) => ['--env', each]),
-  ];
+  const args = [.../ranproof (run .*)/.exec(written.stdout)[1].split(' '), '--json', ...env.flatMap((each) => ['--env', each])];
   const { stdout, stderr } = await cli(t, args, { cwd, env: { RANPROOF_EGRESS: egress || '[]' } });
   assert.equal(stderr, '');
   return Object.fromEntries(JSON.parse(stdout).steps.map((step) => [step.name, step]));
@@ -160,18 +152,21 @@ function assertPassed(steps) {
   for (const step of Object.values(steps)) assert.equal(step.exit_code, 0, JSON.stringify(step));
 }
 
-for (const [name, { needs, publish, files, env, says, report }] of Object.entries(projects)) {
+for (const [name, { needs, publish, files, env, says, fails }] of Object.entries(projects)) {
   test(name, needsInSandbox(...needs), async (t) => {
     const [allowed, other] = [await startPackages(t), await startPackages(t)];
     const published = publish(allowed);
-    const more = report && { report: `cat ${report}` };
-    const runAgainst = ({ url }) => initAndRun(t, files(url, published), { egress: allowed.host, env: env?.(url), more });
-    const [{ install, ...rest }, refused] = await Promise.all([runAgainst(allowed), runAgainst(other)]);
+    const runAgainst = ({ url }) => initAndRun(t, files(url, published), { egress: allowed.host, env: env?.(url) });
+    const [{ install, test: tested, ...rest }, refused] = await Promise.all([runAgainst(allowed), runAgainst(other)]);
 
     assertPassed({ install, ...rest });
     assertHas(install, { contacted_hosts: [allowed.host], denied_hosts: [] });
-    assertHas(rest.test, { stdout: says, contacted_hosts: [] });
-    if (report) assertHas(rest.report, { stdout: /<testcase [^>]*name="(test_)?answer"/ });
+    assertHas(tested, {
+      exit_code: fails ? 1 : 0,
+      stdout: says,
+      contacted_hosts: [],
+      tests: { passed: 1, failed: fails ? 1 : 0, failing: fails ? /wrong/ : [], complete: true },
+    });
 
     assertHas(refused, { install: { contacted_hosts: [], denied_hosts: [other.host] }, test: { ending: 'not_started' } });
     assert.deepEqual(other.requests, []);
@@ -185,7 +180,7 @@ test('go', needsInSandbox('go'), async (t) => {
     'app_test.go': 'package app\n\nimport "testing"\n\nfunc TestAnswer(t *testing.T) {\n\tif Answer != 42 {\n\t\tt.Fail()\n\t}\n}\n',
   }, { env: ['GOPROXY=off'] });
   assertPassed(steps);
-  assertHas(steps.test, { stdout: /^ok\s+app/ });
+  assertHas(steps.test, { tests: { passed: 1, failed: 0 } });
 });
 
 test('make', needsInSandbox('make', 'cc'), async (t) => {
