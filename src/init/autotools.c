@@ -24,7 +24,7 @@ void survey_autotools(struct draft *draft)
 	/* VERBOSE prints the log of each test that failed. */
 	test = draft_task(draft, "test", build, "make --keep-going check VERBOSE=1");
 	if (files_search(draft, "Makefile.am", "^[ \t]*TESTS *\\+?="))
-		list_add(&test->reports, DRAFT_STDOUT);
+		list_add(&test->reports, REPORT_IN_OUTPUT);
 	else
 		draft_no_report(draft, test,
 				"list the tests in automake's TESTS, and add `report: stdout`");

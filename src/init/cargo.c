@@ -84,6 +84,6 @@ void survey_cargo(struct draft *draft)
 		draft_task(draft, "format", NULL, "cargo fmt --all -- --check");
 	/* Cargo names each target on stderr, and its tests on stdout. */
 	test = draft_task(draft, "test", build, "%s --no-fail-fast 2>&1", buf_text(&cargo_test));
-	draft_report(draft, test, DRAFT_STDOUT,
+	draft_report(draft, test, REPORT_IN_OUTPUT,
 		     files_search(draft, "*.rs", "#\\[[a-z_:]*test|^[ \t]*//[/!] *```"));
 }

@@ -5,9 +5,6 @@
 #include "init/shell.h"
 #include "job/project.h"
 
-/* The value of `report` for a task that prints its report. */
-#define DRAFT_STDOUT "stdout"
-
 /* What the project's workflows run for a pull request or a push. */
 struct ci {
 	struct shell_script script; /* with the recipes of the make targets that it names */

@@ -28,7 +28,7 @@ void survey_go(struct draft *draft)
 	/* With vet on, one finding would keep a package's tests from running. */
 	test = draft_task(draft, "test", build, "go test -json -count=1 -vet=off %s%s",
 			  ci_runs(draft, "go", "-race") ? "-race " : "", packages);
-	draft_report(draft, test, DRAFT_STDOUT, files_search(draft, "*_test.go", NULL));
+	draft_report(draft, test, REPORT_IN_OUTPUT, files_search(draft, "*_test.go", NULL));
 	if (other_linters)
 		draft_note(
 			draft,

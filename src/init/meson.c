@@ -17,7 +17,8 @@ void survey_meson(struct draft *draft)
 		draft_note(draft, "No task runs tests, as no meson.build defines one.");
 		return;
 	}
+	/* Meson's JUnit file shows some failures, such as a timeout, as passes. */
 	list_add(&draft_task(draft, "test", build, "meson test -C " BUILD_DIR " --print-errorlogs")
 			  ->reports,
-		 BUILD_DIR "/meson-logs/testlog.junit.xml");
+		 BUILD_DIR "/meson-logs/testlog.json");
 }

@@ -16,9 +16,10 @@ static const struct runner {
 	const char *programs, *flags, *report;
 	const char *switches, *options; /* that clash with those flags; an option has a value */
 } runners[] = {
-	{ "mocha _mocha", "--reporter=tap --no-bail", DRAFT_STDOUT, "--bail -b", "--reporter -R" },
-	{ "ava", "--tap --no-fail-fast", DRAFT_STDOUT, "--fail-fast --tap -t", "" },
-	{ "tape", "", DRAFT_STDOUT, "", "" },
+	{ "mocha _mocha", "--reporter=tap --no-bail", REPORT_IN_OUTPUT, "--bail -b",
+	  "--reporter -R" },
+	{ "ava", "--tap --no-fail-fast", REPORT_IN_OUTPUT, "--fail-fast --tap -t", "" },
+	{ "tape", "", REPORT_IN_OUTPUT, "", "" },
 	/* Not named .json, which a formatter's check would find fault with. */
 	{ "jest", "--ci --bail=0 --json --outputFile=jest.report", "jest.report", "--json --ci",
 	  "--outputFile --bail -b" },

@@ -126,8 +126,8 @@ static void print_task(struct buf *yaml, const struct task *task)
 	}
 	print_list(yaml, "    needs", &task->needs);
 	print_pairs(yaml, "    env", &task->env);
-	if (list_has(&task->reports, DRAFT_STDOUT))
-		buf_puts(yaml, "    report: " DRAFT_STDOUT "\n");
+	if (list_has(&task->reports, REPORT_IN_OUTPUT))
+		buf_puts(yaml, "    report: " REPORT_IN_OUTPUT "\n");
 	else
 		print_list(yaml, "    report", &task->reports);
 }

@@ -239,7 +239,7 @@ static void add_test(struct draft *draft, struct list *tools)
 		add_pytest_selection(draft, &run);
 	}
 	draft_report(draft, draft_task(draft, "test", NULL, PYTHON_ACTIVATE "\n%s", buf_text(&run)),
-		     unittest ? DRAFT_STDOUT : REPORT, has_tests);
+		     unittest ? REPORT_IN_OUTPUT : REPORT, has_tests);
 }
 
 void survey_python(struct draft *draft)

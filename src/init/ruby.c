@@ -45,7 +45,7 @@ static void add_rake(struct draft *draft)
 		test = draft_task(draft, "test", NULL, BUNDLE_EXEC "rake %stest%s", compile,
 				  is_minitest ? " TESTOPTS=-v" : "");
 	if (is_minitest)
-		list_add(&test->reports, DRAFT_STDOUT);
+		list_add(&test->reports, REPORT_IN_OUTPUT);
 	else if (has_rakefile)
 		draft_no_report(draft, test,
 				"have it write JUnit XML or TAP, and name that in `report`");

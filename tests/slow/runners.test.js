@@ -83,7 +83,7 @@ const runners = {
   },
   Meson: {
     needs: ['meson', 'ninja'],
-    files: { 'meson.build': "project('app')\ntest('wrong', find_program('false'))\ntest('right', find_program('true'))\n" },
+    files: { 'meson.build': "project('app')\ntest('wrong', find_program('true'), should_fail: true)\ntest('right', find_program('true'))\n" },
   },
   automake: {
     needs: ['autoreconf', 'automake', 'make'],
