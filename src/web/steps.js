@@ -5,8 +5,14 @@ import { Log } from './log.js';
 import { LogPanel } from './log-panel.js';
 import { badge, mark, statusOf } from './status.js';
 
-/** A verification plans second attempts that it may turn out not to need. @param {Step} step */
-export const wasNeeded = (step) => step.attempt === 1 || (step.state !== 'queued' && step.reason?.code !== 'skipped');
+/** Steps of a verification that only keep track of its trees. */
+const BOOKKEEPING = ['@digest', '@sharing'];
+
+/** A verification plans second attempts and installs that it may turn out not to need. @param {Step} step */
+export function wasNeeded({ name, fix, attempt, state, reason }) {
+  const optional = attempt > 1 || (fix !== null && name === 'install');
+  return !BOOKKEEPING.includes(name) && (!optional || (state !== 'queued' && reason?.code !== 'skipped'));
+}
 
 /** @param {Step} step */
 export const stepName = (step) => visible(step.name) + (step.attempt > 1 ? `, attempt ${step.attempt}` : '');
@@ -29,6 +35,7 @@ function summary(step) {
       h('span', { class: 'muted' }, took(step)),
       tests && h('span', { class: 'muted' }, `${number(tests.passed)} passed, ${number(tests.failed)} failed, ${number(tests.skipped)} skipped`)),
     reason && h('p', { class: 'note' }, visible(reason.message)),
+    step.report_problem ? h('p', { class: 'note' }, visible(step.report_problem)) : null,
     note('Failing', tests?.failing ?? [], 'bad'),
     note('Contacted', step.contacted_hosts),
     note('Denied', step.denied_hosts, 'bad'),

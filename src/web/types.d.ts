@@ -40,6 +40,7 @@ interface Step extends Outcome {
   fix: string | null;
   attempt: number;
   tests: { passed: number; failed: number; skipped: number; failing: string[] } | null;
+  report_problem?: string | null;
   contacted_hosts: string[];
   denied_hosts: string[];
 }
@@ -51,7 +52,10 @@ interface Verdict {
   warnings: string[];
   tests: Record<string, string[]>;
   counts: Record<string, number>;
+  failures?: Failure[];
 }
+
+interface Failure { task: string; test: string | null; message: string; path: string | null; line: number | null; step: number }
 
 interface Suggestion { path: string; start_line: number; line: number; text: string; before: string | null }
 

@@ -15,6 +15,7 @@ const MEANINGS = {
 };
 const GROUPS = { broken: 'bad', fixed: 'good', still_failing: 'bad', flaky: 'warn', missing: 'warn' };
 const FEW_TESTS = 8;
+const FEW_FAILURES = 3;
 
 /** @param {Verdict} verdict */
 function testGroups({ tests, counts }) {
@@ -26,6 +27,14 @@ function testGroups({ tests, counts }) {
         ...tests[group].map((name) => h('li', {}, visible(name))),
         unlisted > 0 && h('li', { class: 'muted' }, `and ${number(unlisted)} more`)));
   });
+}
+
+/** @param {Failure} failure */
+function cause({ task, test, message, path, line }) {
+  const place = path && `, at ${path}${line ? `:${line}` : ''}`;
+  return h('div', { class: 'cause' },
+    h('strong', {}, visible(`${test ?? task}${place ?? ''}`)),
+    ...message.split('\n').map((text) => h('div', {}, visible(text))));
 }
 
 /** @param {Run} run @param {string} fix @param {(step: number) => void} open */
@@ -50,6 +59,7 @@ function fixCard(fix, open) {
     fill(evidence,
       meaning && h('p', { class: 'muted meaning' }, visible(meaning)),
       ...verdict ? testGroups(verdict) : [],
+      ...(verdict?.failures ?? []).slice(0, FEW_FAILURES).map(cause),
       stepButtons(run, fix.id, open));
   };
   return { update, element: h('article', { class: 'card fix' }, header, diffView(fix), evidence) };

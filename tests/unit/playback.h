@@ -92,23 +92,15 @@ static inline void play_step(struct playback *self, const struct step *step)
 	buf_release(&played.report);
 }
 
-static inline void play_verification(struct playback self, const struct project *project,
-				     const struct request *request, struct verdicts *verdicts)
+static inline void play_job(struct playback self, const struct job *job, struct verdicts *verdicts)
 {
-	static const struct policy policy = { .limits = { 1, 1, .processes = 1, .stream_output = 1,
-							  .job_output = 1 << 20,
-							  .request_size = 1 << 20 } };
-	auto_job struct job job = { 0 };
-	struct error err;
-
-	assert_ok(verify_plan(&(struct plan){ "run", request, project, &policy }, &job, &err));
-	result_init(&self.result, &job);
-	observations_init(&self.observations, job.step_count);
-	self.marked = xcalloc(job.step_count, sizeof(bool));
+	result_init(&self.result, job);
+	observations_init(&self.observations, job->step_count);
+	self.marked = xcalloc(job->step_count, sizeof(bool));
 	tell(&self, (struct event){ .kind = EVENT_JOB_STARTED });
-	for (size_t i = 0; i < job.step_count; i++) {
-		if (may_run(&self, &job.steps[i]))
-			play_step(&self, &job.steps[i]);
+	for (size_t i = 0; i < job->step_count; i++) {
+		if (may_run(&self, &job->steps[i]))
+			play_step(&self, &job->steps[i]);
 		else
 			tell(&self, (struct event){ .kind = EVENT_STEP_ENDED,
 						    .ending = ENDING_NOT_STARTED,
@@ -120,6 +112,19 @@ static inline void play_verification(struct playback self, const struct project 
 	observer_release(&self.observer);
 	observations_release(&self.observations);
 	free(self.marked);
+}
+
+static inline void play_verification(struct playback self, const struct project *project,
+				     const struct request *request, struct verdicts *verdicts)
+{
+	static const struct policy policy = { .limits = { 1, 1, .processes = 1, .stream_output = 1,
+							  .job_output = 1 << 20,
+							  .request_size = 1 << 20 } };
+	auto_job struct job job = { 0 };
+	struct error err;
+
+	assert_ok(verify_plan(&(struct plan){ "run", request, project, &policy }, &job, &err));
+	play_job(self, &job, verdicts);
 }
 
 static inline struct task *add_task(struct project *project, const char *name)

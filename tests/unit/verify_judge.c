@@ -255,6 +255,32 @@ TEST(what_the_fix_broke_comes_first)
 	assert_string_equal(failures[1].test, "a");
 }
 
+/* A job that a release stored before cures were tried twice, or files were listed. */
+TEST(an_older_job_is_still_judged)
+{
+	static const char *const steps[][3] = {
+		{ "test/0/1", "", "task=test attempt=1 report=" },
+		{ "test/0/2/test", "failed:test/0/1", "task=test attempt=2 report=" },
+		{ "@apply/1/1", "", "task=@apply fix=f attempt=1 warning=touches_tests" },
+		{ "test/1/1", "ok:@apply/1/1", "task=test fix=f attempt=1 report=" },
+		{ "test/1/2/test", "ok:@apply/1/1 failed:test/1/1",
+		  "task=test fix=f attempt=2 report=" },
+	};
+	auto_job struct job job = { .max_output_bytes = 1 << 20 };
+	auto_verdicts struct verdicts verdicts = { 0 };
+
+	for (size_t i = 0; i < COUNT(steps); i++) {
+		struct step *step = job_add_step(&job, steps[i][0], "work");
+
+		list_split(&step->conditions, steps[i][1], " ");
+		list_split(&step->labels, steps[i][2], " ");
+	}
+	play_job((struct playback){ play, &(struct scene){ &(struct row){ "1 -a", "0 +a" } } },
+		 &job, &verdicts);
+	assert_int_equal(verdicts.items->kind, VERDICT_FIXES);
+	assert_string_equal(verdicts.items->warnings.items[0], "touches_tests");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -270,6 +296,7 @@ int main(void)
 		cmocka_unit_test(a_flaky_baseline_does_not_decide),
 		cmocka_unit_test(one_failure_does_not_hide_another),
 		cmocka_unit_test(what_the_fix_broke_comes_first),
+		cmocka_unit_test(an_older_job_is_still_judged),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
