@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "findings/excerpt.h"
-#include "job/glob.h"
 #include "job/label.h"
 #include "job/plan.h"
 #include "verify/cases.h"
@@ -129,15 +128,15 @@ static bool read_output(struct reading *self)
 /* The first pattern that names just one file, which the step did not write; or NULL. */
 static const char *find_unwritten(const struct reading *self)
 {
-	const struct collected *collected = &self->observer->collected;
-
 	for (size_t i = 0; i < self->step->collect.len; i++) {
 		const char *pattern = self->step->collect.items[i];
-		bool settled = strpbrk(pattern, "*?[\\") || streq(pattern, REPORT_IN_OUTPUT);
+		auto_list struct list names = { 0 };
+		auto_free char *path = NULL;
 
-		for (size_t j = 0; j < collected->count && !settled; j++)
-			settled = glob_match(pattern, collected->files[j].path);
-		if (!settled)
+		list_split(&names, pattern, "/");
+		path = list_join(&names, "/");
+		if (!strpbrk(path, "*?[\\") && !streq(pattern, REPORT_IN_OUTPUT) &&
+		    !collected_find(&self->observer->collected, path))
 			return pattern;
 	}
 	return NULL;

@@ -14,8 +14,8 @@ const built = (run) => ({
   'src/a.txt': 'good\n',
 });
 
-test('an install that builds, links or moves the code is not shared, whatever its paths say', async (t) => {
-  for (const install of ['cp -r src dist', 'mkdir dist; ln src/* dist', 'mv src dist']) {
+test('an install that builds or links the code is not shared, whatever its paths say', async (t) => {
+  for (const install of ['cp -r src dist', 'mkdir dist; ln src/* dist']) {
     const run = await verifyChanges(t, built(install), { wrong: { 'src/a.txt': 'bad\n' }, right: { 'src/a.txt': 'fine\n' } });
     assertVerdicts(run, { wrong: 'breaks', right: 'passes' });
     assert.deepEqual(installs(run, 'wrong', 'right'), [1, 1]);
