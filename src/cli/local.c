@@ -110,6 +110,7 @@ static int start_sandbox(const struct invocation *invocation, const struct confi
 	const char *provider = request_provider(&invocation->request);
 	auto_free char *state_dir = NULL;
 	auto_seed struct seed seed = { 0 };
+	struct error why;
 	struct sandbox_options options = {
 		.dir = invocation->dir,
 		.toolchains = settings->toolchains,
@@ -130,9 +131,9 @@ static int start_sandbox(const struct invocation *invocation, const struct confi
 	options.state_dir = state_dir;
 	if (invocation->request.js) /* which has no git */
 		return wasm_start(&options, sandbox, err);
-	if (seed_prepare(&seed, invocation->dir, state_dir, config->policy.limits.workspace_size,
-			 err) < 0)
-		return -1;
+	if (!seed_prepare(&seed, invocation->dir, state_dir, config->policy.limits.workspace_size,
+			  &why))
+		print_note("%s", why.message);
 	options.dir = seed.dir;
 	if ((plugin_exists(&options.plugins, provider)
 		     ? plugin_start(&options, provider, sandbox, err)

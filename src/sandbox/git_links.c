@@ -256,7 +256,7 @@ int git_links_find(const char *dir, struct git_links *links, struct error *err)
 			return error_set(err, "bad_dir", "'%s' has over %d submodules", dir,
 					 MAX_CHECKOUTS);
 		if (examine(&dirs, i, links, err) < 0)
-			return error_wrap(err, "git would not work in a copy of '%.300s'",
+			return error_wrap(err, "git will not work in the copy of '%.300s'",
 					  dirs.items[i]);
 	}
 	return 0;

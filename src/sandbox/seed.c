@@ -146,8 +146,8 @@ static int fill(const struct seed *seed, struct copy *copy, const char *dir,
 	return 0;
 }
 
-int seed_prepare(struct seed *seed, const char *dir, const char *state_dir, int64_t max_bytes,
-		 struct error *err)
+static int prepare(struct seed *seed, const char *dir, const char *state_dir, int64_t max_bytes,
+		   struct error *err)
 {
 	auto_git_links struct git_links links = { 0 };
 	auto_free char *parent = xasprintf("%s/" SCRATCH_PARENT, state_dir);
@@ -159,10 +159,8 @@ int seed_prepare(struct seed *seed, const char *dir, const char *state_dir, int6
 	*seed = (struct seed){ 0 };
 	if (git_links_find(dir, &links, err) < 0)
 		return -1;
-	if (!links.count) {
-		seed->dir = xstrdup(dir);
+	if (!links.count)
 		return 0;
-	}
 	if (scratch_create(&seed->scratch, parent, err) < 0)
 		return -1;
 	scratch_sweep(&seed->scratch, &no_cgroups);
@@ -173,6 +171,18 @@ int seed_prepare(struct seed *seed, const char *dir, const char *state_dir, int6
 	status = fill(seed, &copy, dir, &links, err);
 	umask(saved);
 	return status;
+}
+
+bool seed_prepare(struct seed *seed, const char *dir, const char *state_dir, int64_t max_bytes,
+		  struct error *why)
+{
+	bool git_works = prepare(seed, dir, state_dir, max_bytes, why) == 0;
+
+	if (!git_works)
+		seed_release(seed);
+	if (!seed->dir)
+		seed->dir = xstrdup(dir);
+	return git_works;
 }
 
 /* Only root can empty a directory that is read-only, as those of Go's modules are. */

@@ -15,8 +15,11 @@ struct seed {
 
 #define auto_seed auto_with(seed_release)
 
-/* A temporary copy goes in `state_dir`, and may have `max_bytes`. Release `seed` in any case. */
-int seed_prepare(struct seed *seed, const char *dir, const char *state_dir, int64_t max_bytes,
-		 struct error *err);
+/*
+ * A temporary copy goes in `state_dir`, and may have `max_bytes`. If git cannot be made to work, it
+ * returns false and says why. The seed is then the directory itself, for commands that need no git.
+ */
+bool seed_prepare(struct seed *seed, const char *dir, const char *state_dir, int64_t max_bytes,
+		  struct error *why);
 
 void seed_release(struct seed *seed);

@@ -46,8 +46,9 @@ async function assertSameGit(t, dir, flags = [], env = {}) {
   assertHas(await cli(t, ['run', '--dir', dir, ...flags, '--', 'sh', '-c', SURVEY], { env }), { stderr: '', stdout: here, status: 0 });
 }
 
-async function assertRefused(t, dir, stderr) {
-  assertHas(await cli(t, ['run', '--dir', dir, '--', 'echo', 'ran']), { status: 125, stdout: '', stderr });
+async function assertNotFollowed(t, dir, stderr) {
+  const command = 'git log 2>/dev/null | grep -c ^commit; echo ran';
+  assertHas(await cli(t, ['run', '--dir', dir, '--', 'sh', '-c', command]), { status: 0, stdout: '0\nran\n', stderr });
 }
 
 test('git works in a linked worktree', async (t) => {
@@ -105,12 +106,12 @@ test('git works where a checkout names its own parts by absolute paths', async (
 
 test('the remedies for a separate repository and for borrowed objects work', async (t) => {
   const separate = clone(t, '--separate-git-dir', path.join(tempDir(t), 'git'));
-  await assertRefused(t, separate, /does not name it in turn; .*git config core\.worktree/);
+  await assertNotFollowed(t, separate, /does not name it in turn; .*git config core\.worktree/);
   git(separate, 'config', 'core.worktree', separate);
   await assertSameGit(t, separate);
 
   const shared = clone(t, '--shared');
-  await assertRefused(t, shared, /borrows objects from .*git repack -a -d/);
+  await assertNotFollowed(t, shared, /borrows objects from .*git repack -a -d/);
   git(shared, 'repack', '-qad');
   fs.rmSync(path.join(shared, '.git/objects/info/alternates'));
   await assertSameGit(t, shared);
@@ -136,5 +137,5 @@ test("a directory cannot claim another's repository", async (t) => {
     [beside({ 'admin/config': claims, 'admin/objects/info/alternates': `${theirs}/objects` }), /borrows objects/],
     [linking(beside({ 'admin/config': claims }), '../admin/objects', `${theirs}/objects`), /is a symbolic link/],
     [linking(beside({ 'admin/config': claims }), '../admin/index', `${theirs}/index`), /is a symbolic link/],
-  ]) await assertRefused(t, dir, message);
+  ]) await assertNotFollowed(t, dir, message);
 });

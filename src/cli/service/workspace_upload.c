@@ -1,4 +1,5 @@
 #include "cli/service/workspace_upload.h"
+#include "cli/printer.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -122,11 +123,13 @@ static int pack_project(const char *dir, FILE *archive, struct error *err)
 {
 	auto_seed struct seed seed = { 0 };
 	auto_free char *state_dir = NULL, *real = NULL;
+	struct error why;
 
-	/* Whoever takes the archive limits its size. */
-	if (check_project_dir(dir, err) < 0 || user_state_dir(&state_dir, err) < 0 ||
-	    seed_prepare(&seed, dir, state_dir, INT64_MAX, err) < 0)
+	if (check_project_dir(dir, err) < 0 || user_state_dir(&state_dir, err) < 0)
 		return -1;
+	/* Whoever takes the archive limits its size. */
+	if (!seed_prepare(&seed, dir, state_dir, INT64_MAX, &why))
+		print_note("%s", why.message);
 	real = realpath(seed.dir, NULL);
 	if (!real || !archive)
 		return error_sys(err, "cannot make an archive of '%s'", dir);
