@@ -26,7 +26,7 @@ void survey_go(struct draft *draft)
 	if (ci_runs(draft, "gofmt", NULL) || ci_runs(draft, "go", "fmt"))
 		draft_task(draft, "format", NULL, "gofmt -d .\ntest -z \"$(gofmt -l .)\"");
 	/* With vet on, one finding would keep a package's tests from running. */
-	test = draft_task(draft, "test", build, "go test -json -count=1 -vet=off %s%s",
+	test = draft_task(draft, "test", build, "go test -json -count=1 -vet=off %s%s 2>&1",
 			  ci_runs(draft, "go", "-race") ? "-race " : "", packages);
 	draft_report(draft, test, REPORT_IN_OUTPUT, files_search(draft, "*_test.go", NULL));
 	if (other_linters)
