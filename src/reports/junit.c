@@ -26,7 +26,7 @@ struct testcase {
 	int depth; /* 0 if none is open */
 	struct buf class, title, details, output;
 	struct failure failure;
-	bool outside, has_class;
+	bool outside, has_class, has_status;
 	bool failed, retried, skipped, excused;
 };
 
@@ -97,6 +97,7 @@ static void open_testcase(struct junit *self, const char **attributes, int depth
 	test->outside = test->retried = false;
 	/* node:test calls every class "test", and has the real names on its suites. */
 	test->has_class = class && !streq(class, "test");
+	test->has_status = status != NULL;
 	test->failed = ONE_OF(status, "fail", "failed", "error");
 	test->skipped = ONE_OF(status, "notrun", "skipped");
 	test->excused = streq(status, "disabled");
@@ -189,6 +190,20 @@ static bool is_script(const struct testcase *test)
 		strstr(buf_text(&test->details), "exitCode: "));
 }
 
+/* Surefire, Gradle, bats and Vitest list a class or a file that failed as one of its own tests. */
+static bool is_whole_class(const struct testcase *test, const char *suite)
+{
+	const char *title = test->title.data;
+
+	if (ONE_OF(title, "", "initializationError", "classMethod"))
+		return true;
+	/* ctest, which gives a status, and jest-junit have every test's name as its class too. */
+	if (!streq(title, test->class.data) || test->has_status || strchr(title, ' '))
+		return false;
+	return (streq(title, suite) && strchr(title, '.')) || strstr(title, ".test.") ||
+	       strstr(title, ".spec.");
+}
+
 /* Recognises the cases that runners invent. `scope` is room for a scope that has to be made. */
 static void mark_stand_in(struct junit *self, struct test *test, struct buf *scope)
 {
@@ -208,10 +223,8 @@ static void mark_stand_in(struct junit *self, struct test *test, struct buf *sco
 	} else if (test->status != TEST_FAILED) {
 		test->stands_in = false;
 	} else if (streq(title, "TestMain") && (!class || streq(class, suite))) { /* gotestsum */
-		test->scope = suite;
-	} else if (class && (ONE_OF(title, "", "initializationError", "classMethod") ||
-			     (streq(title, class) && streq(title, suite) && strchr(title, '.') &&
-			      !strchr(title, ' ')))) { /* Surefire, Gradle, bats and Vitest */
+		test->scope = self->from_go ? suite : NULL;
+	} else if (class && is_whole_class(testcase, suite)) {
 		test->scope = test->file = class;
 	} else if (mocha_find_stand_in(title)) {
 		/* mocha-junit-reporter has the whole title as the name, and its end as the class.

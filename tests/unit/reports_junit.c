@@ -46,7 +46,7 @@ TEST(invented_cases_are_stand_ins)
 	      "-Test suite failed to run::a.js{,a.js}|");
 	check("<testsuite name='s'><testcase classname='calc' name='\"before all\" hook for \"x\"'><failure/></testcase></testsuite>",
 	      "-calc::\"before all\" hook for \"x\"{calc,}|");
-	check("<testsuite name='ex/p'><testcase classname='' name='TestMain'><failure/></testcase></testsuite>",
+	check("<testsuite name='ex/p'><property name='go.version'/><testcase classname='' name='TestMain'><failure/></testcase></testsuite>",
 	      "-TestMain{ex/p,}|");
 	check("<testsuite name='s'><testcase classname='ex.A' name=''><failure/></testcase><testcase classname='ex.B' name='initializationError'><failure/></testcase></testsuite>",
 	      "-ex.A::{ex.A,ex.A}|-ex.B::initializationError{ex.B,ex.B}|");
@@ -54,6 +54,9 @@ TEST(invented_cases_are_stand_ins)
 	      "-p.test_a{p.test_a,p.test_a}|");
 	check("<testsuite ><testcase classname='test' name='/workspace/a.js'><failure/></testcase></testsuite>",
 	      "-/workspace/a.js{,/workspace/a.js}|");
+	check("<testsuite><testcase classname='a.spec.ts' name='a.spec.ts'><failure/></testcase>"
+	      "<testcase classname='b.test.sh' name='b.test.sh' status='fail'/></testsuite>",
+	      "-a.spec.ts{a.spec.ts,a.spec.ts}|-b.test.sh|");
 	/* ctest and jest-junit repeat the name of a real test as its class. */
 	check("<testsuite name='s'><testcase classname='a.sh' name='a.sh'><failure/></testcase></testsuite>",
 	      "-a.sh|");
