@@ -5,10 +5,8 @@
 
 #include "base/terminal.h"
 #include "base/text.h"
-#include "base/utf8.h"
 #include "reports/reader.h"
 
-#define MAX_SHOWN_NAME 512
 #define MAX_NAME_BYTES ((size_t)64 << 20)
 
 void failure_release(struct failure *failure)
@@ -131,20 +129,6 @@ void report_restore(struct test_report *report, const struct test_report *earlie
 	report->found = earlier->found;
 	report->problem = earlier->problem;
 	report->cut_short = earlier->cut_short;
-}
-
-void test_report_name_failures(const struct test_report *report, size_t most, struct list *names)
-{
-	for (size_t i = 0; i < report->failure_count && most; i++) {
-		const char *name = report->failures[i].name;
-		auto_buf struct buf valid = { 0 };
-
-		if (report->failures[i].retried)
-			continue;
-		most--;
-		utf8_repair(&valid, name, utf8_whole_end(name, strnlen(name, MAX_SHOWN_NAME)));
-		list_add(names, buf_text(&valid));
-	}
 }
 
 void test_report_release(struct test_report *report)

@@ -58,9 +58,6 @@ void test_report_add_file(struct test_report *report, const struct buf *file);
 /* The same for a stream of output, in which other text may surround the report. */
 void test_report_add_output(struct test_report *report, const struct buf *stream);
 
-/* Adds the names of the first tests that failed, cut to a length that can be shown. */
-void test_report_name_failures(const struct test_report *report, size_t most, struct list *names);
-
 void test_report_release(struct test_report *report);
 
 void failure_release(struct failure *failure);

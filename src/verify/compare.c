@@ -105,8 +105,7 @@ static void compare_test(void *context, const struct match *match)
 	struct change change = { self->before, self->now, match->name, match->position,
 				 match->failure_number };
 	bool stands_in = match->old && match->old->stands_in;
-	struct score now =
-		stands_in ? stand_in_score(match, self->side, self->before, self->now) : match->now;
+	struct score now = stand_in_score(match, self->side, self->before, self->now);
 	enum change_kind kind = change_between(self->experiment, match->before, now);
 
 	self->had_stand_in |= stands_in && match->before.failures;

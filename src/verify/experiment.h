@@ -11,9 +11,10 @@
 /* Steps of ours. No task can have these names. */
 #define STEP_APPLY "@apply"
 #define STEP_CACHES "@caches"
-#define STEP_DIGEST "@digest"   /* prints a checksum of each file that the fix touches */
-#define STEP_SHARING "@sharing" /* helps to decide whether a fix may share the baseline's install  \
-				 */
+#define STEP_DIGEST "@digest" /* prints a checksum of each file that the fix touches */
+#define STEP_SHARING                                                                               \
+	"@sharing" /* helps to decide whether a fix may share the baseline's install               \
+		    */
 
 enum role {
 	ROLE_TASK,

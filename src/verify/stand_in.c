@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "verify/warnings.h"
 
+#define WORD ALPHANUMERIC "_"
+
 /* A file's name, without its directory and extension. The caller frees it. */
 static char *stem_of(const char *path)
 {
@@ -37,43 +39,65 @@ static bool always_passed(const struct test_history *test)
 	return strchr(cases, CASE_PASSED) && !strchr(cases, CASE_FAILED);
 }
 
-/* Whether a test in the stand-in's scope passed in `task`, and is not one of `except`'s. */
-static bool passes_in_scope(const struct test_history *stand_in, const struct task_tally *task,
-			    const struct task_tally *except)
+/*
+ * Whether a test passed in `task` that is not one of `except`'s, and whose name starts with
+ * `prefix`. A prefix that ends in a word must be followed by none of it.
+ */
+static bool passes_with_prefix(const char *prefix, const struct task_tally *task,
+			       const struct task_tally *except)
 {
-	const char *scope = stand_in->scope ? stand_in->scope : "", *rest;
+	bool ends_in_word = *prefix && strspn(prefix + strlen(prefix) - 1, WORD);
+	const char *rest;
 
 	if (task->test_count == 0)
 		return false;
-	for (const struct test_history *test = tally_seek(task, scope);
-	     test < task->tests + task->test_count && (rest = after_prefix(test->name, scope));
+	for (const struct test_history *test = tally_seek(task, prefix);
+	     test < task->tests + task->test_count && (rest = after_prefix(test->name, prefix));
 	     test++)
-		if ((!*scope || !strspn(rest, ALPHANUMERIC "_")) && always_passed(test) &&
+		if (!(ends_in_word && strspn(rest, WORD)) && always_passed(test) &&
 		    !(except && tally_test(except, test->name)))
 			return true;
 	return false;
 }
 
+/* As Go and TAP name them. */
+static bool has_passing_subtest(const char *name, const struct task_tally *task,
+				const struct task_tally *except)
+{
+	auto_free char *in_go = xasprintf("%s/", name), *in_tap = xasprintf("%s > ", name);
+
+	return passes_with_prefix(in_go, task, except) || passes_with_prefix(in_tap, task, except);
+}
+
 /* A fix that could have dropped the tests has to show some that did not run before. */
+static bool gave_way(const struct test_history *stand_in, const struct side *side,
+		     const struct task_tally *before, const struct task_tally *now)
+{
+	bool may_drop = is_among(stand_in, &side->edit.paths) || may_drop_tests(&side->warnings);
+
+	return !is_among(stand_in, &side->edit.removed) &&
+	       passes_with_prefix(stand_in->scope ? stand_in->scope : "", now,
+				  may_drop ? before : NULL);
+}
+
 struct score stand_in_score(const struct match *match, const struct side *side,
 			    const struct task_tally *before, const struct task_tally *now)
 {
-	const struct test_history *stand_in = match->old;
-	bool edited = is_among(stand_in, &side->edit.paths);
+	const struct test_history *old = match->old;
 	struct score absent = { match->now.attempts };
 
+	if (old && !match->new &&
+	    (old->stands_in ? gave_way(old, side, before, now)
+			    : has_passing_subtest(old->name, now, before)))
+		return (struct score){ absent.attempts, .passes = absent.attempts };
 	/* node:test passes a file that has no tests, so the fix may just have emptied it. */
-	if (match->new)
-		return edited && match->before.failures && !match->now.failures ? absent
-										: match->now;
-	if (is_among(stand_in, &side->edit.removed) ||
-	    !passes_in_scope(stand_in, now,
-			     edited || may_drop_tests(&side->warnings) ? before : NULL))
+	if (old && old->stands_in && match->before.failures && !match->now.failures &&
+	    is_among(old, &side->edit.paths))
 		return absent;
-	return (struct score){ absent.attempts, .passes = absent.attempts };
+	return match->now;
 }
 
 bool stand_in_was_reached(const struct test_history *stand_in, const struct task_tally *task)
 {
-	return stand_in->scope && passes_in_scope(stand_in, task, NULL);
+	return stand_in->scope && passes_with_prefix(stand_in->scope, task, NULL);
 }

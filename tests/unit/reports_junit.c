@@ -26,14 +26,12 @@ TEST(pytest_writes_a_failed_try_as_a_pass)
 		"<testcase classname='m' name='a'><failure message='no'/></testcase>"
 		"</testsuite>";
 	auto_test_report struct test_report report = { 0 };
-	auto_list struct list failing = { 0 };
 
 	check(tries, "~m::b|-m::a|");
 	read_report(&report, tries);
 	assert_int_equal(report.failure_count, 2);
-	test_report_name_failures(&report, 10, &failing);
-	assert_int_equal(failing.len, 1);
-	assert_string_equal(failing.items[0], "m::a");
+	assert_true(report.failures[0].retried);
+	assert_false(report.failures[1].retried);
 }
 
 TEST(invented_cases_are_stand_ins)

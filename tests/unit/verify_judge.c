@@ -209,6 +209,8 @@ RULES(a_stand_in_gives_way_to_its_tests,
 	{ "2 !test_calc", "0 +test_calc.a", "fixes fixed:test_calc", TESTS },
 	{ "2 !test_calc +b", "0 +b +test_calculus.a", "inconclusive tests_missing missing:test_calc" },
 	{ "2 !test_calc", "0 +test_calc.a", "inconclusive tests_missing missing:test_calc", "-" TESTS },
+	{ "1 -TestA", "0 +TestA/one +TestA/two", "fixes fixed:TestA" },
+	{ "1 -TestA", "0 +TestA.one +TestAB/two", "inconclusive tests_missing missing:TestA" },
 	{ "1 -a +m.b", "2 +a !m", "breaks fixed:a broken:m missing:m.b" })
 
 RULES(a_test_that_was_never_reached_is_not_blamed,
