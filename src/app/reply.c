@@ -50,6 +50,9 @@ static char *compose(const struct check *check, const struct verdicts *verdicts)
 		if (verdicts->count > 1)
 			buf_printf(&text, "%zu. ", i + 1);
 		buf_printf(&text, "%s.", verdict_phrase(verdicts->items[i].kind));
+		if (verdicts->items[i].kind == VERDICT_FIXES &&
+		    verdicts->items[i].tests[TESTS_STILL_FAILING].count)
+			buf_puts(&text, " Something else still fails.");
 		add_warnings(&text, &verdicts->items[i]);
 		buf_putc(&text, '\n');
 	}

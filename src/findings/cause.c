@@ -85,6 +85,17 @@ static struct cause cause_from(const struct diagnostic *diagnostic)
 			       xstrdup(location->path), location->path ? location->line : 0 };
 }
 
+/* Such as ctest's "14 - parse (SEGFAULT)", for a test that crashed before it printed anything. */
+static void add_last_mention(struct buf *message, const struct transcript *output, const char *test)
+{
+	auto_free char *word = xasprintf(" %s ", test);
+
+	for (size_t i = output->count; i-- > 0 && !message->len;)
+		if (strstr(output->lines[i].text, word))
+			buf_puts(message,
+				 output->lines[i].text + strspn(output->lines[i].text, " \t"));
+}
+
 void cause_of_test(const struct step_output *step, const struct failure *failure,
 		   struct cause *cause)
 {
@@ -94,6 +105,7 @@ void cause_of_test(const struct step_output *step, const struct failure *failure
 
 	diagnostics_read(&diagnostics, step, step->excerpt);
 	location = reported_explain(step, &diagnostics, failure, &message);
+	add_last_mention(&message, &diagnostics.output, failure->name);
 	*cause = (struct cause){ assertion_clip(buf_text(&message), CAUSE_MAX_MESSAGE),
 				 location.path, location.path ? location.line : 0 };
 }
@@ -227,9 +239,10 @@ bool cause_not_reported(const struct step_output *step, const char *baseline_exc
 	comparison_read(&comparison, step, baseline_excerpt);
 	for (size_t i = 0; i < comparison.own.count; i++) {
 		const struct diagnostic *each = &comparison.own.items[i];
+		bool unlisted_test = each->severity == SEVERITY_FAILED_TEST && !step->failure_count;
 
-		if (each->severity != SEVERITY_CLEAR_ERROR || !is_new(&comparison, each) ||
-		    any_failure(step, each, reported_owns))
+		if ((each->severity != SEVERITY_CLEAR_ERROR && !unlisted_test) ||
+		    !is_new(&comparison, each) || any_failure(step, each, reported_owns))
 			continue;
 		/* An error that there is no time to look for counts as not reported. */
 		if (++searches > MAX_SEARCHES || !any_failure(step, each, reported_quotes)) {

@@ -29,7 +29,7 @@ bool cause_of_step(const struct step_output *step, const char *baseline_excerpt,
 /*
  * For a task that fails on both sides: whether its output holds a clear error, such as an
  * exception, a crash or a compiler's error, that is neither in the baseline's nor one of its
- * `failures`.
+ * `failures`. With none of those, a test that newly fails counts too.
  */
 bool cause_not_reported(const struct step_output *step, const char *baseline_excerpt,
 			struct cause *cause);

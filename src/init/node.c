@@ -60,7 +60,7 @@ static const struct manager later_yarn = {
 };
 
 static const char *const install_scripts[] = { "preinstall", "install", "postinstall", "prepublish",
-					       "preprepare", "prepare", "postprepare", "prepack" };
+					       "preprepare", "prepare", "postprepare" };
 
 /* `named` is the manifest's packageManager, such as "pnpm@9.1.0+sha512.…". */
 static const struct manager *choose_manager(struct draft *draft, const char *named)

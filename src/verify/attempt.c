@@ -91,16 +91,23 @@ static void limit_output(const struct schedule *schedule, struct step *step)
 	label_add(step, JOB_FAILED_STREAMS_LABEL, number_text(schedule->output_share / 2).text);
 }
 
-/* Every step has its own copy of `stdin` and `env`. */
-static int check_size(struct schedule *schedule, const struct step *step, struct error *err)
+/*
+ * Every step has its own copy of `stdin` and `env`. Those that confirm a fix count only towards the
+ * size of the job, so that they take no room from a request.
+ */
+static int check_size(struct schedule *schedule, const struct attempt *attempt,
+		      const struct step *step, struct error *err)
 {
 	const struct list *lists[] = { &step->argv, &step->env, &step->allow_hosts };
+	size_t bytes = step->input.len;
 
-	schedule->copied_bytes += step->input.len;
 	for (size_t i = 0; i < COUNT(lists); i++)
 		for (size_t j = 0; j < lists[i]->len; j++)
-			schedule->copied_bytes += strlen(lists[i]->items[j]) + 1;
+			bytes += strlen(lists[i]->items[j]) + 1;
+	*(attempt->occasion == AFTER_MENDING ? &schedule->confirming_bytes
+					     : &schedule->copied_bytes) += bytes;
 	if (schedule->job->step_count <= JOB_MAX_STEPS &&
+	    schedule->confirming_bytes <= JOB_MAX_BYTES / 2 &&
 	    schedule->copied_bytes <= (size_t)schedule->plan->policy->limits.request_size)
 		return 0;
 	return attempt_refuse_size(err);
@@ -126,7 +133,8 @@ int attempt_add_task(struct schedule *schedule, const struct attempt *attempt, c
 	*name = step->name;
 	step->copy_of = first ? xstrdup(attempt->copy_of) : NULL;
 	require_needs(schedule, attempt, defined, step);
-	if (plan_fill_step(plan, defined, step, err) < 0 || check_size(schedule, step, err) < 0)
+	if (plan_fill_step(plan, defined, step, err) < 0 ||
+	    check_size(schedule, attempt, step, err) < 0)
 		return -1;
 	limit_output(schedule, step);
 	if (attempt->number > 1)

@@ -1,5 +1,7 @@
 #include "verify/compare.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "job/project.h"
 #include "verify/stand_in.h"
@@ -29,7 +31,10 @@ struct task_comparison {
 
 	/* Failures that the baseline does not list: whose they are is known only at the end. */
 	struct changes new_failures;
-	bool got_further, had_stand_in, lost_passes;
+	bool got_further, lost_passes;
+
+	struct stand_in_search stand_ins;
+	bool had_stand_in; /* on the baseline, and failed */
 };
 
 static enum standing standing_of(struct score score)
@@ -93,10 +98,33 @@ static bool is_mended(enum change_kind kind)
 	return kind == CHANGE_FIXED || kind == CHANGE_UNCONFIRMED;
 }
 
-static bool is_new_failure(const struct task_comparison *self, const struct match *match)
+static bool has_whole_reports(const struct task_tally *task)
 {
-	return standing_of(match->before) == ABSENT && !match->before.skips &&
-	       !(match->new->stands_in &&stand_in_was_reached(match->new, self->before));
+	for (size_t i = 0; i < task->attempt_count; i++)
+		if (task->attempts[i].observation->report.state != REPORT_WHOLE)
+			return false;
+	return task->attempt_count;
+}
+
+static bool has_failed_stand_in(const struct task_tally *task)
+{
+	for (size_t i = 0; i < task->test_count; i++)
+		if (task->tests[i].stands_in &&
+		    strchr(buf_text(&task->tests[i].cases), CASE_FAILED))
+			return true;
+	return false;
+}
+
+/* Whether the baseline may not have reached it. A file or a hook is reached if nothing like it
+ * failed. */
+static bool is_new_failure(struct task_comparison *self, const struct match *match)
+{
+	if (standing_of(match->before) != ABSENT || match->before.skips)
+		return false;
+	if (!match->new->stands_in)
+		return true;
+	return (self->had_stand_in || !has_whole_reports(self->before)) &&
+	       !stand_in_was_reached(&self->stand_ins, match->new);
 }
 
 static void compare_test(void *context, const struct match *match)
@@ -105,25 +133,16 @@ static void compare_test(void *context, const struct match *match)
 	struct change change = { self->before, self->now, match->name, match->position,
 				 match->failure_number };
 	bool stands_in = match->old && match->old->stands_in;
-	struct score now = stand_in_score(match, self->side, self->before, self->now);
+	struct score now = stand_in_score(&self->stand_ins, match);
 	enum change_kind kind = change_between(self->experiment, match->before, now);
 
-	self->had_stand_in |= stands_in && match->before.failures;
 	self->got_further |= match->before.failures && now.failures < now.attempts &&
 			     (stands_in || kind != CHANGE_MISSING);
 	self->lost_passes |= kind == CHANGE_MISSING && !match->before.failures;
 	if (kind == CHANGE_BROKEN && is_new_failure(self, match))
 		changes_add(&self->new_failures, change);
-	else if (!is_mended(kind) || !(self->unexplained || match->uncertain))
+	else if (!is_mended(kind) || !(self->unexplained || match->name_fails))
 		note(self, kind, change);
-}
-
-static bool has_whole_reports(const struct task_tally *task)
-{
-	for (size_t i = 0; i < task->attempt_count; i++)
-		if (task->attempts[i].observation->report.state != REPORT_WHOLE)
-			return false;
-	return task->attempt_count;
 }
 
 /*
@@ -228,6 +247,8 @@ void compare_sides(const struct experiment *experiment, const struct side *side,
 		/* Then the fix shared the baseline's. */
 		if (streq(task->name, INSTALL_TASK) && task->attempt_count == 0)
 			continue;
+		self.stand_ins = (struct stand_in_search){ side, self.before, task };
+		self.had_stand_in = has_failed_stand_in(self.before);
 		self.unexplained = has_unexplained_failure(task);
 		match_tests(self.before, task, list_has(&side->warnings, WARNING_TOUCHES_TESTS),
 			    compare_test, &self);

@@ -143,6 +143,7 @@ static int edit_from_patch(const struct buf *text, struct edit *edit, struct err
 		list_add(&written, path);
 		if (file->from && !file->copied && !streq(file->from, file->to))
 			list_add(&edit->removed, file->from);
+		edit->adds |= file->to && !streq(file->from, file->to);
 		write_file_change(edit, &script, file);
 	}
 	end_script(edit, &script);

@@ -6,6 +6,7 @@
 struct edit {
 	struct list paths;   /* every file that it touches; a script names them by number, from 1 */
 	struct list removed; /* those that it deletes, or renames away */
+	bool adds;           /* it makes a file, if only by renaming one */
 	struct list scripts; /* each applies to what the one before it left */
 };
 

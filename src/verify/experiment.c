@@ -7,11 +7,13 @@
 #include "job/label.h"
 #include "job/plan.h"
 #include "job/result.h"
+#include "verify/test_lines.h"
 #include "verify/warnings.h"
 
 /* Stored jobs hold these. The paths that a fix touches are the step's input. */
 #define LABEL_WARNING "warning"
 #define LABEL_REMOVED "removed"
+#define LABEL_DROPS_TESTS "drops-tests"
 #define LABEL_REFUSAL "refusal" /* a code, a space and a message */
 
 void experiment_design(const struct fixes *fixes, struct experiment *experiment)
@@ -28,6 +30,7 @@ void experiment_design(const struct fixes *fixes, struct experiment *experiment)
 			edit_release(&side->edit);
 		}
 		warnings_for_paths(&side->edit.paths, &side->warnings);
+		side->drops_tests = edit_drops_tests(&side->edit);
 	}
 }
 
@@ -40,6 +43,8 @@ void experiment_write_side(const struct side *side, struct step *apply)
 		label_add(apply, LABEL_WARNING, side->warnings.items[i]);
 	for (size_t i = 0; i < side->edit.removed.len; i++)
 		label_add(apply, LABEL_REMOVED, side->edit.removed.items[i]);
+	if (side->drops_tests)
+		label_add(apply, LABEL_DROPS_TESTS, "");
 	lines_join(&apply->input, &side->edit.paths);
 }
 
@@ -53,6 +58,7 @@ static void read_side(const struct step *apply, struct side *side)
 
 		error_fill(&side->refusal, code, 0, "%s", message + 1);
 	}
+	side->drops_tests = step_label(apply, LABEL_DROPS_TESTS);
 	label_list(apply, LABEL_WARNING, &side->warnings);
 	label_list(apply, LABEL_REMOVED, &side->edit.removed);
 	lines_split(&side->edit.paths, buf_text(&apply->input));

@@ -35,6 +35,7 @@ struct side {
 	const char *fix;  /* its id, borrowed; NULL for the baseline */
 	struct edit edit; /* once read from a job, it has no scripts */
 	struct list warnings;
+	bool drops_tests;        /* by the look of its lines */
 	struct error refusal;    /* if it has a code: why the fix can apply to no tree */
 	struct side_step *steps; /* only once read from a job; in order */
 	size_t step_count;

@@ -5,6 +5,9 @@
 #define WITH "with the fix"
 #define WITHOUT "without the fix"
 
+/* A shell adds this to the signal that killed its command. */
+#define SHELL_SIGNAL_BASE 128
+
 static bool is_unwritten(enum report_state state)
 {
 	return state == REPORT_ABSENT || state == REPORT_UNRECOGNIZED;
@@ -35,7 +38,7 @@ static bool has_inexcusable_gap(const struct task_tally *task, const char *when,
 	if (task->overflowed)
 		error_fill(
 			why, "report_unreadable", 0,
-			"%s, the reports of '%s' list too many tests between them; use fewer repeats",
+			"%s, the reports up to that of '%s' list too many tests between them; use fewer tasks or repeats",
 			when, task->name);
 	return task->overflowed;
 }
@@ -58,14 +61,18 @@ static bool removes_test_files(const struct side *side)
 
 /*
  * A baseline that stopped early does not say which tests it had. If only its build failed, the fix
- * may have mended a test's file; but not if it deletes such a file, or tests are now skipped.
+ * may have mended a test's file; but not if it deletes a test or its file, or tests are now
+ * skipped.
  */
 static bool may_hide_dropped_test(const struct side *side, const struct task_attempt *stopped,
 				  const struct task_tally *now)
 {
 	bool build_failed = !stopped || (is_unwritten(stopped->observation->report.state) &&
-					 stopped->outcome->ending == ENDING_EXITED);
+					 stopped->outcome->ending == ENDING_EXITED &&
+					 stopped->outcome->status <= SHELL_SIGNAL_BASE);
 
+	if (side->drops_tests)
+		return true;
 	if (!may_drop_tests(&side->warnings))
 		return false;
 	return !build_failed || removes_test_files(side) ||
@@ -95,6 +102,14 @@ static bool has_gap(const struct side *side, const struct task_tally *before,
 {
 	const struct task_attempt *stopped = find_problem(before), *problem = find_problem(now);
 
+	if (problem && is_unwritten(problem->observation->report.state) &&
+	    tally_ran_tests(before)) {
+		error_fill(why, "report_missing", 0,
+			   WITH ", '%s' gave no report, though it gave one " WITHOUT
+				"; see whether the fix makes it exit early or leave out its tests",
+			   now->name);
+		return true;
+	}
 	if (has_inexcusable_gap(now, WITH, why) || has_inexcusable_gap(before, WITHOUT, why))
 		return true;
 	if (!tally_ran_tests(before) && !tally_ran_tests(now))

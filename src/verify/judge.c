@@ -149,6 +149,36 @@ static bool some_task_failed(const struct tally *tally)
 	return false;
 }
 
+/* The first task that could run on neither side, for want of one that it needs; or NULL. */
+static const char *find_blocked_task(const struct judgement *self)
+{
+	for (size_t i = 0; i < self->now.count; i++) {
+		const struct task_tally *task = &self->now.tasks[i];
+
+		if (!task->attempt_count && !streq(task->name, INSTALL_TASK))
+			return task->name;
+	}
+	return NULL;
+}
+
+/* For a fix that mends something. `hiding` is what find_hidden_failure() gave. */
+static enum verdict_kind decide_mending(struct judgement *self, const char *hiding)
+{
+	const char *blocked = find_blocked_task(self);
+
+	if (hiding)
+		error_fill(
+			&self->why, "failure_not_reported", 0,
+			"'%s' fails with and without the fix, but with it also in a new way that no test accounts for; read its output",
+			hiding);
+	else if (blocked)
+		error_fill(
+			&self->why, "no_tests_ran", 0,
+			"'%s' ran neither with nor without the fix, as a task that it needs fails; mend that first",
+			blocked);
+	return self->why.code[0] ? VERDICT_INCONCLUSIVE : VERDICT_FIXES;
+}
+
 static enum verdict_kind decide(struct judgement *self)
 {
 	const char *hiding;
@@ -166,15 +196,8 @@ static enum verdict_kind decide(struct judgement *self)
 		return VERDICT_INCONCLUSIVE;
 	}
 	hiding = find_hidden_failure(self);
-	if (count_of(self, CHANGE_FIXED) && hiding) {
-		error_fill(
-			&self->why, "failure_not_reported", 0,
-			"'%s' fails with and without the fix, but with it also in a new way that no test accounts for; read its output",
-			hiding);
-		return VERDICT_INCONCLUSIVE;
-	}
 	if (count_of(self, CHANGE_FIXED))
-		return VERDICT_FIXES;
+		return decide_mending(self, hiding);
 	if (count_of(self, CHANGE_FLAKY_BEFORE))
 		return VERDICT_FLAKY;
 	return count_of(self, CHANGE_STILL_FAILING) || some_task_failed(&self->now)

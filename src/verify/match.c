@@ -88,6 +88,7 @@ static void match_by_position(const struct matcher *self, struct match match,
 				add_case(&scores[SIDES * i + side], at[i]);
 		}
 	}
+	match.name_fails = strchr(cases[NOW], CASE_FAILED);
 	for (size_t i = 0; i < width; i++) {
 		match.position++;
 		match.before = scores[SIDES * i + BEFORE];
@@ -105,6 +106,7 @@ static void add_as_one_test(struct buf *out, const char *letters, size_t len)
 		buf_putc(out, len > 1 && letters[len - 1] == CASE_PASSED ? CASE_RETRIED : *letters);
 }
 
+/* Where their order says nothing, all that can be compared is how many fail and how many ran. */
 static void add_worst_first(struct buf *out, const char *letters, size_t len)
 {
 	static const char order[] = { CASE_FAILED, CASE_RETRIED, CASE_PASSED, CASE_SKIPPED };
@@ -134,14 +136,6 @@ static void match_rewritten(const struct matcher *self, struct match match,
 	match_by_position(self, match, rewritten, measure(rewritten).most);
 }
 
-/* Where their order says nothing, all that can be compared is how many fail and how many ran. */
-static void match_by_count(const struct matcher *self, struct match match,
-			   const char *const cases[SIDES])
-{
-	match.uncertain = strchr(cases[NOW], CASE_FAILED);
-	match_rewritten(self, match, cases, add_worst_first);
-}
-
 static bool may_be_retries(const struct test_history *history)
 {
 	return !history || history->may_be_retries;
@@ -161,7 +155,7 @@ static void match_name(const struct matcher *self, const struct pair *pair)
 		 !self->edits_tests)
 		match_rewritten(self, match, cases, add_as_one_test);
 	else
-		match_by_count(self, match, cases);
+		match_rewritten(self, match, cases, add_worst_first);
 }
 
 static size_t count_attempts_with(const struct test_history *history)
@@ -253,10 +247,10 @@ static void match_shape(const struct matcher *self, const struct pair *pairs, si
 		for (int side = BEFORE; side < SIDES; side++)
 			if (pairs[i].of[side] && !has_failure(shown[side]))
 				shown[side] = pairs[i].of[side];
-	match_by_count(self,
-		       (struct match){ shown[has_failure(shown[NOW]) || !shown[BEFORE]]->name,
-				       .old = shown[BEFORE], .new = shown[NOW] },
-		       cases);
+	match_rewritten(self,
+			(struct match){ shown[has_failure(shown[NOW]) || !shown[BEFORE]]->name,
+					.old = shown[BEFORE], .new = shown[NOW] },
+			cases, add_worst_first);
 }
 
 static int by_shape(const void *left, const void *right)

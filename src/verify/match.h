@@ -16,7 +16,7 @@ struct match {
 	int failure_number; /* how many of those before it failed with the fix */
 	struct score before, now;
 	const struct test_history *old, *new; /* NULL on a side that never listed it */
-	bool uncertain; /* tests of that name still fail, and cannot be told from this one */
+	bool name_fails;                      /* some test of that name fails with the fix */
 };
 
 typedef void match_handler(void *context, const struct match *match);

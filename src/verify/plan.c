@@ -1,5 +1,6 @@
 #include "verify/plan.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/lines.h"
@@ -88,24 +89,53 @@ static int add_attempt(struct planner *self, struct attempt attempt, const struc
 	return 0;
 }
 
+/* Whether a task looks like one that makes nothing for later tasks. */
+static bool only_checks(const struct task *task)
+{
+	return task->reports.len || strstr(task->name, "lint") || strstr(task->name, "check");
+}
+
+/*
+ * Lists the tasks of a second attempt at `task`. If that passed and names no `needs`, it may have
+ * counted on what the tasks before it made, and would look flaky without them.
+ */
+static int list_second_tasks(const struct planner *self, const char *task, bool passed,
+			     struct list *tasks, struct error *err)
+{
+	const struct plan *plan = self->schedule.plan;
+
+	if (plan->request->command.len) {
+		list_add(tasks, task);
+		return 0;
+	}
+	if (passed && project_task(plan->project, task)->needs.len == 0)
+		for (char *const *each = self->order.items; !streq(*each, task); each++)
+			if (!only_checks(project_task(plan->project, *each)) &&
+			    project_order(plan->project, *each, tasks, err) < 0)
+				return -1;
+	return project_order(plan->project, task, tasks, err);
+}
+
+static int add_second_attempt(struct planner *self, struct attempt attempt, enum occasion occasion,
+			      const char *task, struct error *err)
+{
+	auto_list struct list tasks = { 0 };
+
+	attempt.number = 2;
+	attempt.occasion = occasion;
+	attempt.task = task;
+	if (list_second_tasks(self, task, occasion == AFTER_MENDING, &tasks, err) < 0)
+		return -1;
+	return add_attempt(self, attempt, &tasks, err);
+}
+
 /* A failure is seen twice, and so is a pass where the baseline failed. */
 static int add_second_attempts(struct planner *self, struct attempt attempt, const char *task,
 			       struct error *err)
 {
-	const struct plan *plan = self->schedule.plan;
-	auto_list struct list tasks = { 0 };
-
-	if (plan->request->command.len)
-		list_add(&tasks, task);
-	else if (project_order(plan->project, task, &tasks, err) < 0)
+	if (add_second_attempt(self, attempt, AFTER_FAILURE, task, err) < 0)
 		return -1;
-	attempt.number = 2;
-	attempt.task = task;
-	attempt.occasion = AFTER_FAILURE;
-	if (add_attempt(self, attempt, &tasks, err) < 0)
-		return -1;
-	attempt.occasion = AFTER_MENDING;
-	return attempt.side->fix ? add_attempt(self, attempt, &tasks, err) : 0;
+	return attempt.side->fix ? add_second_attempt(self, attempt, AFTER_MENDING, task, err) : 0;
 }
 
 /* With repeats, every task has its second attempt already. */
@@ -127,11 +157,16 @@ static bool installs_once(const struct planner *self)
 	return self->schedule.install && self->schedule.install->paths.len;
 }
 
-/* Whether nothing that is known before the job runs keeps it from the baseline's install. */
+/*
+ * Whether nothing that is known before the job runs keeps it from the baseline's install. An
+ * install that lists a directory leaves no trace of that, so the fix must keep the same files.
+ */
 static bool may_share(const struct planner *self, const struct side *side)
 {
-	return installs_once(self) && side->edit.paths.len &&
-	       !glob_selects(&self->schedule.install->paths, &side->edit.paths);
+	const struct edit *edit = &side->edit;
+
+	return installs_once(self) && edit->paths.len && !edit->adds && !edit->removed.len &&
+	       !glob_selects(&self->schedule.install->paths, &edit->paths);
 }
 
 /* `mode` is an argument of sharing.sh. */

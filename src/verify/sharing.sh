@@ -19,20 +19,10 @@ notes_reads() {
 	done
 }
 
-# A file that a fix adds would be used as others of its kind are, in the nearest directory there is.
 list_files() {
 	while IFS= read -r path; do
-		path=./$path name=${path##*/}
-		if [ -e "$path" ] || [ -L "$path" ]; then
-			printf '%s\n' "$path"
-			continue
-		fi
-		until [ -d "$path" ]; do path=${path%/*}; done
-		case $name in
-		*.*) find "$path" -name .git -prune -o -type f -name "*.${name##*.}" -print ;;
-		*) find "$path" -maxdepth 1 -type f ! -name '*.*' ;;
-		esac
-	done | sort -u
+		if [ -e "$path" ] || [ -L "$path" ]; then printf './%s\n' "$path"; fi
+	done
 }
 
 each_file() {
@@ -42,8 +32,9 @@ each_file() {
 case $1 in
 before)
 	list_files >"$stamps.files"
-	{ notes_reads && each_file touch -ach -d @1 && each_file stat -c '%x %z %n' >"$stamps"; } ||
-		rm -f "$stamps"
+	# make reads a file only if it is newer than what an earlier build left.
+	{ notes_reads && each_file touch -ch && each_file touch -ach -d @1 &&
+		each_file stat -c '%x %z %n' >"$stamps"; } || rm -f "$stamps"
 	;;
 after)
 	trap 'rm -f "$stamps" "$stamps.files"' EXIT

@@ -7,9 +7,15 @@
 
 #include "verify/match.h"
 
-/* `match->now`; or, for one of the baseline's stand-ins, what became of the tests behind it. */
-struct score stand_in_score(const struct match *match, const struct side *side,
-			    const struct task_tally *before, const struct task_tally *now);
+/* One task's tests on both sides, to be searched for those behind stand-ins. */
+struct stand_in_search {
+	const struct side *side;
+	const struct task_tally *before, *now;
+	size_t visits; /* starts at 0. A report sets the work, so past a limit nothing is found */
+};
 
-/* Whether the task ran tests of those that a stand-in is known to stand for. */
-bool stand_in_was_reached(const struct test_history *stand_in, const struct task_tally *task);
+/* `match->now`; or, for one of the baseline's stand-ins, what became of the tests behind it. */
+struct score stand_in_score(struct stand_in_search *search, const struct match *match);
+
+/* Whether the baseline ran tests of those that a stand-in is known to stand for. */
+bool stand_in_was_reached(struct stand_in_search *search, const struct test_history *stand_in);

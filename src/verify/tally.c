@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "job/label.h"
 
-/* Of names and histories. One report's names are bounded, but each attempt's may be new. */
+/* Of a side's names and histories. One report's are bounded, but each may bring new ones. */
 #define MAX_BYTES ((size_t)256 << 20)
 
 static struct task_tally *find_task(const struct tally *tally, const char *name)
@@ -63,7 +63,8 @@ bool tally_ran_tests(const struct task_tally *task)
 	return false;
 }
 
-static struct test_history new_history(struct task_tally *task, const struct named_cases *named)
+static struct test_history new_history(struct tally *tally, const struct task_tally *task,
+				       const struct named_cases *named)
 {
 	struct test_history history = { xstrdup(named->name), .may_be_retries = true,
 					.stands_in = named->stands_in, xstrdup(named->scope),
@@ -71,14 +72,14 @@ static struct test_history new_history(struct task_tally *task, const struct nam
 
 	for (size_t i = 0; i < task->attempt_count; i++)
 		buf_putc(&history.cases, END_OF_ATTEMPT);
-	task->bytes += sizeof(history) + strlen(named->name) + history.cases.len +
-		       (named->scope ? strlen(named->scope) : 0) +
-		       (named->file ? strlen(named->file) : 0);
+	tally->bytes += sizeof(history) + strlen(named->name) + history.cases.len +
+			(named->scope ? strlen(named->scope) : 0) +
+			(named->file ? strlen(named->file) : 0);
 	return history;
 }
 
 /* `named` is NULL if the attempt lacks the test. */
-static void extend_history(struct task_tally *task, struct test_history *history,
+static void extend_history(struct tally *tally, struct test_history *history,
 			   const struct named_cases *named)
 {
 	size_t len = history->cases.len;
@@ -89,11 +90,12 @@ static void extend_history(struct task_tally *task, struct test_history *history
 		history->stands_in |= named->stands_in;
 	}
 	buf_putc(&history->cases, END_OF_ATTEMPT);
-	task->bytes += history->cases.len - len;
+	tally->bytes += history->cases.len - len;
 }
 
 /* Merges two lists that are both in order. */
-static void add_tests(struct task_tally *task, const struct observed_tests *tests)
+static void add_tests(struct tally *tally, struct task_tally *task,
+		      const struct observed_tests *tests)
 {
 	auto_free struct test_history *old = steal(task->tests);
 	size_t old_count = task->test_count, i = 0, j = 0;
@@ -105,19 +107,19 @@ static void add_tests(struct task_tally *task, const struct observed_tests *test
 			    : j == tests->count ? -1
 						: strcmp(old[i].name, tests->items[j].name);
 
-		*history = order <= 0 ? old[i++] : new_history(task, &tests->items[j]);
-		extend_history(task, history, order >= 0 ? &tests->items[j++] : NULL);
+		*history = order <= 0 ? old[i++] : new_history(tally, task, &tests->items[j]);
+		extend_history(tally, history, order >= 0 ? &tests->items[j++] : NULL);
 	}
 }
 
-static void add_attempt(struct task_tally *task, struct task_attempt attempt)
+static void add_attempt(struct tally *tally, struct task_tally *task, struct task_attempt attempt)
 {
 	auto_observed_tests struct observed_tests tests = { 0 };
 
-	task->overflowed |= task->bytes > MAX_BYTES;
+	task->overflowed |= tally->bytes > MAX_BYTES;
 	if (!task->overflowed)
 		observation_tests(attempt.observation, &tests);
-	add_tests(task, &tests);
+	add_tests(tally, task, &tests);
 	*append(task->attempts, task->attempt_count) = attempt;
 }
 
@@ -164,7 +166,7 @@ void tally_side(struct tally *tally, const struct side *side, const struct resul
 		if (!is_known(each, outcome))
 			doubt(tally, each->task, outcome);
 		else if (task)
-			add_attempt(task,
+			add_attempt(tally, task,
 				    (struct task_attempt){ each->index, outcome,
 							   &observations->steps[each->index] });
 	}

@@ -28,14 +28,14 @@ struct task_tally {
 	struct task_attempt *attempts;
 	size_t attempt_count;
 	struct test_history *tests; /* in the order of strcmp() */
-	size_t test_count, bytes;
-	bool overflowed; /* its attempts have more names between them than are kept */
+	size_t test_count;
+	bool overflowed; /* the side has more names than are kept, and some of its own are lost */
 };
 
 /* All zeros is an empty one. */
 struct tally {
 	struct task_tally *tasks; /* those that were planned, in that order */
-	size_t count;
+	size_t count, bytes;
 	/* The first step whose outcome is unknown, and a code for why. */
 	const char *doubted, *doubt;
 };

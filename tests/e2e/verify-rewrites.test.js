@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 
-import { assertHas } from './harness.js';
+import { assertHas, needsInSandbox } from './harness.js';
 import { assertVerdicts, attempts, diff, gitDir, project, verify, verifyChanges } from './verifying.js';
 
 const installs = (run, ...fixes) => fixes.map((fix) => attempts(run, fix, 'install').length);
@@ -23,12 +23,16 @@ test('an install that builds or links the code is not shared, whatever its paths
   }
 });
 
-test('a file that a fix adds is taken to be built if its neighbours are', async (t) => {
-  const added = { 'src/new/b.txt': 'bad\n' };
-  assertVerdicts(await verifyChanges(t, built('cp -r src dist'), { added }), { added: 'breaks' });
-  const run = await verifyChanges(t, built('mkdir dist; cp lock dist'), { added });
-  assertHas(run, { exit_code: 0, of: { added: { verdict: 'passes' } } });
-  assert.deepEqual(installs(run, 'added'), [0]);
+test('an install is not shared because an earlier build left it nothing to do', needsInSandbox('make'), async (t) => {
+  const files = { ...built('make'), Makefile: 'dist/a.txt: src/a.txt\n\tcp $< $@\n', 'dist/a.txt': 'good\n' };
+  assertVerdicts(await verifyChanges(t, files, { wrong: { 'src/a.txt': 'bad\n' } }), { wrong: 'breaks' });
+});
+
+test('a fix that adds or deletes a file has its own install, which may list the directory', async (t) => {
+  const files = { ...built('mkdir dist; ls src >dist/names'), 'src/b.txt': 'x\n' };
+  const run = await verifyChanges(t, files, { edits: { 'src/a.txt': 'x\n' }, adds: { 'src/bad.c': 'x\n' }, deletes: { 'src/b.txt': null } });
+  assertVerdicts(run, { edits: 'passes', adds: 'breaks', deletes: 'passes' });
+  assert.deepEqual(installs(run, 'edits', 'adds', 'deletes'), [0, 1, 1]);
 });
 
 test('a fix can mend or break an install that builds it, and no task follows a failed one', async (t) => {

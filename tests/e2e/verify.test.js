@@ -158,6 +158,23 @@ test('a task that was blocked counts once it can run, and one that cannot start 
   assertHas(run.of.gone.reason, { code: 'no_such_dir' });
 });
 
+test('a cure is confirmed after the tasks that came before it, unless its task names its needs', async (t) => {
+  const tasks = { build: 'cp value built', test: 'grep -q good built' };
+  assertVerdicts(await verifyChanges(t, { ...project(tasks), value: 'bad\n' }, { a: fixed }), { a: 'fixes' });
+  const named = project({ other: 'true', ...tasks, test: { run: tasks.test, needs: ['build'] } });
+  const run = await verifyChanges(t, { ...named, value: 'bad\n' }, { a: fixed });
+  assert.deepEqual(['other', 'build', 'test'].map((name) => attempts(run, 'a', name).length), [1, 2, 2]);
+});
+
+test('mending one task is no fix while another never runs, or fails in a new way', async (t) => {
+  const lint = 'grep -q good value';
+  const blocked = { ...project({ lint, format: 'false', test: { run: 'true', needs: ['format'] } }), value: 'bad\n' };
+  assertHas((await verifyChanges(t, blocked, { a: fixed })).of.a.reason, { code: 'no_tests_ran', message: /^'test' ran neither/ });
+  const hiding = { ...project({ lint, test: 'cat said; false' }), value: 'bad\n', said: 'not ok 1 - old\nok 2 - other\n' };
+  const run = await verifyChanges(t, hiding, { a: fixed, b: { ...fixed, said: 'not ok 1 - old\nnot ok 2 - other\n' } });
+  assertHas(run.of, { a: { verdict: 'fixes' }, b: { reason: { code: 'failure_not_reported' } } });
+});
+
 test('a fix that hangs breaks the task', async (t) => {
   const files = { ...project({ test: { run: 'sh check', timeout: '2s' } }), check: 'true\n' };
   assertVerdicts(await verifyChanges(t, files, { a: { check: 'sleep 100\n' } }), { a: 'breaks' });

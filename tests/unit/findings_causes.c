@@ -26,6 +26,9 @@ TEST(a_test_has_its_assertion_and_its_own_line)
 		int line;
 	} rows[] = {
 		{ "a", NULL, NULL, "", ":0 failed" },
+		{ "big", NULL, NULL,
+		  "Start 2: big\nThe following tests FAILED:\n\t 2 - big (SEGFAULT)\n",
+		  ":0 2 - big (SEGFAULT)" },
 		{ "a", "wrong", NULL, "", "app/t/a.cpp:3 wrong", "t/a.cpp", 3 },
 		{ "a", "wrong", NULL, "", ":0 wrong", "gone.cpp", 3 },
 		{ "a", "2 failed", NULL, "", ":0 2 failed" },

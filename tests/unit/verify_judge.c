@@ -17,6 +17,7 @@ struct row {
 	const char *path;     /* that the fix edits, or with "-" deletes; by default, source */
 	int repeats;
 	bool old_supervisor;
+	const char *removes; /* the line that the fix replaces */
 };
 
 struct scene {
@@ -95,7 +96,8 @@ static void judge(const struct row *row, struct verdicts *verdicts)
 	if (path[0] == '-')
 		buf_printf(&fix->patch, "--- a/%s\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n", path + 1);
 	else
-		buf_printf(&fix->patch, "--- a/%s\n+++ b/%s\n@@ -1 +1 @@\n-a\n+b\n", path, path);
+		buf_printf(&fix->patch, "--- a/%s\n+++ b/%s\n@@ -1 +1 @@\n-%s\n+b\n", path, path,
+			   row->removes ? row->removes : "a");
 	play_verification((struct playback){ play, &(struct scene){ row }, row->old_supervisor },
 			  &project, &request, verdicts);
 }
@@ -142,6 +144,7 @@ RULES(a_declared_report_is_needed,
 	{ "0 none", "0 +a", "inconclusive report_missing" },
 	{ "1 -a", "0 none", "inconclusive report_missing missing:a" },
 	{ "1 -a", "0 empty", "inconclusive report_missing missing:a" },
+	{ "1 -a", "0 noise", "inconclusive report_missing missing:a" },
 	{ "1 noise", "0 noise", "inconclusive report_unreadable" },
 	{ "0", "0 +a", "inconclusive report_missing" },
 	{ "1 -a", "0", "inconclusive tests_missing missing:a" },
@@ -156,6 +159,8 @@ RULES(a_build_can_be_broken_or_mended,
 	{ "1 +a tap short", "0 +a +b tap", "fixes fixed:test" },
 	{ "2 none", "0 +a", "inconclusive report_missing fixed:test", "-" TESTS },
 	{ "2 none", "0 +a ?b", "inconclusive report_missing fixed:test", TESTS },
+	{ "139 none", "0 +a", "inconclusive report_missing fixed:test", TESTS },
+	{ "2 none", "0 +a", "inconclusive report_missing fixed:test", "src/lib.rs", .removes = "#[test]" },
 	{ "K none", "0 +a", "inconclusive report_missing fixed:test", TESTS },
 	{ "1 +a tap short", "0 +a tap", "inconclusive report_missing fixed:test", TESTS })
 
@@ -186,7 +191,8 @@ RULES(a_pass_on_a_retry_is_flaky,
 
 RULES(tests_of_one_name_are_told_apart,
 	{ "1 +a -a tap", "0 +a +a tap", "fixes fixed:a (#2)" },
-	{ "1 +a -a tap", "1 -a +a tap", "breaks fixed:a (#2) broken:a" },
+	{ "1 +a -a tap", "1 -a +a tap", "breaks broken:a" },
+	{ "1 -a -a tap", "1 +a -a tap", "still_fails failing:a (#2)" },
 	{ "1 +a -a tap", "1 +a +a -a tap", "still_fails failing:a" },
 	{ "1 +a -a -a tap", "1 -a +a +a +a tap", "still_fails failing:a" },
 	{ "1 +a -a tap", "0 +a +a +a tap", "fixes fixed:a" },
@@ -209,6 +215,11 @@ RULES(a_stand_in_gives_way_to_its_tests,
 	{ "2 !test_calc", "0 +test_calc.a", "fixes fixed:test_calc", TESTS },
 	{ "2 !test_calc +b", "0 +b +test_calculus.a", "inconclusive tests_missing missing:test_calc" },
 	{ "2 !test_calc", "0 +test_calc.a", "inconclusive tests_missing missing:test_calc", "-" TESTS },
+	{ "2 !m", "0 +m.a ?m.b", "inconclusive tests_missing missing:m", TESTS },
+	{ "2 !m", "0 +m.a ?m.b", "fixes fixed:m" },
+	{ "2 !m", "0 +m.a", "inconclusive tests_missing missing:m", TESTS, .removes = "def test_b():" },
+	{ "1 +m.a !m", "0 +m.a", "fixes fixed:m", "package.json" },
+	{ "1 -a", "1 +a !m", "breaks fixed:a broken:m" },
 	{ "1 -TestA", "0 +TestA/one +TestA/two", "fixes fixed:TestA" },
 	{ "1 -TestA", "0 +TestA.one +TestAB/two", "inconclusive tests_missing missing:TestA" },
 	{ "1 -a +m.b", "2 +a !m", "breaks fixed:a broken:m missing:m.b" })
