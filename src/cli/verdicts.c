@@ -60,7 +60,10 @@ static void add_tests(struct buf *out, const struct named_tests *tests, const ch
 
 static void add_details(struct buf *out, const struct verdict *verdict)
 {
-	if (verdict->reason.message && !streq(verdict->reason.code, "tests_missing"))
+	bool names_say_it =
+		streq(verdict->reason.code, "tests_missing") && verdict->tests[TESTS_MISSING].count;
+
+	if (verdict->reason.message && !names_say_it)
 		add_clause(out, verdict->reason.message);
 	add_tests(out, &verdict->tests[TESTS_BROKEN], "broken");
 	add_tests(out, &verdict->tests[TESTS_FLAKY], "flaky");

@@ -53,10 +53,10 @@ static const struct task_attempt *find_problem(const struct task_tally *task)
 
 static bool removes_test_files(const struct side *side)
 {
-	auto_list struct list warnings = { 0 };
-
-	warnings_for_paths(&side->edit.removed, &warnings);
-	return list_has(&warnings, WARNING_TOUCHES_TESTS);
+	for (size_t i = 0; i < side->edit.removed.len; i++)
+		if (is_test_path(side->edit.removed.items[i]))
+			return true;
+	return false;
 }
 
 /*

@@ -176,6 +176,10 @@ static enum verdict_kind decide_mending(struct judgement *self, const char *hidi
 			&self->why, "no_tests_ran", 0,
 			"'%s' ran neither with nor without the fix, as a task that it needs fails; mend that first",
 			blocked);
+	else if (self->side->drops_tests)
+		error_fill(
+			&self->why, "tests_missing", 0,
+			"the fix deletes or skips a test that no report lists, which may be the one that failed; send its changes to the source alone");
 	return self->why.code[0] ? VERDICT_INCONCLUSIVE : VERDICT_FIXES;
 }
 

@@ -3,29 +3,68 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "verify/warnings.h"
 
-static bool starts_test(const char *line)
+/* clang-format off */
+static const char *const test_starts[] = {
+	"def test", "async def test", "func Test", "#[test]", "#[tokio::test",
+	"it(", "it '", "it \"", "it.each", "test(", "test '", "test \"", "test.each",
+	"@Test", "@ParameterizedTest", "@test ", "[Fact", "[Theory", "[Test",
+	"TEST(", "TEST_F(", "TEST_CASE(", "RUN_TEST(", "add_test(", NULL
+};
+
+static const char *const skip_marks[] = {
+	"@pytest.mark.skip", "@pytest.mark.xfail", "pytest.skip(", "@unittest.skip",
+	"@unittest.expectedFailure", "self.skipTest(", "t.Skip", "#[ignore", "this.skip(",
+	"describe.skip(", "@Disabled", "@Ignore", "TEST_IGNORE", "GTEST_SKIP(", NULL
+};
+
+/* Other code has these words too, so they count only in a file of tests. */
+static const char *const skip_words[] = { "skip", "omit", "pending", "pend", NULL };
+/* clang-format on */
+
+/* What follows the first of `starts` that the line has, or NULL. */
+static const char *after_any(const char *line, const char *const *starts)
 {
-	static const char *const starts[] = {
-		"def test",      "async def test",
-		"func Test",     "#[test]",
-		"#[tokio::test", "it(",
-		"it '",          "it \"",
-		"it.each",       "test(",
-		"test '",        "test \"",
-		"test.each",     "@Test",
-		"@test ",        "@ParameterizedTest",
-		"[Fact",         "[Theory",
-		"[Test",         "TEST(",
-		"TEST_F(",       "TEST_CASE(",
-		"RUN_TEST(",     "add_test(",
-	};
+	const char *rest = NULL;
 
-	line += strspn(line, " \t");
-	for (size_t i = 0; i < COUNT(starts); i++)
-		if (after_prefix(line, starts[i]))
-			return true;
-	return false;
+	while (*starts && !rest)
+		rest = after_prefix(line, *starts++);
+	return rest;
+}
+
+/* 1 if the line starts a test, -1 if it skips one, and otherwise 0. */
+static int tests_in(const char *line, bool in_test_file)
+{
+	const char *text = line + strspn(line, " \t"), *rest = after_any(text, skip_words);
+
+	if (after_any(text, test_starts))
+		return 1;
+	if (after_any(text, skip_marks))
+		return -1;
+	return in_test_file && rest && !strspn(rest, ALPHANUMERIC "_:") ? -1 : 0;
+}
+
+/* `text` follows "#file " in a script, and starts with the file's number. */
+static bool names_test_file(const struct edit *edit, const char *text)
+{
+	size_t index = strtoul(text, NULL, 10) - 1;
+
+	return index < edit->paths.len && is_test_path(edit->paths.items[index]);
+}
+
+static long count_added(const struct edit *edit, const char *script)
+{
+	bool in_test_file = false;
+	long added = 0;
+
+	for (const char *line = script; *line; line += strcspn(line, "\n"), line += *line != '\0') {
+		if (after_prefix(line, "#file "))
+			in_test_file = names_test_file(edit, after_prefix(line, "#file "));
+		else if (*line == '+' || *line == '-')
+			added += tests_in(line + 1, in_test_file) * (*line == '+' ? 1L : -1L);
+	}
+	return added;
 }
 
 bool edit_drops_tests(const struct edit *edit)
@@ -33,8 +72,6 @@ bool edit_drops_tests(const struct edit *edit)
 	long added = 0;
 
 	for (size_t i = 0; i < edit->scripts.len; i++)
-		for (const char *end = edit->scripts.items[i]; (end = strchr(end, '\n')); end++)
-			if ((end[1] == '+' || end[1] == '-') && starts_test(end + 2))
-				added += end[1] == '+' ? 1 : -1;
+		added += count_added(edit, edit->scripts.items[i]);
 	return added < 0;
 }

@@ -3,5 +3,5 @@
 
 #include "verify/edit.h"
 
-/* Whether it removes more lines that start a test, in the common frameworks, than it adds. */
+/* Whether it deletes or skips more tests than it adds, as the common frameworks write them. */
 bool edit_drops_tests(const struct edit *edit);

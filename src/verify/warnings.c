@@ -32,6 +32,14 @@ static bool matches(const char *path, const struct list *patterns)
 	return false;
 }
 
+bool is_test_path(const char *path)
+{
+	auto_list struct list patterns = { 0 };
+
+	list_split(&patterns, kinds[0].patterns, " ");
+	return matches(path, &patterns);
+}
+
 void warnings_for_paths(const struct list *paths, struct list *warnings)
 {
 	for (size_t i = 0; i < COUNT(kinds); i++) {

@@ -10,5 +10,7 @@
 /* Adds the first two, as they apply. It goes by names alone. */
 void warnings_for_paths(const struct list *paths, struct list *warnings);
 
+bool is_test_path(const char *path);
+
 /* Whether a fix with these warnings touches what decides which tests there are. */
 bool may_drop_tests(const struct list *warnings);

@@ -17,7 +17,7 @@ struct row {
 	const char *path;     /* that the fix edits, or with "-" deletes; by default, source */
 	int repeats;
 	bool old_supervisor;
-	const char *removes; /* the line that the fix replaces */
+	const char *removes, *adds; /* the lines of the fix */
 };
 
 struct scene {
@@ -96,8 +96,8 @@ static void judge(const struct row *row, struct verdicts *verdicts)
 	if (path[0] == '-')
 		buf_printf(&fix->patch, "--- a/%s\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n", path + 1);
 	else
-		buf_printf(&fix->patch, "--- a/%s\n+++ b/%s\n@@ -1 +1 @@\n-%s\n+b\n", path, path,
-			   row->removes ? row->removes : "a");
+		buf_printf(&fix->patch, "--- a/%s\n+++ b/%s\n@@ -1 +1 @@\n-%s\n+%s\n", path, path,
+			   row->removes ? row->removes : "a", row->adds ? row->adds : "b");
 	play_verification((struct playback){ play, &(struct scene){ row }, row->old_supervisor },
 			  &project, &request, verdicts);
 }
@@ -163,6 +163,14 @@ RULES(a_build_can_be_broken_or_mended,
 	{ "2 none", "0 +a", "inconclusive report_missing fixed:test", "src/lib.rs", .removes = "#[test]" },
 	{ "K none", "0 +a", "inconclusive report_missing fixed:test", TESTS },
 	{ "1 +a tap short", "0 +a tap", "inconclusive report_missing fixed:test", TESTS })
+
+RULES(a_test_is_dropped_inside_what_is_reported_as_one,
+	{ "8 -program", "0 +program", "inconclusive tests_missing fixed:program", "t.c", .adds = "\tTEST_IGNORE();" },
+	{ "8 -program", "0 +program", "inconclusive tests_missing fixed:program", "t.c", .removes = "\tRUN_TEST(a);" },
+	{ "1 -program", "0 +program", "inconclusive tests_missing fixed:program", "test/a.rb", .adds = "  omit 'later'" },
+	{ "1 -program", "0 +program", "fixes fixed:program", "lib/a.rb", .adds = "  omit 'later'" },
+	{ "1 -program", "0 +program", "fixes fixed:program", "test/a.rb", .adds = "  skipped = 1" },
+	{ "8 -program", "0 +program", "fixes fixed:program", "t.c", .removes = "RUN_TEST(a);", .adds = "RUN_TEST(b);" })
 
 RULES(no_test_ran,
 	{ "2 none", "2 none", "inconclusive no_tests_ran failing:test" },
@@ -299,6 +307,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_declared_report_is_needed),
 		cmocka_unit_test(a_build_can_be_broken_or_mended),
+		cmocka_unit_test(a_test_is_dropped_inside_what_is_reported_as_one),
 		cmocka_unit_test(no_test_ran),
 		cmocka_unit_test(a_fix_is_seen_twice),
 		cmocka_unit_test(a_pass_on_a_retry_is_flaky),
