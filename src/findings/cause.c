@@ -229,6 +229,12 @@ static bool any_failure(const struct step_output *step, const struct diagnostic 
 	return false;
 }
 
+static bool is_of_failed_test(const struct diagnostic *diagnostic)
+{
+	return diagnostic->severity == SEVERITY_FAILED_TEST ||
+	       (diagnostic->severity == SEVERITY_ERROR && diagnostic->test);
+}
+
 bool cause_not_reported(const struct step_output *step, const char *baseline_excerpt,
 			struct cause *cause)
 {
@@ -239,7 +245,7 @@ bool cause_not_reported(const struct step_output *step, const char *baseline_exc
 	comparison_read(&comparison, step, baseline_excerpt);
 	for (size_t i = 0; i < comparison.own.count; i++) {
 		const struct diagnostic *each = &comparison.own.items[i];
-		bool unlisted_test = each->severity == SEVERITY_FAILED_TEST && !step->failure_count;
+		bool unlisted_test = !step->failure_count && is_of_failed_test(each);
 
 		if ((each->severity != SEVERITY_CLEAR_ERROR && !unlisted_test) ||
 		    !is_new(&comparison, each) || any_failure(step, each, reported_owns))

@@ -170,8 +170,9 @@ test('mending one task is no fix while another never runs, or fails in a new way
   const lint = 'grep -q good value';
   const blocked = { ...project({ lint, format: 'false', test: { run: 'true', needs: ['format'] } }), value: 'bad\n' };
   assertHas((await verifyChanges(t, blocked, { a: fixed })).of.a.reason, { code: 'no_tests_ran', message: /^'test' ran neither/ });
-  const hiding = { ...project({ lint, test: 'cat said; false' }), value: 'bad\n', said: 'not ok 1 - old\nok 2 - other\n' };
-  const run = await verifyChanges(t, hiding, { a: fixed, b: { ...fixed, said: 'not ok 1 - old\nnot ok 2 - other\n' } });
+  const failed = (name) => `not ok 1 - ${name}\n  ---\n  error: '0 == 1'\n  ...\n`;
+  const hiding = { ...project({ lint, test: 'cat said; false' }), value: 'bad\n', said: `${failed('old')}ok - other\n` };
+  const run = await verifyChanges(t, hiding, { a: fixed, b: { ...fixed, said: failed('old') + failed('other') } });
   assertHas(run.of, { a: { verdict: 'fixes' }, b: { reason: { code: 'failure_not_reported' } } });
 });
 
