@@ -17,6 +17,7 @@ static const char separator[] = { END_OF_ATTEMPT, '\0' };
 
 /* The histories of one name. Either may be NULL. */
 struct pair {
+	const char *name;
 	const struct test_history *of[SIDES];
 	char *shape; /* these two only for a name that some attempt lacks */
 	bool by_chance;
@@ -31,19 +32,25 @@ struct matcher {
 	size_t unsteady_count;
 };
 
-/* Goes through the letters of each attempt in a history. */
-#define for_attempts(at, len, cases)                                                               \
-	for (const char *at = (cases); *at && ((len) = strcspn(at, separator), true);              \
-	     at += (len) + 1)
+/* The letters of one attempt in a history. After the last, `text` is empty. */
+struct letters {
+	const char *text;
+	size_t len;
+};
+
+static struct letters first_attempt(const char *cases)
+{
+	return (struct letters){ cases, strcspn(cases, separator) };
+}
+
+static struct letters next_attempt(struct letters letters)
+{
+	return first_attempt(letters.text + letters.len + 1);
+}
 
 static const char *cases_of(const struct test_history *history)
 {
 	return history ? buf_text(&history->cases) : "";
-}
-
-static const char *name_of(const struct pair *pair)
-{
-	return pair->of[pair->of[NOW] ? NOW : BEFORE]->name;
 }
 
 /* How many cases the attempts have, leaving out those that have none. */
@@ -55,13 +62,14 @@ struct widths {
 static struct widths measure(const char *const cases[SIDES])
 {
 	struct widths widths = { SIZE_MAX, 0, true };
-	size_t len;
 
 	for (int side = BEFORE; side < SIDES; side++) {
-		for_attempts(at, len, cases[side]) {
-			widths.least = len ? MIN(widths.least, len) : widths.least;
-			widths.most = MAX(widths.most, len);
-			widths.look_retried &= len <= 1 || cases_look_retried(at, len);
+		for (struct letters each = first_attempt(cases[side]); *each.text;
+		     each = next_attempt(each)) {
+			widths.least = each.len ? MIN(widths.least, each.len) : widths.least;
+			widths.most = MAX(widths.most, each.len);
+			widths.look_retried &=
+				each.len <= 1 || cases_look_retried(each.text, each.len);
 		}
 	}
 	return widths;
@@ -80,12 +88,12 @@ static void match_by_position(const struct matcher *self, struct match match,
 			      const char *const cases[SIDES], size_t width)
 {
 	auto_free struct score *scores = xcalloc(SIDES * width, sizeof(*scores));
-	size_t len;
 
 	for (int side = BEFORE; side < SIDES; side++) {
-		for_attempts(at, len, cases[side]) {
-			for (size_t i = 0; i < len; i++)
-				add_case(&scores[SIDES * i + side], at[i]);
+		for (struct letters each = first_attempt(cases[side]); *each.text;
+		     each = next_attempt(each)) {
+			for (size_t i = 0; i < each.len; i++)
+				add_case(&scores[SIDES * i + side], each.text[i]);
 		}
 	}
 	match.name_fails = strchr(cases[NOW], CASE_FAILED);
@@ -124,11 +132,11 @@ static void match_rewritten(const struct matcher *self, struct match match,
 	auto_buf struct buf before = { 0 }, now = { 0 };
 	struct buf *out[SIDES] = { &before, &now };
 	const char *rewritten[SIDES];
-	size_t len;
 
 	for (int side = BEFORE; side < SIDES; side++) {
-		for_attempts(at, len, cases[side]) {
-			rewrite(out[side], at, len);
+		for (struct letters each = first_attempt(cases[side]); *each.text;
+		     each = next_attempt(each)) {
+			rewrite(out[side], each.text, each.len);
 			buf_putc(out[side], END_OF_ATTEMPT);
 		}
 		rewritten[side] = buf_text(out[side]);
@@ -146,7 +154,7 @@ static void match_name(const struct matcher *self, const struct pair *pair)
 {
 	const struct test_history *old = pair->of[BEFORE], *new = pair->of[NOW];
 	const char *const cases[SIDES] = { cases_of(old), cases_of(new) };
-	struct match match = { name_of(pair), .old = old, .new = new };
+	struct match match = { pair->name, .old = old, .new = new };
 	struct widths widths = measure(cases);
 
 	if (widths.least == widths.most)
@@ -160,10 +168,11 @@ static void match_name(const struct matcher *self, const struct pair *pair)
 
 static size_t count_attempts_with(const struct test_history *history)
 {
-	size_t count = 0, len;
+	size_t count = 0;
 
-	for_attempts(at, len, cases_of(history))
-		count += len > 0;
+	for (struct letters each = first_attempt(cases_of(history)); *each.text;
+	     each = next_attempt(each))
+		count += each.len > 0;
 	return count;
 }
 
@@ -177,28 +186,29 @@ static bool is_steady(const struct pair *pair)
 static void join_histories(const struct matcher *self, const struct pair *pairs, size_t count,
 			   int side, struct buf *joined)
 {
-	size_t attempts = self->tasks[side]->attempt_count, len;
-	auto_free struct buf *each = xcalloc(attempts, sizeof(*each));
+	size_t attempts = self->tasks[side]->attempt_count;
+	auto_free struct buf *parts = xcalloc(attempts, sizeof(*parts));
 
 	for (size_t i = 0; i < count; i++) {
-		struct buf *into = each;
+		struct buf *into = parts;
 
-		for_attempts(at, len, cases_of(pairs[i].of[side]))
-			buf_add(into++, at, len);
+		for (struct letters each = first_attempt(cases_of(pairs[i].of[side])); *each.text;
+		     each = next_attempt(each))
+			buf_add(into++, each.text, each.len);
 	}
 	for (size_t i = 0; i < attempts; i++) {
-		buf_printf(joined, "%s%c", buf_text(&each[i]), END_OF_ATTEMPT);
-		buf_release(&each[i]);
+		buf_printf(joined, "%s%c", buf_text(&parts[i]), END_OF_ATTEMPT);
+		buf_release(&parts[i]);
 	}
 }
 
 /* Whether there are two attempts or more, and each has a case. */
 static bool is_in_every_attempt(const char *cases)
 {
-	size_t attempts = 0, len;
+	size_t attempts = 0;
 
-	for_attempts(at, len, cases) {
-		if (!len)
+	for (struct letters each = first_attempt(cases); *each.text; each = next_attempt(each)) {
+		if (!each.len)
 			return false;
 		attempts++;
 	}
@@ -231,7 +241,7 @@ static bool has_failure(const struct test_history *history)
 static void match_shape(const struct matcher *self, const struct pair *pairs, size_t count)
 {
 	auto_buf struct buf before = { 0 }, now = { 0 };
-	const struct test_history *shown[SIDES] = { 0 };
+	struct match match = { pairs->name };
 	const char *cases[SIDES];
 
 	join_histories(self, pairs, count, BEFORE, &before);
@@ -243,14 +253,17 @@ static void match_shape(const struct matcher *self, const struct pair *pairs, si
 			match_name(self, &pairs[i]);
 		return;
 	}
-	for (size_t i = 0; i < count; i++)
-		for (int side = BEFORE; side < SIDES; side++)
-			if (pairs[i].of[side] && !has_failure(shown[side]))
-				shown[side] = pairs[i].of[side];
-	match_rewritten(self,
-			(struct match){ shown[has_failure(shown[NOW]) || !shown[BEFORE]]->name,
-					.old = shown[BEFORE], .new = shown[NOW] },
-			cases, add_worst_first);
+	for (size_t i = 0; i < count; i++) {
+		if (pairs[i].of[BEFORE] && !has_failure(match.old))
+			match.old = pairs[i].of[BEFORE];
+		if (pairs[i].of[NOW] && !has_failure(match.new))
+			match.new = pairs[i].of[NOW];
+	}
+	if (match.old)
+		match.name = match.old->name;
+	if (match.new &&has_failure(match.new))
+		match.name = match.new->name;
+	match_rewritten(self, match, cases, add_worst_first);
 }
 
 static int by_shape(const void *left, const void *right)
@@ -258,7 +271,7 @@ static int by_shape(const void *left, const void *right)
 	const struct pair *a = left, *b = right;
 	int order = strcmp(a->shape, b->shape);
 
-	return order ? order : strcmp(name_of(a), name_of(b));
+	return order ? order : strcmp(a->name, b->name);
 }
 
 static void match_unsteady(struct matcher *self)
@@ -286,7 +299,7 @@ static void take_pair(struct matcher *self, struct pair pair)
 		match_name(self, &pair);
 		return;
 	}
-	pair.by_chance = shape_of_name(name_of(&pair), &shape);
+	pair.by_chance = shape_of_name(pair.name, &shape);
 	pair.shape = buf_steal(&shape);
 	*append(self->unsteady, self->unsteady_count) = pair;
 }
@@ -301,7 +314,7 @@ void match_tests(const struct task_tally *before, const struct task_tally *now, 
 			    : j == now->test_count
 				    ? -1
 				    : strcmp(before->tests[i].name, now->tests[j].name);
-		struct pair pair = { 0 };
+		struct pair pair = { order <= 0 ? before->tests[i].name : now->tests[j].name };
 
 		pair.of[BEFORE] = order <= 0 ? &before->tests[i++] : NULL;
 		pair.of[NOW] = order >= 0 ? &now->tests[j++] : NULL;
