@@ -223,7 +223,7 @@ int run_locally(struct invocation *invocation, struct error *err)
 	auto_job struct job job = { 0 };
 	auto_result struct result result = { 0 };
 	auto_observations struct observations observations = { 0 };
-	auto_printer struct printer printer = { invocation->json, invocation->verifies };
+	auto_printer struct printer printer = printer_for(invocation);
 	auto_buf struct buf text = { 0 };
 	int64_t created_ms = now_ms();
 	struct error ignored;

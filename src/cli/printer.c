@@ -14,7 +14,6 @@
 #include "cli/progress.h"
 #include "cli/style.h"
 #include "cli/verdicts.h"
-#include "job/project.h"
 #include "job/view.h"
 #include "verify/experiment.h"
 
@@ -57,6 +56,13 @@ void print_json(const json_t *json)
 {
 	json_dumpf(json, stdout, JSON_INDENT(2));
 	putchar('\n');
+}
+
+struct printer printer_for(const struct invocation *invocation)
+{
+	return (struct printer){ .json = invocation->json,
+				 .verifies = invocation->verifies,
+				 .several_tasks = invocation->request.tasks.len > 1 };
 }
 
 static bool shows_progress(const struct printer *printer)
@@ -240,18 +246,10 @@ static void print_step(struct printer *printer, const json_t *step)
 	print_failing(json_at(step, "tests"));
 }
 
-/* The output of several tasks does not say which of them failed. */
-static bool has_several_tasks(const json_t *steps)
-{
-	bool installs = streq(json_text_at(json_array_get(steps, 0), "name"), INSTALL_TASK);
-
-	return json_array_size(steps) > (installs ? 2U : 1U);
-}
-
 static void print_notes(struct printer *printer, const json_t *run)
 {
 	const json_t *steps = json_at(run, "steps"), *step, *host;
-	bool summarizes = shows_progress(printer) || has_several_tasks(steps);
+	bool summarizes = shows_progress(printer) || printer->several_tasks;
 	size_t i, j;
 
 	json_array_foreach(steps, i, step) {

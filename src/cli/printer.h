@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "cli/invocation.h"
 #include "cli/style.h"
 #include "job/json.h"
 #include "wire/event.h"
@@ -12,6 +13,7 @@
 struct printer {
 	bool json;                /* print nothing but the finished run */
 	bool verifies;            /* print verdicts, and none of the output */
+	bool several_tasks;       /* were asked for, so end with a summary even off a terminal */
 	bool interrupted;         /* the user asked to cancel */
 	bool mid_line;            /* of standard error */
 	bool started;             /* a step has */
@@ -20,6 +22,8 @@ struct printer {
 };
 
 #define auto_printer auto_with(printer_release)
+
+struct printer printer_for(const struct invocation *invocation);
 
 /* "ranproof: " and a line on standard error, with anything that would drive a terminal removed. */
 void print_note(const char *format, ...) PRINTF(1, 2);

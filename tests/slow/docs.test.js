@@ -103,6 +103,11 @@ shows('README', 'scripts/ranproof run', async (t, text) => {
 
 shows('verdicts', '$ ranproof verify', (t, text) => assertSession(reader(t), text, 1));
 
+shows('init', '$ ranproof init', (t, text) => {
+  const scripts = { lint: 'eslint --fix .', 'lint:check': 'eslint .', test: 'mocha', posttest: 'npm audit' };
+  return assertSession(reader(t, { files: { 'package.json': JSON.stringify({ scripts }) } }), text);
+});
+
 shows('runners', 'ranproof certify', async (t, text) => {
   const shell = reader(t);
   await shell.run(text);
@@ -270,6 +275,7 @@ test('commands in the text exist, and take those options', async (t) => {
 
 const INSTALLS = 'changes the machine; install.test.js tries the same files in a folder';
 const notRun = [
+  ['architecture', 'fixes ─', 'a diagram'],
   ['install', 'sudo apt-get install', INSTALLS],
   ['install', 'sudo ranproof setup', 'needs the installed package, under systemd'],
   ['install', 'scripts/build', INSTALLS],

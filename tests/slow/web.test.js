@@ -156,7 +156,8 @@ test('the web page', needsProgram('chromium'), async (t) => {
       .map((part) => page.locator('.fix').nth(card).locator(part).first().textContent()));
     assert.deepEqual(await parts(0), ['Fixes', HOSTILE, `echo not ok 2 '${HOSTILE}'`, `echo ok 2 '${HOSTILE}'`, HOSTILE]);
     assert.deepEqual(await parts(1), ['Breaks', 'b', 'echo ok 1 stays', 'echo not ok 1 stays', 'stays']);
-    await page.locator('.fix').first().getByRole('button', { name: 'Passed test' }).click();
+    assert.equal(await page.locator('.fix').nth(1).locator('.cause strong').first().textContent(), 'stays');
+    await page.locator('.fix').first().getByRole('button', { name: 'Passed test', exact: true }).click();
     await see(`ok 2 ${HOSTILE}`, page.locator('.log'));
   });
 

@@ -65,8 +65,7 @@ static bool all_text(const struct list *list)
 
 static int submit_and_follow(const struct invocation *invocation, struct error *err)
 {
-	auto_with(viewer_release) struct viewer viewer = { { invocation->json,
-							     invocation->verifies } };
+	auto_with(viewer_release) struct viewer viewer = { printer_for(invocation) };
 	auto_json json_t *body = NULL, *run = NULL;
 	auto_free char *id = NULL;
 	int status;

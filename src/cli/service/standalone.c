@@ -141,7 +141,7 @@ int run_standalone(struct invocation *invocation, struct error *err)
 {
 	const struct request *request = &invocation->request;
 	auto_stack struct stack stack = { 0 };
-	auto_printer struct printer printer = { invocation->json, invocation->verifies };
+	auto_printer struct printer printer = printer_for(invocation);
 	auto_json json_t *run = NULL;
 
 	if (invocation_configure(invocation, &stack.config, err) < 0 ||
