@@ -20,7 +20,12 @@ test('this project passes its own check, until a commit breaks it', options, asy
   assert.equal(passed.conclusion, 'success', JSON.stringify(passed.output));
   assert.ok(repo.workflowRuns()[0].jobs[0].runner.aptCalls().flat().join(' ').includes('libmicrohttpd-dev'));
 
-  const file = 'src/wire/frame.c';
-  pull.push({ [file]: fs.readFileSync(path.join(root, file), 'utf8').replace('0xedb88320', '0xedb88321') });
+  // The whole tree has been seen to build, so this commit builds only the test that it breaks.
+  const read = (file) => fs.readFileSync(path.join(root, file), 'utf8');
+  const optional = read('CMakeLists.txt').replace(/(add_subdirectory\(.*)\)/g, '$1 EXCLUDE_FROM_ALL)');
+  pull.push({
+    'src/wire/frame.c': read('src/wire/frame.c').replace('0xedb88320', '0xedb88321'),
+    'CMakeLists.txt': `${optional}add_custom_target(broken ALL DEPENDS wire_frame)\n`,
+  });
   assertHas(await check(), { conclusion: 'failure', output: { title: 'test failed', text: /wire_frame.*Failed/ } });
 });
