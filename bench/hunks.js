@@ -70,6 +70,6 @@ const cases = [
 await withCleanup((t) => report(cases.flatMap(([name, shape]) => {
   const cwd = tempDir(t, makeCase(shape));
   const ms = timeOurs(t, cwd);
-  const target = shape.hunks === 3000 && !shape.size ? ['2 s', ms < 2000] : [];
+  const target = shape.hunks === 3000 ? ['2 s', ms < 2000] : [];
   return [[name, `${Math.round(ms)} ms`, ...target], ['    git apply', timeGit(cwd)]];
 })));
