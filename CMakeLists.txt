@@ -11,13 +11,7 @@ include(cmake/flags.cmake)
 include(cmake/folder.cmake)
 find_package(PkgConfig REQUIRED)
 
-# A folder may use only folders that come before it.
-foreach(name base wire supervisor job reports findings verify config init http docker sandbox wasm runner github tunnel provider
-    store live engine conform tools app preview web server cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${name}/CMakeLists.txt)
-    add_subdirectory(src/${name})
-  endif()
-endforeach()
+add_subdirectory(src)
 
 include(cmake/package.cmake)
 

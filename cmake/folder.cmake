@@ -1,3 +1,26 @@
+# wing(NAME [USES wing-or-folder...] FOLDERS folder...)
+#
+# Adds the folders of src/NAME, in order. They may use only each other and what USES names.
+function(wing name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;FOLDERS")
+  set(wing_uses ${name} ${arg_USES})
+  foreach(folder ${arg_FOLDERS})
+    set_property(GLOBAL PROPERTY wing_of_${folder} ${name})
+    add_subdirectory(${name}/${folder})
+  endforeach()
+endfunction()
+
+# Stops the build if the folder NAME may not use the library USED.
+function(check_use name used)
+  if(NOT TARGET ${used})
+    message(FATAL_ERROR "${name} may not use ${used}, which does not come before it")
+  endif()
+  get_property(wing GLOBAL PROPERTY wing_of_${used})
+  if(wing AND wing_uses AND NOT wing IN_LIST wing_uses AND NOT "${wing}/${used}" IN_LIST wing_uses)
+    message(FATAL_ERROR "${name} may not use ${wing}/${used}; see src/CMakeLists.txt")
+  endif()
+endfunction()
+
 # folder(NAME [USES target...] [EXCEPT file...])
 #
 # Makes the C files of the current folder into the library NAME. Its headers are reached as
@@ -5,6 +28,9 @@
 # is not in USES does not compile.
 function(folder name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;EXCEPT")
+  foreach(used ${arg_USES})
+    check_use(${name} ${used})
+  endforeach()
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
   if(arg_EXCEPT)
     list(REMOVE_ITEM sources ${arg_EXCEPT})

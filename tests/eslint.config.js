@@ -1,11 +1,11 @@
 // Run from the repository's root:
-//   tests/node_modules/.bin/eslint -c tests/eslint.config.js tests bench examples src/web
+//   tests/node_modules/.bin/eslint -c tests/eslint.config.js tests bench examples src/service/web
 import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
   {
-    files: ['{tests,bench,examples,src/web}/**/*.{js,mjs}'],
+    files: ['{tests,bench,examples,src/service/web}/**/*.{js,mjs}'],
     // Node 18 knows no later syntax.
     languageOptions: { ecmaVersion: 2022, sourceType: 'module' },
     linterOptions: { reportUnusedDisableDirectives: 'error' },
@@ -21,7 +21,7 @@ export default [
       'prefer-const': 'error',
     },
   },
-  { ignores: ['src/web/**'], languageOptions: { globals: globals.nodeBuiltin } },
+  { ignores: ['src/service/web/**'], languageOptions: { globals: globals.nodeBuiltin } },
   // Tests and benchmarks of the page hand functions to the browser.
-  { files: ['src/web/*.js', 'tests/slow/web.test.js', 'bench/web.js'], languageOptions: { globals: globals.browser } },
+  { files: ['src/service/web/*.js', 'tests/slow/web.test.js', 'bench/web.js'], languageOptions: { globals: globals.browser } },
 ];

@@ -1,4 +1,6 @@
-folder(cli USES verify config sandbox wasm EXCEPT main.c)
+add_subdirectory(init)
+add_subdirectory(conform)
+folder(cli USES verify config launch wasm EXCEPT main.c)
 
 # Loading libcurl takes longer than a whole sandboxed run, so this program must never link it.
 add_executable(ranproof main.c)
@@ -18,6 +20,6 @@ file(GLOB service_sources CONFIGURE_DEPENDS service/*.c)
 add_executable(ranproof-service ${service_sources})
 embed(ranproof-service app_manifest ${PROJECT_SOURCE_DIR}/config/app-manifest.json)
 embed(ranproof-service setup_page_head ${CMAKE_CURRENT_SOURCE_DIR}/service/setup_page.html)
-target_link_libraries(ranproof-service PRIVATE cli docker conform init server)
+target_link_libraries(ranproof-service PRIVATE cli docker conform init api)
 
 add_subdirectory(generate)

@@ -16,8 +16,8 @@
 #include "cli/printer.h"
 #include "config/repository.h"
 #include "job/view.h"
-#include "sandbox/namespace.h"
-#include "sandbox/plugin.h"
+#include "launch/namespace.h"
+#include "launch/plugin.h"
 #include "verify/judge.h"
 #include "verify/observer.h"
 #include "verify/plan.h"
@@ -95,7 +95,7 @@ static int check_provider(const char *name, const struct list *plugins, struct e
 	auto_free char *hint = NULL;
 
 	list_split(&known, "e2b namespace wasm", " ");
-	plugin_names(plugins, &known);
+	pair_names(plugins, &known);
 	if (list_has(&known, name))
 		return 0;
 	hint = spelling_hint(name, &known);

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 
-export const description = JSON.parse(fs.readFileSync(new URL('../../src/server/openapi.json', import.meta.url)));
+export const description = JSON.parse(fs.readFileSync(new URL('../../src/service/api/openapi.json', import.meta.url)));
 
 const METHODS = ['get', 'put', 'post', 'delete', 'patch'];
 const PROBLEM = '#/components/responses/Problem';
@@ -39,7 +39,7 @@ export function assertConforms(value, pointer, what) {
   const validate = validatorAt(pointer);
   if (validate(value)) return;
   const faults = validate.errors.map((each) => `${each.instancePath} ${each.message} ${JSON.stringify(each.params)}`);
-  assert.fail(`${what} departs from src/server/openapi.json: ${faults.join('; ')}\n${inspect(value, { maxStringLength: 200 })}`);
+  assert.fail(`${what} departs from src/service/api/openapi.json: ${faults.join('; ')}\n${inspect(value, { maxStringLength: 200 })}`);
 }
 
 /** The fields of one server-sent event, with its data parsed; undefined for a comment. */
@@ -68,7 +68,7 @@ function findResponse(method, path, status) {
   const listed = operation && `${operation.pointer}/responses/${status}`;
   if (listed && at(listed)) return follow(listed);
   assert.ok(operation ? status >= 400 : [400, 401, 403, 404, 405].includes(status),
-    `src/server/openapi.json has no ${status} for ${method} ${path}`);
+    `src/service/api/openapi.json has no ${status} for ${method} ${path}`);
   return PROBLEM;
 }
 
@@ -82,7 +82,7 @@ export async function checkReply(method, path, reply) {
     return reply;
   }
   const type = reply.headers.get('content-type')?.split(';')[0];
-  assert.ok(content[type], `src/server/openapi.json has no ${type} for ${what}`);
+  assert.ok(content[type], `src/service/api/openapi.json has no ${type} for ${what}`);
   if ([429, 503].includes(reply.status)) assert.match(reply.headers.get('retry-after') ?? '', /^\d+$/, what);
   const schema = `${response}/content/${escape(type)}/schema`;
   if (method === 'HEAD' || !content[type].schema) return reply;

@@ -143,7 +143,7 @@ test('a service with a public address', needsProgram('sqlite3'), async (t) => {
   await t.test('serves the page, and only its files, under a strict policy', async () => {
     const { headers } = await service.fetch('/', { token: null });
     assert.match(headers.get('content-security-policy'), /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'.*trusted-types 'none'$/);
-    assert.equal(await (await service.fetch('/web/log.js')).text(), fs.readFileSync(path.join(root, 'src/web/log.js'), 'utf8'));
+    assert.equal(await (await service.fetch('/web/log.js')).text(), fs.readFileSync(path.join(root, 'src/service/web/log.js'), 'utf8'));
     for (const name of ['files.c', '..%2Fserver%2Fpage.c', '']) assert.equal(await status('GET', `/web/${name}`), 404);
   });
 });
@@ -154,7 +154,7 @@ test('runs from before there were filters are found by them', needsProgram('sqli
   const row = (id, ending, code) => `INSERT INTO runs (id, owner, state, provider, summary, created_ms, finished_ms)
     VALUES ('${id}', 'app', 'done', 'namespace', '${JSON.stringify({ ending, exit_code: code, signal: null, reason: null, duration_ms: 1 })}', 1, ${Date.now()});`;
   fs.mkdirSync(dataDir, { mode: 0o700 });
-  await sql(dataDir, `${fs.readFileSync(path.join(root, 'src/store/migrations/1.sql'))}
+  await sql(dataDir, `${fs.readFileSync(path.join(root, 'src/service/store/migrations/1.sql'))}
     CREATE TABLE migrations (version INTEGER PRIMARY KEY, applied_ms BIGINT NOT NULL); INSERT INTO migrations VALUES (1, 1);
     ${row('run_1', 'exited', 0)} ${row('run_2', 'exited', 1)} ${row('run_3', 'cancelled', null)}`);
   const service = await startService(t, {}, file);

@@ -13,7 +13,7 @@ function(fuzz_target name library)
   endif()
 endfunction()
 
-fuzz_target(e2b provider)
+fuzz_target(e2b providers)
 fuzz_target(egress supervisor)
 fuzz_target(events job)
 fuzz_target(findings findings)

@@ -2,7 +2,7 @@
  */
 #include "base/base64.h"
 #include "fuzz.h"
-#include "provider/e2b_stream.h"
+#include "providers/e2b_stream.h"
 
 static bool starts_with(const struct buf *whole, const struct buf *part)
 {

@@ -5,10 +5,10 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "engine/access.h"
 #include "fuzz.h"
 #include "preview/body.h"
 #include "preview/filter.h"
+#include "runs/access.h"
 
 struct reader {
 	struct buf in;

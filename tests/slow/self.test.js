@@ -24,7 +24,7 @@ test('this project passes its own check, until a commit breaks it', options, asy
   const read = (file) => fs.readFileSync(path.join(root, file), 'utf8');
   const optional = read('CMakeLists.txt').replace(/(add_subdirectory\(.*)\)/g, '$1 EXCLUDE_FROM_ALL)');
   pull.push({
-    'src/wire/frame.c': read('src/wire/frame.c').replace('0xedb88320', '0xedb88321'),
+    'src/core/wire/frame.c': read('src/core/wire/frame.c').replace('0xedb88320', '0xedb88321'),
     'CMakeLists.txt': `${optional}add_custom_target(broken ALL DEPENDS wire_frame)\n`,
   });
   assertHas(await check(), { conclusion: 'failure', output: { title: 'test failed', text: /wire_frame.*Failed/ } });

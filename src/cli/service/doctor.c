@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "cli/service/commands.h"
 #include "job/names.h"
-#include "provider/fleet.h"
+#include "providers/fleet.h"
 #include "store/nodes.h"
 
 void finding(struct examination *examination, enum health health, const char *format, ...)

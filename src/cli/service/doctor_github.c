@@ -11,7 +11,7 @@
 #include "github/auth.h"
 #include "github/repo.h"
 #include "github/rest.h"
-#include "provider/workflow.h"
+#include "providers/workflow.h"
 
 #define GREETING "ranproof"
 #define EXEMPT                                                                                     \

@@ -9,7 +9,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "job/result.h"
-#include "sandbox/namespace.h"
+#include "launch/namespace.h"
 
 #define PROBE_MEMORY (32 << 20)
 #define PROBE_PROCESSES 16

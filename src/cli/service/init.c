@@ -9,7 +9,7 @@
 #include "config/repository.h"
 #include "github/github.h"
 #include "init/draft.h"
-#include "provider/workflow.h"
+#include "providers/workflow.h"
 
 static int put_file(const char *dir, const char *name, const char *text, struct error *err)
 {

@@ -12,8 +12,8 @@
 #include "cli/service/commands.h"
 #include "cli/service/interrupt.h"
 #include "cli/toolchains.h"
+#include "mcp/mcp.h"
 #include "store/store.h"
-#include "tools/mcp.h"
 
 #define MAX_LINE ((size_t)16 << 20)
 #define MAX_AT_ONCE 64

@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include "api/server.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
@@ -7,7 +8,6 @@
 #include "cli/service/interrupt.h"
 #include "cli/service/lockdown.h"
 #include "cli/service/stack.h"
-#include "server/server.h"
 #include "store/store.h"
 
 static void tune_process(void)

@@ -13,12 +13,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "api/listen.h"
 #include "base/clock.h"
 #include "base/id.h"
 #include "base/io.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "server/listen.h"
 
 #define RETURN_PATH "/created"
 #define POLICY "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"

@@ -9,8 +9,8 @@
 #include "cli/local.h"
 #include "cli/service/workspace_upload.h"
 #include "config/repository.h"
-#include "engine/callback.h"
-#include "provider/e2b.h"
+#include "providers/e2b.h"
+#include "runs/callback.h"
 #include "store/store.h"
 
 #define STANDALONE_PATIENCE 5 /* some six seconds of retries: someone is waiting */

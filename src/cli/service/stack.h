@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/service/keeper.h"
-#include "engine/engine.h"
+#include "runs/engine.h"
 
 /* All zeros is an empty one. */
 struct stack {

@@ -9,7 +9,7 @@
 #include "cli/service/commands.h"
 #include "cli/service/interrupt.h"
 #include "cli/service/stack.h"
-#include "engine/report.h"
+#include "runs/report.h"
 #include "store/events.h"
 
 #define CLEAN_TIMEOUT (30 * SECOND)

@@ -7,7 +7,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/service/commands.h"
-#include "engine/access.h"
+#include "runs/access.h"
 #include "store/store.h"
 
 static void close_store(struct db **db)

@@ -1,6 +1,7 @@
 /* `ranproof tunnel`: holds the key and speaks TLS, so that the runner beside it need do neither. */
 #include "tunnel/tunnel.h"
 
+#include "api/listen.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
@@ -8,7 +9,6 @@
 #include "cli/service/commands.h"
 #include "cli/service/interrupt.h"
 #include "cli/service/lockdown.h"
-#include "server/listen.h"
 
 #define DEFAULT_ADDRESS "0.0.0.0:7443"
 #define DEFAULT_GRACE (20 * SECOND)

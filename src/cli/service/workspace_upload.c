@@ -16,7 +16,7 @@
 #include "cli/service/client.h"
 #include "config/repository.h"
 #include "http/url.h"
-#include "sandbox/seed.h"
+#include "launch/seed.h"
 
 /* The service has the last word on both. */
 #define MAX_CONFIG ((int64_t)1 << 20)

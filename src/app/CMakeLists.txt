@@ -1,1 +1,0 @@
-folder(app USES engine verify)

@@ -1,1 +1,0 @@
-folder(live USES provider store)

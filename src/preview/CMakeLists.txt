@@ -1,1 +1,0 @@
-folder(preview USES engine)

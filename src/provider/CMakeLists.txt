@@ -1,8 +1,0 @@
-folder(provider USES github tunnel verify)
-foreach(part commit dispatch jobs)
-  embed(provider workflow_${part} ${PROJECT_SOURCE_DIR}/workflows/${part}.yml)
-endforeach()
-embed(provider supervisor_source ${PROJECT_BINARY_DIR}/supervisor.c)
-add_dependencies(provider supervisor-source)
-embed(provider e2b_guest_script ${CMAKE_CURRENT_SOURCE_DIR}/e2b_guest.sh)
-embed(provider e2b_source_script ${CMAKE_CURRENT_SOURCE_DIR}/e2b_source.sh)

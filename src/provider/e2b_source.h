@@ -1,9 +1,0 @@
-/* A job's commit, fetched by the runner here, so that no token ever goes to E2B. */
-#pragma once
-
-#include "provider/fleet.h"
-#include "provider/provider.h"
-
-/* Fills `archive` with a tar of what the job expects in SANDBOX_SOURCE. */
-int e2b_pack_source(struct fleet *fleet, const struct attempt *attempt, struct buf *archive,
-		    struct error *err);

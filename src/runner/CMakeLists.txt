@@ -1,2 +1,0 @@
-folder(runner USES sandbox wasm supervisor)
-embed(runner mirror_fetch_script ${CMAKE_CURRENT_SOURCE_DIR}/fetch.sh)

@@ -1,1 +1,0 @@
-folder(sandbox USES supervisor job)

@@ -1,0 +1,1 @@
+folder(launch USES supervisor job)

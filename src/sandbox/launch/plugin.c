@@ -1,0 +1,89 @@
+#include "launch/plugin.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "launch/plugin_watch.h"
+#include "wire/record.h"
+
+bool plugin_exists(const struct list *plugins, const char *name)
+{
+	auto_list struct list names = { 0 };
+
+	pair_names(plugins, &names);
+	return list_has(&names, name);
+}
+
+static void command_line(const struct sandbox_options *options, const char *name,
+			 const char *const *flags, struct list *argv)
+{
+	auto_free char *prefix = xasprintf("%s=", name);
+
+	for (size_t i = 0; i < options->plugins.len; i++) {
+		const char *word = after_prefix(options->plugins.items[i], prefix);
+
+		if (word)
+			list_add(argv, word);
+	}
+	list_add(argv, "--state-dir");
+	list_add(argv, options->state_dir);
+	while (*flags)
+		list_add(argv, *flags++);
+}
+
+static void show_remark(const char *name, const char *line)
+{
+	fprintf(stderr, "ranproof: %s: %s\n", name, line);
+}
+
+static void log_remark(const char *name, const char *line)
+{
+	log_info(line, "provider", name);
+}
+
+static _Noreturn void serve_cli(const struct sandbox_options *options, const char *name,
+				int connection)
+{
+	auto_free char *dir = options->dir ? realpath(options->dir, NULL) : NULL;
+	struct plugin_call call = { name, .patience = options->plugin_timeout,
+				    .on_remark = show_remark };
+	struct buf text = { 0 };
+	struct error err;
+
+	/* Whoever reads the CLI's output need not wait for the plug-in to clear up. */
+	if (dup2(connection, STDIN_FILENO) < 0 || dup2(connection, STDOUT_FILENO) < 0)
+		_exit(1);
+	closefrom(STDERR_FILENO + 1);
+	command_line(options, name, (const char *[]){ dir ? "--dir" : NULL, dir, NULL },
+		     &call.argv);
+	_exit(record_receive(STDIN_FILENO, &text, JOB_MAX_BYTES, &err) < 0 ||
+	      plugin_watch(&call, &text, STDIN_FILENO, &err) < 0);
+}
+
+int plugin_start(const struct sandbox_options *options, const char *name, struct sandbox *sandbox,
+		 struct error *err)
+{
+	int connection;
+
+	if (sandbox_fork(sandbox, &connection, err) < 0)
+		return -1;
+	if (!sandbox->pid)
+		serve_cli(options, name, connection);
+	return 0;
+}
+
+int plugin_serve(const struct sandbox_options *options, const char *name, const char *const *flags,
+		 const struct buf *job_text, int connection, struct error *err)
+{
+	auto_list struct list argv = { 0 };
+
+	command_line(options, name, flags, &argv);
+	return plugin_watch(&(struct plugin_call){ .name = name,
+						   .argv = argv,
+						   .patience = options->plugin_timeout,
+						   .on_remark = log_remark },
+			    job_text, connection, err);
+}

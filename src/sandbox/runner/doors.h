@@ -1,0 +1,13 @@
+/* The runner's part in a preview: it lends the service a job's door. See supervisor/door.h. */
+#pragma once
+
+#include "launch/options.h"
+
+/* Sends one message, which carries the door as an O_PATH descriptor if the job has one now. */
+void doors_lend(const struct sandbox_options *options, const char *job_id, int connection);
+
+/* Removes the doors that killed supervisors left. */
+void doors_sweep(const struct sandbox_options *options);
+
+/* The directory that holds them. The caller frees it. */
+char *doors_dir(const struct sandbox_options *options);

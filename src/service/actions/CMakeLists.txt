@@ -1,0 +1,1 @@
+folder(actions USES providers store)

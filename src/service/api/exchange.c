@@ -1,0 +1,176 @@
+#include "api/exchange.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "api/errand.h"
+#include "api/routes.h"
+#include "api/spool.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+
+/* Any other code is 503 if it is worth a retry, and otherwise 500. */
+static const struct {
+	unsigned status;
+	const char *codes;
+} statuses[] = {
+	{ 400,
+	  "bad_request invalid_json invalid_request unknown_field limit_exceeded unknown_provider unknown_task" },
+	{ 400, "bad_events invalid_path invalid_archive outside_workspace no_previews" },
+	{ 401, "unauthorized bad_signature" },
+	{ 403, "forbidden host_not_allowed" },
+	{ 404, "not_found not_installed unknown_repo no_such_file no_such_workspace" },
+	{ 405, "method_not_allowed" },
+	{ 409,
+	  "agent_busy not_waiting digest_mismatch idempotency_conflict not_a_file not_a_directory file_changed" },
+	{ 413, "too_large workspace_full" },
+	{ 422,
+	  "invalid_config not_configured unknown_ref checkout_failed diff_failed tree_too_large" },
+	{ 429, "queue_full too_many_workspaces" },
+	{ 502,
+	  "fetch_failed missing_permission github_refused github_unauthorized github_not_found" },
+};
+
+const char *exchange_header(const struct exchange *exchange, const char *name)
+{
+	return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+const char *exchange_argument(const struct exchange *exchange, const char *name)
+{
+	const char *value = NULL;
+
+	if (MHD_lookup_connection_value_n(exchange->connection, MHD_GET_ARGUMENT_KIND, name,
+					  strlen(name), &value, NULL) == MHD_NO)
+		return NULL;
+	return value ? value : "";
+}
+
+const char *exchange_credential(const struct exchange *exchange, const char *scheme)
+{
+	const char *header = exchange_header(exchange, "authorization");
+	size_t len = strlen(scheme);
+
+	if (!header || strncasecmp(header, scheme, len) != 0 || header[len] != ' ')
+		return NULL;
+	return header + len + strspn(header + len, " ");
+}
+
+int exchange_number(const struct exchange *exchange, const char *name, int64_t max, int64_t *number,
+		    struct error *err)
+{
+	const char *text = exchange_argument(exchange, name);
+
+	if (text && !parse_number(text, max, number))
+		return error_set(err, "invalid_request",
+				 "'%s' must be a whole number from 0 to %" PRId64, name, max);
+	return 0;
+}
+
+void exchange_watch(struct exchange *exchange, const char *id, bool only_done)
+{
+	watch_remove(&exchange->server->watch, &exchange->watcher);
+	free(exchange->subject);
+	exchange->watcher.id = exchange->subject = xstrdup(id);
+	exchange->watcher.only_done = only_done;
+	watch_add(&exchange->server->watch, &exchange->watcher);
+}
+
+int reply_with(struct exchange *exchange, unsigned status, const char *type,
+	       struct MHD_Response *response)
+{
+	if (!response)
+		abort();
+	MHD_add_response_header(response, "Content-Type", type);
+	MHD_add_response_header(response, "Cache-Control", "no-store");
+	/* A command's output must stay text, even if a browser is pointed at it. */
+	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+	if (!MHD_get_response_header(response, "Content-Security-Policy"))
+		MHD_add_response_header(response, "Content-Security-Policy",
+					"default-src 'none'; sandbox");
+	if (exchange->cookie)
+		MHD_add_response_header(response, "Set-Cookie", exchange->cookie);
+	note_reply(exchange, status);
+	MHD_queue_response(exchange->connection, status, response);
+	MHD_destroy_response(response);
+	return 0;
+}
+
+static struct MHD_Response *json_response(json_t *json)
+{
+	auto_free char *compact = json_text(json);
+	char *text = xasprintf("%s\n", compact);
+
+	json_decref(json);
+	return MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE);
+}
+
+int reply_json(struct exchange *exchange, unsigned status, json_t *json)
+{
+	return reply_with(exchange, status, "application/json", json_response(json));
+}
+
+int reply_text(struct exchange *exchange, unsigned status, const char *type, const char *text,
+	       size_t len)
+{
+	return reply_with(
+		exchange, status, type,
+		MHD_create_response_from_buffer(len, (void *)text, MHD_RESPMEM_MUST_COPY));
+}
+
+int reply_nothing(struct exchange *exchange)
+{
+	return reply_text(exchange, 204, "text/plain", "", 0);
+}
+
+static unsigned status_of(const struct error *problem)
+{
+	for (size_t i = 0; i < COUNT(statuses); i++) {
+		auto_list struct list codes = { 0 };
+
+		list_split(&codes, statuses[i].codes, " ");
+		if (list_has(&codes, problem->code))
+			return statuses[i].status;
+	}
+	return problem->retry_ms ? 503 : 500;
+}
+
+void reply_problem(struct exchange *exchange, const struct error *problem)
+{
+	unsigned status = status_of(problem);
+	struct MHD_Response *response = json_response(json_pack(
+		"{s:s, s:i, s:s, s:o}", "title", MHD_get_reason_phrase_for(status), "status",
+		(int)status, "code", problem->code, "detail", json_from_text(problem->message)));
+
+	log_line(status >= 500 ? LOG_LEVEL_ERROR : LOG_LEVEL_DEBUG, problem->message, "code",
+		 problem->code, "token", exchange->token.id, (char *)0);
+	if (error_is(problem, "unauthorized"))
+		MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
+	if (status == 405)
+		MHD_add_response_header(response, "Allow", exchange->allow);
+	if (status == 429 || status == 503)
+		MHD_add_response_header(response, "Retry-After",
+					number_text(1 + problem->retry_ms / SECOND).text);
+	reply_with(exchange, status, "application/problem+json", response);
+}
+
+void exchange_free(struct exchange *exchange)
+{
+	watch_remove(&exchange->server->watch, &exchange->watcher);
+	arrival_release(&exchange->arrival);
+	errand_free(exchange->errand);
+	buf_release(&exchange->body);
+	spool_release(exchange);
+	json_decref(exchange->json);
+	list_release(&exchange->params);
+	token_release(&exchange->token);
+	free(exchange->session);
+	free(exchange->linked_run);
+	free(exchange->cookie);
+	free(exchange->allow);
+	free(exchange->subject);
+	free(exchange);
+}

@@ -1,0 +1,46 @@
+/* MCP over Streamable HTTP: one message for each POST, answered in JSON. */
+#include "mcp/mcp.h"
+#include "api/errand.h"
+#include "api/routes.h"
+#include "http/url.h"
+
+static int answer(const struct exchange *exchange, json_t **reply, struct error *err)
+{
+	(void)err;
+	*reply = mcp_answer(&(struct caller){ exchange->server->engine, &exchange->token },
+			    exchange->json);
+	return 0;
+}
+
+/* Only a browser sends an Origin, and a page from elsewhere has no business here. */
+static int check_origin(const struct exchange *exchange, struct error *err)
+{
+	const char *origin = exchange_header(exchange, "origin"),
+		   *ours = exchange->server->engine->config->public_url;
+
+	if (!origin || url_same_origin(origin, exchange->server->url) ||
+	    (ours && url_same_origin(origin, ours)))
+		return 0;
+	return error_set(err, "forbidden", "that Origin is not this service's");
+}
+
+int serve_mcp(struct exchange *exchange, struct error *err)
+{
+	struct mcp_headers headers = { exchange_header(exchange, "mcp-protocol-version"),
+				       exchange_header(exchange, "mcp-method"),
+				       exchange_header(exchange, "mcp-name") };
+	json_t *refusal;
+
+	if (check_origin(exchange, err) < 0)
+		return -1;
+	if (json_parse_request(&exchange->body, &exchange->json, err) < 0)
+		return reply_json(exchange, 400, mcp_error(NULL, MCP_PARSE_ERROR, err->message));
+	if ((refusal = mcp_refusal(exchange->json, &headers)))
+		return reply_json(exchange,
+				  json_number_at(refusal, "error.code") == MCP_NO_SUCH_METHOD ? 404
+											      : 400,
+				  refusal);
+	if (!mcp_expects_answer(exchange->json))
+		return reply_text(exchange, 202, "text/plain", "", 0);
+	return errand_start(exchange, answer, err);
+}

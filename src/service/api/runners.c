@@ -1,0 +1,137 @@
+/* The routes that live runners on Actions call. */
+#include "api/routes.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "actions/calls.h"
+#include "api/errand.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "wire/live.h"
+
+/* Less than proxies commonly allow a silent request. */
+#define ORDERS_WAIT (20 * SECOND)
+#define MAX_ORDER 100
+#define MAX_GREETING 32768
+
+/* How long a runner with nothing to do should go on trying to reach us. */
+#define MOST_PATIENCE (30 * SECOND)
+
+static const char *credential_of(const struct exchange *exchange)
+{
+	const char *credential = exchange_credential(exchange, "Bearer");
+
+	return credential ? credential : "";
+}
+
+static int find_live(const struct exchange *exchange, struct live **live, struct error *err)
+{
+	*live = exchange->server->engine->live;
+	return *live ? 0 : error_set(err, "unauthorized", "this service starts no runners");
+}
+
+static int find_caller(const struct exchange *exchange, struct live **live,
+		       struct live_runner *runner, struct error *err)
+{
+	return find_live(exchange, live, err) < 0
+		       ? -1
+		       : live_authenticate(*live, credential_of(exchange), runner, err);
+}
+
+int expect_runner(struct exchange *exchange, struct error *err)
+{
+	auto_live_runner struct live_runner runner = { 0 };
+	struct live *live;
+
+	exchange->max_body = MAX_GREETING;
+	if (exchange->handler == greet_runner)
+		return 0;
+	exchange->max_body = 2 * (LIVE_BATCH_BYTES + EVENT_MAX_DATA);
+	return find_caller(exchange, &live, &runner, err);
+}
+
+/* The body is the issuer's reply, just as the runner had it. */
+static int check_runner(const struct exchange *exchange, json_t **reply, struct error *err)
+{
+	const char *token = json_text_at(exchange->json, "value");
+	struct live *live;
+
+	if (find_live(exchange, &live, err) < 0 ||
+	    live_hello(live, credential_of(exchange), exchange->params.items[0], token ? token : "",
+		       err) < 0)
+		return -1;
+	*reply = json_pack("{s:I}", "patience_ms",
+			   (json_int_t)MIN(MAX(live->config->actions.idle, SECOND), MOST_PATIENCE));
+	return 0;
+}
+
+int greet_runner(struct exchange *exchange, struct error *err)
+{
+	return json_parse_request(&exchange->body, &exchange->json, err) < 0
+		       ? -1
+		       : errand_start(exchange, check_runner, err);
+}
+
+static int await_order(struct exchange *exchange, struct error *err)
+{
+	for (;;) {
+		auto_live_runner struct live_runner runner = { 0 };
+		auto_free char *order = NULL;
+		enum sleep sleep = SLEEP_CLOSED;
+		struct live *live;
+
+		if (find_caller(exchange, &live, &runner, err) < 0)
+			return -1;
+		order = live_order(&runner);
+		if (streq(order, json_string_value(exchange->json)) &&
+		    monotonic_ms() < exchange->deadline)
+			sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
+					    exchange->deadline);
+		if (sleep == SLEEP_BEGUN)
+			return 0;
+		if (sleep == SLEEP_CLOSED)
+			return reply_text(exchange, 200, "text/plain", order, strlen(order));
+	}
+}
+
+/* The body is the order that it heard last. */
+int give_order(struct exchange *exchange, struct error *err)
+{
+	auto_live_runner struct live_runner runner = { 0 };
+	struct live *live;
+
+	if (find_caller(exchange, &live, &runner, err) < 0)
+		return -1;
+	exchange->json =
+		json_from_bytes(buf_text(&exchange->body), MIN(exchange->body.len, MAX_ORDER));
+	exchange->deadline = monotonic_ms() + ORDERS_WAIT;
+	exchange->handler = await_order;
+	exchange_watch(exchange, runner.id, false);
+	return await_order(exchange, err);
+}
+
+int give_job(struct exchange *exchange, struct error *err)
+{
+	auto_live_runner struct live_runner runner = { 0 };
+	auto_buf struct buf job = { 0 };
+	struct live *live;
+
+	if (find_caller(exchange, &live, &runner, err) < 0 ||
+	    live_take(live, &runner, exchange->params.items[0], &job, err) < 0)
+		return -1;
+	return reply_text(exchange, 200, "text/plain", buf_text(&job), job.len);
+}
+
+int take_events(struct exchange *exchange, struct error *err)
+{
+	auto_live_runner struct live_runner runner = { 0 };
+	const char *id = exchange->params.items[0];
+	struct live *live;
+	int64_t count;
+
+	if (find_caller(exchange, &live, &runner, err) < 0 ||
+	    live_deliver(live, &runner, id, &exchange->body, &count, err) < 0)
+		return -1;
+	return reply_json(exchange, 200, json_pack("{s:I}", "count", (json_int_t)count));
+}

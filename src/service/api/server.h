@@ -1,0 +1,33 @@
+/* The HTTP server. docs/api.md describes its routes. */
+#pragma once
+
+#include <semaphore.h>
+#include <stdatomic.h>
+
+#include "api/crowd.h"
+#include "api/watch.h"
+#include "github_app/app.h"
+#include "mcp/agent.h"
+#include "preview/gateway.h"
+
+struct server {
+	struct engine *engine;
+	struct app *app;
+	struct agents *agents;
+	struct MHD_Daemon *daemon;
+	struct crowd crowd;
+	struct watch watch;
+	struct gateway gateway;
+	char *url;                     /* where it is really listening */
+	_Atomic int64_t spooled;       /* bytes of bodies on disk */
+	atomic_int exchanges, errands; /* under way */
+	sem_t spool_turns;
+	int64_t started_ms;
+	atomic_bool draining; /* makes the health check fail */
+};
+
+/* Listens, and becomes the engine's observer. Call before engine_start(). */
+int server_start(struct server *server, struct app *app, struct agents *agents, struct error *err);
+
+/* Answers those who are waiting, and stops. Call once the engine has stopped. */
+void server_release(struct server *server);

@@ -1,0 +1,71 @@
+#include "api/spool.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+
+/* Requests share room for one whole workspace, and this much more. */
+#define SPARE_ROOM ((int64_t)1 << 30)
+
+int spool_open(struct exchange *exchange, struct error *err)
+{
+	auto_free char *path =
+		xasprintf("%s/spool-XXXXXX", exchange->server->engine->config->data_dir);
+
+	if ((exchange->spool = mkostemp(path, O_CLOEXEC)) < 0 || unlink(path) < 0)
+		return error_sys(err, "cannot make a file in 'data_dir'");
+	return 0;
+}
+
+static int charge(struct exchange *exchange, int64_t bytes, struct error *err)
+{
+	struct server *server = exchange->server;
+
+	exchange->spooled += bytes;
+	if (atomic_fetch_add(&server->spooled, bytes) + bytes >
+	    server->engine->config->policy.limits.workspace_size + SPARE_ROOM)
+		return error_retry(err, "busy", SECOND,
+				   "too many large files are on their way at once; try again");
+	return 0;
+}
+
+int spool_add(struct exchange *exchange, const char *data, size_t len, struct error *err)
+{
+	return charge(exchange, (int64_t)len, err) < 0 ? -1
+						       : write_all(exchange->spool, data, len, err);
+}
+
+/* A reply's size is known only once it is made, so only a few are made at once. */
+int spool_fill(struct exchange *exchange, errand_function *fill, struct error *err)
+{
+	sem_t *turns = &exchange->server->spool_turns;
+	int status;
+
+	sem_wait(turns);
+	status = charge(exchange, 0, err) < 0 || fill(exchange, NULL, err) < 0
+			 ? -1
+			 : charge(exchange, lseek(exchange->spool, 0, SEEK_END), err);
+	sem_post(turns);
+	return status;
+}
+
+int spool_reply(struct exchange *exchange, const char *type, struct error *err)
+{
+	struct stat status;
+
+	if (fstat(exchange->spool, &status) < 0)
+		return error_sys(err, "cannot measure the reply");
+	return reply_with(exchange, 200, type,
+			  MHD_create_response_from_fd64((uint64_t)status.st_size,
+							steal_fd(&exchange->spool)));
+}
+
+void spool_release(struct exchange *exchange)
+{
+	exchange->server->spooled -= exchange->spooled;
+	exchange->spooled = 0;
+	close_fd(&exchange->spool);
+}

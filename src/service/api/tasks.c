@@ -1,0 +1,16 @@
+/* The tasks that a repository defines. */
+#include "api/errand.h"
+#include "api/routes.h"
+#include "runs/access.h"
+
+static int fetch_tasks(const struct exchange *exchange, json_t **reply, struct error *err)
+{
+	auto_free char *name = list_join(&exchange->params, "/");
+
+	return access_list_tasks(exchange->server->engine, &exchange->token, name, reply, err);
+}
+
+int list_tasks(struct exchange *exchange, struct error *err)
+{
+	return errand_start(exchange, fetch_tasks, err);
+}

@@ -1,0 +1,1 @@
+folder(github_app USES runs verify)

@@ -1,0 +1,207 @@
+#include "github_app/app.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/id.h"
+#include "base/log.h"
+#include "base/percent.h"
+#include "base/text.h"
+#include "github/signature.h"
+#include "github_app/check.h"
+#include "github_app/events.h"
+#include "github_app/poll.h"
+#include "github_app/reply.h"
+#include "github_app/subscriptions.h"
+#include "github_app/sweep.h"
+#include "providers/workflow.h"
+#include "store/pick.h"
+
+#define FORM_TYPE "application/x-www-form-urlencoded"
+
+static int handle_scene(void *engine, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	auto_scene struct scene scene = { 0 };
+	scene_handler *handle;
+	int status;
+
+	scene_init(&scene, engine, work);
+	handle = subscription_to(field_text(scene.fields, "event"))->handle;
+	status = handle ? handle(&scene, err) : 0;
+	*wait_ms = scene.wait_ms;
+	return status;
+}
+
+int app_init(struct app *app, struct engine *engine, struct error *err)
+{
+	const char *path = engine->config->github.webhook_secret_file;
+
+	*app = (struct app){ engine };
+	if (!engine->github)
+		return 0;
+	pool_handle(engine->pool, DELIVERY_WORK, handle_scene, engine);
+	pool_handle(engine->pool, REVIEW_WORK, handle_scene, engine);
+	pool_handle(engine->pool, ASKED_REVIEW_WORK, handle_scene, engine);
+	pool_handle(engine->pool, CHECK_WORK, check_handle, engine);
+	pool_handle(engine->pool, REPLY_WORK, reply_handle, engine);
+	pool_handle(engine->pool, SWEEP_WORK, sweep_handle, app);
+	pool_handle(engine->pool, BRANCHES_WORK, sweep_branches, engine);
+	pool_handle(engine->pool, POLL_WORK, poll_installations, engine);
+	pool_handle(engine->pool, POLL_REPO_WORK, poll_repo, engine);
+	if (path && (watched_open(&app->secrets, "github.webhook_secret_file", path, err) < 0 ||
+		     inbox_start(&app->inbox, engine, err) < 0))
+		return -1;
+	if (engine->config->github.poll_interval && engine->github->key &&
+	    engine_add_work(engine, POLL_WORK, POLL_SUBJECT, NULL, NULL, 0, err) < 0)
+		return -1;
+	return engine_add_work(engine, SWEEP_WORK, SWEEP_SUBJECT, NULL, NULL, 0, err);
+}
+
+static int read_form(const struct buf *body, struct buf *payload, struct error *err)
+{
+	const char *field = buf_text(body), *value;
+
+	while (!(value = after_prefix(field, "payload=")) && (field = strchr(field, '&')))
+		field++;
+	if (!value || !percent_decode(payload, value, strcspn(value, "&"), true))
+		return error_set(err, "invalid_json", "the form has no readable 'payload' field");
+	return 0;
+}
+
+static int pick_fields(const struct delivery *delivery, const struct subscription *subscription,
+		       json_t **fields, struct error *err)
+{
+	const char *type = delivery->content_type, *payload = buf_text(delivery->body);
+	auto_free char *paths = xasprintf("action %s %s", subscription->required,
+					  subscription->optional),
+		       *picked = NULL;
+	auto_buf struct buf decoded = { 0 };
+
+	if (strlen(payload) != delivery->body->len)
+		return error_set(err, "invalid_json", "the payload holds a NUL byte");
+	/* curl labels any body as a form unless told otherwise. */
+	if (type && strncasecmp(type, FORM_TYPE, strlen(FORM_TYPE)) == 0 && payload[0] != '{') {
+		if (read_form(delivery->body, &decoded, err) < 0)
+			return -1;
+		payload = buf_text(&decoded);
+	}
+	if (pick_from_json(payload, paths, &picked, err) < 0)
+		return -1;
+	return json_parse(picked, strlen(picked), fields, err);
+}
+
+/* The run is read from the API as always, so this news need not be stored, or even true. */
+static int wake_run(struct app *app, const json_t *fields, struct error *err)
+{
+	const char *branch = field_text(fields, "workflow_run.head_branch"),
+		   *title = field_text(fields, "workflow_run.display_title");
+	const char *id = branch ? after_prefix(branch, BRANCH_PREFIX) : NULL;
+
+	if (!id && title)
+		id = after_prefix(title, TITLE_PREFIX);
+	if (!id || id_time(id, "run_") < 0)
+		return 0;
+	return engine_wake(app->engine, id, err) < 0 ? -1 : 1;
+}
+
+/* A command may be both sent and polled, so its id is its digest. */
+static void fill_arrival(struct arrival *arrival, const char *event, const char *guid,
+			 const char *digest, json_t *fields)
+{
+	json_put_text(fields, "event", event);
+	json_put_number(fields, "received_ms", now_ms());
+	*arrival = (struct arrival){
+		.guid = xstrdup(guid),
+		.digest =
+			streq(event, "issue_comment")
+				? xasprintf("comment %" PRId64, field_number(fields, "comment.id"))
+				: xstrdup(digest),
+		.repo = xstrdup(field_text(fields, "repository.full_name")),
+		.payload = json_text(fields),
+	};
+}
+
+int app_notice(struct engine *engine, const char *event, const char *digest, json_t *fields,
+	       struct error *err)
+{
+	const struct subscription *subscription = subscription_to(event);
+	auto_free char *guid = id_new("poll_");
+	auto_arrival struct arrival arrival = { 0 };
+
+	if (subscription->sift && !subscription->sift(fields))
+		return 0;
+	/* One odd item must not hold up those after it. */
+	if (subscription_check(subscription, fields, err) < 0) {
+		log_warning(err->message, "during", "a poll", "event", event);
+		return 0;
+	}
+	fill_arrival(&arrival, event, guid, digest ? digest : guid, fields);
+	return arrivals_store(engine, &arrival, err);
+}
+
+static int check_delivery(struct app *app, const struct delivery *delivery, struct error *err)
+{
+	if (!app->secrets.path)
+		return error_set(
+			err, "not_configured",
+			"webhooks are off; set github.webhook_secret_file, along with the App's id and key");
+	if (!delivery->signature)
+		return error_set(
+			err, "bad_signature",
+			"X-Hub-Signature-256 is missing; set a webhook secret in the App's settings");
+	if (!signature_valid_in(&app->secrets, delivery->body, delivery->signature))
+		return error_set(
+			err, "bad_signature",
+			"the signature does not match; the App's webhook secret must be the one in github.webhook_secret_file");
+	if (!delivery->event || !delivery->guid || strlen(delivery->guid) > 100 ||
+	    !made_of(delivery->guid, ALPHANUMERIC "-_."))
+		return error_set(err, "invalid_request",
+				 "X-GitHub-Event or X-GitHub-Delivery is missing or malformed");
+	return 0;
+}
+
+/*
+ * What a replay has in common with the original. Half of the signature stands for the body, which
+ * is not hashed twice. The numbers before it keep a storm's rows on a few pages of the index.
+ */
+static char *digest_of(const struct delivery *delivery, const json_t *fields)
+{
+	return xasprintf("%" PRId64 "#%" PRId64 " %.32s", field_number(fields, "repository.id"),
+			 field_number(fields, "pull_request.number"),
+			 after_prefix(delivery->signature, SIGNATURE_PREFIX));
+}
+
+int app_receive(struct app *app, const struct delivery *delivery, struct arrival *arrival,
+		struct error *err)
+{
+	const struct subscription *subscription = subscription_to(delivery->event);
+	auto_json json_t *fields = NULL;
+	auto_free char *digest = NULL;
+
+	if (check_delivery(app, delivery, err) < 0 ||
+	    pick_fields(delivery, subscription, &fields, err) < 0)
+		return -1;
+	if (streq(delivery->event, "workflow_run"))
+		return wake_run(app, fields, err);
+	if (!subscribed_to(delivery->event, field_text(fields, "action")) ||
+	    (subscription->sift && !subscription->sift(fields)))
+		return 0;
+	if (subscription_check(subscription, fields, err) < 0)
+		return -1;
+	digest = digest_of(delivery, fields);
+	fill_arrival(arrival, delivery->event, delivery->guid, digest, fields);
+	/* In a storm, a worker would take it up only to put it off. */
+	if (subscription->handle == on_pull_request)
+		arrival->wait_ms =
+			quota_event_wait(&app->engine->github->quota,
+					 field_number(fields, "installation.id"), now_ms());
+	return 1;
+}
+
+void app_release(struct app *app)
+{
+	inbox_release(&app->inbox);
+	watched_release(&app->secrets);
+}

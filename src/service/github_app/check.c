@@ -1,0 +1,234 @@
+#include "github_app/check.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "github/repo.h"
+#include "github/rest.h"
+#include "github_app/annotate.h"
+#include "github_app/reply.h"
+#include "github_app/summary.h"
+#include "http/url.h"
+#include "runs/observations.h"
+#include "runs/report.h"
+#include "runs/run_link.h"
+
+#define ANNOTATIONS_AT_ONCE 50 /* GitHub's limit */
+#define MISSING_TRIES 4
+
+struct update {
+	struct engine *engine;
+	const struct work *work;
+	struct check check;
+	struct repo repo;
+	json_t *body, *annotations;
+	struct verdicts verdicts; /* of a finished verification */
+};
+
+static void update_release(struct update *update)
+{
+	check_release(&update->check);
+	repo_release(&update->repo);
+	json_decref(update->body);
+	json_decref(update->annotations);
+	verdicts_release(&update->verdicts);
+}
+
+static int describe_done(struct update *update, const struct run *run, const json_t *notice,
+			 struct error *err)
+{
+	auto_job struct job job = { 0 };
+	auto_result struct result result = { 0 };
+	auto_observations struct observations observations = { 0 };
+	auto_json json_t *view = NULL;
+
+	if (json_at(notice, "suggestions")) {
+		if (report_run(update->engine, run, &view, err) < 0)
+			return -1;
+		verdicts_of_run(view, &update->verdicts);
+		update->body = summary_of_verdicts(view, &update->verdicts, notice);
+		return 0;
+	}
+	if (report_job(update->engine->db, run->id, &job, err) < 0 ||
+	    observations_load(update->engine->db, run->id, &job, &result, &observations, err) < 0)
+		return -1;
+	update->body = summary_of_result(run, &result, &observations, notice);
+	update->annotations = annotate_result(&result, &observations);
+	return 0;
+}
+
+/* Makes the body of a request that would have the check run say what is true now. */
+static int describe(struct update *update, struct error *err)
+{
+	const struct check *check = &update->check;
+	auto_json json_t *notice = json_restore(check->notice);
+	auto_run struct run run = { 0 };
+	auto_job struct job job = { 0 };
+	int found = check->run_id ? run_load(update->engine->db, check->run_id, &run, err) : 0;
+
+	if (found > 0 && run_is_done(&run))
+		return describe_done(update, &run, notice, err);
+	if (found < 0 || (found && report_job(update->engine->db, run.id, &job, err) < 0))
+		return -1;
+	update->body = found ? summary_of_job(&job, notice) : summary_of_notice(notice);
+	update->annotations = annotate_notice(notice);
+	return 0;
+}
+
+/* With a public address, "Details" opens the run's own page, which links to Actions in turn. */
+static int link_details(struct update *update, struct error *err)
+{
+	auto_free char *url = NULL;
+
+	if (!update->engine->config->public_url || !update->check.run_id)
+		return 0;
+	if (run_link_make(update->engine, update->check.run_id, &url, err) < 0)
+		return -1;
+	json_put_text(update->body, "details_url", url);
+	return 0;
+}
+
+static int save(struct update *update, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	const struct check *check = &update->check;
+	struct db *db = update->engine->db;
+	bool replies = update->verdicts.count && check->conclusion;
+
+	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
+	    work_hold(db, update->work, err) < 0 || check_update(db, check, err) < 0 ||
+	    (replies && reply_schedule(update->engine, check, &update->verdicts, err) < 0))
+		return -1;
+	return transaction_commit(&transaction, err);
+}
+
+/* A request whose reply was lost may have created it, and a second would stay pending for ever. */
+static int look_for(struct update *update, struct error *err)
+{
+	struct check *check = &update->check;
+	auto_free char *name = url_encode(check->name, ""),
+		       *path = xasprintf("/commits/%s/check-runs?check_name=%s&filter=all",
+					 check->head, name);
+	auto_json json_t *all = NULL;
+	const json_t *each;
+	size_t i;
+
+	if (rest_list(&update->repo, path, "check_runs", 1000, &all, err) < 0)
+		return -1;
+	json_array_foreach(all, i, each)
+		if (streq(json_text_at(each, "external_id"), check->id))
+			check->github_id = json_number_at(each, "id");
+	return 0;
+}
+
+static int send_body(struct update *update, json_t *body, struct error *err)
+{
+	struct check *check = &update->check;
+	auto_free char *path = xasprintf("/check-runs/%" PRId64, check->github_id);
+	auto_json json_t *reply = NULL;
+
+	if (check->github_id)
+		return rest_send(&update->repo, "PATCH", path, json_incref(body), NULL, err);
+	json_put_text(body, "name", check->name);
+	json_put_text(body, "head_sha", check->head);
+	json_put_text(body, "external_id", check->id);
+	if (rest_post_once(&update->repo, "/check-runs", json_incref(body), &reply, err) < 0)
+		return -1;
+	check->github_id = json_number_at(reply, "id");
+	return 0;
+}
+
+/* Sends the next annotations, and with the last the conclusion. Returns 1 if more remain. */
+static int send_next(struct update *update, struct error *err)
+{
+	auto_json json_t *body = json_deep_copy(update->body), *batch = json_array();
+	size_t at = (size_t)update->check.annotated, all = json_array_size(update->annotations);
+
+	for (; at < all && json_array_size(batch) < ANNOTATIONS_AT_ONCE; at++)
+		json_array_append(batch, json_array_get(update->annotations, at));
+	if (json_array_size(batch))
+		json_put(json_at(body, "output"), "annotations", json_incref(batch));
+	/* Only a webhook can say that a button was pressed. */
+	if (!update->engine->config->github.webhook_secret_file)
+		json_object_del(body, "actions");
+	if (at < all) {
+		json_object_del(body, "conclusion");
+		json_put_text(body, "status", "in_progress");
+	}
+	if (send_body(update, body, err) < 0)
+		return -1;
+	update->check.annotated = (int64_t)at;
+	return at < all;
+}
+
+static int publish(struct update *update, struct error *err)
+{
+	int more;
+
+	while ((more = send_next(update, err)) > 0)
+		if (save(update, err) < 0)
+			return -1;
+	if (more == 0)
+		return 0;
+	/* The next try then looks for it, and makes another if it has really gone. */
+	if (error_is(err, "github_not_found") && update->work->failures >= MISSING_TRIES) {
+		struct error ignored;
+
+		update->check.github_id = 0;
+		save(update, &ignored);
+	}
+	if (!error_is(err, "github_refused"))
+		return -1;
+	/* Whatever GitHub objects to in the report, the conclusion still has to arrive. */
+	log_warning(err->message, "check", update->check.id);
+	json_put(update->body, "output",
+		 json_pack("{s:O, s:s}", "title", json_at(update->body, "output.title"), "summary",
+			   "GitHub refused the full report."));
+	return send_body(update, update->body, err);
+}
+
+/* A limit has created nothing. In a storm, looking for each such check would use up the reads. */
+static int publish_first(struct update *update, struct error *err)
+{
+	struct error ignored;
+
+	update->check.asked = true;
+	if (save(update, err) < 0)
+		return -1;
+	if (publish(update, err) == 0)
+		return 0;
+	if (error_is(err, "github_rate_limited") && !update->check.github_id) {
+		update->check.asked = false;
+		save(update, &ignored);
+	}
+	return -1;
+}
+
+int check_handle(void *engine, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	auto_with(update_release) struct update update = { engine, work };
+	struct check *check = &update.check;
+	int found = check_load(update.engine->db, work->subject, check, err);
+	const char *conclusion;
+
+	if (found <= 0 || check->conclusion)
+		return found < 0 ? -1 : 0;
+	if (describe(&update, err) < 0 || link_details(&update, err) < 0)
+		return -1;
+	conclusion = json_text_at(update.body, "conclusion");
+	*wait_ms = conclusion ? WORK_DONE : HOUR;
+	if (check->github_id && !conclusion)
+		return 0;
+	repo_restore(update.engine->github, check->repo, &update.repo);
+	if (check->asked && !check->github_id && look_for(&update, err) < 0)
+		return -1;
+	if ((check->asked ? publish(&update, err) : publish_first(&update, err)) < 0)
+		return -1;
+	check->conclusion = xstrdup(conclusion);
+	if (conclusion)
+		log_info("check completed", "check", check->id, "name", check->name, "repo",
+			 update.repo.name, "conclusion", conclusion);
+	return save(&update, err);
+}

@@ -1,0 +1,125 @@
+#include "github_app/inbox.h"
+
+#include <errno.h>
+
+#include "base/lock.h"
+#include "store/deliveries.h"
+
+int arrivals_store(struct engine *engine, struct arrival *first, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+
+	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0)
+		return -1;
+	for (struct arrival *each = first; each; each = each->next) {
+		int fresh = delivery_insert(engine->db, each->guid, each->digest, err);
+
+		if (fresh < 0 ||
+		    (fresh && engine_add_work(engine, DELIVERY_WORK, each->guid, each->repo,
+					      each->payload, each->wait_ms, err) < 0))
+			return -1;
+		each->fresh = fresh;
+	}
+	return transaction_commit(&transaction, err);
+}
+
+/* Waits for arrivals, and takes them all. NULL once the inbox is stopping. */
+static struct arrival *take_batch(struct inbox *inbox)
+{
+	LOCK(&inbox->lock);
+
+	while (!inbox->queue && !inbox->stopping)
+		pthread_cond_wait(&inbox->changed, &inbox->lock);
+	inbox->end = &inbox->queue;
+	return steal(inbox->queue);
+}
+
+/* An arrival may be released as soon as the lock is let go. */
+static void settle(struct inbox *inbox, struct arrival *batch, const struct error *fault)
+{
+	LOCK(&inbox->lock);
+
+	for (struct arrival *each = batch; each; each = each->next) {
+		each->settled = true;
+		if (fault)
+			*(each->fault = xcalloc(1, sizeof(*fault))) = *fault;
+		engine_announce(inbox->engine, each->guid, false);
+	}
+	pthread_cond_broadcast(&inbox->changed);
+}
+
+static void *run_inbox(void *context)
+{
+	struct inbox *inbox = context;
+	struct arrival *batch;
+	struct error err;
+
+	while ((batch = take_batch(inbox)))
+		settle(inbox, batch, arrivals_store(inbox->engine, batch, &err) < 0 ? &err : NULL);
+	return NULL;
+}
+
+int inbox_start(struct inbox *inbox, struct engine *engine, struct error *err)
+{
+	*inbox = (struct inbox){ engine, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+				 .end = &inbox->queue };
+	if ((errno = pthread_create(&inbox->thread, NULL, run_inbox, inbox)) != 0)
+		return error_sys(err, "cannot start a thread");
+	inbox->started = true;
+	return 0;
+}
+
+void inbox_add(struct inbox *inbox, struct arrival *arrival)
+{
+	LOCK(&inbox->lock);
+
+	arrival->inbox = inbox;
+	*inbox->end = arrival;
+	inbox->end = &arrival->next;
+	pthread_cond_broadcast(&inbox->changed);
+}
+
+bool arrival_is_settled(const struct arrival *arrival)
+{
+	LOCK(&arrival->inbox->lock);
+
+	return arrival->settled;
+}
+
+int arrival_await(const struct arrival *arrival, struct error *err)
+{
+	LOCK(&arrival->inbox->lock);
+
+	while (!arrival->settled)
+		pthread_cond_wait(&arrival->inbox->changed, &arrival->inbox->lock);
+	if (!arrival->fault)
+		return arrival->fresh;
+	*err = *arrival->fault;
+	return -1;
+}
+
+void arrival_release(struct arrival *arrival)
+{
+	struct error ignored;
+
+	if (arrival->inbox)
+		arrival_await(arrival, &ignored);
+	free(arrival->guid);
+	free(arrival->digest);
+	free(arrival->repo);
+	free(arrival->payload);
+	free(arrival->fault);
+	*arrival = (struct arrival){ 0 };
+}
+
+void inbox_release(struct inbox *inbox)
+{
+	if (!inbox->started)
+		return;
+	pthread_mutex_lock(&inbox->lock);
+	inbox->stopping = true;
+	pthread_cond_broadcast(&inbox->changed);
+	pthread_mutex_unlock(&inbox->lock);
+	pthread_join(inbox->thread, NULL);
+	inbox->started = false;
+}

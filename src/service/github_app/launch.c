@@ -1,0 +1,229 @@
+#include "github_app/launch.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/id.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "github/signature.h"
+#include "github_app/app.h"
+#include "github_app/check.h"
+#include "github_app/notice.h"
+#include "job/glob.h"
+
+void launch_init(struct launch *launch, const struct scene *scene, const char *name)
+{
+	*launch = (struct launch){ xstrdup(name), .project = &scene->project,
+				   .project_text = &scene->project_text, .notice = json_object() };
+}
+
+void launch_notice(struct launch *launch, json_t *notice)
+{
+	json_object_update_new(launch->notice, notice);
+	list_release(&launch->request.tasks);
+}
+
+void launch_ask_approval(struct launch *launch, const struct scene *scene)
+{
+	auto_free char *by_comment = xasprintf(
+		"This commit is not known to come from someone with write access, so nothing has run. "
+		"A writer who has read it can approve it, and it alone, with the comment: /ranproof approve %s",
+		scene->pull.head);
+	const char *by_button =
+		"This commit comes from someone without write access, so nothing has run. A writer who has read it can press Approve and run. "
+		"That covers this commit alone.";
+
+	launch_init(launch, scene, CHECK_TASKS);
+	launch_notice(
+		launch,
+		notice_new("action_required", "Not run: waiting for a writer's approval",
+			   scene->engine->config->github.poll_interval ? by_comment : by_button,
+			   BUTTON_APPROVE));
+}
+
+/*
+ * A check belongs to a commit, which other pull requests can share. Against another base its
+ * changes could look small, and earn it a pass that the default branch would then accept.
+ */
+static int choose_tasks(struct launch *launch, const struct scene *scene, struct error *err)
+{
+	const struct project *project = &scene->project;
+	auto_list struct list changed = { 0 }, skipped = { 0 };
+	bool filtered = false;
+	int known = 0;
+
+	for (size_t i = 0; i < project->pull_request.len; i++)
+		filtered |= project_task(project, project->pull_request.items[i])->paths.len > 0;
+	if (filtered && scene->pull.onto_default &&
+	    (known = repo_changed_paths(&scene->repo, scene->pull.base, scene->pull.head, &changed,
+					err)) < 0)
+		return -1;
+	for (size_t i = 0; i < project->pull_request.len; i++) {
+		const struct task *task = project_task(project, project->pull_request.items[i]);
+		bool wanted = !known || !task->paths.len || glob_selects(&task->paths, &changed);
+
+		list_add(wanted ? &launch->request.tasks : &skipped, task->name);
+	}
+	json_put(launch->notice, "skipped", json_from_list(&skipped));
+	if (launch->request.tasks.len == 0)
+		launch_notice(
+			launch,
+			notice_new(
+				"success", "No task applies",
+				"This pull request changes none of the paths that the tasks watch.",
+				NULL));
+	return 0;
+}
+
+static bool has_all(const struct list *list, const struct list *wanted)
+{
+	for (size_t i = 0; i < wanted->len; i++)
+		if (!list_has(list, wanted->items[i]))
+			return false;
+	return wanted->len > 0;
+}
+
+int launch_tasks(struct launch *launch, const struct scene *scene, const struct list *names,
+		 struct error *err)
+{
+	auto_free char *joined = names ? list_join(names, " ") : NULL, *name = NULL;
+
+	if (scene->project_fault.code[0]) {
+		launch_init(launch, scene, CHECK_TASKS);
+		launch_notice(launch,
+			      notice_new("action_required", "Not run: the configuration is invalid",
+					 scene->project_fault.message, BUTTON_RERUN));
+		return 0;
+	}
+	if (!names && scene->project.pull_request.len == 0)
+		return 0;
+	/* Some of the tasks passing must not satisfy a check that requires them all. */
+	if (names && !has_all(names, &scene->project.pull_request))
+		name = xasprintf(CHECK_SOME_TASKS "%.200s", joined);
+	launch_init(launch, scene, name ? name : CHECK_TASKS);
+	if (!names)
+		return choose_tasks(launch, scene, err);
+	list_add_all(&launch->request.tasks, names);
+	json_put(launch->notice, "tasks", json_from_list(names));
+	return 0;
+}
+
+/* Covers all that decides a run's result, given its commit. */
+static char *digest_of(const struct launch *launch)
+{
+	auto_json json_t *request = request_to_json(&launch->request);
+	auto_free char *text = json_text(request);
+	auto_buf struct buf all = { 0 };
+
+	buf_printf(&all, "%s\n%s\n", launch->name, text);
+	buf_add(&all, launch->project_text->data, launch->project_text->len);
+	return sha256_hex(all.data, all.len);
+}
+
+static int submit(struct launch *launch, struct scene *scene, struct check *check,
+		  struct error *err)
+{
+	struct submission submission = {
+		.id = check->id,
+		.owner = APP_OWNER,
+		.request = &launch->request,
+		.repo = &scene->repo,
+		.project = launch->project,
+	};
+	auto_run struct run run = { 0 };
+
+	launch->request.repo = xstrdup(scene->repo.name);
+	launch->request.ref = xstrdup(check->head);
+	if (engine_submit(scene->engine, &submission, &run, err) == 0)
+		check->run_id = xstrdup(run.id);
+	else if (!err->retry_ms)
+		launch_notice(launch,
+			      notice_new("action_required", "Not run", err->message, BUTTON_RERUN));
+	else
+		return -1;
+	return 0;
+}
+
+/*
+ * Gives the check a run, and returns 1: an identical one that has finished, or else a new one.
+ * Returns 0 if an identical one is under way.
+ */
+static int find_run(struct launch *launch, struct scene *scene, struct check *check,
+		    struct error *err)
+{
+	auto_check struct check twin = { 0 };
+	int found;
+
+	check->digest = digest_of(launch);
+	if ((found = check_load_twin(scene->engine->db, check->repo_id, check->head, check->digest,
+				     &twin, err)) < 0)
+		return -1;
+	if (found && !twin.conclusion && twin.pull == check->pull)
+		return 0;
+	if (!found || !twin.conclusion || launch->afresh)
+		return submit(launch, scene, check, err) < 0 ? -1 : 1;
+	check->run_id = xstrdup(twin.run_id);
+	json_put(launch->notice, "reused", json_true());
+	return 1;
+}
+
+/* Anyone can cause these, so they may neither hide a real result nor use up the writes it needs. */
+static int is_worth_saying(const struct launch *launch, const struct scene *scene,
+			   const struct check *check, struct error *err)
+{
+	auto_check struct check latest = { 0 };
+	auto_free char *notice = json_text(launch->notice);
+	int found;
+
+	if (launch->afresh)
+		return 1;
+	if ((found = check_load_latest(scene->engine->db, check->repo_id, check->head, check->name,
+				       &latest, err)) < 0)
+		return -1;
+	if (found && latest.pull == check->pull && streq(latest.notice, notice))
+		return 0;
+	if (!streq(json_text_at(launch->notice, "button"), BUTTON_APPROVE) &&
+	    !streq(check->name, CHECK_CONFIGURATION))
+		return 1;
+	if (found && latest.run_id && !streq(latest.conclusion, "cancelled"))
+		return 0;
+	if (quota_is_ample(&scene->engine->github->quota, scene->repo.installation, now_ms()))
+		return 1;
+	log_warning("too few writes are left to report on an outside contribution", "repo",
+		    scene->repo.name, "commit", check->head);
+	return 0;
+}
+
+int launch_start(struct launch *launch, struct scene *scene, struct error *err)
+{
+	auto_check struct check check = { 0 };
+	int wanted;
+
+	if (!launch->name)
+		return 0;
+	check = (struct check){
+		.id = id_new("run_"),
+		.name = xstrdup(launch->name),
+		.repo_id = scene->repo.id,
+		.repo = repo_save(&scene->repo),
+		.pull = scene->pull.number,
+		.head = xstrdup(scene->pull.head),
+	};
+	wanted = launch->request.tasks.len ? find_run(launch, scene, &check, err)
+					   : is_worth_saying(launch, scene, &check, err);
+	if (wanted <= 0)
+		return wanted;
+	check.notice = json_text(launch->notice);
+	if (check_insert(scene->engine->db, &check, err) < 0)
+		return -1;
+	return engine_add_work(scene->engine, CHECK_WORK, check.id, scene->repo.name, NULL, 0, err);
+}
+
+void launch_release(struct launch *launch)
+{
+	free(launch->name);
+	request_release(&launch->request);
+	json_decref(launch->notice);
+	*launch = (struct launch){ 0 };
+}

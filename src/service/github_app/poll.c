@@ -1,0 +1,242 @@
+#include "github_app/poll.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "github/installations.h"
+#include "github/repo.h"
+#include "github/rest.h"
+#include "github/signature.h"
+#include "github_app/app.h"
+#include "store/sightings.h"
+
+#define POLLS_PER_SURVEY 4
+#define FIRST_LOOK HOUR /* so a pull request that was opened just before the first start counts */
+#define OVERLAP (5 * MINUTE) /* GitHub can list a change late */
+#define HORIZON (3 * DAY)    /* deliveries are kept for longer */
+#define MAX_CHANGES 3000
+#define NEWEST_FIRST "sort=updated&direction=desc&per_page=30"
+
+struct poll {
+	struct engine *engine;
+	struct repo repo;
+	int64_t restored_ms;
+};
+
+/* One of GitHub's lists. Its items come more than once, and `notice` must allow for that. */
+struct poll_feed {
+	const char *name, *path;
+	int (*notice)(const struct poll *poll, const json_t *item, struct error *err);
+	bool expires; /* repeats are known only while their deliveries are kept */
+};
+
+static json_t *new_fields(const struct poll *poll, const char *action)
+{
+	return json_pack("{s:b, s:s, s:I, s:I, s:s}", "polled", true, "action", action,
+			 "installation.id", (json_int_t)poll->repo.installation, "repository.id",
+			 (json_int_t)poll->repo.id, "repository.full_name", poll->repo.name);
+}
+
+/* Gives `fields` the values that `item` has at `paths`, each under `prefix`. */
+static void copy_fields(json_t *fields, const char *prefix, const json_t *item, const char *paths)
+{
+	auto_list struct list each = { 0 };
+
+	list_split(&each, paths, " ");
+	for (size_t i = 0; i < each.len; i++) {
+		auto_free char *key = xasprintf("%s.%s", prefix, each.items[i]);
+
+		json_object_set(fields, key, json_at(item, each.items[i]));
+	}
+}
+
+static int64_t number_ending(const char *url)
+{
+	const char *slash = url ? strrchr(url, '/') : NULL;
+	int64_t number;
+
+	return slash && parse_number(slash + 1, INT32_MAX, &number) ? number : 0;
+}
+
+/* All that decides what should run, starting with the head. NULL once it is closed. */
+static char *pull_state(const json_t *pull)
+{
+	const char *head = json_text_at(pull, "head.sha"), *base = json_text_at(pull, "base.ref");
+
+	if (!streq(json_text_at(pull, "state"), "open") || !head || !base)
+		return NULL;
+	return xasprintf("%s %s %s", head, json_flag_at(pull, "draft") ? "draft" : "ready", base);
+}
+
+static const char *action_between(const char *before, const char *now)
+{
+	if (!before || !now)
+		return now ? "opened" : "closed";
+	return strncmp(before, now, strcspn(now, " ")) != 0 ? "synchronize" : "ready_for_review";
+}
+
+static int notice_pull(const struct poll *poll, const json_t *pull, struct error *err)
+{
+	auto_free char *name = xasprintf("#%" PRId64, json_number_at(pull, "number")),
+		       *now = pull_state(pull), *before = NULL;
+	auto_transaction struct transaction transaction = { 0 };
+	struct db *db = poll->engine->db;
+	auto_json json_t *fields = NULL;
+
+	if (transaction_begin(&transaction, db, LAZY, err) < 0 ||
+	    sighting_load(db, poll->repo.id, name, &before, err) < 0)
+		return -1;
+	if (before ? streq(before, now) : !now)
+		return transaction_commit(&transaction, err);
+	fields = new_fields(poll, action_between(before, now));
+	json_put_text(fields, "sender.login", ""); /* see app/pusher.h */
+	copy_fields(fields, "pull_request", pull,
+		    "number created_at updated_at head.sha head.ref head.repo.full_name");
+	if (app_notice(poll->engine, "pull_request", NULL, fields, err) < 0 ||
+	    sighting_save(db, poll->repo.id, name, now, err) < 0)
+		return -1;
+	return transaction_commit(&transaction, err);
+}
+
+static int notice_comment(const struct poll *poll, const json_t *comment, struct error *err)
+{
+	int64_t number = number_ending(json_text_at(comment, "issue_url"));
+	auto_free char *place = xasprintf("/pull/%" PRId64 "#", number);
+	auto_json json_t *fields = new_fields(poll, "created");
+	const char *page = json_text_at(comment, "html_url");
+
+	/* Others than its author can edit a comment, and the list does not say who did. */
+	if (!page || !strstr(page, place) ||
+	    !streq(json_text_at(comment, "created_at"), json_text_at(comment, "updated_at")))
+		return 0;
+	/* The service that was backed up may have gone on to obey it. */
+	if (parse_timestamp(json_text_at(comment, "created_at")) < poll->restored_ms)
+		return 0;
+	json_put_number(fields, "issue.number", number);
+	json_put_text(fields, "issue.pull_request.url", page);
+	json_put_text(fields, "sender.login", json_text_at(comment, "user.login"));
+	copy_fields(fields, "comment", comment, "id body created_at");
+	return app_notice(poll->engine, "issue_comment", NULL, fields, err);
+}
+
+static int notice_review_comment(const struct poll *poll, const json_t *comment, struct error *err)
+{
+	auto_json json_t *fields = new_fields(poll, "created");
+	auto_free char *text = NULL, *digest = NULL;
+
+	json_put_number(fields, "pull_request.number",
+			number_ending(json_text_at(comment, "pull_request_url")));
+	copy_fields(fields, "comment", comment, "id body updated_at");
+	text = json_text(fields);
+	digest = sha256_hex(text, strlen(text));
+	return app_notice(poll->engine, "pull_request_review_comment", digest, fields, err);
+}
+
+static const struct poll_feed feeds[] = {
+	{ "pulls", "/pulls?state=all&" NEWEST_FIRST, notice_pull },
+	{ "comments", "/issues/comments?" NEWEST_FIRST, notice_comment, true },
+	{ "review comments", "/pulls/comments?" NEWEST_FIRST, notice_review_comment, true },
+};
+
+/* Where to stop, given the newest change that has been read before. */
+static int64_t oldest_wanted(const struct poll_feed *feed, int64_t newest)
+{
+	int64_t horizon = now_ms() - HORIZON;
+	int64_t oldest = newest ? newest - OVERLAP : now_ms() - FIRST_LOOK;
+
+	return feed->expires && oldest < horizon ? horizon : oldest;
+}
+
+/* The place is saved last, so that whatever a fault or a crash cuts short is read again. */
+static int read_feed(const struct poll *poll, const struct poll_feed *feed, struct error *err)
+{
+	auto_rest_pages struct rest_pages pages = { &poll->repo, feed->path };
+	auto_free char *saved = NULL, *text = NULL;
+	auto_json json_t *place = NULL;
+	int64_t newest, oldest;
+	const json_t *item;
+	int more = 0;
+
+	if (sighting_load(poll->engine->db, poll->repo.id, feed->name, &saved, err) < 0)
+		return -1;
+	place = json_restore(saved);
+	pages.etag = xstrdup(json_text_at(place, "etag"));
+	newest = json_number_at(place, "newest");
+	oldest = oldest_wanted(feed, newest);
+	newest = newest ? newest : oldest + OVERLAP;
+	for (int n = 0; n < MAX_CHANGES && (more = rest_next(&pages, &item, err)) > 0; n++) {
+		int64_t updated = parse_timestamp(json_text_at(item, "updated_at"));
+
+		if (updated < oldest)
+			break;
+		if (feed->notice(poll, item, err) < 0)
+			return -1;
+		newest = updated > newest ? updated : newest;
+	}
+	if (more < 0)
+		return -1;
+	json_put_text(place, "etag", pages.etag);
+	json_put_number(place, "newest", newest);
+	text = json_text(place);
+	return streq(text, saved)
+		       ? 0
+		       : sighting_save(poll->engine->db, poll->repo.id, feed->name, text, err);
+}
+
+/* The next poll is the retry, unless GitHub has said how long to wait. */
+static int shrug_off(const struct error *err, const char *repo)
+{
+	if (error_means_wait(err))
+		return -1;
+	log_warning(err->message, "code", err->code, "during", "a poll", "repo", repo);
+	return 0;
+}
+
+static int read_feeds(const struct poll *poll, int64_t *wait_ms, struct error *err)
+{
+	for (size_t i = 0; i < COUNT(feeds); i++) {
+		if (read_feed(poll, &feeds[i], err) == 0)
+			continue;
+		/* If the App still has the repository, the next survey brings it back. */
+		if (!err->retry_ms)
+			*wait_ms = WORK_DONE;
+		return shrug_off(err, poll->repo.name);
+	}
+	return 0;
+}
+
+int poll_repo(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	struct poll poll = { context };
+	int status;
+
+	if (!poll.engine->config->github.poll_interval)
+		return 0;
+	*wait_ms = poll.engine->config->github.poll_interval;
+	if (sighting_restore_time(poll.engine->db, &poll.restored_ms, err) < 0)
+		return -1;
+	repo_restore(poll.engine->github, work->payload, &poll.repo);
+	status = read_feeds(&poll, wait_ms, err);
+	repo_release(&poll.repo);
+	return status;
+}
+
+int poll_installations(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	struct engine *engine = context;
+	auto_list struct list repos = { 0 };
+
+	(void)work;
+	if (!engine->config->github.poll_interval)
+		return 0;
+	*wait_ms = engine->config->github.poll_interval;
+	if (installations_repos(engine->github, &repos, err) < 0)
+		return shrug_off(err, NULL);
+	if (repos.len)
+		*wait_ms *= POLLS_PER_SURVEY;
+	return engine_add_repo_work(engine, POLL_REPO_WORK, &repos, err);
+}

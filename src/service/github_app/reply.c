@@ -1,0 +1,184 @@
+#include "github_app/reply.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/id.h"
+#include "base/text.h"
+#include "github/repo.h"
+#include "github/rest.h"
+#include "store/replies.h"
+#include "verify/warnings.h"
+
+const char *verdict_phrase(enum verdict_kind kind)
+{
+	static const char *const phrases[] = {
+		[VERDICT_FIXES] = "✅ `fixes`: something that failed passes with this change",
+		[VERDICT_PASSES] = "✅ `passes`: everything passes, before and after this change",
+		[VERDICT_BREAKS] = "❌ `breaks`: something that passed fails with this change",
+		[VERDICT_STILL_FAILS] =
+			"❌ `still_fails`: something fails, before and after this change",
+		[VERDICT_DOES_NOT_APPLY] =
+			"❌ `does_not_apply`: this change does not fit the lines as they are now",
+		[VERDICT_FLAKY] = "⚠️ `flaky`: a test or task disagreed with itself",
+		[VERDICT_INCONCLUSIVE] =
+			"⚠️ `inconclusive`: the result proves nothing either way",
+	};
+
+	return phrases[kind];
+}
+
+static void add_warnings(struct buf *text, const struct verdict *verdict)
+{
+	static const char *const sentences[][2] = {
+		{ WARNING_TOUCHES_TESTS, "It changes tests." },
+		{ WARNING_TOUCHES_CONFIG, "It changes configuration." },
+		{ WARNING_TASK_CHANGED_FILES, "A task rewrote files." },
+	};
+
+	for (size_t i = 0; i < COUNT(sentences); i++)
+		if (list_has(&verdict->warnings, sentences[i][0]))
+			buf_printf(text, " %s", sentences[i][1]);
+}
+
+/* Even a test's name is the command's to choose, so only our own words go in. */
+static char *compose(const struct check *check, const struct verdicts *verdicts)
+{
+	struct buf text = { 0 };
+
+	for (size_t i = 0; i < verdicts->count; i++) {
+		if (verdicts->count > 1)
+			buf_printf(&text, "%zu. ", i + 1);
+		buf_printf(&text, "%s.", verdict_phrase(verdicts->items[i].kind));
+		if (verdicts->items[i].kind == VERDICT_FIXES &&
+		    verdicts->items[i].tests[TESTS_STILL_FAILING].count)
+			buf_puts(&text, " Something else still fails.");
+		add_warnings(&text, &verdicts->items[i]);
+		buf_putc(&text, '\n');
+	}
+	buf_printf(&text, "\nTried on %s. The check `%s` has the details.", check->head,
+		   check->name);
+	return buf_steal(&text);
+}
+
+static int set_text(struct engine *engine, const struct repo *repo, int64_t comment,
+		    const char *text, struct error *err)
+{
+	auto_free char *subject = xasprintf("%" PRId64, comment), *saved = repo_save(repo);
+
+	if (reply_set_text(engine->db, repo->id, comment, text, err) < 0)
+		return -1;
+	return engine_add_work(engine, REPLY_WORK, subject, repo->name, saved, 0, err);
+}
+
+int reply_retract(struct engine *engine, const struct repo *repo, int64_t comment,
+		  struct error *err)
+{
+	return set_text(engine, repo, comment,
+			"This suggestion has been edited, and not yet tried again.", err);
+}
+
+static int schedule_one(struct engine *engine, const struct check *check, int64_t comment,
+			const struct verdicts *verdicts, struct error *err)
+{
+	auto_free char *text = compose(check, verdicts);
+	auto_repo struct repo repo = { 0 };
+
+	if (streq(check->conclusion, "cancelled"))
+		return reply_forget(engine->db, check->repo_id, comment, err);
+	repo_restore(NULL, check->repo, &repo);
+	return set_text(engine, &repo, comment, text, err);
+}
+
+static int64_t comment_of(const json_t *notice, const struct verdict *verdict)
+{
+	return json_number_at(json_object_get(json_at(notice, "suggestions"), verdict->id),
+			      "comment");
+}
+
+int reply_schedule(struct engine *engine, const struct check *check,
+		   const struct verdicts *verdicts, struct error *err)
+{
+	auto_json json_t *notice = json_restore(check->notice);
+
+	/* A comment's fixes are next to one another. */
+	for (size_t first = 0, end = 0; first < verdicts->count; first = end) {
+		int64_t comment = comment_of(notice, &verdicts->items[first]);
+
+		while (end < verdicts->count &&
+		       comment_of(notice, &verdicts->items[end]) == comment)
+			end++;
+		if (schedule_one(engine, check, comment,
+				 &(struct verdicts){ verdicts->items + first, end - first },
+				 err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Nobody else can know the marker until our reply shows it, so the first that has it is ours. */
+static int look_for(const struct repo *repo, struct reply *reply, struct error *err)
+{
+	auto_free char *path = xasprintf("/pulls/%" PRId64 "/comments", reply->pull);
+	auto_json json_t *comments = NULL;
+	const json_t *comment;
+	size_t i;
+
+	if (rest_list(repo, path, NULL, 3000, &comments, err) < 0)
+		return -1;
+	json_array_foreach(comments, i, comment) {
+		const char *body = json_text_at(comment, "body");
+
+		if (!reply->github_id && body && strstr(body, reply->marker))
+			reply->github_id = json_number_at(comment, "id");
+	}
+	return 0;
+}
+
+static int publish(const struct repo *repo, struct reply *reply, struct error *err)
+{
+	auto_free char *text = xasprintf("%s\n\n<!-- ranproof %s -->", reply->text, reply->marker),
+		       *path = NULL;
+	json_t *body = json_pack("{s:s}", "body", text);
+	auto_json json_t *made = NULL;
+
+	if (reply->github_id) {
+		path = xasprintf("/pulls/comments/%" PRId64, reply->github_id);
+		return rest_send(repo, "PATCH", path, body, NULL, err);
+	}
+	path = xasprintf("/pulls/%" PRId64 "/comments/%" PRId64 "/replies", reply->pull,
+			 reply->thread);
+	if (rest_post_once(repo, path, body, &made, err) < 0)
+		return -1;
+	reply->github_id = json_number_at(made, "id");
+	return 0;
+}
+
+int reply_handle(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	const struct engine *engine = context;
+	auto_repo struct repo repo = { 0 };
+	auto_review_reply struct reply reply = { 0 };
+	int64_t comment = 0;
+	int found;
+
+	(void)wait_ms;
+	repo_restore(engine->github, work->payload, &repo);
+	parse_number(work->subject, INT64_MAX, &comment);
+	if ((found = reply_load(engine->db, repo.id, comment, &reply, err)) <= 0 || !reply.text ||
+	    streq(reply.text, reply.posted))
+		return found < 0 ? -1 : 0;
+	if (reply.marker && !reply.github_id && look_for(&repo, &reply, err) < 0)
+		return -1;
+	if (!reply.marker) {
+		reply.marker = random_hex(12);
+		if (reply_note_posting(engine->db, &reply, err) < 0)
+			return -1;
+	}
+	/* If the suggestion or our reply has been deleted, that was someone's wish. */
+	if (publish(&repo, &reply, err) < 0 &&
+	    !(error_is(err, "github_not_found") && work->failures >= 2))
+		return -1;
+	replace_string(&reply.posted, reply.text);
+	return reply_note_posting(engine->db, &reply, err);
+}

@@ -1,0 +1,22 @@
+/* The one reply under each verified suggestion. It never holds any of a command's output. */
+#pragma once
+
+#include "runs/engine.h"
+#include "store/checks.h"
+#include "verify/verdict.h"
+
+#define REPLY_WORK "reply"
+
+/* Stores what each reply should say. Call inside a transaction. */
+int reply_schedule(struct engine *engine, const struct check *check,
+		   const struct verdicts *verdicts, struct error *err);
+
+/* For a suggestion that has been edited: takes back any verdict on what it used to say. */
+int reply_retract(struct engine *engine, const struct repo *repo, int64_t comment,
+		  struct error *err);
+
+/* The context is the engine. */
+work_handler reply_handle;
+
+/* A verdict in a few words, after an emoji. */
+const char *verdict_phrase(enum verdict_kind kind);

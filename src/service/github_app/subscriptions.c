@@ -1,0 +1,120 @@
+#include "github_app/subscriptions.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "github_app/events.h"
+#include "job/names.h"
+
+#define COMMAND "/ranproof"
+
+/* Keeps only the line that is a command, and is false if there is none. */
+static bool sift_comment(json_t *fields)
+{
+	auto_list struct list lines = { 0 };
+	const char *body = field_text(fields, "comment.body");
+	bool fenced = false;
+
+	list_split(&lines, body && field_text(fields, "issue.pull_request.url") ? body : "",
+		   "\r\n");
+	for (size_t i = 0; i < lines.len; i++) {
+		const char *line = lines.items[i] + strspn(lines.items[i], " "),
+			   *rest = after_prefix(line, COMMAND);
+
+		fenced ^= after_prefix(line, "```") || after_prefix(line, "~~~");
+		if (!fenced && rest && (!rest[0] || strchr(" \t", rest[0]))) {
+			json_put(fields, "comment.body",
+				 json_from_bytes(line, strnlen(line, 1000)));
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool sift_review_comment(json_t *fields)
+{
+	const char *body = field_text(fields, "comment.body");
+	bool suggests = body && strcasestr(body, "suggestion") && !strstr(body, "<!-- ranproof ");
+
+	json_object_del(fields, "comment.body");
+	return suggests;
+}
+
+/* A check's `paths` were judged against the old base. Other edits change nothing. */
+static bool sift_pull_request(json_t *fields)
+{
+	return !streq(field_text(fields, "action"), "edited") ||
+	       field_text(fields, "changes.base.ref.from");
+}
+
+#define IN_REPO "installation.id repository.id repository.full_name "
+
+static const struct subscription subscriptions[] = {
+	{ "pull_request", "opened reopened synchronize ready_for_review edited closed",
+	  IN_REPO "sender.login pull_request.number pull_request.head.sha",
+	  "pull_request.updated_at before changes.base.ref.from", on_pull_request,
+	  sift_pull_request },
+	{ "merge_group", "checks_requested destroyed", IN_REPO "merge_group.head_sha", "",
+	  on_merge_group },
+	{ "check_run", "requested_action rerequested", IN_REPO "sender.login check_run.head_sha",
+	  "check_run.external_id requested_action.identifier", on_check_run },
+	{ "check_suite", "rerequested", IN_REPO "sender.login check_suite.head_sha", "",
+	  on_check_suite },
+	{ "issue_comment", "created", IN_REPO "sender.login issue.number comment.id",
+	  "issue.pull_request.url comment.body comment.created_at", on_comment, sift_comment },
+	{ "pull_request_review_comment", "created edited", IN_REPO "pull_request.number",
+	  "comment.body", on_review_comment, sift_review_comment },
+	{ "installation", "deleted suspend unsuspend new_permissions_accepted", "installation.id",
+	  "installation.account.login", on_installation },
+	{ "installation_repositories", "removed", "installation.id", "repositories_removed",
+	  on_repositories_removed },
+	{ "workflow_run", "", "", "workflow_run.head_branch workflow_run.display_title" },
+	/* Not GitHub's: made from many of its events. */
+	{ REVIEW_WORK, "", "", "", verify_suggestions },
+	{ NULL, "", "", "" },
+};
+
+const struct subscription *subscription_to(const char *event)
+{
+	const struct subscription *subscription = subscriptions;
+
+	while (subscription->event && !streq(subscription->event, event))
+		subscription++;
+	return subscription;
+}
+
+bool subscribed_to(const char *event, const char *action)
+{
+	auto_list struct list actions = { 0 };
+
+	list_split(&actions, subscription_to(event)->actions, " ");
+	return action && list_has(&actions, action);
+}
+
+/* These go into URLs, so each must have the form that its name implies. */
+static bool is_sound(const char *path, const json_t *fields)
+{
+	const char *text = field_text(fields, path);
+
+	if (ends_with(path, ".id") || ends_with(path, ".number"))
+		return field_number(fields, path) > 0;
+	if (ends_with(path, "sha"))
+		return is_commit_id(text);
+	return ends_with(path, "full_name") ? is_repo_name(text) : text != NULL;
+}
+
+int subscription_check(const struct subscription *subscription, const json_t *fields,
+		       struct error *err)
+{
+	auto_list struct list paths = { 0 };
+
+	list_split(&paths, subscription->required, " ");
+	for (size_t i = 0; i < paths.len; i++)
+		if (!is_sound(paths.items[i], fields))
+			return error_set(
+				err, "invalid_request", "'%s' is missing or malformed%s",
+				paths.items[i],
+				i == 0 ? "; deliveries must come from the App's webhook, not a repository's"
+				       : "");
+	return 0;
+}

@@ -1,0 +1,22 @@
+/* The events that the App acts on, and what it keeps of each one's payload. */
+#pragma once
+
+#include "github_app/scene.h"
+
+/* `actions` are words, and the two after it paths into the payload, with spaces between. */
+struct subscription {
+	const char *event, *actions;
+	const char *required, *optional;
+	scene_handler *handle;
+	bool (*sift)(json_t *fields); /* optional: whether the delivery is worth storing */
+};
+
+/* For an event that we do not act on, one with no actions and no handler. */
+const struct subscription *subscription_to(const char *event);
+
+/* Whether a delivery of this kind can lead to anything. */
+bool subscribed_to(const char *event, const char *action);
+
+/* Fails with "invalid_request" unless each required field is there, and well-formed. */
+int subscription_check(const struct subscription *subscription, const json_t *fields,
+		       struct error *err);

@@ -1,0 +1,122 @@
+#include "github_app/sweep.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "github/auth.h"
+#include "github/repo.h"
+#include "github_app/app.h"
+#include "github_app/check.h"
+#include "github_app/subscriptions.h"
+#include "providers/actions.h"
+#include "store/deliveries.h"
+
+#define HORIZON (3 * DAY)     /* how long GitHub keeps a delivery */
+#define OVERLAP (15 * MINUTE) /* it can list one late */
+#define MAX_PAGES 100
+#define MAX_REDELIVERIES 200
+
+static int revive_checks(struct engine *engine, struct error *err)
+{
+	auto_list struct list ids = { 0 };
+
+	if (check_list_stranded(engine->db, now_ms() - HORIZON, &ids, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ids.len; i++)
+		if (engine_add_work(engine, CHECK_WORK, ids.items[i], NULL, NULL, 0, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int visit_repos(struct engine *engine, struct error *err)
+{
+	auto_list struct list repos = { 0 };
+
+	if (run_list_repos(engine->db, now_ms() - HORIZON, &repos, err) < 0)
+		return -1;
+	return engine_add_repo_work(engine, BRANCHES_WORK, &repos, err);
+}
+
+int sweep_branches(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	const struct engine *engine = context;
+	auto_repo struct repo repo = { 0 };
+
+	(void)wait_ms;
+	repo_restore(engine->github, work->payload, &repo);
+	if (actions_sweep(&repo, err) < 0)
+		log_warning(err->message, "code", err->code, "repo", repo.name);
+	return 0; /* the next sweep is the retry */
+}
+
+/* The list is newest first, so the first entry for a GUID is how it stands. */
+static int recover(const struct app *app, const json_t *delivery, struct list *seen, size_t *sent,
+		   struct error *err)
+{
+	const char *guid = json_text_at(delivery, "guid");
+	int64_t status = json_number_at(delivery, "status_code");
+	auto_free char *path = NULL;
+	int known;
+
+	if (!guid ||
+	    !subscribed_to(json_text_at(delivery, "event"), json_text_at(delivery, "action")) ||
+	    list_has(seen, guid))
+		return 0;
+	if (json_flag_at(delivery, "redelivery") || status / 100 != 2)
+		list_add(seen, guid);
+	/* What we refused for its content, we would refuse again. */
+	if (status / 100 == 2 || status == 400 || status == 413)
+		return 0;
+	if ((known = delivery_known(app->engine->db, guid, err)) != 0)
+		return known < 0 ? -1 : 0;
+	path = xasprintf("/app/hook/deliveries/%" PRId64 "/attempts",
+			 json_number_at(delivery, "id"));
+	log_info("asking for a missed delivery", "delivery", guid);
+	++*sent;
+	if (auth_call_as_app(app->engine->github, "POST", path, NULL, NULL, err) == 0)
+		return 0;
+	return err->retry_ms ? -1 : 0;
+}
+
+static int recover_deliveries(const struct app *app, struct error *err)
+{
+	struct github *github = app->engine->github;
+	auto_free char *url = xasprintf("%s/app/hook/deliveries?per_page=100", github->api_url);
+	auto_list struct list seen = { 0 };
+	int64_t began = now_ms(), swept;
+	size_t sent = 0, i;
+
+	if (deliveries_swept(app->engine->db, &swept, err) < 0)
+		return -1;
+	for (int pages = 0; url && pages < MAX_PAGES; pages++) {
+		auto_json json_t *page = NULL;
+		const json_t *delivery;
+
+		if (auth_page_as_app(github, &url, &page, err) < 0)
+			return -1;
+		json_array_foreach(page, i, delivery) {
+			if (parse_timestamp(json_text_at(delivery, "delivered_at")) <
+			    swept - OVERLAP)
+				return deliveries_set_swept(app->engine->db, began, err);
+			if (recover(app, delivery, &seen, &sent, err) < 0)
+				return -1;
+			if (sent == MAX_REDELIVERIES)
+				return 0; /* the rest are for the next sweep */
+		}
+	}
+	return deliveries_set_swept(app->engine->db, began, err);
+}
+
+int sweep_handle(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	const struct app *app = context;
+
+	(void)work;
+	*wait_ms = app->engine->config->github.sweep_interval;
+	if (revive_checks(app->engine, err) < 0 || visit_repos(app->engine, err) < 0 ||
+	    (app->secrets.path && recover_deliveries(app, err) < 0))
+		log_warning(err->message, "code", err->code, "during", "the sweep");
+	return 0;
+}

@@ -1,0 +1,1 @@
+folder(preview USES runs)

@@ -1,0 +1,43 @@
+#include "preview/dialer.h"
+
+#include "base/io.h"
+#include "providers/local.h"
+
+static int load_live_run(const struct engine *engine, const char *id, struct run *run,
+			 struct error *err)
+{
+	int found = run_load(engine->db, id, run, err);
+
+	if (found == 0 || (found > 0 && run_is_done(run)))
+		return error_set(err, "preview_expired",
+				 "this preview has ended; run its task again for a new link");
+	return found < 0 ? -1 : 0;
+}
+
+int dialer_connect(struct dialer *dialer, const char *id, struct error *err)
+{
+	auto_close int bell = keyring_ring(&dialer->keyring, id), connection = -1;
+	struct fleet *fleet = dialer->engine->fleet;
+	auto_run struct run run = { 0 };
+	auto_json json_t *state = NULL;
+	const char *runner;
+
+	if (bell >= 0)
+		return keyring_enter(bell, err);
+	if (load_live_run(dialer->engine, id, &run, err) < 0)
+		return -1;
+	if (!run.begun)
+		return keyring_enter(-1, err);
+	state = json_restore(run.provider_state);
+	if ((runner = json_text_at(state, LOCAL_RUNNER)))
+		return fleet_connect_port(fleet, runner, id, err);
+	if ((connection = fleet_connect(fleet, NULL, err)) < 0)
+		return -1;
+	bell = keyring_borrow(&dialer->keyring, connection, id);
+	return keyring_enter(bell, err);
+}
+
+void dialer_release(struct dialer *dialer)
+{
+	keyring_release(&dialer->keyring);
+}

@@ -1,0 +1,18 @@
+/* Connections into running steps, through their doors. Safe from any thread. */
+#pragma once
+
+#include "runs/engine.h"
+#include "tunnel/keyring.h"
+
+struct dialer {
+	const struct engine *engine;
+	struct keyring keyring;
+};
+
+/*
+ * Returns a socket connected to the run's port. Fails with "preview_expired" once the run is done,
+ * and with "preview_not_ready" while nothing listens.
+ */
+int dialer_connect(struct dialer *dialer, const char *id, struct error *err);
+
+void dialer_release(struct dialer *dialer);

@@ -1,0 +1,314 @@
+/*
+ * The supervisor runs detached, and writes its events to a file in the sandbox, which we read a
+ * piece at a time. So neither a broken connection nor a restart of ours disturbs a job.
+ */
+#include "providers/e2b.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "providers/e2b_api.h"
+#include "providers/e2b_source.h"
+#include "providers/intake.h"
+
+#define MAX_SUPERVISOR ((size_t)64 << 20)
+#define PIECE ((int64_t)4 << 20)
+#define CANCEL_ALLOWANCE (30 * SECOND)
+#define OVERRUN_ALLOWANCE (5 * MINUTE)
+
+/* The exit status of the guest's `read` once the supervisor has gone. */
+#define READ_FINAL 3
+
+extern const char e2b_guest_script[];
+
+/* How far a run's events have been read. Without one, they are read again from the start. */
+struct bookmark {
+	struct bookmark *next;
+	struct job job;
+	struct intake intake;
+	int64_t offset;
+};
+
+struct e2b {
+	struct provider provider;
+	const struct e2b_config *config;
+	const struct provider_host *host;
+	struct fleet *fleet;
+
+	pthread_mutex_t lock;
+	struct bookmark *bookmarks; /* those that no worker is using */
+};
+
+static void bookmark_free(struct bookmark **mark)
+{
+	if (!*mark)
+		return;
+	intake_release(&(*mark)->intake);
+	job_release(&(*mark)->job);
+	free_pointer(mark);
+}
+
+/* NULL if the run has none. */
+static struct bookmark *take_bookmark(struct e2b *e2b, const char *id)
+{
+	LOCK(&e2b->lock);
+	struct bookmark **link = &e2b->bookmarks, *mark;
+
+	while (*link && !streq((*link)->job.id, id))
+		link = &(*link)->next;
+	if ((mark = *link))
+		*link = mark->next;
+	return mark;
+}
+
+static void keep_bookmark(struct e2b *e2b, struct bookmark *mark)
+{
+	LOCK(&e2b->lock);
+
+	mark->next = e2b->bookmarks;
+	e2b->bookmarks = mark;
+}
+
+static int open_bookmark(struct e2b *e2b, const struct attempt *attempt, struct bookmark **mark,
+			 struct error *err)
+{
+	if ((*mark = take_bookmark(e2b, attempt->job->id)))
+		return 0;
+	*mark = xcalloc(1, sizeof(**mark));
+	if (job_decode(attempt->job_text, &(*mark)->job, err) < 0)
+		return -1;
+	intake_init(&(*mark)->intake, e2b->host, &(*mark)->job, attempt->stored_events);
+	return 0;
+}
+
+/* `action` is the arguments of e2b_guest.sh, with spaces between them. */
+static int ask_guest(const struct e2b_sandbox *sandbox, const char *action,
+		     struct e2b_output *output, struct error *err)
+{
+	auto_list struct list args = { 0 };
+
+	list_add(&args, "-c");
+	list_add(&args, e2b_guest_script);
+	list_add(&args, "ranproof");
+	list_split(&args, action, " ");
+	if (e2b_run(sandbox, "/bin/sh", &args, output, err) < 0)
+		return -1;
+	if (output->status != 0 && output->status != READ_FINAL)
+		return error_set(err, "e2b_unusable",
+				 "'%s' failed in the sandbox (%.*s); check e2b.template", action,
+				 (int)strcspn(buf_text(&output->err), "\n"),
+				 buf_text(&output->err));
+	return 0;
+}
+
+static int tell_guest(const struct e2b_sandbox *sandbox, const char *action, struct error *err)
+{
+	auto_e2b_output struct e2b_output output = { 0 };
+
+	return ask_guest(sandbox, action, &output, err);
+}
+
+static bool needs_network(const struct job *job)
+{
+	for (size_t i = 0; i < job->step_count; i++)
+		if (job->steps[i].allow_hosts.len)
+			return true;
+	return false;
+}
+
+static int create(const struct e2b_sandbox *sandbox, struct attempt *attempt, struct error *err)
+{
+	json_put(attempt->state, NEEDS_CLEANING, json_true());
+	if (e2b_create(sandbox, attempt->job->id, needs_network(attempt->job), err) < 0)
+		return -1;
+	return attempt->save(attempt, err);
+}
+
+/* Leaves a sandbox in which all is ready and nothing has run. */
+static int prepare(const struct e2b *e2b, const struct e2b_sandbox *sandbox,
+		   struct attempt *attempt, struct error *err)
+{
+	const struct buf *dir = &e2b->config->dir;
+	auto_buf struct buf supervisor = { 0 }, source = { 0 };
+	auto_free char *path = NULL;
+
+	if (find_sibling("ranproof-supervisor", &path, err) < 0 ||
+	    read_file(path, &supervisor, MAX_SUPERVISOR, err) < 0 ||
+	    (attempt->job->commit && e2b_pack_source(e2b->fleet, attempt, &source, err) < 0))
+		return -1;
+	if ((e2b_exists(sandbox) ? e2b_renew(sandbox, err) : create(sandbox, attempt, err)) < 0)
+		return -1;
+	if (e2b_upload(sandbox, "ranproof/supervisor", &supervisor, err) < 0 ||
+	    e2b_upload(sandbox, "ranproof/job", attempt->job_text, err) < 0 ||
+	    (source.len && e2b_upload(sandbox, "ranproof/source.tar", &source, err) < 0) ||
+	    (dir->len && e2b_upload(sandbox, "ranproof/dir.tar", dir, err) < 0))
+		return error_wrap(err, "cannot upload the job");
+	return tell_guest(sandbox, "prepare", err);
+}
+
+/* The guest starts the supervisor only once, however often it is asked. */
+static int start(const struct e2b_sandbox *sandbox, struct attempt *attempt, struct error *err)
+{
+	if (attempt->cancelled)
+		return attempt_end_cancelled(attempt);
+	if (tell_guest(sandbox, "start", err) < 0)
+		return -1;
+	attempt->running = true;
+	attempt->wait_ms = 0;
+	return 0;
+}
+
+static int keep_alive(const struct e2b_sandbox *sandbox, struct attempt *attempt, struct error *err)
+{
+	if (now_ms() - json_number_at(attempt->state, "renewed_ms") < sandbox->config->grace / 10)
+		return 0;
+	if (e2b_renew(sandbox, err) < 0)
+		return -1;
+	json_put_number(attempt->state, "renewed_ms", now_ms());
+	return 0;
+}
+
+/* Whatever is still running ends with the sandbox, in e2b_clean(). */
+static int give_up(struct attempt *attempt, const char *code, const char *message)
+{
+	return attempt_end(attempt, attempt->cancelled ? ENDING_CANCELLED : ENDING_LOST, code, "%s",
+			   message);
+}
+
+static int take_piece(struct bookmark *mark, const struct e2b_output *piece,
+		      struct attempt *attempt, struct error *err)
+{
+	struct intake *intake = &mark->intake;
+	bool more = (int64_t)piece->out.len >= PIECE;
+
+	mark->offset += (int64_t)piece->out.len;
+	if (intake_add(intake, buf_text(&piece->out), piece->out.len, err) < 0)
+		return -1;
+	if (more)
+		attempt->wait_ms = 0;
+	if (!intake->result.ended && (more || piece->status != READ_FINAL))
+		return intake_store(intake, err);
+	if (intake_store_ending(intake, err) < 0)
+		return -1;
+	/* This is the ending only of steps that the events left open, if there are any. */
+	return give_up(
+		attempt, "runner_lost",
+		"the supervisor went away before the job ended, so its outcome is unknown; run it again if that is safe");
+}
+
+static int read_events(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct attempt *attempt,
+		       struct error *err)
+{
+	auto_with(bookmark_free) struct bookmark *mark = NULL;
+	auto_e2b_output struct e2b_output piece = { 0 };
+	auto_free char *action = NULL;
+	int status;
+
+	if (open_bookmark(e2b, attempt, &mark, err) < 0)
+		return -1;
+	action = xasprintf("read %s %s", number_text(mark->offset).text, number_text(PIECE).text);
+	status = ask_guest(sandbox, action, &piece, err);
+	if (status == 0 && take_piece(mark, &piece, attempt, err) < 0)
+		return -1;
+	keep_bookmark(e2b, steal(mark));
+	return status;
+}
+
+static bool cancel_is_overdue(struct attempt *attempt)
+{
+	return attempt->cancelled && attempt_age(attempt, "cancelled_ms") > CANCEL_ALLOWANCE;
+}
+
+static int follow(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct attempt *attempt,
+		  struct error *err)
+{
+	bool overdue =
+		attempt_age(attempt, "running_ms") > attempt->job->timeout_ms + OVERRUN_ALLOWANCE;
+
+	if (read_events(e2b, sandbox, attempt, err) < 0)
+		return -1;
+	if (attempt->over)
+		return 0;
+	/* With no wait, there are more events to read. */
+	if (attempt->wait_ms != 0 && (overdue || cancel_is_overdue(attempt)))
+		return give_up(attempt, "runner_lost", "the supervisor stopped answering");
+	if (attempt->cancelled && tell_guest(sandbox, "cancel", err) < 0)
+		return -1;
+	return keep_alive(sandbox, attempt, err);
+}
+
+/* A job that may be running is given up once the fault is final, or has outlasted the grace. */
+static int consider(const struct e2b *e2b, struct attempt *attempt, const struct error *fault)
+{
+	if (error_is(fault, "e2b_sandbox_gone") || error_is(fault, "bad_events") ||
+	    cancel_is_overdue(attempt) || attempt_age(attempt, "failing_ms") >= e2b->config->grace)
+		return give_up(attempt, fault->code, fault->message);
+	return -1;
+}
+
+static int e2b_advance(struct provider *self, struct attempt *attempt, struct error *err)
+{
+	struct e2b *e2b = (struct e2b *)self;
+	const struct e2b_sandbox sandbox = { e2b->config, attempt->state };
+
+	if (!attempt->begun) {
+		if (prepare(e2b, &sandbox, attempt, err) < 0)
+			return -1;
+		attempt->begun = true;
+		attempt->wait_ms = 0;
+		return attempt->save(attempt, err);
+	}
+	attempt->wait_ms = e2b->config->poll_interval;
+	if ((attempt->running ? follow(e2b, &sandbox, attempt, err)
+			      : start(&sandbox, attempt, err)) < 0)
+		return consider(e2b, attempt, err);
+	json_object_del(attempt->state, "failing_ms");
+	return 0;
+}
+
+static int e2b_clean(struct provider *self, struct attempt *attempt, struct error *err)
+{
+	struct e2b *e2b = (struct e2b *)self;
+	const struct e2b_sandbox sandbox = { e2b->config, attempt->state };
+	struct bookmark *mark = take_bookmark(e2b, attempt->job->id);
+
+	bookmark_free(&mark);
+	return e2b_exists(&sandbox) ? e2b_delete(&sandbox, err) : 0;
+}
+
+static void e2b_destroy(struct provider *self)
+{
+	struct e2b *e2b = (struct e2b *)self;
+
+	while (e2b->bookmarks) {
+		struct bookmark *mark = e2b->bookmarks;
+
+		e2b->bookmarks = mark->next;
+		bookmark_free(&mark);
+	}
+	free(e2b);
+}
+
+struct provider *e2b_provider_new(const struct config *config, struct fleet *fleet,
+				  const struct provider_host *host)
+{
+	struct e2b *e2b = xcalloc(1, sizeof(*e2b));
+
+	e2b->provider = (struct provider){
+		.name = "e2b",
+		.live_output = true,
+		.capacity = config->e2b.jobs,
+		.advance = e2b_advance,
+		.clean = e2b_clean,
+		.destroy = e2b_destroy,
+	};
+	e2b->config = &config->e2b;
+	e2b->host = host;
+	e2b->fleet = fleet;
+	pthread_mutex_init(&e2b->lock, NULL);
+	return &e2b->provider;
+}

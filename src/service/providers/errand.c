@@ -1,0 +1,58 @@
+#include "providers/errand.h"
+
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "providers/intake.h"
+#include "wire/entry.h"
+
+/* Longer than a fetch or one of our steps may be silent for. */
+#define PATIENCE HOUR
+
+int errand_send(int connection, const struct order *order, const struct job *job, struct error *err)
+{
+	const struct timeval patience = { PATIENCE / SECOND };
+	auto_with(buf_wipe) struct buf text = { 0 };
+
+	order_encode(order, &text);
+	if (job)
+		job_encode(job, &text);
+	if (write_all(connection, text.data, text.len, err) < 0)
+		return error_retry(err, "runner_unavailable", 1, "the runner hung up: %s",
+				   err->message);
+	setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+	return 0;
+}
+
+static int follow(int connection, struct result *result, struct error *err)
+{
+	auto_with(event_reader_release) struct event_reader reader = { 0 };
+	char chunk[ENTRY_CHUNK];
+	int64_t received = 0;
+
+	while (!result->ended) {
+		int len = entry_read(connection, chunk, sizeof(chunk), err), more;
+		struct event event;
+
+		if (len < 0)
+			return error_retry(err, "runner_lost", 1,
+					   "the runner went away before the job ended; try again");
+		if (intake_check_size(result->job, received += len, err) < 0)
+			return -1;
+		event_reader_add(&reader, chunk, (size_t)len);
+		while ((more = event_reader_next(&reader, &event, err)) > 0)
+			if (result_add(result, &event, err) < 0)
+				return -1;
+		if (more < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int errand_run(int connection, const struct order *order, const struct job *job,
+	       struct result *result, struct error *err)
+{
+	result_init(result, job);
+	return errand_send(connection, order, job, err) < 0 ? -1 : follow(connection, result, err);
+}

@@ -1,0 +1,275 @@
+#include "providers/fleet.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/lock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/unix.h"
+#include "tunnel/crew.h"
+#include "tunnel/pump.h"
+#include "tunnel/tunnel.h"
+
+/* A runner that was slow to fail is left alone for a while, or every worker would wait on it. */
+#define SLOW_FAILURE SECOND
+#define REST (15 * SECOND)
+
+/* Once we have hung up we want nothing more, and a runner may not keep our thread. */
+#define LINGER SECOND
+
+struct remote {
+	char *name;
+	const char *address;
+
+	/* Guarded by the fleet's lock. */
+	int64_t load; /* our connections to it, but for previews' */
+	int64_t rests_until;
+	bool away;
+	struct error fault; /* why */
+};
+
+struct fleet {
+	char *socket_path;
+	struct remote *remotes;
+	size_t count;
+	SSL_CTX *context;
+	struct crew crew; /* ready if there are remotes */
+	pthread_mutex_t lock;
+};
+
+/* A connection to a remote runner, as its thread has it. */
+struct remote_link {
+	struct fleet *fleet;
+	struct remote *remote;
+	int64_t weight; /* in the runner's load */
+	SSL *tls;
+	int plain;
+};
+
+static int add_remotes(struct fleet *fleet, const struct runners_config *config, struct error *err)
+{
+	if (tls_context_new(config->identity_file, ROLE_SERVICE, &fleet->context, err) < 0)
+		return error_wrap(err, "runners.identity_file");
+	if (crew_init(&fleet->crew, err) < 0)
+		return -1;
+	for (size_t i = 0; i < config->addresses.len; i++) {
+		const char *pair = config->addresses.items[i];
+		char *name = pair_name(pair);
+
+		*append(fleet->remotes, fleet->count) =
+			(struct remote){ name, pair + strlen(name) + 1 };
+	}
+	return 0;
+}
+
+int fleet_new(const char *socket_path, const struct runners_config *remote, struct fleet **fleet,
+	      struct error *err)
+{
+	*fleet = xcalloc(1, sizeof(**fleet));
+	(*fleet)->socket_path = xstrdup(socket_path);
+	pthread_mutex_init(&(*fleet)->lock, NULL);
+	if (!remote || !remote->addresses.len || add_remotes(*fleet, remote, err) == 0)
+		return 0;
+	fleet_free(steal(*fleet));
+	return -1;
+}
+
+bool fleet_is_remote(const struct fleet *fleet)
+{
+	return fleet && fleet->count;
+}
+
+int64_t fleet_strength(struct fleet *fleet)
+{
+	LOCK(&fleet->lock);
+	int64_t answering = 0;
+
+	for (size_t i = 0; i < fleet->count; i++)
+		answering += !fleet->remotes[i].away;
+	return MAX(answering, 1);
+}
+
+/* The caller holds the lock. */
+static struct remote_link *link_new(struct fleet *fleet, struct remote *remote, int64_t weight)
+{
+	struct remote_link *link = xcalloc(1, sizeof(*link));
+
+	*link = (struct remote_link){ fleet, remote, weight, .plain = -1 };
+	remote->load += weight;
+	return link;
+}
+
+static void link_free(struct remote_link *link)
+{
+	LOCK(&link->fleet->lock);
+
+	link->remote->load -= link->weight;
+	close_fd(&link->plain);
+	tls_release(&link->tls);
+	free(link);
+}
+
+static void run_link(void *context)
+{
+	struct remote_link *link = context;
+
+	pump(link->tls, link->plain, link->fleet->crew.stop, LINGER);
+	link_free(link);
+}
+
+static int check_rested(const struct remote_link *link, struct error *err)
+{
+	LOCK(&link->fleet->lock);
+
+	if (monotonic_ms() >= link->remote->rests_until)
+		return 0;
+	*err = link->remote->fault;
+	return -1;
+}
+
+/* `fault` is NULL if it answered. */
+static void note_answer(const struct remote_link *link, const struct error *fault, int64_t began)
+{
+	LOCK(&link->fleet->lock);
+	struct remote *remote = link->remote;
+	int64_t now = monotonic_ms();
+
+	if (fault && !remote->away)
+		log_warning(fault->message, "code", fault->code, "runner", remote->name);
+	if (!fault && remote->away)
+		log_info("a runner is back", "runner", remote->name);
+	if (fault)
+		remote->fault = *fault;
+	remote->away = fault != NULL;
+	remote->rests_until = fault && now - began >= SLOW_FAILURE ? now + REST : 0;
+}
+
+static int dial(struct remote_link *link, const char *run, struct error *err)
+{
+	const struct remote *remote = link->remote;
+	int64_t began = monotonic_ms();
+	int status = tunnel_open(link->fleet->context, remote->name, remote->address, run,
+				 &link->tls, err);
+	bool away = status < 0 && !error_is(err, "preview_not_ready");
+
+	if (away)
+		error_fill(err, "runner_unavailable", 1, "the runner '%s' at %s is away: %s",
+			   remote->name, remote->address, err->message);
+	note_answer(link, away ? err : NULL, began);
+	return status;
+}
+
+static int start_pump(struct remote_link *link, struct error *err)
+{
+	auto_close int ours = -1;
+
+	if (make_socket_pair(SOCK_STREAM, &ours, &link->plain, err) < 0)
+		return -1;
+	return crew_start(&link->fleet->crew, run_link, link, err) < 0 ? -1 : steal_fd(&ours);
+}
+
+/* Takes over `link`, and returns the connection. */
+static int open_link(struct remote_link *link, const char *run, struct error *err)
+{
+	int fd = -1;
+
+	if (check_rested(link, err) < 0 || dial(link, run, err) < 0 ||
+	    (fd = start_pump(link, err)) < 0)
+		link_free(link);
+	return fd;
+}
+
+static struct remote_link *link_by_name(struct fleet *fleet, const char *name, int64_t weight)
+{
+	LOCK(&fleet->lock);
+
+	for (size_t i = 0; i < fleet->count; i++)
+		if (streq(fleet->remotes[i].name, name))
+			return link_new(fleet, &fleet->remotes[i], weight);
+	return NULL;
+}
+
+int fleet_connect_port(struct fleet *fleet, const char *runner, const char *run, struct error *err)
+{
+	struct remote_link *link = fleet ? link_by_name(fleet, runner, !run) : NULL;
+
+	if (!link)
+		return error_retry(err, "runner_unavailable", 1,
+				   "the runner '%s' is no longer in runners.addresses", runner);
+	return open_link(link, run, err);
+}
+
+int fleet_connect(struct fleet *fleet, const char *runner, struct error *err)
+{
+	int fd;
+
+	if (runner)
+		return fleet_connect_port(fleet, runner, NULL, err);
+	if (!fleet)
+		return error_set(err, "not_configured", "workspaces need a runner");
+	if (!fleet->socket_path)
+		return error_retry(
+			err, "runner_unavailable", 1,
+			"the service's own runner is not started while runners.addresses is set; name one in sandbox.runner_socket");
+	if (unix_connect(fleet->socket_path, &fd, err) < 0)
+		return error_retry(err, "runner_unavailable", 1,
+				   "%s; check that `ranproof runner` is running", err->message);
+	return fd;
+}
+
+/* Chance settles a tie, so that replicas do not all favour one. Some runner must be untried. */
+static struct remote_link *link_least_busy(struct fleet *fleet, bool *tried)
+{
+	LOCK(&fleet->lock);
+	size_t best = fleet->count, first;
+
+	if (getrandom(&first, sizeof(first), 0) != sizeof(first))
+		first = 0;
+	for (size_t n = 0; n < fleet->count; n++) {
+		size_t i = (first % fleet->count + n) % fleet->count;
+
+		if (!tried[i] &&
+		    (best == fleet->count || fleet->remotes[i].load < fleet->remotes[best].load))
+			best = i;
+	}
+	tried[best] = true;
+	return link_new(fleet, &fleet->remotes[best], 1);
+}
+
+int fleet_connect_any(struct fleet *fleet, const char **runner, struct error *err)
+{
+	auto_free bool *tried = NULL;
+
+	*runner = NULL;
+	if (!fleet_is_remote(fleet))
+		return fleet_connect(fleet, NULL, err);
+	tried = xcalloc(fleet->count, sizeof(*tried));
+	for (size_t i = 0; i < fleet->count; i++) {
+		struct remote_link *link = link_least_busy(fleet, tried);
+		int fd;
+
+		*runner = link->remote->name;
+		if ((fd = open_link(link, NULL, err)) >= 0)
+			return fd;
+	}
+	return fleet->count > 1 ? error_wrap(err, "no runner answers") : -1;
+}
+
+void fleet_free(struct fleet *fleet)
+{
+	if (!fleet)
+		return;
+	if (fleet->count)
+		crew_finish(&fleet->crew, 0);
+	for (size_t i = 0; i < fleet->count; i++)
+		free(fleet->remotes[i].name);
+	SSL_CTX_free(fleet->context);
+	free(fleet->remotes);
+	free(fleet->socket_path);
+	free(fleet);
+}

@@ -1,0 +1,54 @@
+#include "providers/workflow.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+
+extern const char workflow_commit[], workflow_dispatch[], workflow_jobs[];
+
+static void replace(char **text, const char *mark, const char *value)
+{
+	auto_free char *old = *text;
+	const char *at = strstr(old, mark);
+
+	if (!at)
+		abort();
+	*text = xasprintf("%.*s%s%s", (int)(at - old), old, value, at + strlen(mark));
+}
+
+/* Lines that start with the mark `kept` lose it, and those that start with `dropped` go. */
+static void choose_lines(char **text, const char *kept, const char *dropped)
+{
+	auto_free char *old = *text;
+	struct buf new = { 0 };
+
+	for (const char *line = old, *end; (end = strchr(line, '\n')); line = end + 1) {
+		const char *start = after_prefix(line, kept) ? line + strlen(kept) : line;
+
+		if (!after_prefix(line, dropped))
+			buf_add(&new, start, (size_t)(end + 1 - start));
+	}
+	*text = buf_steal(&new);
+}
+
+char *workflow_text(enum workflow_mode mode, const struct config *config, bool enterprise_server)
+{
+	bool live = config->actions.live;
+	int64_t most = config->policy.limits.job_timeout + WORKFLOW_ALLOWANCE +
+		       (live ? config->actions.lifetime : 0);
+	char *text =
+		xasprintf("%s%s", mode == WORKFLOW_COMMIT ? workflow_commit : workflow_dispatch,
+			  workflow_jobs);
+
+	choose_lines(&text, live ? "@LIVE@" : "@PLAIN@", live ? "@PLAIN@" : "@LIVE@");
+	if (live)
+		replace(&text, "@URL@", config->public_url);
+	replace(&text, "@RUNS_ON@", config->actions.runs_on);
+	replace(&text, "@MINUTES@", number_text(most / MINUTE).text);
+	replace(&text, "@ALLOW_SELF_HOSTED@", config->actions.allow_self_hosted ? "true" : "false");
+	if (enterprise_server)
+		replace(&text, "cache-mode: none\n", "");
+	return text;
+}

@@ -1,0 +1,123 @@
+#include "runs/metrics.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "runs/approval.h"
+#include "store/census.h"
+
+/* clang-format off */
+static const struct metric
+	endings = { "ranproof_run_endings_total", "counter", "Runs that are done.", { "provider", "ending" } },
+	verdicts = { "ranproof_verdicts_total", "counter", "Fixes that have been judged.", { "verdict" } },
+	billed = { "ranproof_actions_billed_seconds_total", "counter", "The minutes of Actions that finished runs took, times 60." },
+	over_budget = { "ranproof_over_budget_total", "counter", "Runs that limits.daily_minutes kept from starting." },
+	waits = { "ranproof_run_wait_seconds", "histogram", "From accepting a run to seeing it running.", { "provider" } },
+	durations = { "ranproof_run_duration_seconds", "histogram", "From accepting a run to its result.", { "provider" } },
+	runs = { "ranproof_runs", "gauge", "Runs that are not done.", { "provider", "state" } },
+	queue_age = { "ranproof_queue_age_seconds", "gauge", "The age of the oldest queued run.", { "provider" } },
+	work = { "ranproof_work", "gauge", "Things still to be done: deliveries, runs, checks and upkeep.", { "state" } },
+	work_failing = { "ranproof_work_failing", "gauge", "Those whose last try failed." },
+	work_lag = { "ranproof_work_lag_seconds", "gauge", "The longest that one has now been due without a worker." },
+	workspaces = { "ranproof_workspaces", "gauge", "Workspaces that exist." },
+	store_size = { "ranproof_store_bytes", "gauge", "The size of the database." },
+	store_free = { "ranproof_store_free_bytes", "gauge", "The part of that which is free for reuse." },
+	replies = { "ranproof_github_replies_total", "counter", "Replies from GitHub's API.", { "outcome" } },
+	remaining = { "ranproof_github_requests_remaining", "gauge", "GitHub's hourly allowance, for the installation with the least left." },
+	writes = { "ranproof_github_writes_remaining", "gauge", "limits.writes_per_hour, for the installation with the least left." },
+	blocked = { "ranproof_github_installations_limited", "gauge", "Installations that GitHub has told to wait." };
+/* clang-format on */
+
+static double seconds(int64_t ms)
+{
+	return (double)ms / SECOND;
+}
+
+static void add_plain(struct meter *meter, const struct metric *metric, int64_t amount)
+{
+	meter_add(meter, metric, LABELS(NULL), (double)amount);
+}
+
+void metrics_init(struct engine *engine)
+{
+	for (size_t i = 0; i < engine->provider_count; i++)
+		for (enum ending ending = ENDING_LOST; ending <= ENDING_TOO_MANY_PROCESSES;
+		     ending++)
+			meter_add(&engine->meter, &endings,
+				  LABELS(engine->providers[i]->name, ending_name(ending)), 0);
+	add_plain(&engine->meter, &billed, 0);
+	add_plain(&engine->meter, &over_budget, 0);
+}
+
+void metrics_note_running(struct engine *engine, const struct run *run)
+{
+	meter_observe(&engine->meter, &waits, LABELS(run->provider),
+		      seconds(now_ms() - run->created_ms));
+}
+
+void metrics_note_minutes(void *engine, int64_t minutes)
+{
+	add_plain(&((struct engine *)engine)->meter, &billed, minutes * 60);
+}
+
+void metrics_note_done(struct engine *engine, const struct run *run, const json_t *view,
+		       const struct verdicts *given)
+{
+	struct meter *meter = &engine->meter;
+
+	meter_add(meter, &endings, LABELS(run->provider, json_text_at(view, "ending")), 1);
+	meter_observe(meter, &durations, LABELS(run->provider),
+		      seconds(run->finished_ms - run->created_ms));
+	add_plain(meter, &billed, run->minutes * 60);
+	add_plain(meter, &over_budget, streq(json_text_at(view, "reason.code"), "over_budget"));
+	for (size_t i = 0; i < given->count; i++)
+		meter_add(meter, &verdicts, LABELS(verdict_name(given->items[i].kind)), 1);
+}
+
+static void add_runs(void *meter, const char *provider, const char *state, int64_t count,
+		     int64_t oldest_ms)
+{
+	meter_add(meter, &runs, LABELS(provider, state), (double)count);
+	if (streq(state, "queued"))
+		meter_add(meter, &queue_age, LABELS(provider),
+			  count ? seconds(now_ms() - oldest_ms) : 0);
+}
+
+static void sample_github(struct github *github, struct meter *now)
+{
+	static const char *const outcomes[] = { [REPLY_OK] = "ok",
+						[REPLY_REFUSED] = "refused",
+						[REPLY_LIMITED] = "rate_limited",
+						[REPLY_FAILED] = "failed" };
+	struct quota_figures figures = quota_figures(&github->quota, now_ms());
+
+	for (size_t i = 0; i < COUNT(outcomes); i++)
+		meter_add(now, &replies, LABELS(outcomes[i]), (double)figures.replies[i]);
+	if (figures.least_requests >= 0)
+		add_plain(now, &remaining, figures.least_requests);
+	add_plain(now, &writes, figures.least_writes);
+	add_plain(now, &blocked, figures.blocked);
+}
+
+int metrics_sample(const struct engine *engine, struct meter *now, struct error *err)
+{
+	static const char *const states[] = { AWAITING, "queued", "running" };
+	struct census census;
+
+	for (size_t i = 0; i < engine->provider_count; i++)
+		for (size_t j = 0; j < COUNT(states); j++)
+			add_runs(now, engine->providers[i]->name, states[j], 0, 0);
+	if (census_runs(engine->db, add_runs, now, err) < 0 ||
+	    census_take(engine->db, &census, err) < 0)
+		return -1;
+	meter_add(now, &work, LABELS("waiting"), (double)census.work_waiting);
+	meter_add(now, &work, LABELS("due"), (double)census.work_due);
+	meter_add(now, &work, LABELS("leased"), (double)census.work_leased);
+	meter_add(now, &work_lag, LABELS(NULL), seconds(census.work_lag_ms));
+	add_plain(now, &work_failing, census.work_failing);
+	add_plain(now, &workspaces, census.workspaces);
+	add_plain(now, &store_size, census.bytes);
+	add_plain(now, &store_free, census.free_bytes);
+	if (engine->github)
+		sample_github(engine->github, now);
+	return 0;
+}

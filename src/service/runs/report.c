@@ -1,0 +1,180 @@
+#include "runs/report.h"
+
+#include "base/text.h"
+#include "job/view.h"
+#include "runs/approval.h"
+#include "runs/observations.h"
+#include "store/events.h"
+#include "verify/view.h"
+
+int report_job(struct db *db, const char *id, struct job *job, struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+	int found = run_get_text(db, id, "job", &text, err);
+
+	return found <= 0 ? found : job_decode(&text, job, err);
+}
+
+/* Adds up the stored events, but for their files. Release `result` in any case. */
+static int report_result(struct db *db, const char *id, const struct job *job,
+			 struct result *result, struct error *err)
+{
+	auto_cursor struct event_cursor cursor = { db, id };
+	struct event event;
+	int found;
+
+	result_init(result, job);
+	result->drops_files = true;
+	while ((found = event_cursor_next(&cursor, &event, err)) > 0)
+		if (result_add(result, &event, err) < 0)
+			return -1;
+	return found;
+}
+
+int report_step(struct db *db, const char *id, const struct job *job, int64_t asked, int *step,
+		struct error *err)
+{
+	size_t first = first_public_step(job), count = public_steps_end(job) - first;
+	auto_result struct result result = { 0 };
+
+	if (asked >= (int64_t)count)
+		return error_set(err, "not_found", "the run has %zu steps, numbered from 0", count);
+	if (asked < 0 && report_result(db, id, job, &result, err) < 0)
+		return -1;
+	*step = asked < 0 ? result_main_step(&result) : (int)(first + (size_t)asked);
+	return 0;
+}
+
+/* NULL unless the run is under way and has a step with a port. */
+static char *find_preview(const struct engine *engine, const struct run *run)
+{
+	auto_job struct job job = { 0 };
+	struct error ignored;
+
+	if (!engine->preview_links.key || !streq(run->state, "running") ||
+	    report_job(engine->db, run->id, &job, &ignored) < 0)
+		return NULL;
+	for (size_t i = 0; i < job.step_count; i++)
+		if (job.steps[i].port)
+			return preview_link(&engine->preview_links, run->id);
+	return NULL;
+}
+
+static bool is_live(const struct engine *engine, const struct run *run)
+{
+	auto_json json_t *state = NULL;
+	struct provider *provider;
+	struct error ignored;
+
+	if (engine_provider(engine, run->provider, &provider, &ignored) == 0 &&
+	    provider->live_output)
+		return true;
+	state = json_restore(run->provider_state);
+	return json_flag_at(state, "live");
+}
+
+static json_t *describe(const struct engine *engine, const struct run *run, json_t *result)
+{
+	auto_free char *preview_url = find_preview(engine, run);
+	struct run_facts facts = {
+		.id = run->id,
+		.title = run->title,
+		.state = run->state,
+		.provider = run->provider,
+		.repo = run->repo_name,
+		.commit = run->commit,
+		.workspace = run->workspace,
+		.html_url = run->html_url,
+		.preview_url = preview_url,
+		.metadata = run->metadata,
+		.created_ms = run->created_ms,
+		.finished_ms = run->finished_ms,
+		.live_output = is_live(engine, run),
+	};
+
+	return view_run(&facts, result);
+}
+
+static int result_so_far(struct db *db, const char *id, json_t **json, struct error *err)
+{
+	auto_job struct job job = { 0 };
+	auto_result struct result result = { 0 };
+	auto_observations struct observations observations = { 0 };
+
+	if (report_job(db, id, &job, err) < 0 || report_result(db, id, &job, &result, err) < 0 ||
+	    observations_load_reports(db, id, &result, &observations, err) < 0)
+		return -1;
+	/* An ending is shown only once it is durable, which is when the run is done. */
+	result.ended = false;
+	*json = verify_view(&result, &observations, &(struct verdicts){ 0 });
+	return 0;
+}
+
+int report_run(const struct engine *engine, const struct run *run, json_t **json, struct error *err)
+{
+	auto_buf struct buf stored = { 0 };
+	auto_json json_t *result = NULL;
+	auto_approval struct approval approval = { 0 };
+	json_t *consent = NULL;
+
+	if (!run_is_done(run) && result_so_far(engine->db, run->id, &result, err) < 0)
+		return -1;
+	if (!result && (run_get_text(engine->db, run->id, "result", &stored, err) < 0 ||
+			json_parse(buf_text(&stored), stored.len, &result, err) < 0))
+		return -1;
+	if (approval_load(engine->db, run->id, &approval, err) < 0 ||
+	    (approval.run_id && approval_view(engine, &approval, &consent, err) < 0))
+		return -1;
+	*json = describe(engine, run, result);
+	json_put(*json, "approval", consent);
+	return 0;
+}
+
+json_t *report_summary(const struct engine *engine, const struct run *run)
+{
+	auto_json json_t *stored = json_restore(run->summary), *summary = view_summary(stored);
+
+	return describe(engine, run, summary);
+}
+
+static char *patch_name(const char *fix)
+{
+	return xasprintf("patch %s", fix);
+}
+
+int report_keep_patches(struct db *db, const char *id, const struct fixes *fixes, struct error *err)
+{
+	for (size_t i = 0; i < fixes->count; i++) {
+		const struct fix *fix = &fixes->items[i];
+		auto_free char *name = patch_name(fix->id);
+
+		if (fix->workspace && fix->patch.len &&
+		    run_put_text(db, id, name, &fix->patch, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int report_fixes(struct db *db, const char *id, json_t **json, struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+	auto_json json_t *request = NULL;
+	json_t *fixes, *fix;
+	size_t i;
+
+	if (run_get_text(db, id, "request", &text, err) < 0)
+		return -1;
+	request = json_restore(text.data);
+	fixes = json_at(request, "fixes");
+	json_array_foreach(fixes, i, fix) {
+		auto_free char *name = patch_name(json_text_at(fix, "id"));
+		auto_buf struct buf patch = { 0 };
+
+		if (json_at(fix, "workspace") && run_get_text(db, id, name, &patch, err) < 0)
+			return -1;
+		if (patch.len)
+			json_put(fix, "patch", json_from_bytes(patch.data, patch.len));
+	}
+	*json = fixes ? json_incref(fixes) : json_array();
+	return 0;
+}

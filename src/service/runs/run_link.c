@@ -1,0 +1,63 @@
+#include "runs/run_link.h"
+
+#include <inttypes.h>
+#include <openssl/crypto.h>
+#include <string.h>
+
+#include "base/base64.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "github/signature.h"
+#include "store/secrets.h"
+
+#define LIFETIME (7 * DAY)
+
+/* `expiry` is in seconds since 1970. */
+static int write_key(struct db *db, const char *run, int64_t expiry, struct buf *key,
+		     struct error *err)
+{
+	auto_free char *secret = NULL;
+	unsigned char digest[HMAC_BYTES];
+
+	if (secret_get(db, "run_link", &secret, err) < 0)
+		return -1;
+	buf_printf(key, "%s.%" PRId64 ".", run, expiry);
+	hmac_sha256(secret, strlen(secret), key->data, key->len, digest);
+	base64url_encode(key, digest, sizeof(digest));
+	return 0;
+}
+
+int run_link_make(const struct engine *engine, const char *run, char **url, struct error *err)
+{
+	auto_buf struct buf key = { 0 };
+
+	if (write_key(engine->db, run, (now_ms() + LIFETIME) / SECOND, &key, err) < 0)
+		return -1;
+	/* A browser sends a fragment to nobody, so the key is in no proxy's log and no referrer. */
+	*url = xasprintf("%s/#/runs/%s?key=%s", engine->config->public_url, run, key.data);
+	return 0;
+}
+
+static int refuse(const char *fault, struct error *err)
+{
+	return error_set(err, "unauthorized", "the link %s; sign in to see the run", fault);
+}
+
+int run_link_check(struct db *db, const char *key, char **run, struct error *err)
+{
+	auto_list struct list parts = { 0 };
+	auto_buf struct buf expected = { 0 };
+	int64_t expiry;
+
+	list_split(&parts, key, ".");
+	if (parts.len != 3 || !parse_number(parts.items[1], INT64_MAX, &expiry))
+		return refuse("is not valid", err);
+	if (write_key(db, parts.items[0], expiry, &expected, err) < 0)
+		return -1;
+	if (expected.len != strlen(key) || CRYPTO_memcmp(expected.data, key, expected.len) != 0)
+		return refuse("is not valid", err);
+	if (expiry <= now_ms() / SECOND)
+		return refuse("has expired", err);
+	*run = xstrdup(parts.items[0]);
+	return 0;
+}

@@ -1,0 +1,168 @@
+/* Accepting a request: checks it, and stores it as a run. */
+#include "runs/engine.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "github/repo.h"
+#include "github/signature.h"
+#include "runs/admit.h"
+#include "runs/advance.h"
+#include "runs/approval.h"
+#include "runs/callback.h"
+#include "runs/workspace_runs.h"
+
+static char *lane_of(const struct provider *provider, const char *repo)
+{
+	auto_free char *account = provider->on_github && repo ? repo_account(repo) : NULL;
+
+	return account ? xasprintf("%s %s", provider->name, account) : xstrdup(provider->name);
+}
+
+/* The same text for the same request, however its JSON was laid out. */
+static void write_request(const struct request *request, struct buf *text)
+{
+	auto_json json_t *json = request_to_json(request);
+	auto_free char *compact = json_text(json);
+
+	buf_puts(text, compact);
+}
+
+/* A run on a workspace has that workspace's repository and commit. */
+static int join_workspace(const struct engine *engine, const struct provider *provider,
+			  struct run *run, struct error *err)
+{
+	auto_workspace struct workspace workspace = { 0 };
+
+	if (workspace_require(engine, run->workspace, &workspace, err) < 0)
+		return -1;
+	if (!provider->has_workspaces && !workspace.repo_name)
+		return error_set(
+			err, "invalid_request",
+			"the provider '%s' needs a workspace that was made from a repository",
+			provider->name);
+	run->repo_name = steal(workspace.repo_name);
+	run->commit = steal(workspace.commit);
+	return 0;
+}
+
+/* Makes the run, and its job if that takes no call to GitHub or the runner. */
+static int prepare(const struct engine *engine, const struct submission *submission,
+		   struct run *run, struct buf *job_text, struct error *err)
+{
+	const struct request *request = submission->request;
+	struct provider *provider;
+
+	if (request_check(request, &engine->config->policy.limits, err) < 0 ||
+	    (request->repo && admit_check_github(engine, err) < 0) ||
+	    (request->callback_url && callback_check_url(engine, request->callback_url, err) < 0) ||
+	    engine_provider(engine, request_provider(request), &provider, err) < 0)
+		return -1;
+	*run = (struct run){
+		.id = xstrdup(submission->id),
+		.owner = xstrdup(submission->owner),
+		.state = xstrdup(submission->asker && !approval_is_waived(engine, request)
+					 ? AWAITING
+					 : "queued"),
+		.provider = xstrdup(provider->name),
+		.repo_name = xstrdup(request->repo),
+		.commit = submission->repo ? xstrdup(request->ref) : NULL,
+		.metadata = request->metadata ? json_text(request->metadata) : NULL,
+		.workspace = xstrdup(request->workspace),
+		.title = request_title(request),
+		.callback_url = xstrdup(request->callback_url),
+		.idempotency_key = xstrdup(submission->idempotency_key),
+		.created_ms = now_ms(),
+	};
+	if (run->workspace && join_workspace(engine, provider, run, err) < 0)
+		return -1;
+	run->lane = lane_of(provider, run->repo_name);
+	return admit_submission(engine, submission, run, job_text, err);
+}
+
+/* If the key has been used, puts that run in place of `run` and returns 1. */
+static int find_earlier(struct db *db, struct run *run, struct error *err)
+{
+	auto_run struct run earlier = { 0 };
+	int found = run_load_by_key(db, run->owner, run->idempotency_key, &earlier, err);
+
+	if (found <= 0)
+		return found;
+	if (!streq(earlier.request_digest, run->request_digest))
+		return error_set(
+			err, "idempotency_conflict",
+			"that Idempotency-Key was used for another request; choose a new one");
+	run_release(run);
+	*run = earlier;
+	earlier = (struct run){ 0 };
+	return 1;
+}
+
+static int check_backlog(const struct engine *engine, const struct run *run, struct error *err)
+{
+	int64_t most = engine->config->policy.limits.queued_runs, queued;
+
+	if (lane_backlog(engine->db, run->lane, &queued, err) < 0)
+		return -1;
+	if (queued >= most)
+		return error_set(err, "queue_full",
+				 "%" PRId64
+				 " runs are queued already (limits.queued_runs); try again later",
+				 queued);
+	return 0;
+}
+
+static bool starts_at_once(const struct engine *engine, const char *name)
+{
+	struct provider *provider;
+	struct error ignored;
+
+	return engine_provider(engine, name, &provider, &ignored) == 0 && provider->starts_locally;
+}
+
+/* Leaves the run to a worker, and commits. */
+static int queue(struct engine *engine, const struct run *run, struct transaction *transaction,
+		 struct error *err)
+{
+	if (engine_add_work(engine, RUN_WORK, run->id, run->repo_name, NULL, 0, err) < 0)
+		return -1;
+	return transaction_commit(transaction, err);
+}
+
+int engine_submit(struct engine *engine, const struct submission *submission, struct run *run,
+		  struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	auto_buf struct buf job = { 0 }, request = { 0 };
+	struct db *db = engine->db;
+	bool at_once;
+	int found;
+
+	if (prepare(engine, submission, run, &job, err) < 0)
+		return -1;
+	write_request(submission->request, &request);
+	if (run->idempotency_key)
+		run->request_digest = sha256_hex(request.data, request.len);
+	at_once = job.len && !run->repo_name && !run->workspace && !submission->asker &&
+		  starts_at_once(engine, run->provider);
+	/* If a power cut takes the run, a retry with its key must not find that it never was. */
+	if (transaction_begin(&transaction, db,
+			      submission->unannounced && !run->idempotency_key ? LAZY : DURABLE,
+			      err) < 0)
+		return -1;
+	if (run->idempotency_key && (found = find_earlier(db, run, err)) != 0)
+		return found < 0 ? -1 : 0;
+	if (check_backlog(engine, run, err) < 0 || run_insert(db, run, err) < 0 ||
+	    run_put_text(db, run->id, "request", &request, err) < 0 ||
+	    (job.len && run_put_text(db, run->id, "job", &job, err) < 0) ||
+	    (submission->asker && approval_request(engine, submission->asker, run, err) < 0))
+		return -1;
+	if ((at_once ? advance_new_run(engine, run->id, &transaction, err)
+		     : queue(engine, run, &transaction, err)) < 0)
+		return -1;
+	log_info("run accepted", "run", run->id, "owner", run->owner, "provider", run->provider,
+		 "repo", run->repo_name);
+	return 0;
+}

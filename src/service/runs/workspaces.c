@@ -1,0 +1,360 @@
+/* A workspace's life, from its making to the removal of its files. */
+#include "runs/workspaces.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/id.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "github/repo.h"
+#include "job/names.h"
+#include "job/view.h"
+#include "runs/access.h"
+#include "runs/admit.h"
+#include "runs/workspace_runner.h"
+
+#define MAX_DIFF ((int64_t)32 << 20)
+#define CANCEL_POLL 100
+
+/* A runner that has been away for this many tries is then asked hourly, until it is back. */
+#define QUICK_TRIES 10
+
+/* Borrowed from the request. Any may be NULL. */
+struct wish {
+	const char *repo, *ref, *config;
+};
+
+static const struct limits *limits_of(const struct engine *engine)
+{
+	return &engine->config->policy.limits;
+}
+
+static int read_wish(const json_t *request, struct wish *wish, struct error *err)
+{
+	static const char *const keys[] = { "repo", "ref", "config" };
+	const char **members[] = { &wish->repo, &wish->ref, &wish->config }, *key;
+	json_t *value;
+
+	if (!json_is_object(request))
+		return error_set(err, "invalid_request", "the request must be a JSON object");
+	json_object_foreach((json_t *)request, key, value) {
+		int index = name_index(key, keys, COUNT(keys));
+		const char *text = json_string_value(value);
+
+		if (index < 0)
+			return error_set(
+				err, "unknown_field",
+				"unknown field '%.64s'; a workspace takes 'repo' and 'ref', or 'config'",
+				key);
+		if (!json_is_null(value) && (!text || strlen(text) != json_string_length(value)))
+			return error_set(err, "invalid_request",
+					 "'%s' must be a string without NUL", key);
+		*members[index] = text;
+	}
+	return 0;
+}
+
+static int check_wish(const struct engine *engine, const struct token *token,
+		      const struct wish *wish, struct error *err)
+{
+	if (wish->repo && !is_repo_name(wish->repo))
+		return error_set(err, "invalid_request", "'%.200s' is not OWNER/NAME", wish->repo);
+	if (wish->ref && !wish->repo)
+		return error_set(err, "invalid_request", "'ref' needs 'repo'");
+	if (wish->ref && !is_ref_name(wish->ref))
+		return error_set(err, "invalid_request", "'%.200s' is not a branch, tag or commit",
+				 wish->ref);
+	if (wish->config && wish->repo)
+		return error_set(
+			err, "invalid_request",
+			"a repository's tasks are its own; give 'repo' or 'config', not both");
+	if (wish->config && !access_may_exec(token))
+		return error_set(
+			err, "forbidden",
+			"uploading a directory with its tasks ('config') takes the scope 'exec'");
+	if (wish->config && (int64_t)strlen(wish->config) > limits_of(engine)->yaml_size)
+		return error_set(err, "limit_exceeded",
+				 "'config' is over the limit of %s (limits.yaml_size)",
+				 size_text(limits_of(engine)->yaml_size).text);
+	return wish->repo ? access_check_repo(token, wish->repo, err) : 0;
+}
+
+static int check_count(const struct engine *engine, const char *owner, struct error *err)
+{
+	auto_list struct list ids = { 0 };
+
+	if (workspace_ids(engine->db, owner, &ids, err) < 0)
+		return -1;
+	if ((int64_t)ids.len >= limits_of(engine)->workspaces)
+		return error_set(err, "too_many_workspaces",
+				 "the token has its limit of %" PRId64
+				 " workspaces (limits.workspaces); delete one",
+				 limits_of(engine)->workspaces);
+	return 0;
+}
+
+/*
+ * The payload of a workspace's work, which starts before its row and outlasts it. Until
+ * `spared_until`, to have no row means that it is still being made, and not that it is deleted.
+ */
+static char *write_payload(const char *runner, int64_t spared_until)
+{
+	auto_json json_t *json = json_object();
+
+	json_put_text(json, "runner", runner);
+	json_put_number(json, "spared_until", spared_until);
+	return json_text(json);
+}
+
+/*
+ * An engine that starts makes all work due. A sole service is making no workspace at that moment,
+ * but another replica may be.
+ */
+static int64_t spare_until(const struct engine *engine)
+{
+	return engine->replica ? now_ms() + DAY : 0;
+}
+
+static int stop_sparing(const struct engine *engine, const struct workspace *workspace,
+			struct error *err)
+{
+	auto_free char *payload = write_payload(workspace->runner, 0);
+
+	return workspace_set_payload(engine->db, workspace->id, payload, err);
+}
+
+/* The work comes before the files: if the workspace is never stored, that removes them. */
+static int place(struct engine *engine, struct workspace *workspace, struct error *err)
+{
+	const char *runner;
+	auto_close int connection = fleet_connect_any(engine->fleet, &runner, err);
+	auto_free char *payload = write_payload(runner, spare_until(engine));
+
+	if (connection < 0 ||
+	    engine_add_work(engine, WORKSPACE_WORK, workspace->id, NULL, payload, DAY, err) < 0)
+		return -1;
+	workspace->runner = xstrdup(runner);
+	return workspace_make_dir(engine, workspace, connection, err);
+}
+
+static int make_files(struct engine *engine, struct workspace *workspace, const char *ref,
+		      struct error *err)
+{
+	auto_repo struct repo repo = { 0 };
+	auto_project struct project project = { 0 };
+
+	if (admit_open_workspace(engine, workspace, &repo, &project, err) < 0 ||
+	    (repo.name && repo_resolve(&repo, ref, &workspace->commit, err) < 0) ||
+	    place(engine, workspace, err) < 0)
+		return -1;
+	if (!repo.name)
+		return 0;
+	workspace->repo = repo_save(&repo);
+	return workspace_check_out(engine, workspace, &project, err);
+}
+
+static int store(const struct engine *engine, struct workspace *workspace, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+
+	workspace->created_ms = workspace->used_ms = now_ms();
+	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
+	    check_count(engine, workspace->owner, err) < 0 ||
+	    workspace_insert(engine->db, workspace, err) < 0 ||
+	    stop_sparing(engine, workspace, err) < 0)
+		return -1;
+	return transaction_commit(&transaction, err);
+}
+
+static json_t *view_workspace(const struct engine *engine, const struct workspace *workspace)
+{
+	int64_t expires_ms = workspace->used_ms + limits_of(engine)->workspace_idle;
+	char text[TIMESTAMP_SIZE];
+	json_t *json = json_object();
+
+	json_put_text(json, "id", workspace->id);
+	json_put_text(json, "repo", workspace->repo_name);
+	json_put_text(json, "commit", workspace->commit);
+	json_put_text(json, "created_at", format_timestamp(workspace->created_ms, text));
+	json_put_text(json, "used_at", format_timestamp(workspace->used_ms, text));
+	json_put_text(json, "expires_at", format_timestamp(expires_ms, text));
+	return json;
+}
+
+int workspace_create(struct engine *engine, const struct token *token, const json_t *request,
+		     json_t **json, struct error *err)
+{
+	auto_workspace struct workspace workspace = { id_new("ws_"), xstrdup(token->id) };
+	struct wish wish = { 0 };
+	struct error ignored;
+	bool made;
+
+	if (access_check_tasks(token, err) < 0 || read_wish(request, &wish, err) < 0 ||
+	    check_wish(engine, token, &wish, err) < 0 ||
+	    engine_check_runner_shared(engine, "workspaces", err) < 0 ||
+	    check_count(engine, token->id, err) < 0)
+		return -1;
+	workspace.repo_name = xstrdup(wish.repo);
+	workspace.config = xstrdup(wish.config);
+	made = make_files(engine, &workspace, wish.ref, err) == 0 &&
+	       store(engine, &workspace, err) == 0;
+	if (!made)
+		stop_sparing(engine, &workspace, &ignored);
+	pool_wake(engine->pool, workspace.id);
+	if (!made)
+		return -1;
+	log_info("workspace made", "workspace", workspace.id, "owner", token->id, "repo", wish.repo,
+		 "runner", workspace.runner);
+	*json = view_workspace(engine, &workspace);
+	return 0;
+}
+
+int workspace_describe(struct engine *engine, const struct token *token, const char *id,
+		       json_t **json, struct error *err)
+{
+	auto_workspace struct workspace workspace = { 0 };
+
+	if (access_load_workspace(engine->db, token, id, &workspace, err) < 0)
+		return -1;
+	*json = view_workspace(engine, &workspace);
+	return 0;
+}
+
+int workspace_list(struct engine *engine, const struct token *token, json_t **json,
+		   struct error *err)
+{
+	auto_json json_t *all = json_array();
+	auto_list struct list ids = { 0 };
+
+	if (workspace_ids(engine->db, access_is_admin(token) ? NULL : token->id, &ids, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ids.len; i++) {
+		json_t *each;
+
+		if (workspace_describe(engine, token, ids.items[i], &each, err) == 0)
+			json_array_append_new(all, each);
+		else if (!error_is(err, "not_found"))
+			return -1;
+	}
+	*json = json_pack("{s:O}", "workspaces", all);
+	return 0;
+}
+
+int workspace_delete(struct engine *engine, const struct token *token, const char *id,
+		     struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	auto_workspace struct workspace workspace = { 0 };
+	auto_list struct list runs = { 0 };
+	auto_free char *payload = NULL;
+
+	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
+	    access_load_workspace(engine->db, token, id, &workspace, err) < 0)
+		return -1;
+	payload = write_payload(workspace.runner, 0);
+	if (workspace_forget(engine->db, id, INT64_MAX, err) < 0 ||
+	    workspace_runs(engine->db, id, &runs, err) < 0 ||
+	    engine_add_work(engine, WORKSPACE_WORK, id, NULL, payload, 0, err) < 0)
+		return -1;
+	for (size_t i = 0; i < runs.len; i++)
+		if (engine_cancel(engine, runs.items[i], err) < 0)
+			return -1;
+	return transaction_commit(&transaction, err);
+}
+
+int workspace_tasks(struct engine *engine, const struct token *token, const char *id, json_t **json,
+		    struct error *err)
+{
+	auto_workspace struct workspace workspace = { 0 };
+	auto_repo struct repo repo = { 0 };
+	auto_project struct project project = { 0 };
+
+	if (workspace_use(engine, token, id, &workspace, err) < 0 ||
+	    admit_open_workspace(engine, &workspace, &repo, &project, err) < 0)
+		return -1;
+	*json = view_project(repo.name || workspace.config ? &project : &engine->config->project);
+	return 0;
+}
+
+int workspace_diff(struct engine *engine, const struct token *token, const char *id,
+		   struct buf *patch, struct error *err)
+{
+	auto_workspace struct workspace workspace = { 0 };
+
+	if (workspace_use(engine, token, id, &workspace, err) < 0)
+		return -1;
+	return workspace_changes(engine, &workspace, MAX_DIFF, patch, err);
+}
+
+/* A runner that hangs keeps whoever waits for it, so half of the workers are left for the rest. */
+static int remove_in_turn(const struct engine *engine, const struct workspace *workspace,
+			  struct error *err)
+{
+	static atomic_int inside;
+	int status;
+
+	if (++inside <= (engine->config->workers + 1) / 2)
+		status = workspace_remove_dir(engine, workspace, err);
+	else
+		status = error_set(err, "removal_waits", "enough workers are removing files");
+	inside--;
+	return status;
+}
+
+static int remove_files(const struct engine *engine, const struct work *work, int64_t *wait_ms,
+			struct error *err)
+{
+	auto_json json_t *payload = json_restore(work->payload);
+	auto_workspace struct workspace gone = { .id = xstrdup(work->subject),
+						 .runner =
+							 xstrdup(json_text_at(payload, "runner")) };
+	int64_t spared = json_number_at(payload, "spared_until") - now_ms();
+
+	if (spared > 0) {
+		*wait_ms = spared;
+		return 0;
+	}
+	if (remove_in_turn(engine, &gone, err) == 0) {
+		log_info("workspace removed", "workspace", gone.id, "runner", gone.runner);
+		return 0;
+	}
+	if (error_is(err, "removal_waits")) {
+		*wait_ms = SECOND;
+		return 0;
+	}
+	if (!error_is(err, "runner_unavailable") || work->failures < QUICK_TRIES)
+		return -1;
+	*wait_ms = HOUR;
+	return 0;
+}
+
+int workspace_tend(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
+{
+	const struct engine *engine = context;
+	int64_t idle = limits_of(engine)->workspace_idle;
+	auto_workspace struct workspace workspace = { 0 };
+	auto_list struct list runs = { 0 };
+	int found;
+
+	if (workspace_runs(engine->db, work->subject, &runs, err) < 0 ||
+	    (!runs.len && workspace_forget(engine->db, work->subject, now_ms() - idle, err) < 0) ||
+	    (found = workspace_load(engine->db, work->subject, &workspace, err)) < 0)
+		return -1;
+	if (found) {
+		int64_t left = workspace.used_ms + idle - now_ms();
+
+		/* Past its time, it has a run; and the end of that is a use. */
+		*wait_ms = left >= 0 ? left + 1 : runs.len ? idle : 0;
+		return 0;
+	}
+	if (runs.len) {
+		*wait_ms = CANCEL_POLL;
+		return 0;
+	}
+	return remove_files(engine, work, wait_ms, err);
+}
