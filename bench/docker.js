@@ -1,8 +1,8 @@
 // The docker provider, beside `docker run --rm`. Rounds alternate, so that both see the same noise.
 import path from 'node:path';
 
-import { build, tempDir, withCleanup, writeConfig } from '../tests/e2e/harness.js';
-import { rootFiles, startDocker } from '../tests/slow/dockerd.js';
+import { build, tempDir, withCleanup, writeConfig } from '../tests/lib/harness.js';
+import { rootFiles, startDocker } from '../tests/lib/dockerd.js';
 import { median, report, timeCommand } from './measure.js';
 
 const ROUNDS = 5;

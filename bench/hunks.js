@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import path from 'node:path';
 
-import { build, tempDir, withCleanup } from '../tests/e2e/harness.js';
+import { build, tempDir, withCleanup } from '../tests/lib/harness.js';
 import { median, report } from './measure.js';
 import { seeded } from './verify-cases.js';
 

@@ -1,8 +1,8 @@
 // Verifying against a large suite, and reading a run that has one, through the service.
 import assert from 'node:assert/strict';
 
-import { startService, withCleanup } from '../tests/e2e/harness.js';
-import { diff } from '../tests/e2e/verifying.js';
+import { startService, withCleanup } from '../tests/lib/harness.js';
+import { diff } from '../tests/lib/verify.js';
 import { connect, cpuOf, median, memoryOf, report } from './measure.js';
 
 const FIXES = 50;

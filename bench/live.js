@@ -2,8 +2,8 @@
 // queue and no machine to boot, and the simulator and a reverse proxy share the same processors.
 import assert from 'node:assert/strict';
 
-import { branchesGone, withCleanup } from '../tests/e2e/harness.js';
-import { startLive } from '../tests/e2e/living.js';
+import { branchesGone, withCleanup } from '../tests/lib/harness.js';
+import { startLive } from '../tests/lib/live.js';
 import { connect, median, report } from './measure.js';
 
 const COMMANDS = 30;

@@ -3,15 +3,15 @@ import { once } from 'node:events';
 import net from 'node:net';
 import path from 'node:path';
 
-import { SYSTEM_PATH, defer, root, start, startService, until, withCleanup } from '../tests/e2e/harness.js';
-import { startSite, visit } from '../tests/e2e/previewing.js';
+import { SYSTEM_PATH, defer, root, start, startService, until, withCleanup } from '../tests/lib/harness.js';
+import { startSite, visit } from '../tests/lib/preview.js';
 import { median, memoryOf, report } from './measure.js';
 
 const REQUESTS = 3000;
 const MEBIBYTES = 4096;
 
 async function startDirect(t) {
-  const site = path.join(root, 'tests/e2e/preview-site.mjs');
+  const site = path.join(root, 'tests/lib/preview-site.mjs');
   const { child, output } = start('node', [site, 'site', '127.0.0.1', '0'], { env: { PATH: SYSTEM_PATH } });
   defer(t, () => child.kill());
   return `http://127.0.0.1:${await until(() => output().stdout.trim(), 'the server to listen')}/`;

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { branchesGone, cli, descendants, startApp, withCleanup } from '../tests/e2e/harness.js';
+import { branchesGone, cli, descendants, startApp, withCleanup } from '../tests/lib/harness.js';
 import { median, memoryOf, report } from './measure.js';
 
 const ROUNDS = 7;

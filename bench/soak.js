@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { branchesGone, descendants, startApp, withCleanup } from '../tests/e2e/harness.js';
+import { branchesGone, descendants, startApp, withCleanup } from '../tests/lib/harness.js';
 import { median, memoryOf, report } from './measure.js';
 
 const MINUTES = Number(process.env.MINUTES ?? 20);

@@ -1,7 +1,7 @@
 // Listing and claiming in two stores, of which one has ten times the runs. Times are the processor's.
 import assert from 'node:assert/strict';
 
-import { startService, until, withCleanup } from '../tests/e2e/harness.js';
+import { startService, until, withCleanup } from '../tests/lib/harness.js';
 import { connect, cpuOf, median, report, sql } from './measure.js';
 
 const SIZES = [20_000, 200_000];

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { branchesGone, startApp, withCleanup } from '../tests/e2e/harness.js';
+import { branchesGone, startApp, withCleanup } from '../tests/lib/harness.js';
 import { cpuOf, median, memoryOf, report, sql } from './measure.js';
 
 const PULLS = Number(process.env.PULLS ?? 500);

@@ -1,5 +1,5 @@
 // Generates small projects, and fixes whose verdicts are known from how they were made.
-import { diff, project } from '../tests/e2e/verifying.js';
+import { diff, project } from '../tests/lib/verify.js';
 
 const FUNCTIONS = 6;
 

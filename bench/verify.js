@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import path from 'node:path';
 
-import { build, tempDir, withCleanup } from '../tests/e2e/harness.js';
-import { diff, project, verify } from '../tests/e2e/verifying.js';
+import { build, tempDir, withCleanup } from '../tests/lib/harness.js';
+import { diff, project, verify } from '../tests/lib/verify.js';
 import { median, report } from './measure.js';
 import { generate, languages, seeded } from './verify-cases.js';
 

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { descendants, startService, until, withCleanup } from '../tests/e2e/harness.js';
+import { descendants, startService, until, withCleanup } from '../tests/lib/harness.js';
 import { connect, cpuOf, memoryOf, metric, report } from './measure.js';
 
 const RUNS = Number(process.env.RUNS ?? 10_000);

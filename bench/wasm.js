@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { build, descendants, startCli, startService, tempDir, until, withCleanup } from '../tests/e2e/harness.js';
+import { build, descendants, startCli, startService, tempDir, until, withCleanup } from '../tests/lib/harness.js';
 import { connect, median, memoryOf, report, timeCommand } from './measure.js';
 
 const ROUNDS = 5;

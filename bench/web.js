@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 
-import { startService, withCleanup } from '../tests/e2e/harness.js';
-import { signIn, startBrowser } from '../tests/slow/browser.js';
+import { startService, withCleanup } from '../tests/lib/harness.js';
+import { signIn, startBrowser } from '../tests/lib/browser.js';
 import { median, report } from './measure.js';
 
 const LOG = String.raw`seq 100000 | awk '{ printf "\033[32mok\033[m test %d of the suite passed \033[2m(3 ms)\033[m\n", $1 }'`;

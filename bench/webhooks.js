@@ -6,7 +6,7 @@ import { createRequire } from 'node:module';
 import net from 'node:net';
 import path from 'node:path';
 
-import { defer, root, start, startApp, tempDir, until, withCleanup } from '../tests/e2e/harness.js';
+import { defer, root, start, startApp, tempDir, until, withCleanup } from '../tests/lib/harness.js';
 import { connect, cpuOf, median, memoryOf, report, sql } from './measure.js';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 5);

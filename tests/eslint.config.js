@@ -23,5 +23,5 @@ export default [
   },
   { ignores: ['src/service/web/**'], languageOptions: { globals: globals.nodeBuiltin } },
   // Tests and benchmarks of the page hand functions to the browser.
-  { files: ['src/service/web/*.js', 'tests/slow/web.test.js', 'bench/web.js'], languageOptions: { globals: globals.browser } },
+  { files: ['src/service/web/*.js', 'tests/e2e/api/web-page.test.js', 'bench/web.js'], languageOptions: { globals: globals.browser } },
 ];

@@ -1,7 +1,7 @@
 // What scripts/rehearse shows: the real service, as an App on the simulator.
 import path from 'node:path';
 
-import { branchesGone, readTree, root, startApp, withCleanup } from './e2e/harness.js';
+import { branchesGone, readTree, root, startApp, withCleanup } from './lib/harness.js';
 
 const say = (text = '') => console.log(text);
 const quote = (text) => say(text.trimEnd().replace(/^/gm, '    '));

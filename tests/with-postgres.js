@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 
-import { Postgres, hasPostgres } from './e2e/postgres.js';
+import { Postgres, hasPostgres } from './lib/postgres.js';
 
 const SKIPPED = 77;
 

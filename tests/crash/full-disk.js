@@ -5,9 +5,9 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 
-import { assertHas, defer, tempDir, until, withCleanup } from '../e2e/harness.js';
-import { nextCheck, quick, startPulls } from '../e2e/pulls.js';
-import { createWorkspace, workspacesOnDisk } from '../e2e/workspacing.js';
+import { assertHas, defer, tempDir, until, withCleanup } from '../lib/harness.js';
+import { nextCheck, quick, startPulls } from '../lib/pull-requests.js';
+import { createWorkspace, workspacesOnDisk } from '../lib/workspace.js';
 
 function mountDisk(t) {
   const dir = tempDir(t);

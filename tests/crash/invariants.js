@@ -5,7 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 
-import { scratchBranches, start } from '../e2e/harness.js';
+import { scratchBranches, start } from '../lib/harness.js';
 import { until } from './patience.js';
 import { commandLine, isAlive, running } from './processes.js';
 

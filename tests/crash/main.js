@@ -2,8 +2,8 @@
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 
-import { withCleanup } from '../e2e/harness.js';
-import { needsDocker } from '../slow/dockerd.js';
+import { withCleanup } from '../lib/harness.js';
+import { needsDocker } from '../lib/dockerd.js';
 import { scenarios } from './scenarios.js';
 import { survey } from './walk.js';
 

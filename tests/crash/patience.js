@@ -1,4 +1,4 @@
-import { until as untilWithin } from '../e2e/harness.js';
+import { until as untilWithin } from '../lib/harness.js';
 
 /** The walk is often left to run beside other work, at a low priority. */
 export const until = (probe, what) => untilWithin(probe, what, 180_000);

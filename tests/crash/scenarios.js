@@ -4,11 +4,11 @@ import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
 import path from 'node:path';
 
-import { assertHas, dispatchFiles, startService, tempDir } from '../e2e/harness.js';
-import { startLive } from '../e2e/living.js';
-import { checksOn, startPulls } from '../e2e/pulls.js';
-import { workspacesOnDisk } from '../e2e/workspacing.js';
-import { rootFiles, startDocker } from '../slow/dockerd.js';
+import { assertHas, dispatchFiles, startService, tempDir } from '../lib/harness.js';
+import { startLive } from '../lib/live.js';
+import { checksOn, startPulls } from '../lib/pull-requests.js';
+import { workspacesOnDisk } from '../lib/workspace.js';
+import { rootFiles, startDocker } from '../lib/dockerd.js';
 import { awaitRest } from './invariants.js';
 import { until } from './patience.js';
 

@@ -9,8 +9,8 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { build, defer, descendants, tempDir } from '../e2e/harness.js';
-import { stopServer } from '../servers.js';
+import { build, defer, descendants, tempDir } from '../lib/harness.js';
+import { stopServer } from '../lib/servers.js';
 import { until } from './patience.js';
 import { commandLine, isAlive, kill } from './processes.js';
 

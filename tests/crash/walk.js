@@ -1,5 +1,5 @@
 // Finds the points of a scenario, and tries a fault at one of them.
-import { withCleanup } from '../e2e/harness.js';
+import { withCleanup } from '../lib/harness.js';
 import { faultsAt } from './faults.js';
 import { awaitRest, checkExecutions, checkNothingLeft } from './invariants.js';
 import { scenarios } from './scenarios.js';

@@ -8,7 +8,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { stopServer } from '../servers.js';
+import { stopServer } from '../lib/servers.js';
 
 export const KiB = 1024;
 export const MiB = 1024 * KiB;

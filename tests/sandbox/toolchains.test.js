@@ -1,4 +1,4 @@
-// What language runtimes expect of a machine. Whole projects are built in tests/slow.
+// What language runtimes expect of a machine. Whole projects are built in tests/e2e/verify.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 

@@ -1,0 +1,46 @@
+// The workflows, as judged by tools that we did not write.
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import test from 'node:test';
+
+import {
+  assertHas, dispatchFiles, needsProgram, readTree, root, start, startApp, tempDir,
+} from '../../lib/harness.js';
+import { stripCacheMode } from '../../simulators/github/index.js';
+
+const WORKFLOW = '.github/workflows/ranproof.yml';
+
+/** The workflows, exactly as GitHub would get them. */
+async function writeWorkflows(t) {
+  const { repo, service } = await startApp(t);
+  await service.run({ repo: repo.fullName, command: 'true' });
+  const texts = {
+    'commit.yml': String(repo.readFiles(repo.workflowRuns()[0].headSha)[WORKFLOW]),
+    'dispatch.yml': (await dispatchFiles(t))[WORKFLOW],
+    'live.yml': (await dispatchFiles(t, { RANPROOF_ACTIONS_LIVE: 'true', RANPROOF_PUBLIC_URL: 'https://ranproof.example' }))[WORKFLOW],
+  };
+  for (const text of Object.values(texts)) assert.match(text, /^cache-mode: none$/m);
+  const dir = tempDir(t, Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, stripCacheMode(text)])));
+  return Object.keys(texts).map((name) => path.join(dir, name));
+}
+
+test('actionlint accepts them', needsProgram('actionlint'), async (t) => {
+  assertHas(await start('actionlint', await writeWorkflows(t)).done, { status: 0, stdout: '' });
+});
+
+test('zizmor finds nothing in them', needsProgram('zizmor'), async (t) => {
+  const args = ['--offline', '--no-progress', '--strict-collection', ...await writeWorkflows(t)];
+  assertHas(await start('zizmor', args).done, { status: 0, stdout: /No findings/ });
+});
+
+for (const mode of ['commit', 'dispatch']) {
+  test(`a pull request is checked in ${mode} mode with act as the runner`, needsProgram('act'), async (t) => {
+    const files = { ...readTree(path.join(root, 'examples/calc')), ...mode === 'dispatch' && await dispatchFiles(t) };
+    const { repo } = await startApp(t, { files, github: { executor: 'act' } });
+    const pull = repo.openPull({ user: 'writer', files: { README: 'hello\n' } });
+    assertHas(await repo.waitForCheck({ head_sha: pull.headSha }), { conclusion: 'success' });
+    pull.push({ 'calc.c': files['calc.c'].replace('value *=', 'value +=') });
+    assertHas(await repo.waitForCheck({ head_sha: pull.headSha }), { conclusion: 'failure', output: { text: /FAIL: 2\+3\*4/ } });
+    assertHas(repo.workflowRuns()[0], { event: mode === 'commit' ? 'push' : 'workflow_dispatch' });
+  });
+}

@@ -1,0 +1,338 @@
+// The manual: its commands are run as they are written, and its samples and links are checked.
+// Every block but YAML and JSON must be claimed below, by `shows` or by `notRun`.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+
+import { startE2b } from '../simulators/e2b/index.js';
+import { shellPlugin } from '../lib/conform.js';
+import { checkAccepted } from '../lib/openapi.js';
+import {
+  assertHas, build, cli, defer, isRoot, needsProgram, readTree, root, start, startService, startSimulator,
+  SYSTEM_PATH, tempDir, unless, until, writeConfig, writeFiles,
+} from '../lib/harness.js';
+import { read, untilListening } from '../lib/preview.js';
+import { nextCheck } from '../lib/pull-requests.js';
+import { createWorkspace } from '../lib/workspace.js';
+import { readPage, splitSession } from '../lib/markdown.js';
+
+const markdownIn = (dir) => fs.readdirSync(path.join(root, dir)).filter((name) => name.endsWith('.md')).map((name) => path.join(dir, name));
+const pages = [...markdownIn('.'), ...markdownIn('docs')].map(readPage);
+const blocks = pages.flatMap((page) => page.blocks);
+const samples = (language) => blocks.filter((block) => block.language === language);
+
+const calc = {
+  ...readTree(path.join(root, 'examples/calc')),
+  Makefile: 'all:\n\tcc -o calc-test calc.c test.c\ntest: all\n\t./calc-test\n.PHONY: test\n',
+};
+const PASSED = /^ok: 2\+3\*4 = 14$/m;
+
+const claimed = new Set();
+
+/** The block of that page that starts with `opening`. */
+function claim(page, opening) {
+  const found = blocks.filter((block) => path.basename(block.page, '.md') === page && block.text.startsWith(opening));
+  assert.equal(found.length, 1, `blocks of ${page}.md that start with ${opening}`);
+  claimed.add(found[0]);
+  return found[0].text;
+}
+
+function shows(page, opening, body, options = {}) {
+  const text = claim(page, opening);
+  test(`${page}.md: ${opening}`, options, (t) => body(t, text));
+}
+
+/** A reader's machine. The scripts and build/ lead to the programs under test, so nothing is built. */
+function reader(t, { files = calc, config = writeConfig(t), service, env } = {}) {
+  const cwd = tempDir(t, files);
+  const bin = tempDir(t);
+  fs.symlinkSync(path.join(build, 'ranproof'), `${bin}/ranproof`);
+  fs.symlinkSync(bin, `${cwd}/scripts`);
+  fs.symlinkSync(build, `${cwd}/build`);
+  const remote = service && { RANPROOF_URL: service.url, RANPROOF_TOKEN: service.token };
+  const settings = config && { RANPROOF_CONFIG: config };
+  const options = { cwd, detached: true, env: { PATH: `${bin}:${SYSTEM_PATH}`, HOME: tempDir(t), LANG: 'C.UTF-8', ...settings, ...remote, ...env } };
+
+  const begin = (script) => {
+    assert.doesNotMatch(script, /\bsudo\b|:8080\b/, 'this would reach beyond the test');
+    const shell = start('bash', ['-e', '-o', 'pipefail', '-c', script], options);
+    let over = false;
+    const done = shell.done.finally(() => (over = true));
+    const stop = () => {
+      if (!over) process.kill(-shell.child.pid, 'SIGTERM');
+      return done;
+    };
+    const printed = (stream, pattern) => until(() => {
+      const match = pattern.exec(shell.output()[stream]);
+      assert.ok(match || !over, `no ${pattern} in ${JSON.stringify(shell.output()[stream])}; ${shell.output().stderr}`);
+      return match?.[0];
+    }, `${pattern}`);
+    defer(t, stop);
+    return { done, stop, printed };
+  };
+  const run = async (script, status = 0) => {
+    const result = await begin(script).done;
+    assert.equal(result.status, status, script + result.stdout + result.stderr);
+    return result.stdout;
+  };
+  return { cwd, home: options.env.HOME, begin, run };
+}
+
+async function assertSession(shell, text, status) {
+  const { command, output } = splitSession(text);
+  assert.equal(await shell.run(command, status), output);
+}
+
+/** A service for an App that is installed on acme/calc. */
+async function startAcme(t, config) {
+  const gh = await startSimulator(t);
+  const repo = gh.createRepo('acme/calc', { files: calc, private: true });
+  return { repo, service: await startService(t, { gh, ...config }) };
+}
+
+const aimedAt = (service, text) => text.replaceAll('http://127.0.0.1:8080', service.url);
+const inCheckout = Object.fromEntries(Object.entries(calc).map(([name, text]) => [`examples/calc/${name}`, text]));
+
+shows('README', '$ scripts/ranproof verify', (t, text) => assertSession(reader(t, { files: inCheckout }), text, 1));
+
+shows('README', 'scripts/ranproof run', async (t, text) => {
+  // The other command is the one that runs this file.
+  assert.match(await reader(t, { files: inCheckout }).run(text.replace(/^scripts\/test .*/m, '')), PASSED);
+});
+
+shows('verdicts', '$ ranproof verify', (t, text) => assertSession(reader(t), text, 1));
+
+shows('init', '$ ranproof init', (t, text) => {
+  const scripts = { lint: 'eslint --fix .', 'lint:check': 'eslint .', test: 'mocha', posttest: 'npm audit' };
+  return assertSession(reader(t, { files: { 'package.json': JSON.stringify({ scripts }) } }), text);
+});
+
+shows('runners', 'ranproof certify', async (t, text) => {
+  const shell = reader(t);
+  await shell.run(text);
+  assert.deepEqual(fs.readdirSync(`${shell.cwd}/identities`), ['authority.pem', 'east.pem', 'service.pem', 'west.pem']);
+});
+
+shows('wasm', '$ ranproof run --js', (t, text) => {
+  return assertSession(reader(t, { files: { LICENSE: fs.readFileSync(path.join(root, 'LICENSE')) } }), text);
+});
+
+shows('wire-format', '$ build/ranproof-supervisor', async (t, text) => {
+  const { command, output } = splitSession(text);
+  const general = (events) => events.replace(/(?<=job-started.* size=|\bms=)\d+|(?<=^limits |^separate_user ).*/gm, '');
+  assert.equal(general(await reader(t).run(command.replace('/tmp/scratch', `${tempDir(t)}/scratch`))), general(output));
+});
+
+/** Does in GitHub's pages what `ranproof setup` asks for. */
+async function registerApp(gh, setup, repo) {
+  const page = await (await fetch(await setup.printed('stdout', /http:\S+state=\w{32}/))).text();
+  const [, action, manifest] = /action="(.*?)"[^]*name="manifest" value="(.*?)"/.exec(page)
+    .map((html) => html.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code)));
+  const confirmed = await fetch(action, { method: 'POST', body: new URLSearchParams({ manifest }), redirect: 'manual' });
+  await fetch(confirmed.headers.get('location'), { redirect: 'manual' });
+  await setup.printed('stdout', /Waiting/);
+  gh.install(repo);
+  assertHas(await setup.done, { status: 0, stdout: /a real run came back whole/ });
+}
+
+shows('getting-started', 'alias ranproof', async (t, text) => {
+  const output = await reader(t).run(`shopt -s expand_aliases\nPATH=/nonexistent\n${text}cd /\nranproof --version`);
+  assert.match(output, /^ranproof \d/);
+});
+
+const firstSteps = ['setup', 'init', 'serve'].map((name) => claim('getting-started', `ranproof ${name}`));
+test('getting-started.md: from nothing to a first check', async (t) => {
+  const [setup, init, serve] = firstSteps;
+  const files = { Makefile: calc.Makefile, 'calc.c': calc['calc.c'], 'calc.h': calc['calc.h'], 'test.c': calc['test.c'] };
+  const gh = await startSimulator(t);
+  const repo = gh.createRepo('operator/calc', { files, private: true, installed: false });
+  const shell = reader(t, { files, config: null });
+  writeFiles(shell.home, {
+    '.config/ranproof/config.yml': `listen: 127.0.0.1:0\ndata_dir: data\ngithub:\n  api_url: ${gh.apiUrl}\n`
+      + `actions: {poll_interval: 50ms}\nsandbox: {allow_rlimits: ${!isRoot}}\n`,
+  });
+
+  await registerApp(gh, shell.begin(setup), repo);
+  const [trial] = /ranproof run .*/.exec(await shell.run(`${init.trim()} 2>&1`));
+  assert.match(await shell.run(trial), PASSED);
+  repo.commit({ '.github/ranproof.yml': fs.readFileSync(`${shell.cwd}/.github/ranproof.yml`, 'utf8') });
+  // Opened before the service starts, so that its first poll finds it.
+  const pull = repo.openPull({ files: { README: 'A calculator.\n' } });
+  shell.begin(serve);
+  assertHas(await nextCheck(repo, pull, 1), { conclusion: 'success' });
+});
+
+shows('api', 'TOKEN=', async (t, text) => {
+  const { repo, service } = await startAcme(t);
+  let pull;
+  do pull = repo.openPull({ files: { README: 'A calculator.\n' }, draft: true }); while (pull.number < 7);
+  const run = JSON.parse(await reader(t, { config: service.file }).run(aimedAt(service, text)));
+  assertHas(run, { provider: 'actions', commit: pull.headSha, exit_code: 0, stdout: PASSED });
+});
+
+shows('web', 'ranproof token create', async (t, text) => {
+  const service = await startService(t);
+  const token = (await reader(t, { config: service.file }).run(text)).trim();
+  assertHas(await service.fetch('/v1/approvals', { token }), { status: 200 });
+});
+
+shows('workspaces', 'WS=', async (t, text) => {
+  const { service } = await startAcme(t);
+  const shell = reader(t, { files: { 'calc.c': `${calc['calc.c']}/* Edited. */\n` }, service });
+  assert.match(await shell.run(text), PASSED);
+  assert.match(fs.readFileSync(`${shell.cwd}/fix.patch`, 'utf8'), /^\+\/\* Edited/m);
+});
+
+shows('previews', '$ RANPROOF_URL=', async (t, text) => {
+  const service = await startService(t);
+  const dev = { run: 'python3 -m http.server -b 127.0.0.1 3000', port: 3000 };
+  const workspace = await createWorkspace(service, { config: JSON.stringify({ tasks: { dev } }) });
+  await workspace.put('index.html', 'hello');
+  const { command, output } = splitSession(text);
+  const running = reader(t, { service, env: { WS: workspace.id } }).begin(aimedAt(service, command));
+  const line = await running.printed('stderr', /.*preview.*\n/);
+  const general = (said) => said.replace(/\/\/[^.]+\.localhost:\d+/, '');
+  assert.equal(general(line), general(output));
+  const [url] = /http\S+/.exec(line);
+  await untilListening(url);
+  assertHas(await read(url), { text: 'hello' });
+});
+
+shows('agents', 'ranproof approve', async (t, text) => {
+  const service = await startService(t);
+  const token = await service.createToken('exec:ask');
+  const runs = [await service.submit({ command: 'echo yes' }, { token }), await service.submit({ command: 'echo no' }, { token })];
+  const ids = runs.map(({ id }) => id);
+  await reader(t, { service }).run(text.replace(/(?<=approve )RUN/g, () => ids.shift()));
+  assertHas(await service.finish(runs[0]), { stdout: 'yes\n' });
+  assertHas(await service.finish(runs[1]), { ending: 'not_started', approval: { decision: 'denied' } });
+});
+
+shows('e2b', 'ranproof run --provider e2b', async (t, text) => {
+  const standIn = await startE2b();
+  defer(t, () => standIn.close());
+  const gh = await startSimulator(t);
+  gh.createRepo('acme/calc', { files: calc, private: true });
+  const e2b = { api_key_file: `${tempDir(t, { key: standIn.key })}/key`, poll_interval: '50ms', api_url: standIn.url, sandbox_url: standIn.url };
+  const output = await reader(t, { config: writeConfig(t, { gh, e2b }) }).run(text);
+  assert.deepEqual([output.match(new RegExp(PASSED, 'gm')).length, standIn.sandboxes.length], [2, 2]);
+}, { skip: unless(isRoot, 'the stand-in needs root') });
+
+shows('plugins', 'ranproof conform', async (t, text) => {
+  // ssh-plugin.test.js tries the page's own plug-in, with an sshd.
+  const builder = shellPlugin(t, 'supervise');
+  assert.match(await reader(t, { config: writeConfig(t, { plugins: { builder } }) }).run(text), PASSED);
+});
+
+shows('operations', 'ranproof serve', async (t, text) => {
+  const service = await startService(t);
+  const shell = reader(t, { config: service.file });
+  // A second service cannot start, and the filter must not hide why.
+  assertHas(JSON.parse(await shell.run(text, 125)), { level: 'error', message: /^ranproof: / });
+  writeFiles(shell.cwd, { log: service.process.output().stderr });
+  assert.equal(await shell.run(text.replace('ranproof serve', 'cat log')), '');
+}, needsProgram('jq'));
+
+const restore = claim('operations', 'ranproof restore');
+shows('operations', 'ranproof backup', async (t, text) => {
+  const service = await startService(t);
+  const run = await service.run({ command: 'echo kept' });
+  const shell = reader(t, { config: service.file });
+  await shell.run(`${text}gzip -t ranproof.backup.gz`);
+  await service.stop();
+  fs.rmSync(service.dataDir, { recursive: true });
+  await shell.run(restore.replace(/ranproof-[\d-]+/, 'ranproof-*'));
+  await service.start();
+  assertHas(await service.finish(run), { stdout: 'kept\n' });
+});
+
+/** Asserts that a line such as `ranproof token create --name NAME` names a command and its options. */
+async function assertKnown(t, line) {
+  const [, command, action] = /^ranproof ([a-z]+)(?: ([a-z]+))?/.exec(line);
+  const help = async (...words) => {
+    const result = await cli(t, [...words, '--help']);
+    assert.equal(result.status, 0, `${line}: ${result.stderr}`);
+    return result.stdout;
+  };
+  let text = await help(command);
+  if (action && text.includes('\nActions:\n')) text = await help(command, action);
+  for (const option of line.split(' -- ')[0].match(/--[a-z][a-z-]*/g) ?? []) {
+    assert.match(text, new RegExp(`${option}(?![a-z-])`), `${line}: no ${option}`);
+  }
+}
+
+shows('cli', 'ranproof run [', assertKnown);
+shows('cli', 'ranproof verify [', assertKnown);
+shows('providers', 'ranproof conform --provider NAME', assertKnown);
+
+test('commands in the text exist, and take those options', async (t) => {
+  const lines = new Set(pages.flatMap((page) => page.spans).filter((span) => /^ranproof [a-z]/.test(span)));
+  lines.delete('ranproof job ID'); // A line of a log.
+  assert.ok(lines.size > 15);
+  for (const line of lines) await assertKnown(t, line);
+});
+
+const INSTALLS = 'changes the machine; install.test.js tries the same files in a folder';
+const notRun = [
+  ['architecture', 'fixes ─', 'a diagram'],
+  ['install', 'sudo apt-get install', INSTALLS],
+  ['install', 'sudo ranproof setup', 'needs the installed package, under systemd'],
+  ['install', 'scripts/build', INSTALLS],
+  ['install', 'sudo systemd-sysusers', INSTALLS],
+  ['install', 'cd deploy/docker', 'pulls public images, and needs a public name'],
+  ['runners', 'sudo install', 'needs the installed package, under systemd'],
+  ['runners', 'kubectl create', 'needs a cluster'],
+  ['runners', 'service ─', 'a diagram'],
+  ['replicas', 'UPDATE runs SET restored', 'needs a restored PostgreSQL'],
+  ['docker', 'RANPROOF_DOCKER_IMAGE', 'pulls a public image; docker.test.js runs one that it makes'],
+  ['wasm', 'npm pack', 'downloads a package and reconfigures the build'],
+  ['docker', 'ranproof runner …', 'part of a command'],
+  ['sandbox', '--toolchain', 'part of a command'],
+  ['install', 'RUNNER_FLAGS', 'a file for systemd'],
+  ['install', 'ranproof.example {', 'a file for Caddy'],
+  ['architecture', 'GitHub ─', 'a diagram'],
+  ['wasm', 'runner or CLI ─', 'a diagram'],
+  ['plugins', 'COMMAND ARGS', 'a format'],
+  ['plugins', '1 job-ended', 'a format'],
+  ['wire-format', 'ranproof: NUMBER', 'a format'],
+  ['toolchains', 'node 23 is not', "a message from one of GitHub's runners"],
+];
+for (const [page, opening] of notRun) claim(page, opening);
+
+test('every block is run, or listed with the reason why not', () => {
+  const unclaimed = blocks.filter((block) => !claimed.has(block) && !['yaml', 'json'].includes(block.language));
+  assert.deepEqual(unclaimed.map(({ where }) => where), []);
+  assert.deepEqual(pages.filter(({ prose }) => /```|~~~/.test(prose)).map(({ name }) => name), []);
+});
+
+test('every YAML sample is a valid configuration', async (t) => {
+  assert.ok(samples('yaml').length > 5);
+  for (const { text, where } of samples('yaml')) {
+    const kind = /^tasks:|ranproof\.schema/m.test(text) ? 'repository' : 'operator';
+    const result = await cli(t, ['config', 'check', '--as', kind, `${tempDir(t, { 'sample.yml': text })}/sample.yml`]);
+    assert.equal(result.status, 0, `${where}: ${result.stdout}${result.stderr}`);
+  }
+});
+
+test('every JSON sample parses, and a request fits the OpenAPI description', () => {
+  const requests = samples('json').map(({ text }) => JSON.parse(text)).filter((sample) => sample.repo);
+  assert.notEqual(requests.length, 0);
+  for (const request of requests) checkAccepted('POST', '/v1/runs', request);
+});
+
+test('every relative link leads to a file, and to its heading', () => {
+  const links = pages.flatMap(({ name, links: all }) => all.filter((link) => !/^https?:/.test(link)).map((link) => [name, link]));
+  const broken = links.filter(([name, link]) => {
+    const [file, anchor] = link.split('#');
+    const target = file ? path.join(path.dirname(name), file) : name;
+    return !fs.existsSync(path.join(root, target)) || (anchor && !readPage(target).anchors.includes(anchor));
+  });
+  assert.ok(links.length > 100);
+  assert.deepEqual(broken, []);
+});
+
+test("the README's table lists every page", () => {
+  const listed = readPage('README.md').prose.split('## Manual')[1].match(/docs\/[\w-]+\.md/g);
+  assert.deepEqual(listed.sort(), markdownIn('docs').sort());
+});
