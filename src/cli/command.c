@@ -65,7 +65,7 @@ static int dispatch(int argc, char **argv, const struct command *commands, size_
 		return puts("ranproof " RANPROOF_VERSION) < 0 ? EXIT_TROUBLE : 0;
 	if (argv[0][0] == '-')
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"options follow the command, as in `ranproof COMMAND %s`; see --help",
 			argv[0]);
 	if (streq(argv[0], "help") || asks_for_help(argc, argv))
@@ -76,7 +76,7 @@ static int dispatch(int argc, char **argv, const struct command *commands, size_
 	if (help_find(NULL, argv[0], &topic, err) < 0)
 		return -1;
 	if (!otherwise)
-		return error_set(err, "usage", "run `ranproof %s` instead", argv[0]);
+		return error_set(err, ERR_USAGE, "run `ranproof %s` instead", argv[0]);
 	return otherwise(argc, argv, err);
 }
 
@@ -107,7 +107,7 @@ int command_act(int argc, char **argv, const struct command *actions, size_t cou
 		list_add(&known, actions[i].name);
 	}
 	hint = spelling_hint(argv[1] ? argv[1] : "", &known);
-	return error_set(err, "usage", "`ranproof %s` needs an action; %s", argv[0], hint);
+	return error_set(err, ERR_USAGE, "`ranproof %s` needs an action; %s", argv[0], hint);
 }
 
 static const char *dashes(const struct flag *flag)
@@ -120,21 +120,21 @@ static int set_flag(const struct flag *flag, const char *text, struct error *err
 	int64_t *number = flag->value;
 
 	if (flag->type == FLAG_TEXT && *(char **)flag->value)
-		return error_set(err, "usage", "--%s is given twice", flag->name);
+		return error_set(err, ERR_USAGE, "--%s is given twice", flag->name);
 	if (flag->type == FLAG_TEXT)
 		replace_string(flag->value, text);
 	if (flag->type == FLAG_LIST)
 		list_add(flag->value, text);
 	if (flag->type == FLAG_NUMBER && (!parse_number(text, INT32_MAX, number) || !*number))
-		return error_set(err, "usage", "--%s takes a whole number above 0, not '%s'",
+		return error_set(err, ERR_USAGE, "--%s takes a whole number above 0, not '%s'",
 				 flag->name, text);
 	if (flag->type == FLAG_DURATION && (!parse_duration(text, number) || !*number))
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"--%s takes a duration with its unit, such as 30s or 10m, not '%s'",
 			flag->name, text);
 	if (flag->type == FLAG_SIZE && (!parse_size(text, number) || !*number))
-		return error_set(err, "usage", "--%s takes a size, such as 64M or 2GiB, not '%s'",
+		return error_set(err, ERR_USAGE, "--%s takes a size, such as 64M or 2GiB, not '%s'",
 				 flag->name, text);
 	return 0;
 }
@@ -147,7 +147,7 @@ static int unknown_flag(const char *typed, const struct flag *flags, struct erro
 	for (; flags->name; flags++)
 		list_addf(&known, "%s%s", dashes(flags), flags->name);
 	hint = spelling_hint(typed, &known);
-	return error_set(err, "usage", "unknown option '%s'; %s", typed, hint);
+	return error_set(err, ERR_USAGE, "unknown option '%s'; %s", typed, hint);
 }
 
 /* Returns how many words the flag took. */
@@ -163,10 +163,10 @@ static int parse_flag(char **argv, const struct flag *flags, struct error *err)
 		return unknown_flag(typed, flags, err);
 	if (flag->type == FLAG_SWITCH) {
 		*(bool *)flag->value = true;
-		return equals ? error_set(err, "usage", "%s takes no value", typed) : 1;
+		return equals ? error_set(err, ERR_USAGE, "%s takes no value", typed) : 1;
 	}
 	if (!equals && (!argv[1] || after_prefix(argv[1], "--")))
-		return error_set(err, "usage", "%s needs a value", typed);
+		return error_set(err, ERR_USAGE, "%s needs a value", typed);
 	if (set_flag(flag, equals ? equals + 1 : argv[1], err) < 0)
 		return -1;
 	return equals ? 1 : 2;
@@ -186,7 +186,7 @@ int flags_parse(int argc, char **argv, const struct flag *flags, struct list *wo
 		else if (words)
 			list_add(words, argv[i]);
 		else
-			return error_set(err, "usage", "unexpected '%s'; see --help", argv[i]);
+			return error_set(err, ERR_USAGE, "unexpected '%s'; see --help", argv[i]);
 		if (taken < 0)
 			return -1;
 	}

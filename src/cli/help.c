@@ -113,7 +113,7 @@ int help_find(const struct topic *parent, const char *word, const struct topic *
 	}
 	hint = spelling_hint(word ? word : "", &known);
 	if (parent)
-		return error_set(err, "usage", "`ranproof %s` needs an action; %s", parent->name,
+		return error_set(err, ERR_USAGE, "`ranproof %s` needs an action; %s", parent->name,
 				 hint);
-	return error_set(err, "usage", "unknown command '%s'; %s", word, hint);
+	return error_set(err, ERR_USAGE, "unknown command '%s'; %s", word, hint);
 }

@@ -18,30 +18,30 @@ static int check_usage(struct invocation *invocation, struct error *err)
 
 	if (request->command.len && request->tasks.len)
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"give tasks or a command, not both; each task needs its own --task");
 	if (request->js && (invocation->verifies || request->command.len || request->tasks.len))
-		return error_set(err, "usage",
+		return error_set(err, ERR_USAGE,
 				 "--js is for `ranproof run`, in place of tasks or a command");
 	if (invocation->verifies && !invocation->patch_files.len)
-		return error_set(err, "usage", "nothing to verify; give --patch FILE");
+		return error_set(err, ERR_USAGE, "nothing to verify; give --patch FILE");
 	if (!invocation->verifies && (invocation->patch_files.len || request->repeats))
-		return error_set(err, "usage", "--patch and --repeats are for `ranproof verify`");
+		return error_set(err, ERR_USAGE, "--patch and --repeats are for `ranproof verify`");
 	if (!invocation->verifies && !request->command.len && !request->tasks.len && !request->js)
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"nothing to run; give --task NAME, --js CODE, or a command after --");
 	if (invocation->dir && request->repo)
-		return error_set(err, "usage", "give --dir or --repo, not both");
+		return error_set(err, ERR_USAGE, "give --dir or --repo, not both");
 	if (request->workspace && (invocation->dir || request->repo))
-		return error_set(err, "usage", "give --workspace without --dir or --repo");
+		return error_set(err, ERR_USAGE, "give --workspace without --dir or --repo");
 	if (request->workspace && !environment("RANPROOF_URL"))
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"a workspace belongs to a service; set RANPROOF_URL and RANPROOF_TOKEN");
 	for (size_t i = 0; i < request->env.len; i++)
 		if (!is_assignment(request->env.items[i]))
-			return error_set(err, "usage", "--env takes NAME=VALUE, not '%s'",
+			return error_set(err, ERR_USAGE, "--env takes NAME=VALUE, not '%s'",
 					 request->env.items[i]);
 	if (!invocation->dir && !request->repo && !request->workspace)
 		invocation->dir = xstrdup(".");
@@ -142,7 +142,7 @@ int user_state_dir(char **dir, struct error *err)
 		if (lstat(path, &status) < 0 || !S_ISDIR(status.st_mode) ||
 		    status.st_uid != geteuid())
 			return error_set(
-				err, "system",
+				err, ERR_SYSTEM,
 				"'%s' is not ours; set XDG_CACHE_HOME to a directory that is",
 				path);
 	}

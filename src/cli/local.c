@@ -63,11 +63,11 @@ int check_project_dir(const char *dir, struct error *err)
 	if (stat(dir, &status) < 0 || !real)
 		return error_sys(err, "cannot use '%s'", dir);
 	if (!S_ISDIR(status.st_mode))
-		return error_set(err, "usage", "'%s' is not a directory", dir);
+		return error_set(err, ERR_USAGE, "'%s' is not a directory", dir);
 	if (is_same_file(&status, "/") || is_same_file(&status, home) ||
 	    (home && after_prefix(home, prefix)))
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"refusing to copy '%s' into a sandbox, as it is or holds your home directory; use --dir with a project's",
 			real);
 	return 0;
@@ -82,7 +82,7 @@ int check_holds_no_key(const char *dir, const struct config *config, struct erro
 
 		if (key && after_prefix(key, prefix))
 			return error_set(
-				err, "usage",
+				err, ERR_USAGE,
 				"refusing to copy '%s' into a sandbox, as it holds the key '%s'; keep that elsewhere",
 				dir, key);
 	}
@@ -99,7 +99,7 @@ static int check_provider(const char *name, const struct list *plugins, struct e
 	if (list_has(&known, name))
 		return 0;
 	hint = spelling_hint(name, &known);
-	return error_set(err, "unknown_provider", "there is no provider '%s' for a directory; %s",
+	return error_set(err, ERR_UNKNOWN_PROVIDER, "there is no provider '%s' for a directory; %s",
 			 name, hint);
 }
 
@@ -206,7 +206,7 @@ static int conclude(struct result *result, const struct observations *observatio
 	auto_json json_t *view = NULL, *run = NULL;
 	struct error reason;
 
-	error_fill(&reason, "runner_lost", 0,
+	error_fill(&reason, ERR_RUNNER_LOST, 0,
 		   "the sandbox went away before the job ended, so its outcome is unknown");
 	result_close(result, ENDING_LOST, &reason, &closing);
 	judge_fixes(result, observations, &verdicts);

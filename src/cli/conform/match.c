@@ -33,7 +33,7 @@ static int differ(const char *path, const json_t *expected, const json_t *actual
 {
 	auto_free char *wanted = show(expected), *found = show(actual);
 
-	return error_set(err, "mismatch", "%s is %s, not %s", path, found, wanted);
+	return error_set(err, ERR_MISMATCH, "%s is %s, not %s", path, found, wanted);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than our own cases */

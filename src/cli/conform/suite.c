@@ -146,15 +146,15 @@ static const char *judge(const json_t *definition, const json_t *run, struct err
 		return "pass";
 	if (optional && streq(json_text_at(run, "ending"), "not_started") &&
 	    streq(json_text_at(run, "reason.code"), "unsupported")) {
-		error_fill(detail, "unsupported", 0, "%s", message);
+		error_fill(detail, ERR_UNSUPPORTED, 0, "%s", message);
 		return "refused";
 	}
 	if (optional && streq(json_text_at(run, "isolation.limits"), "rlimits")) {
-		error_fill(detail, "rlimits", 0, "it has only rlimits, which cannot be named");
+		error_fill(detail, ERR_RLIMITS, 0, "it has only rlimits, which cannot be named");
 		return "skipped";
 	}
 	if (message)
-		error_fill(detail, "mismatch", 0, "%s (%s)", detail->message, message);
+		error_fill(detail, ERR_MISMATCH, 0, "%s (%s)", detail->message, message);
 	return "FAIL";
 }
 

@@ -113,7 +113,7 @@ int approve_command(int argc, char **argv, struct error *err)
 	if (flags_parse(argc, argv, flags, &ids, err) < 0)
 		return -1;
 	if (ids.len > 1 || (deny && !ids.len))
-		return error_set(err, "usage", "expected `ranproof approve [RUN [--deny]]`");
+		return error_set(err, ERR_USAGE, "expected `ranproof approve [RUN [--deny]]`");
 	return ids.len ? decide(ids.items[0], !deny, !deny && !yes && isatty(STDIN_FILENO), err)
 		       : list_waiting(err);
 }

@@ -34,13 +34,14 @@ static int read_arguments(int argc, char **argv, char **file, struct config *con
 	if (flags_parse(argc, argv, flags, &words, err) < 0)
 		return -1;
 	if (words.len != 1)
-		return error_set(err, "usage", "expected `ranproof %s FILE`; see --help", argv[0]);
+		return error_set(err, ERR_USAGE, "expected `ranproof %s FILE`; see --help",
+				 argv[0]);
 	*file = xstrdup(words.items[0]);
 	if (config_load(config_file, config, err) < 0)
 		return -1;
 	if (config->database_url)
 		return error_set(
-			err, "not_configured",
+			err, ERR_NOT_CONFIGURED,
 			"the store is in PostgreSQL ('database_url'); use pg_dump and pg_restore, as docs/replicas.md shows");
 	return 0;
 }
@@ -115,9 +116,10 @@ int backup_command(int argc, char **argv, struct error *err)
 		return -1;
 	piped = streq(file, "-");
 	if (piped && isatty(STDOUT_FILENO))
-		return error_set(err, "usage", "a backup is not text; name a file, or use a pipe");
+		return error_set(err, ERR_USAGE,
+				 "a backup is not text; name a file, or use a pipe");
 	if (!piped && access(file, F_OK) == 0)
-		return error_set(err, "usage", "'%s' exists already; choose another name", file);
+		return error_set(err, ERR_USAGE, "'%s' exists already; choose another name", file);
 	if (piped && store_become_owner(config.data_dir, err) < 0)
 		return -1;
 	draft = piped ? xasprintf("%s/backup.%s.part", config.data_dir, unique)
@@ -148,7 +150,7 @@ static int check_empty(const char *path, struct error *err)
 	while ((entry = walk_next(dir)))
 		if (name_index(entry->d_name, harmless, COUNT(harmless)) < 0)
 			return error_set(
-				err, "not_empty",
+				err, ERR_NOT_EMPTY,
 				"'%s' is not empty: it holds '%s'; move it aside, or choose another 'data_dir'",
 				path, entry->d_name);
 	return 0;
@@ -162,12 +164,12 @@ static int unseal(int fd, struct error *err)
 
 	if (size <= 0 || pread(fd, found, SEAL_SIZE, size) < 0 || !after_prefix(found, SEAL_PREFIX))
 		return error_set(
-			err, "bad_backup",
+			err, ERR_BAD_BACKUP,
 			"it is cut short, or is not from `ranproof backup`; decompress it if need be, or use another");
 	if (seal_of(fd, size, &seal, err) < 0)
 		return -1;
 	if (!streq(seal, found))
-		return error_set(err, "bad_backup",
+		return error_set(err, ERR_BAD_BACKUP,
 				 "it is damaged: its checksum does not match; use another");
 	return ftruncate(fd, size) < 0 ? error_sys(err, "cannot remove its checksum") : 0;
 }

@@ -32,7 +32,7 @@ static int open_authority(const char *dir, struct identity *authority, struct er
 
 	if (access(path, F_OK) < 0 && access(service, F_OK) == 0)
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"'%s' is missing, and '%s' would not trust a new one; put it back, or use another --dir",
 			path, service);
 	if (make_directories(dir, 0700, err) < 0 ||
@@ -40,7 +40,7 @@ static int open_authority(const char *dir, struct identity *authority, struct er
 	    identity_load(path, authority, err) < 0)
 		return -1;
 	if (!certificate_has_role(authority->certificate, ROLE_AUTHORITY))
-		return error_set(err, "usage", "'%s' is not an authority's identity", path);
+		return error_set(err, ERR_USAGE, "'%s' is not an authority's identity", path);
 	return 0;
 }
 
@@ -52,7 +52,7 @@ static int check_names(const struct list *names, struct error *err)
 		if (!config_is_runner_name(name) || streq(name, "service") ||
 		    streq(name, "authority"))
 			return error_set(
-				err, "usage",
+				err, ERR_USAGE,
 				"'%s' cannot name a runner; use up to 63 of a-z, 0-9 and -, other than 'service' or 'authority'",
 				name);
 	}
@@ -72,7 +72,7 @@ int certify_command(int argc, char **argv, struct error *err)
 	if (flags_parse(argc, argv, flags, &names, err) < 0 || check_names(&names, err) < 0)
 		return -1;
 	if (!dir || !names.len)
-		return error_set(err, "usage",
+		return error_set(err, ERR_USAGE,
 				 "give --dir and the name of each runner; see --help");
 	if (open_authority(dir, &authority, err) < 0 ||
 	    make_if_missing(dir, &authority, ROLE_SERVICE, "service", lifetime, err) < 0)

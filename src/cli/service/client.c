@@ -28,7 +28,7 @@ static int check_reply(const struct http_reply *reply, struct error *err)
 	detail = json_text_at(problem, "detail");
 	if (code && detail)
 		return error_retry(err, code, reply->status == 503, "%s", detail);
-	return error_retry(err, "service_failed", reply->status >= 502,
+	return error_retry(err, ERR_SERVICE_FAILED, reply->status >= 502,
 			   "RANPROOF_URL answered %d, and not as ranproof does", reply->status);
 }
 
@@ -42,7 +42,7 @@ static int send_request(struct http_request request, const char *path, const cha
 
 	if (!base || !token)
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"set both RANPROOF_URL and RANPROOF_TOKEN, to a service and a token from `ranproof token create`");
 	url = xasprintf("%.*s%s", (int)strlen(base) - ends_with(base, "/"), base, path);
 	list_addf(&headers, "Authorization: Bearer %.*s", (int)strcspn(token, "\r\n"), token);
@@ -154,7 +154,7 @@ static int on_data(void *context, const char *data, size_t len, struct error *er
 		size_t piece = newline ? (size_t)(newline - data) : len;
 
 		if (!buf_add_capped(&stream->line, data, piece, MAX_LINE))
-			return error_set(err, "too_large",
+			return error_set(err, ERR_TOO_LARGE,
 					 "the service sent an event of absurd size");
 		if (!newline)
 			break;
@@ -183,7 +183,7 @@ int client_follow(const char *id, client_listener *listener, void *context, stru
 		buf_release(&stream.line);
 		free_pointer(&stream.id);
 		if (send_request(request, path, resume, &reply, err) == 0)
-			error_fill(err, "network", 1,
+			error_fill(err, ERR_NETWORK, 1,
 				   "the service ended the stream before the run was done");
 		if (stream.done)
 			return 0;

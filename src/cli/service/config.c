@@ -122,9 +122,10 @@ static int check_kind(const struct selection *selection, struct error *err)
 	const char *kind = selection->kind;
 
 	if (kind && !streq(kind, "repository") && !streq(kind, "operator"))
-		return error_set(err, "usage", "--as takes repository or operator, not '%s'", kind);
+		return error_set(err, ERR_USAGE, "--as takes repository or operator, not '%s'",
+				 kind);
 	if (kind && !selection->files.len)
-		return error_set(err, "usage", "--as needs a FILE");
+		return error_set(err, ERR_USAGE, "--as needs a FILE");
 	return 0;
 }
 
@@ -164,7 +165,7 @@ static int show(int argc, char **argv, struct error *err)
 	    check_kind(&selection, err) < 0)
 		return -1;
 	if (selection.files.len > 1)
-		return error_set(err, "usage", "expected `ranproof config show [FILE]`");
+		return error_set(err, ERR_USAGE, "expected `ranproof config show [FILE]`");
 	path = selection.files.len ? selection.files.items[0] : NULL;
 	if (read_settings(path, path && is_repository_file(&selection, path), &settings, err) < 0)
 		return -1;

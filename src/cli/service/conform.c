@@ -86,12 +86,12 @@ static int build_stack(struct invocation *invocation, struct stack *stack, struc
 	/* Some cases need tasks of their own, which a client cannot give to a service. */
 	if (environment("RANPROOF_URL"))
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"conform cannot test the service at RANPROOF_URL; unset that to test this machine, or run it on the service's machine with the service's --config");
 	if (!request->provider)
-		return error_set(err, "usage", "nothing to test; give --provider NAME");
+		return error_set(err, ERR_USAGE, "nothing to test; give --provider NAME");
 	if (on_actions && !request->repo)
-		return error_set(err, "usage", "the provider 'actions' needs --repo OWNER/NAME");
+		return error_set(err, ERR_USAGE, "the provider 'actions' needs --repo OWNER/NAME");
 	if (config_load(invocation->config_file, config, err) < 0)
 		return -1;
 	config->sandbox.allow_rlimits = true;

@@ -29,6 +29,6 @@ int docker_command(int argc, char **argv, struct error *err)
 	if (flags_parse(argc, argv, flags, NULL, err) < 0)
 		return -1;
 	if (!settings.socket || !settings.image || !settings.state_dir)
-		return error_set(err, "usage", "--socket, --image and --state-dir are required");
+		return error_set(err, ERR_USAGE, "--socket, --image and --state-dir are required");
 	return docker_drive(&settings);
 }

@@ -84,8 +84,8 @@ int doctor_command(int argc, char **argv, struct error *err)
 	int status = flags_parse(argc, argv, flags, NULL, err);
 
 	if (status == 0 && invocation->request.repo && !is_repo_name(invocation->request.repo))
-		status =
-			error_set(err, "usage", "'%s' is not OWNER/NAME", invocation->request.repo);
+		status = error_set(err, ERR_USAGE, "'%s' is not OWNER/NAME",
+				   invocation->request.repo);
 	if (status == 0 && (status = config_load(invocation->config_file, &config, err)) == 0) {
 		examine_sandbox(&examination, &config);
 		if (config.runners.addresses.len)

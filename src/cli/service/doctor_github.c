@@ -225,7 +225,7 @@ void examine_github(struct examination *examination)
 	if (config_load(examination->invocation.config_file, &stack.config, &err) < 0 ||
 	    stack_build_standalone(&stack, false, &err) < 0) {
 		finding(examination,
-			repo || !error_is(&err, "not_configured") ? HEALTH_BAD : HEALTH_GAP, "%s",
+			repo || !error_is(&err, ERR_NOT_CONFIGURED) ? HEALTH_BAD : HEALTH_GAP, "%s",
 			err.message);
 		return;
 	}

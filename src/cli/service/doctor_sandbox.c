@@ -75,7 +75,7 @@ static int run_probes(const struct sandbox_options *options, struct result *resu
 	while (event_reader_next(&reader, &event, err) > 0 && result_add(result, &event, err) == 0)
 		;
 	if (!result->ended)
-		return error_set(err, "runner_lost",
+		return error_set(err, ERR_RUNNER_LOST,
 				 "the supervisor stopped without finishing; reinstall ranproof");
 	if (result->reason.code)
 		return error_set(err, result->reason.code, "%s", result->reason.message);
@@ -130,7 +130,7 @@ void examine_sandbox(struct examination *examination, const struct config *confi
 	puts("namespace: sandboxes on this machine");
 	options.state_dir = state_dir;
 	if (status == 0 && (status = try_probes(examination, &options, &err)) < 0 &&
-	    error_is(&err, "no_cgroup")) {
+	    error_is(&err, ERR_NO_CGROUP)) {
 		finding(examination, HEALTH_GAP, "%s", err.message);
 		if (!settings->allow_rlimits)
 			finding(examination, HEALTH_GAP,
@@ -138,11 +138,11 @@ void examine_sandbox(struct examination *examination, const struct config *confi
 		options.allow_rlimits = true;
 		status = try_probes(examination, &options, &err);
 	}
-	if (status < 0 && settings->runner_socket && error_is(&err, "no_namespaces"))
+	if (status < 0 && settings->runner_socket && error_is(&err, ERR_NO_NAMESPACES))
 		finding(examination, HEALTH_GAP,
 			"none can be made here, but the service leaves that to the runner at '%s'",
 			settings->runner_socket);
-	else if (status < 0 && config->runners.addresses.len && error_is(&err, "no_namespaces"))
+	else if (status < 0 && config->runners.addresses.len && error_is(&err, ERR_NO_NAMESPACES))
 		finding(examination, HEALTH_GAP,
 			"none can be made here, but the service leaves that to other machines");
 	else if (status < 0)

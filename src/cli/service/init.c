@@ -30,9 +30,9 @@ static int check_workflow_is_ours(const char *dir, const char *ours, struct erro
 	auto_buf struct buf text = { 0 };
 
 	if (read_file(path, &text, 1 << 20, err) < 0)
-		return error_is(err, "no_such_file") ? 0 : -1;
+		return error_is(err, ERR_NO_SUCH_FILE) ? 0 : -1;
 	if (strncmp(buf_text(&text), ours, strcspn(ours, ";")) != 0)
-		return error_set(err, "usage", "'%s' exists and is not ranproof's; rename it",
+		return error_set(err, ERR_USAGE, "'%s' exists and is not ranproof's; rename it",
 				 path);
 	return 0;
 }
@@ -61,7 +61,7 @@ static int check_has_no_tasks(const char *dir, struct error *err)
 
 		if (lstat(path, &status) == 0)
 			return error_set(
-				err, "usage",
+				err, ERR_USAGE,
 				"'%s' already exists; edit it, or remove it to start again", path);
 	}
 	return 0;
@@ -95,7 +95,7 @@ static int init_tasks(const char *dir, struct error *err)
 	if (!names->len) {
 		fputs(buf_text(&notes), stderr);
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"found nothing to build or test in '%s': no valid package.json with a script that builds, checks or tests, and no Python, Cargo, Go, Maven, CMake, Meson, autotools, Ruby or Make project; write %s by hand, starting from `tasks: {test: ./your-tests}`",
 			dir, project_files[0]);
 	}

@@ -13,7 +13,7 @@ static int run_command(int argc, char **argv, struct error *err)
 	if (environment("RANPROOF_URL"))
 		return run_remotely(&invocation, err);
 	if (invocation.dir && !streq(invocation.request.provider, "e2b"))
-		return error_set(err, "usage", "run `ranproof run` instead");
+		return error_set(err, ERR_USAGE, "run `ranproof run` instead");
 	return run_standalone(&invocation, err);
 }
 

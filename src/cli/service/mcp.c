@@ -129,7 +129,7 @@ static int read_lines(struct session *session, struct error *err)
 			buf_release(&line);
 		}
 		if (line.len > MAX_LINE)
-			return error_set(err, "too_large", "a message is over 16 MiB");
+			return error_set(err, ERR_TOO_LARGE, "a message is over 16 MiB");
 	}
 	if (!fds[1].revents)
 		take_line(session, &line);
@@ -174,7 +174,7 @@ static int claim_own_store(struct config *config, int *claim, struct error *err)
 		if (store_claim(config->data_dir, claim, err) == 0)
 			return 0;
 		close_fd(claim);
-		if (!error_is(err, "store_busy"))
+		if (!error_is(err, ERR_STORE_BUSY))
 			return -1;
 	}
 }
@@ -224,14 +224,14 @@ int mcp_command(int argc, char **argv, struct error *err)
 	if (flags_parse(argc, argv, flags, NULL, err) < 0)
 		return -1;
 	if (scope && !streq(scope, "tasks") && !streq(scope, "exec"))
-		return error_set(err, "usage",
+		return error_set(err, ERR_USAGE,
 				 "--scope is 'tasks' or 'exec'; approvals need a service");
 	list_add(&token.scopes, scope ? scope : "exec");
 	if (!environment("RANPROOF_URL"))
 		return serve_alone(&session, file, &token, err) < 0 ? -1 : 0;
 	if (scope || token.repos.len)
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"with RANPROOF_URL, the token sets the scope and the repositories");
 	interrupt_block_with_hangup();
 	if ((status = read_lines(&session, err)) == 0)

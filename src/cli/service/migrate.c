@@ -17,7 +17,7 @@ int migrate_command(int argc, char **argv, struct error *err)
 	if (flags_parse(argc, argv, flags, NULL, err) < 0 || config_load(file, &config, err) < 0)
 		return -1;
 	if (!config.database_url)
-		return error_set(err, "not_configured",
+		return error_set(err, ERR_NOT_CONFIGURED,
 				 "there is nowhere to move the store; set 'database_url'");
 	path = store_path(config.data_dir);
 	retired = xasprintf("%s.migrated", path);

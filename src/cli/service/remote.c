@@ -35,7 +35,7 @@ static int on_event(void *context, const char *name, const json_t *data, struct 
 	if (printer_view(&viewer->printer, name, data, err) < 0)
 		return -1;
 	if (viewer->enough && viewer->printer.written + viewer->printer.dropped >= viewer->enough)
-		return error_set(err, "caught_up", "that is all so far");
+		return error_set(err, ERR_CAUGHT_UP, "that is all so far");
 	return 0;
 }
 
@@ -75,12 +75,12 @@ static int submit_and_follow(const struct invocation *invocation, struct error *
 	if (client_call("POST", "/v1/runs", body, &run, err) < 0)
 		return -1;
 	if (!(id = xstrdup(json_text_at(run, "id"))))
-		return error_set(err, "service_failed", "RANPROOF_URL did not answer with a run");
+		return error_set(err, ERR_SERVICE_FAILED, "RANPROOF_URL did not answer with a run");
 	if (interrupt_catch(cancel_on_interrupt, id, err) < 0)
 		return -1;
 	status = client_follow(id, on_event, &viewer, err);
 	viewer.printer.interrupted = interrupt_finish();
-	if (status < 0 && error_is(err, "system"))
+	if (status < 0 && error_is(err, ERR_SYSTEM))
 		cancel_on_interrupt(id); /* the terminal or pipe has gone */
 	return status < 0 ? error_wrap(err, "cannot follow %s", id)
 			  : printer_finish(&viewer.printer, viewer.run);
@@ -93,7 +93,7 @@ int run_remotely(struct invocation *invocation, struct error *err)
 	int status;
 
 	if (!all_text(&request->command) || !all_text(&request->env))
-		return error_set(err, "usage",
+		return error_set(err, ERR_USAGE,
 				 "the service takes arguments and variables only in UTF-8");
 	if (invocation_read_input(invocation, err) < 0 ||
 	    (invocation->dir && upload_project(invocation->dir, &request->workspace, err) < 0))
@@ -110,7 +110,7 @@ static int parse_run_id(int argc, char **argv, const struct flag *flags, struct 
 	if (flags_parse(argc, argv, flags, words, err) < 0)
 		return -1;
 	return words->len == 1 ? 0
-			       : error_set(err, "usage",
+			       : error_set(err, ERR_USAGE,
 					   "expected `ranproof %s RUN`; `ranproof runs` lists them",
 					   argv[0]);
 }
@@ -147,13 +147,13 @@ int logs_command(int argc, char **argv, struct error *err)
 	if (parse_run_id(argc, argv, flags, &words, err) < 0)
 		return -1;
 	if (follow && no_follow)
-		return error_set(err, "usage", "give --follow or --no-follow, not both");
+		return error_set(err, ERR_USAGE, "give --follow or --no-follow, not both");
 	if (no_follow && (going = measure_output(words.items[0], &viewer.enough, err)) < 0)
 		return -1;
 	if (going && !viewer.enough)
 		return 0;
 	if (client_follow(words.items[0], on_event, &viewer, err) < 0)
-		return error_is(err, "caught_up") ? 0 : -1;
+		return error_is(err, ERR_CAUGHT_UP) ? 0 : -1;
 	printer_finish(&viewer.printer, viewer.run);
 	return 0;
 }

@@ -34,7 +34,7 @@ static void setup_release(struct setup *setup)
 static int tidy_url(const char *flag, char *url, struct error *err)
 {
 	if (url && !config_is_url(url))
-		return error_set(err, "usage",
+		return error_set(err, ERR_USAGE,
 				 "--%s takes a URL that starts with https://, not '%s'", flag, url);
 	while (url && ends_with(url, "/"))
 		url[strlen(url) - 1] = '\0';
@@ -62,11 +62,12 @@ static int read_flags(int argc, char **argv, struct setup *setup, struct error *
 	    tidy_url("github-url", setup->github_url, err) < 0)
 		return -1;
 	if (setup->org && !made_of(setup->org, ALPHANUMERIC "-_"))
-		return error_set(err, "usage", "'%s' is not an organization's login", setup->org);
+		return error_set(err, ERR_USAGE, "'%s' is not an organization's login", setup->org);
 	if (setup->repo && !is_repo_name(setup->repo))
-		return error_set(err, "usage", "'%s' is not OWNER/NAME", setup->repo);
+		return error_set(err, ERR_USAGE, "'%s' is not OWNER/NAME", setup->repo);
 	if (setup->name && strlen(setup->name) > LONGEST_NAME)
-		return error_set(err, "usage", "--name takes at most %d characters", LONGEST_NAME);
+		return error_set(err, ERR_USAGE, "--name takes at most %d characters",
+				 LONGEST_NAME);
 	return 0;
 }
 
@@ -84,7 +85,7 @@ static int read_configuration(struct setup *setup, struct error *err)
 		return -1;
 	if (setup->config.github.app_id)
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"'%s' has the App %s already; check it with `ranproof doctor`, or give --config a file in another folder",
 			setup->file, setup->config.github.app_id);
 	copy = xstrdup(setup->file);
@@ -176,7 +177,7 @@ static int await_installation(struct setup *setup, struct error *err)
 		}
 	}
 	return error_set(
-		err, "timeout",
+		err, ERR_TIMEOUT,
 		"the App was not installed within an hour; install it, then run `ranproof doctor`");
 }
 

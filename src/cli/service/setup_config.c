@@ -103,12 +103,12 @@ static int try_draft(int fd, const char *draft, const char *path, const struct b
 	struct stat old = { .st_mode = 0644, .st_uid = (uid_t)-1, .st_gid = (gid_t)-1 };
 
 	if (stat(path, &old) == 0 && (!S_ISREG(old.st_mode) || access(path, W_OK) < 0))
-		return error_set(err, "usage", "it is not a file that can be written");
+		return error_set(err, ERR_USAGE, "it is not a file that can be written");
 	if (write_all(fd, text->data, text->len, err) < 0)
 		return -1;
 	if (config_load(draft, &config, err) < 0)
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"it has one of the keys already, or is not laid out a key to a line");
 	if (fchown(fd, old.st_uid, old.st_gid) < 0 || fchmod(fd, old.st_mode & 0777) < 0 ||
 	    fsync(fd) < 0 || rename(draft, path) < 0)
@@ -124,7 +124,7 @@ static int update(const struct setup *setup, struct error *err)
 	auto_buf struct buf text = { 0 };
 	auto_close int fd = -1;
 
-	if (read_file(path, &text, 1 << 20, err) < 0 && !error_is(err, "no_such_file"))
+	if (read_file(path, &text, 1 << 20, err) < 0 && !error_is(err, ERR_NO_SUCH_FILE))
 		return -1;
 	add_settings(setup, &text);
 	if ((fd = mkostemp(draft, O_CLOEXEC)) < 0)

@@ -52,16 +52,16 @@ static int convert(struct setup *setup, const char *code, struct error *err)
 		return -1;
 	if (reply.status == 404)
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"GitHub does not know that code, which works once and for an hour; delete the App if it was made, and start again");
 	if (reply.status != 201)
-		return error_retry(err, "github_refused", SECOND, "GitHub answered %d",
+		return error_retry(err, ERR_GITHUB_REFUSED, SECOND, "GitHub answered %d",
 				   reply.status);
 	if (call_reply_json(&reply, &setup->app, err) < 0)
 		return -1;
 	if (!json_number_at(setup->app, "id") || !json_text_at(setup->app, "pem") ||
 	    !json_text_at(setup->app, "html_url"))
-		return error_set(err, "github_refused",
+		return error_set(err, ERR_GITHUB_REFUSED,
 				 "GitHub's description of the App is incomplete");
 	return 0;
 }
@@ -106,7 +106,7 @@ int setup_redeem(struct setup *setup, const char *code, struct error *err)
 
 	if (!made_of(code, ALPHANUMERIC "-_"))
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"that is no code; it is what follows 'code=' in the address that GitHub sent the browser to");
 	/* GitHub gives the key out once, so Ctrl-C must wait until it is on the disk. */
 	sigfillset(&all);

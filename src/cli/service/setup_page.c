@@ -196,7 +196,7 @@ int setup_in_browser(struct setup *setup, struct error *err)
 	auto_close int fd = -1;
 
 	if (listen_on(address, &fd, &origin, err) < 0)
-		return error_set(err, "usage", "cannot listen on %s; choose another --port",
+		return error_set(err, ERR_USAGE, "cannot listen on %s; choose another --port",
 				 address);
 	page.origin = origin;
 	daemon = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, &page,
@@ -209,7 +209,7 @@ int setup_in_browser(struct setup *setup, struct error *err)
 		MHD_run_wait(daemon, SECOND);
 	MHD_stop_daemon(daemon);
 	if (!page.used)
-		return error_set(err, "timeout",
+		return error_set(err, ERR_TIMEOUT,
 				 "no App was registered within an hour; run this again");
 	return page.status;
 }

@@ -50,11 +50,11 @@ static int check_free(const struct setup *setup, const char *path, struct error 
 
 	if (lstat(path, &status) == 0)
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"'%s' exists, and is never overwritten; move it, or give --config a file in another folder",
 			path);
 	if (create(path, setup->dir, filler, sizeof(filler), err) < 0)
-		return error_set(err, "usage",
+		return error_set(err, ERR_USAGE,
 				 "%s; give --config a file in a folder that you can write to",
 				 err->message);
 	return unlink(path) < 0 ? error_sys(err, "cannot remove '%s'", path) : 0;
@@ -88,7 +88,7 @@ int setup_keep_secret(const struct setup *setup, char **path, const char *text, 
 		}
 	}
 	return error_set(
-		err, "system",
+		err, ERR_SYSTEM,
 		"%s; the App exists, so make it a new key and webhook secret in its settings, from %s",
 		err->message, json_text_at(setup->app, "html_url"));
 }

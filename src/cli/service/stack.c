@@ -57,7 +57,7 @@ int stack_build_standalone(struct stack *stack, bool with_runner, struct error *
 
 	if (!config->github.app_id && !token)
 		return error_set(
-			err, "not_configured",
+			err, ERR_NOT_CONFIGURED,
 			"a repository needs access to GitHub; set GH_TOKEN (`gh auth token` prints one), configure an App, or set RANPROOF_URL");
 	stack_be_quiet(stack);
 	if ((with_runner && add_temporary_runner(stack, err) < 0) ||
@@ -79,7 +79,7 @@ int stack_build_for_e2b(struct stack *stack, const char *dir, struct error *err)
 	struct config *config = &stack->config;
 
 	if (!config->e2b.api_key_file)
-		return error_set(err, "not_configured",
+		return error_set(err, ERR_NOT_CONFIGURED,
 				 "the provider 'e2b' needs a key; set e2b.api_key_file");
 	stack_be_quiet(stack);
 	/* A run that names no source has the operator's tasks, so these take their place. */
@@ -99,7 +99,7 @@ int open_configured_store(const struct config *config, struct db **db, struct er
 		return store_open(config->data_dir, db, err);
 	if (access(path, F_OK) == 0)
 		return error_set(
-			err, "invalid_config",
+			err, ERR_INVALID_CONFIG,
 			"'database_url' is set, but there is a store in '%s'; run `ranproof migrate`, or move that file aside",
 			path);
 	return store_connect(config->database_url, db, err);

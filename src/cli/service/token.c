@@ -42,7 +42,7 @@ static int create(int argc, char **argv, struct error *err)
 	if (flags_parse(argc, argv, flags, NULL, err) < 0)
 		return -1;
 	if (!token.name || !token.scopes.len)
-		return error_set(err, "usage", "a token needs --name and at least one --scope");
+		return error_set(err, ERR_USAGE, "a token needs --name and at least one --scope");
 	if (open_store(file, &db, err) < 0 || access_create_token(db, &token, &secret, err) < 0)
 		return -1;
 	puts(secret);
@@ -127,12 +127,12 @@ static int choose(const struct tokens *tokens, const char *word, const struct to
 	}
 	if (!*chosen) {
 		hint = spelling_hint(word, &names);
-		return error_set(err, "not_found", "there is no token '%s'; %s", word, hint);
+		return error_set(err, ERR_NOT_FOUND, "there is no token '%s'; %s", word, hint);
 	}
 	hint = list_join(&namesakes, ", ");
 	return namesakes.len == 1
 		       ? 0
-		       : error_set(err, "usage", "%zu tokens are called '%s'; give one's id: %s",
+		       : error_set(err, ERR_USAGE, "%zu tokens are called '%s'; give one's id: %s",
 				   namesakes.len, word, hint);
 }
 
@@ -145,8 +145,8 @@ static int identify(struct db *db, const char *word, struct token *token, struct
 	if (access_mentions_token(word)) {
 		if (access_authenticate(db, word, token, err) == 0)
 			return 0;
-		return error_is(err, "unauthorized")
-			       ? error_set(err, "not_found",
+		return error_is(err, ERR_UNAUTHORIZED)
+			       ? error_set(err, ERR_NOT_FOUND,
 					   "that token is not known, or is already revoked")
 			       : -1;
 	}
@@ -168,7 +168,7 @@ static int revoke_one(int argc, char **argv, struct error *err)
 		return -1;
 	if (words.len != 1)
 		return error_set(
-			err, "usage",
+			err, ERR_USAGE,
 			"expected `ranproof token revoke TOKEN`; `ranproof token list` shows them");
 	if (open_store(file, &db, err) < 0 || identify(db, words.items[0], &token, err) < 0 ||
 	    token_delete(db, token.id, err) < 0)

@@ -36,7 +36,8 @@ int tunnel_command(int argc, char **argv, struct error *err)
 	if (flags_parse(argc, argv, flags, NULL, err) < 0)
 		return -1;
 	if (!identity || !socket_path)
-		return error_set(err, "usage", "--identity and --socket are required; see --help");
+		return error_set(err, ERR_USAGE,
+				 "--identity and --socket are required; see --help");
 	settings.socket_path = socket_path;
 	interrupt_block();
 	if ((settings.interrupt = interrupt_descriptor()) < 0)

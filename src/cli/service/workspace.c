@@ -119,7 +119,7 @@ static int transfer(const struct call *call, const char *method, const char *res
 
 	/* libcurl would resolve these against the route, which would then name the workspace. */
 	if (streq(path, ".") || streq(path, ".."))
-		return error_set(err, "usage", "'%s' is not a path within the workspace", path);
+		return error_set(err, ERR_USAGE, "'%s' is not a path within the workspace", path);
 	if (streq(method, "PUT"))
 		return upload_file(route, word(call, 3, "-"), err);
 	return client_transfer(method, route, NULL, 0, err);
@@ -196,10 +196,10 @@ int workspace_command(int argc, char **argv, struct error *err)
 			continue;
 		if (call.words.len <= action->least || call.words.len > action->most + 1 ||
 		    ((call.repo || call.ref) && action->run != create))
-			return error_set(err, "usage", "expected `ranproof workspace %s%s`",
+			return error_set(err, ERR_USAGE, "expected `ranproof workspace %s%s`",
 					 action->name, action->usage);
 		return action->run(&call, err);
 	}
 	hint = spelling_hint(word(&call, 0, ""), &known);
-	return error_set(err, "usage", "`ranproof workspace` needs an action; %s", hint);
+	return error_set(err, ERR_USAGE, "`ranproof workspace` needs an action; %s", hint);
 }

@@ -66,7 +66,7 @@ static int pack_fault(struct archive *archive, struct error *err)
 {
 	const char *text = archive_error_string(archive);
 
-	return error_set(err, "system", "%s", text ? text : "cannot make an archive");
+	return error_set(err, ERR_SYSTEM, "%s", text ? text : "cannot make an archive");
 }
 
 static int pack_entry(struct archive *disk, struct archive_entry *entry, size_t prefix,
@@ -175,7 +175,7 @@ int upload_project(const char *dir, char **id, struct error *err)
 	if (client_call("POST", "/v1/workspaces", request, &workspace, err) < 0)
 		return -1;
 	if (!(made = json_text_at(workspace, "id")))
-		return error_set(err, "service_failed",
+		return error_set(err, ERR_SERVICE_FAILED,
 				 "RANPROOF_URL did not answer with a workspace");
 	if (upload_directory(made, dir, err) < 0) {
 		discard_workspace(made, &ignored);

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/codes.h"
 #include "base/mem.h"
 
 #define ERROR_CODE_SIZE 48

@@ -101,7 +101,7 @@ int read_all(int fd, struct buf *out, size_t max, struct error *err)
 		if (got < 0 && errno != EINTR)
 			return error_sys(err, "cannot read");
 		if (got > 0 && !buf_add_capped(out, chunk, (size_t)got, max))
-			return error_set(err, "too_large", "larger than the limit of %zu bytes",
+			return error_set(err, ERR_TOO_LARGE, "larger than the limit of %zu bytes",
 					 max);
 	}
 }
@@ -111,7 +111,7 @@ int read_file(const char *path, struct buf *out, size_t max, struct error *err)
 	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0 && errno == ENOENT)
-		return error_set(err, "no_such_file", "'%s' does not exist", path);
+		return error_set(err, ERR_NO_SUCH_FILE, "'%s' does not exist", path);
 	if (fd < 0)
 		return error_sys(err, "cannot open '%s'", path);
 	if (read_all(fd, out, max, err) < 0)

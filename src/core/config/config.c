@@ -72,20 +72,20 @@ static int check_together(const struct config *config, struct error *err)
 {
 	if (!config->github.app_id != !config->github.private_key_file)
 		return error_set(
-			err, "invalid_config",
+			err, ERR_INVALID_CONFIG,
 			"'github.app_id' and 'github.private_key_file' go together; set both");
 	/* Not as the setting's form, whose message would quote a password. */
 	if (config->database_url && !after_prefix(config->database_url, "postgresql://") &&
 	    !after_prefix(config->database_url, "postgres://"))
-		return error_set(err, "invalid_config",
+		return error_set(err, ERR_INVALID_CONFIG,
 				 "'database_url' must start with postgresql://");
 	if (config->actions.live && !is_private_route(config->public_url))
 		return error_set(
-			err, "invalid_config",
+			err, ERR_INVALID_CONFIG,
 			"'actions.live' needs a 'public_url' that starts with https://, for runners to call");
 	if (config->runners.addresses.len && !config->runners.identity_file)
 		return error_set(
-			err, "invalid_config",
+			err, ERR_INVALID_CONFIG,
 			"'runners.addresses' needs 'runners.identity_file', which `ranproof certify` makes");
 	return 0;
 }

@@ -49,7 +49,7 @@ void document_blame(const struct document *document, int line, struct error *err
 {
 	/* Broken syntax may be noticed only on a later line. */
 	mention_pasted(document->text, document->loaded ? line : 1, line, err);
-	error_fill(err, "invalid_config", 0, "%s:%d: %s", document->name, line, err->message);
+	error_fill(err, ERR_INVALID_CONFIG, 0, "%s:%d: %s", document->name, line, err->message);
 }
 
 /* libyaml names the rule that was broken. These are the habits that usually break them. */
@@ -85,7 +85,7 @@ static int syntax_error(const struct document *document, const yaml_parser_t *pa
 	if (parser->error == YAML_READER_ERROR)
 		for (size_t i = 0; i < parser->problem_offset && i < text->len; i++)
 			line += text->data[i] == '\n';
-	error_fill(err, "invalid_config", 0, "%s%s",
+	error_fill(err, ERR_INVALID_CONFIG, 0, "%s%s",
 		   parser->problem ? parser->problem : "invalid YAML", advice(parser));
 	return document_locate(document, line, err);
 }
@@ -131,7 +131,7 @@ static int check_shape(const struct document *document, const struct buf *text, 
 		if (event.type == YAML_STREAM_END_EVENT)
 			return 0;
 		if ((defect = follow_shape(&shape, &event))) {
-			error_fill(err, "invalid_config", 0, "%s", defect);
+			error_fill(err, ERR_INVALID_CONFIG, 0, "%s", defect);
 			return document_locate(document, event.start_mark.line + 1, err);
 		}
 	}

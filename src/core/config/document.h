@@ -21,7 +21,7 @@ int document_load(struct document *document, const char *name, const struct buf 
 		  struct error *err);
 
 #define document_error(document, node, err, ...)                                                   \
-	(error_fill(err, "invalid_config", 0, __VA_ARGS__),                                        \
+	(error_fill(err, ERR_INVALID_CONFIG, 0, __VA_ARGS__),                                      \
 	 document_locate(document, node_line(node), err))
 
 /* Puts the file and line before the message in `err`. */

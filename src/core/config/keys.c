@@ -82,6 +82,6 @@ int config_read_secret(const char *setting, const char *path, struct buf *secret
 	while (secret->len && strchr("\r\n", secret->data[secret->len - 1]))
 		buf_resize(secret, secret->len - 1);
 	if (secret->len == 0)
-		return error_set(err, "invalid_config", "%s ('%s') is empty", setting, path);
+		return error_set(err, ERR_INVALID_CONFIG, "%s ('%s') is empty", setting, path);
 	return 0;
 }

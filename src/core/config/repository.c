@@ -189,10 +189,10 @@ static int read_inside(const char *dir, const char *path, struct buf *text, size
 	struct stat status;
 
 	if (!file)
-		return error_set(err, "no_such_file", "'%s' does not exist", path);
+		return error_set(err, ERR_NO_SUCH_FILE, "'%s' does not exist", path);
 	if (!root || !path_within(file, root) || stat(file, &status) < 0 ||
 	    !S_ISREG(status.st_mode))
-		return error_set(err, "invalid_config", "'%s' is not a regular file inside '%s'",
+		return error_set(err, ERR_INVALID_CONFIG, "'%s' is not a regular file inside '%s'",
 				 path, dir);
 	return read_file(path, text, max, err);
 }
@@ -208,7 +208,7 @@ int project_read(const char *dir, int64_t max_bytes, char **name, struct buf *te
 			*name = steal(path);
 			return 0;
 		}
-		if (!error_is(err, "no_such_file"))
+		if (!error_is(err, ERR_NO_SUCH_FILE))
 			return -1;
 	}
 	return 0;

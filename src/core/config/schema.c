@@ -70,16 +70,16 @@ static int set_value(const struct setting *setting, const char *path, const char
 	size_t max = setting->type < SETTING_LIST ? MAX_TEXT : MAX_ITEM_TEXT;
 
 	if (!text)
-		return error_set(err, "invalid_config", "'%s' must be %s", path,
+		return error_set(err, ERR_INVALID_CONFIG, "'%s' must be %s", path,
 				 expectations[setting->type]);
 	if (strlen(text) > max)
-		return error_set(err, "invalid_config", "a value of '%s' is longer than %zu bytes",
-				 path, max);
+		return error_set(err, ERR_INVALID_CONFIG,
+				 "a value of '%s' is longer than %zu bytes", path, max);
 	if (setting->form && !setting->form->valid(text))
-		return error_set(err, "invalid_config", "'%.100s' in '%s' is not %s", text, path,
+		return error_set(err, ERR_INVALID_CONFIG, "'%.100s' in '%s' is not %s", text, path,
 				 setting->form->name);
 	if (!parse_value(setting->type, text, member))
-		return error_set(err, "invalid_config", "'%s' must be %s, not '%.100s'", path,
+		return error_set(err, ERR_INVALID_CONFIG, "'%s' must be %s, not '%.100s'", path,
 				 expectations[setting->type], text);
 	return 0;
 }

@@ -66,10 +66,10 @@ int changes_find(const struct result *result, const struct buf **patch, struct e
 	if (changes_check_step(outcome, "diff_failed", err) < 0)
 		return -1;
 	if (outcome->collected.count != 1)
-		return error_set(err, "diff_failed", "no patch came back");
+		return error_set(err, ERR_DIFF_FAILED, "no patch came back");
 	if ((int64_t)file->data.len != file->size)
 		return error_set(
-			err, "too_large",
+			err, ERR_TOO_LARGE,
 			"the changes come to %s, and there is room for at most %s; list what is generated in .gitignore",
 			size_text(file->size).text,
 			size_text(result->job->steps[last].max_file_bytes).text);

@@ -39,7 +39,7 @@ static int read_suggestion(json_t *given, struct suggestion *suggestion, struct 
 			&start_line, "line", &line, "text", &text, "before", &before) < 0 ||
 	    holds_nul(json, "path") || holds_nul(json, "text") || holds_nul(json, "before"))
 		return error_set(
-			err, "invalid_request",
+			err, ERR_INVALID_REQUEST,
 			"a suggestion must have 'path', 'line' and 'text', and may have 'start_line' and 'before'; lines are whole numbers, and the rest strings without NUL");
 	*suggestion = (struct suggestion){ .path = xstrdup(path),
 					   .start_line = start_line,
@@ -55,7 +55,7 @@ static int read_suggestions(json_t *array, struct fix *fix, struct error *err)
 	size_t i;
 
 	if (json_array_size(array) == 0)
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "'suggestions' must be a list of one or more");
 	json_array_foreach(array, i, item)
 		if (read_suggestion(item, append(fix->suggestions, fix->suggestion_count), err) < 0)
@@ -70,7 +70,8 @@ static int read_fix(json_t *given, struct fix *fix, struct error *err)
 	const char *base64 = json_text_at(json, "patch_base64");
 
 	if (!json_text_at(json, "id") || holds_nul(json, "id"))
-		return error_set(err, "invalid_request", "a fix needs an 'id', which is a string");
+		return error_set(err, ERR_INVALID_REQUEST,
+				 "a fix needs an 'id', which is a string");
 	fix->id = xstrdup(json_text_at(json, "id"));
 	fix->workspace = xstrdup(json_text_at(json, "workspace"));
 	if (json_object_size(json) == 2 && fix->workspace && !holds_nul(json, "workspace"))
@@ -82,7 +83,7 @@ static int read_fix(json_t *given, struct fix *fix, struct error *err)
 	    (json_is_string(patch) || (base64 && base64_decode(&fix->patch, base64))))
 		return 0;
 	return error_set(
-		err, "invalid_request",
+		err, ERR_INVALID_REQUEST,
 		"besides its 'id', a fix has one member: the string 'patch', 'patch_base64' or 'workspace', or the list 'suggestions'");
 }
 
@@ -92,7 +93,7 @@ int fixes_from_json(json_t *json, struct fixes *fixes, struct error *err)
 	size_t i;
 
 	if (json_array_size(json) == 0)
-		return error_set(err, "invalid_request", "'fixes' must be a list of one or more");
+		return error_set(err, ERR_INVALID_REQUEST, "'fixes' must be a list of one or more");
 	json_array_foreach(json, i, item)
 		if (read_fix(item, append(fixes->items, fixes->count), err) < 0)
 			return error_wrap(err, "'fixes[%zu]'", i);
@@ -172,21 +173,21 @@ int fixes_check(const struct fixes *fixes, const struct limits *limits, struct e
 	auto_list struct list ids = { 0 };
 
 	if ((int64_t)fixes->count > limits->fixes)
-		return error_set(err, "limit_exceeded",
+		return error_set(err, ERR_LIMIT_EXCEEDED,
 				 "%zu fixes are over the limit of %" PRId64 " (limits.fixes)",
 				 fixes->count, limits->fixes);
 	for (size_t i = 0; i < fixes->count; i++) {
 		const struct fix *fix = &fixes->items[i];
 
 		if (!is_id(fix->id))
-			return error_set(err, "invalid_request",
+			return error_set(err, ERR_INVALID_REQUEST,
 					 "a fix's id takes 1 to %d bytes, and no control character",
 					 MAX_ID);
 		if (list_has(&ids, fix->id))
-			return error_set(err, "invalid_request", "two fixes have the id '%s'",
+			return error_set(err, ERR_INVALID_REQUEST, "two fixes have the id '%s'",
 					 fix->id);
 		if ((int64_t)size_of_fix(fix) > limits->patch_size)
-			return error_set(err, "limit_exceeded",
+			return error_set(err, ERR_LIMIT_EXCEEDED,
 					 "the fix '%s' is over the limit of %s (limits.patch_size)",
 					 fix->id, size_text(limits->patch_size).text);
 		list_add(&ids, fix->id);

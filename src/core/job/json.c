@@ -87,7 +87,7 @@ int json_parse(const char *data, size_t len, json_t **json, struct error *err)
 
 	*json = json_loadb(data, len, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &failure);
 	if (!*json)
-		return error_set(err, "invalid_json", "invalid JSON at line %d, column %d: %s",
+		return error_set(err, ERR_INVALID_JSON, "invalid JSON at line %d, column %d: %s",
 				 failure.line, failure.column, failure.text);
 	return 0;
 }
@@ -115,7 +115,7 @@ int json_parse_request(const struct buf *text, json_t **json, struct error *err)
 	size_t skipped = after_prefix(buf_text(text), UTF8_BOM) ? strlen(UTF8_BOM) : 0;
 
 	if (count_values(text) > MAX_VALUES)
-		return error_set(err, "limit_exceeded", "the request has more than %d values",
+		return error_set(err, ERR_LIMIT_EXCEEDED, "the request has more than %d values",
 				 MAX_VALUES);
 	return json_parse(buf_text(text) + skipped, text->len - skipped, json, err);
 }

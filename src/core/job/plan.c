@@ -38,7 +38,7 @@ static int allow_host(const struct plan *plan, struct step *step, const char *as
 	/* "*" asks for whatever is allowed, even if that is nothing. */
 	if (!overlaps && !streq(asked, "*"))
 		return error_set(
-			err, "host_not_allowed",
+			err, ERR_HOST_NOT_ALLOWED,
 			"the host '%s' is not allowed; the operator can add it to 'egress'", asked);
 	return 0;
 }
@@ -141,11 +141,11 @@ static int finish_step(const struct plan *plan, const struct task *task, struct 
 	step->max_output_bytes = first_set(request->max_output_bytes, 0, limits->stream_output);
 	if (step->timeout_ms > limits->step_timeout)
 		return error_set(
-			err, "limit_exceeded",
+			err, ERR_LIMIT_EXCEEDED,
 			"the timeout of '%s' is over the limit of %s (limits.step_timeout)",
 			task->name, duration_text(limits->step_timeout).text);
 	if (limits->memory && step->memory_bytes > limits->memory)
-		return error_set(err, "limit_exceeded",
+		return error_set(err, ERR_LIMIT_EXCEEDED,
 				 "the memory of '%s' is over the limit of %s (limits.memory)",
 				 task->name, size_text(limits->memory).text);
 	use_tools(plan, step);
@@ -188,7 +188,7 @@ static int add_task(const struct plan *plan, const struct task *task, struct job
 
 	if (task->port && !plan->previews)
 		return error_set(
-			err, "no_previews",
+			err, ERR_NO_PREVIEWS,
 			"the task '%s' has a port, and there are no previews here; run it through the service, on a provider that has them, such as 'namespace'",
 			task->name);
 	step->port = task->port;

@@ -24,7 +24,7 @@ int project_check_task(const struct project *project, const char *name, struct e
 		list_add(&names, project->tasks[i].name);
 	hint = names.len ? spelling_hint(name, &names)
 			 : xstrdup("define it in .github/ranproof.yml");
-	return error_set(err, "unknown_task", "there is no task '%s'; %s", name, hint);
+	return error_set(err, ERR_UNKNOWN_TASK, "there is no task '%s'; %s", name, hint);
 }
 
 static int visit(const struct project *project, const char *name, size_t depth, struct list *order,
@@ -37,7 +37,7 @@ static int visit(const struct project *project, const char *name, size_t depth, 
 	if (list_has(order, name))
 		return 0;
 	if (depth > project->task_count)
-		return error_set(err, "invalid_config", "the task '%s' needs itself, in the end",
+		return error_set(err, ERR_INVALID_CONFIG, "the task '%s' needs itself, in the end",
 				 name);
 	for (size_t i = 0; i < task->needs.len; i++)
 		if (visit(project, task->needs.items[i], depth + 1, order, err) < 0)

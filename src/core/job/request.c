@@ -21,14 +21,14 @@ static int check_items(const char *key, const struct list *list, bool (*valid)(c
 		       const char *form, struct error *err)
 {
 	if (list->len > MAX_ITEMS)
-		return error_set(err, "limit_exceeded", "'%s' has more than %d items", key,
+		return error_set(err, ERR_LIMIT_EXCEEDED, "'%s' has more than %d items", key,
 				 MAX_ITEMS);
 	for (size_t i = 0; i < list->len; i++) {
 		if (strlen(list->items[i]) >= MAX_ARGUMENT)
-			return error_set(err, "limit_exceeded",
+			return error_set(err, ERR_LIMIT_EXCEEDED,
 					 "an item of '%s' is 128 KiB or longer", key);
 		if (valid && !valid(list->items[i]))
-			return error_set(err, "invalid_request", "'%.64s' in '%s' is not %s",
+			return error_set(err, ERR_INVALID_REQUEST, "'%.64s' in '%s' is not %s",
 					 list->items[i], key, form);
 	}
 	return 0;
@@ -40,7 +40,7 @@ static int check_limit(const char *key, int64_t asked, const char *setting, int6
 	limit = limit ? limit : MAX_QUANTITY;
 	if (asked <= limit)
 		return 0;
-	return error_set(err, "limit_exceeded", "'%s' is over the limit of %s (limits.%s)", key,
+	return error_set(err, ERR_LIMIT_EXCEEDED, "'%s' is over the limit of %s (limits.%s)", key,
 			 text(limit).text, setting);
 }
 
@@ -50,9 +50,9 @@ static int check_limits(const struct request *request, const struct limits *limi
 	auto_free char *metadata = request->metadata ? json_text(request->metadata) : NULL;
 
 	if (metadata && strlen(metadata) > MAX_METADATA)
-		return error_set(err, "limit_exceeded", "'metadata' is over the limit of 16 KiB");
+		return error_set(err, ERR_LIMIT_EXCEEDED, "'metadata' is over the limit of 16 KiB");
 	if (request->memory_bytes && request->memory_bytes < MIN_MEMORY)
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "nothing can run in less than 1 MiB of memory");
 	if (check_limit("timeout_ms", request->timeout_ms, "step_timeout", limits->step_timeout,
 			duration_text, err) < 0 ||
@@ -71,19 +71,19 @@ static int check_js(const struct request *request, struct error *err)
 
 	if (!request->js && streq(provider, "wasm"))
 		return error_set(
-			err, "invalid_request",
+			err, ERR_INVALID_REQUEST,
 			"the provider 'wasm' runs only 'js'; use 'namespace' for a command or tasks");
 	if (!request->js)
 		return 0;
 	if (!streq(provider, "wasm"))
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "'js' runs only on the provider 'wasm', not on '%.64s'", provider);
 	if (request->repo)
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "'js' cannot run on 'repo'; make a workspace from the repository");
 	if (request->env.len || request->input.len || request->allow_hosts.len ||
 	    request->fixes.count)
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "'js' cannot have 'env', 'stdin', 'allow_hosts' or 'fixes'");
 	return 0;
 }
@@ -94,13 +94,14 @@ static int check_work(const struct request *request, const struct limits *limits
 	int given = (request->command.len > 0) + (request->tasks.len > 0) + (request->js != NULL);
 
 	if (given > 1 || (given == 0 && request->fixes.count == 0))
-		return error_set(err, "invalid_request", "give one of 'command', 'tasks' and 'js'");
+		return error_set(err, ERR_INVALID_REQUEST,
+				 "give one of 'command', 'tasks' and 'js'");
 	if (check_js(request, err) < 0)
 		return -1;
 	if (request->repeats && request->fixes.count == 0)
-		return error_set(err, "invalid_request", "'repeats' needs 'fixes'");
+		return error_set(err, ERR_INVALID_REQUEST, "'repeats' needs 'fixes'");
 	if (request->repeats > MAX_REPEATS)
-		return error_set(err, "limit_exceeded", "'repeats' is over the limit of %d",
+		return error_set(err, ERR_LIMIT_EXCEEDED, "'repeats' is over the limit of %d",
 				 MAX_REPEATS);
 	return fixes_check(&request->fixes, limits, err);
 }
@@ -110,18 +111,18 @@ int request_check(const struct request *request, const struct limits *limits, st
 	if (check_work(request, limits, err) < 0)
 		return -1;
 	if (request->repo && !is_repo_name(request->repo))
-		return error_set(err, "invalid_request", "'%.200s' is not OWNER/NAME",
+		return error_set(err, ERR_INVALID_REQUEST, "'%.200s' is not OWNER/NAME",
 				 request->repo);
 	if (request->repo && request->workspace)
-		return error_set(err, "invalid_request", "give 'repo' or 'workspace', not both");
+		return error_set(err, ERR_INVALID_REQUEST, "give 'repo' or 'workspace', not both");
 	if (request->ref && !request->repo)
-		return error_set(err, "invalid_request", "'ref' needs 'repo'");
+		return error_set(err, ERR_INVALID_REQUEST, "'ref' needs 'repo'");
 	if (request->ref && !is_ref_name(request->ref))
-		return error_set(err, "invalid_request", "'%.200s' is not a branch, tag or commit",
-				 request->ref);
+		return error_set(err, ERR_INVALID_REQUEST,
+				 "'%.200s' is not a branch, tag or commit", request->ref);
 	if (!request->repo && !request->workspace && streq(request->provider, "actions"))
 		return error_set(
-			err, "invalid_request",
+			err, ERR_INVALID_REQUEST,
 			"the provider 'actions' needs 'repo': GitHub allows only a repository's own work on its runners");
 	if (check_items("command", &request->command, NULL, NULL, err) < 0 ||
 	    check_items("tasks", &request->tasks, is_task_name, "a task's name", err) < 0 ||

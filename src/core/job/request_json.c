@@ -144,13 +144,13 @@ static int read_field(const char *key, json_t *value, struct request *request, s
 		if (json_is_null(value) ||
 		    read_value(field->type, value, (char *)request + field->offset))
 			return 0;
-		return error_set(err, "invalid_request", "'%s' must be %s", key,
+		return error_set(err, ERR_INVALID_REQUEST, "'%s' must be %s", key,
 				 type_names[field->type]);
 	}
 	for (size_t i = 0; i < COUNT(fields); i++)
 		list_add(&known, fields[i].key);
 	hint = spelling_hint(key, &known);
-	return error_set(err, "unknown_field", "unknown field '%.64s'; %s", key, hint);
+	return error_set(err, ERR_UNKNOWN_FIELD, "unknown field '%.64s'; %s", key, hint);
 }
 
 int request_from_json(const json_t *json, struct request *request, struct error *err)
@@ -160,9 +160,9 @@ int request_from_json(const json_t *json, struct request *request, struct error 
 
 	*request = (struct request){ 0 };
 	if (!json_is_object(json))
-		return error_set(err, "invalid_request", "the request must be a JSON object");
+		return error_set(err, ERR_INVALID_REQUEST, "the request must be a JSON object");
 	if (json_text_at(json, "stdin") && json_text_at(json, "stdin_base64"))
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "give 'stdin' or 'stdin_base64', not both");
 	json_object_foreach((json_t *)json, key, value)
 		if (read_field(key, value, request, err) < 0)

@@ -147,7 +147,7 @@ int result_add(struct result *result, const struct event *event, struct error *e
 	struct outcome *outcome = &result->outcomes[result->current];
 
 	if (!can_come_next(result, event))
-		return error_set(err, "bad_events", "event %" PRId64 " (%s) is out of place",
+		return error_set(err, ERR_BAD_EVENTS, "event %" PRId64 " (%s) is out of place",
 				 event->number, event_name(event->kind));
 	result->events++;
 	switch (event->kind) {

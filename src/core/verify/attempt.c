@@ -116,7 +116,7 @@ static int check_size(struct schedule *schedule, const struct attempt *attempt,
 int attempt_refuse_size(struct error *err)
 {
 	return error_set(
-		err, "limit_exceeded",
+		err, ERR_LIMIT_EXCEEDED,
 		"the verification takes over %d steps, or they hold more than limits.request_size; send fewer fixes, tasks or repeats",
 		JOB_MAX_STEPS);
 }

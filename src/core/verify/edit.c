@@ -22,17 +22,17 @@ static int settle_path(char **path, struct error *err)
 		return 0;
 	for (const char *at = *path; *at; at++)
 		if ((unsigned char)*at < ' ' || at - *path >= PATH_MAX)
-			return error_set(err, "unsafe_path",
+			return error_set(err, ERR_UNSAFE_PATH,
 					 "a path is too long, or holds a control character");
 	list_split(&names, *path, "/");
 	for (size_t i = 0; i < names.len; i++) {
 		if (strcasecmp(names.items[i], ".git") == 0)
-			return error_set(err, "unsafe_path", "'%.200s' leads into .git", *path);
+			return error_set(err, ERR_UNSAFE_PATH, "'%.200s' leads into .git", *path);
 		if (!streq(names.items[i], "."))
 			list_add(&kept, names.items[i]);
 	}
 	if (**path == '/' || list_has(&kept, "..") || kept.len == 0)
-		return error_set(err, "unsafe_path", "'%.200s' is outside the tree", *path);
+		return error_set(err, ERR_UNSAFE_PATH, "'%.200s' is outside the tree", *path);
 	free(*path);
 	*path = list_join(&kept, "/");
 	return 0;
@@ -133,7 +133,7 @@ static int edit_from_patch(const struct buf *text, struct edit *edit, struct err
 			return -1;
 		path = file->to ? file->to : file->from;
 		if (has_mode(file, MODE_SUBMODULE))
-			return error_set(err, "malformed_patch",
+			return error_set(err, ERR_MALFORMED_PATCH,
 					 "'%.200s' is a submodule, which a patch cannot move",
 					 path);
 		if (file->starts_commit || list_has(&written, path)) {
@@ -167,11 +167,11 @@ static int write_suggestion(struct buf *out, const struct suggestion *suggestion
 	int64_t first = suggestion->start_line, last = suggestion->line;
 
 	if (first < 1 || first > last || last > INT_MAX)
-		return error_set(err, "out_of_range",
+		return error_set(err, ERR_OUT_OF_RANGE,
 				 "lines %" PRId64 " to %" PRId64 " of '%.200s' are not a range",
 				 first, last, suggestion->path);
 	if (previous && previous->line >= first)
-		return error_set(err, "overlapping_suggestions",
+		return error_set(err, ERR_OVERLAPPING_SUGGESTIONS,
 				 "two suggestions replace line %" PRId64 " of '%.200s'", first,
 				 suggestion->path);
 	buf_printf(out, "#lines %" PRId64 " %" PRId64 "%s\n", first, last,
@@ -220,7 +220,7 @@ static int edit_from_suggestions(const struct fix *fix, struct edit *edit, struc
 	int status;
 
 	if (fix->suggestion_count > PATCH_MAX_FILES)
-		return error_set(err, "malformed_patch", "the fix has more than %d suggestions",
+		return error_set(err, ERR_MALFORMED_PATCH, "the fix has more than %d suggestions",
 				 PATCH_MAX_FILES);
 	for (size_t i = 0; i < fix->suggestion_count; i++) {
 		copies[i] = fix->suggestions[i];

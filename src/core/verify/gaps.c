@@ -37,7 +37,7 @@ static bool has_inexcusable_gap(const struct task_tally *task, const char *when,
 	}
 	if (task->overflowed)
 		error_fill(
-			why, "report_unreadable", 0,
+			why, ERR_REPORT_UNREADABLE, 0,
 			"%s, the reports up to that of '%s' list too many tests between them; use fewer tasks or repeats",
 			when, task->name);
 	return task->overflowed;
@@ -85,12 +85,12 @@ static bool ran_no_tests(const struct task_tally *now, struct error *why)
 	const struct task_attempt *problem = find_problem(now);
 
 	if (problem)
-		error_fill(why, "no_tests_ran", 0,
+		error_fill(why, ERR_NO_TESTS_RAN, 0,
 			   "'%s' ran no test, with or without the fix; its report %s", now->name,
 			   problem->observation->report.problem);
 	else
-		error_fill(why, "no_tests_ran", 0, "'%s' ran no test, with or without the fix; %s",
-			   now->name,
+		error_fill(why, ERR_NO_TESTS_RAN, 0,
+			   "'%s' ran no test, with or without the fix; %s", now->name,
 			   now->attempt_count && !tally_failed_attempt(now)
 				   ? "see that it selects some, and does not skip them all"
 				   : "mend what fails first");
@@ -104,7 +104,7 @@ static bool has_gap(const struct side *side, const struct task_tally *before,
 
 	if (problem && is_unwritten(problem->observation->report.state) &&
 	    tally_ran_tests(before)) {
-		error_fill(why, "report_missing", 0,
+		error_fill(why, ERR_REPORT_MISSING, 0,
 			   WITH ", '%s' gave no report, though it gave one " WITHOUT
 				"; see whether the fix makes it exit early or leave out its tests",
 			   now->name);
@@ -118,14 +118,14 @@ static bool has_gap(const struct side *side, const struct task_tally *before,
 		return blame(now, problem, WITH, why);
 	if (before->attempt_count && !tally_ran_tests(before) && !tally_failed_attempt(before) &&
 	    !before->test_count) {
-		error_fill(why, "report_missing", 0,
+		error_fill(why, ERR_REPORT_MISSING, 0,
 			   WITHOUT ", the report of '%s' lists no tests; see that it selects some",
 			   now->name);
 		return true;
 	}
 	if ((stopped || !before->attempt_count) && may_hide_dropped_test(side, stopped, now)) {
 		error_fill(
-			why, "report_missing", 0,
+			why, ERR_REPORT_MISSING, 0,
 			WITHOUT
 			", '%s' stopped before it listed all its tests, so the fix may have dropped one that fails; send its changes to the source alone",
 			now->name);

@@ -59,7 +59,7 @@ static bool is_in_doubt(struct judgement *self)
 			   doubtful == self->before ? "without" : "with", doubtful->doubt);
 	} else if (new->attempt_count ? always_failed(old) && always_failed(new)
 				      : tally_failed_attempt(old) != NULL) {
-		error_fill(&self->why, "install_failed", 0, "'%s' fails with and without the fix",
+		error_fill(&self->why, ERR_INSTALL_FAILED, 0, "'%s' fails with and without the fix",
 			   INSTALL_TASK);
 		explain_task(&self->explainer, old, new->attempt_count ? new : old);
 	}
@@ -115,12 +115,12 @@ static bool has_blind_spot(struct judgement *self)
 	       unreached = count_of(self, CHANGE_UNREACHED);
 
 	if (!task && missing)
-		error_fill(&self->why, "tests_missing", 0,
+		error_fill(&self->why, ERR_TESTS_MISSING, 0,
 			   "%zu %s that ran before %s missing or skipped", missing,
 			   missing == 1 ? "test" : "tests", missing == 1 ? "is" : "are");
 	if (unreached && !task)
 		error_fill(
-			&self->why, "tests_not_reached", 0,
+			&self->why, ERR_TESTS_NOT_REACHED, 0,
 			"%zu %s that the baseline never reached, so the fix may or may not be the cause; have the runner go on after a failure, or mend what stops it first",
 			unreached, unreached == 1 ? "test fails" : "tests fail");
 	if (task && has_unexplained_failure(task))
@@ -168,17 +168,17 @@ static enum verdict_kind decide_mending(struct judgement *self, const char *hidi
 
 	if (hiding)
 		error_fill(
-			&self->why, "failure_not_reported", 0,
+			&self->why, ERR_FAILURE_NOT_REPORTED, 0,
 			"'%s' fails with and without the fix, but with it also in a new way that no test accounts for; read its output",
 			hiding);
 	else if (blocked)
 		error_fill(
-			&self->why, "no_tests_ran", 0,
+			&self->why, ERR_NO_TESTS_RAN, 0,
 			"'%s' ran neither with nor without the fix, as a task that it needs fails; mend that first",
 			blocked);
 	else if (self->side->drops_tests)
 		error_fill(
-			&self->why, "tests_missing", 0,
+			&self->why, ERR_TESTS_MISSING, 0,
 			"the fix deletes or skips a test that no report lists, which may be the one that failed; send its changes to the source alone");
 	return self->why.code[0] ? VERDICT_INCONCLUSIVE : VERDICT_FIXES;
 }
@@ -195,7 +195,7 @@ static enum verdict_kind decide(struct judgement *self)
 		return VERDICT_INCONCLUSIVE;
 	if (count_of(self, CHANGE_UNCONFIRMED) && !count_of(self, CHANGE_FIXED)) {
 		error_fill(
-			&self->why, "not_confirmed", 0,
+			&self->why, ERR_NOT_CONFIRMED, 0,
 			"what the fix mends was seen only once, as its task exits with 0 when a test fails; let it fail, or use repeats");
 		return VERDICT_INCONCLUSIVE;
 	}

@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 #include "verify/header.h"
 
-#define malformed(err, ...) error_set(err, "malformed_patch", __VA_ARGS__)
+#define malformed(err, ...) error_set(err, ERR_MALFORMED_PATCH, __VA_ARGS__)
 
 struct reader {
 	char *text, **lines; /* a copy of the patch, cut up in place */

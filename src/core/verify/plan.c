@@ -296,7 +296,7 @@ static int choose_tasks(struct planner *self, struct error *err)
 	tasks = tasks->len ? tasks : &plan->project->pull_request;
 	if (tasks->len == 0)
 		return error_set(
-			err, "invalid_request",
+			err, ERR_INVALID_REQUEST,
 			"nothing to verify with; name a task or a command, or list 'pull_request' tasks in .github/ranproof.yml");
 	for (size_t i = 0; i < tasks->len; i++)
 		if (project_order(plan->project, tasks->items[i], &self->order, err) < 0)

@@ -45,12 +45,12 @@ int entry_receive(int socket, struct entry *entry, struct error *err)
 	entry_release(entry);
 	if (record_receive(socket, &text, ENTRY_MAX_BYTES, err) < 0 ||
 	    record_decode(&text, ENTRY_KIND, entry_fields, entry, err) < 0)
-		return error_retry(err, "runner_lost", 1, "the files stopped coming: %s",
+		return error_retry(err, ERR_RUNNER_LOST, 1, "the files stopped coming: %s",
 				   err->message);
 	if (entry->code)
 		return error_set(err, entry->code, "%s", entry->message ? entry->message : "");
 	if (entry->kind && !entry->path)
-		return error_set(err, "invalid_path", "an entry has no path");
+		return error_set(err, ERR_INVALID_PATH, "an entry has no path");
 	return entry->kind != NULL;
 }
 
@@ -63,7 +63,7 @@ int entry_read(int fd, void *data, int64_t len, struct error *err)
 	while (got < 0 && errno == EINTR);
 	if (got == 0)
 		return error_set(
-			err, "file_changed",
+			err, ERR_FILE_CHANGED,
 			"a file ended early, as if it shrank while it was read; try again");
 	return got < 0 ? error_sys(err, "cannot read") : (int)got;
 }

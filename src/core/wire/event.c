@@ -191,13 +191,13 @@ int event_decode(const char *data, size_t len, struct event *event, struct error
 	used = newline ? (size_t)(newline - data) : 0;
 	memcpy(line, data, used);
 	if (strlen(line) != used++ || !parse_event_line(line, event))
-		return error_set(err, "bad_events", "an event is malformed");
+		return error_set(err, ERR_BAD_EVENTS, "an event is malformed");
 	if (event->len == 0)
 		return (int)used;
 	if (len <= used + event->len)
 		return 0;
 	if (data[used + event->len] != '\n')
-		return error_set(err, "bad_events", "an event is not the size that it claims");
+		return error_set(err, ERR_BAD_EVENTS, "an event is not the size that it claims");
 	event->data = data + used;
 	return (int)(used + event->len + 1);
 }
@@ -217,7 +217,7 @@ int event_reader_next(struct event_reader *reader, struct event *event, struct e
 	if (used <= 0)
 		return used;
 	if (event->number != reader->count + 1)
-		return error_set(err, "bad_events", "event %" PRId64 " is missing",
+		return error_set(err, ERR_BAD_EVENTS, "event %" PRId64 " is missing",
 				 reader->count + 1);
 	reader->used += (size_t)used;
 	reader->count++;

@@ -142,7 +142,7 @@ int frame_read(struct frame_reader *reader, const char *log, size_t len, struct 
 			reader->sought = NULL;
 		body = reader->sought ? NULL : frame_body(buf_text(line), FRAME_MARK);
 		if (body && !frame_decode(reader, body, out))
-			return error_set(err, "log_damaged",
+			return error_set(err, ERR_LOG_DAMAGED,
 					 "frame %" PRId64 " is changed or missing",
 					 reader->at.frames + 1);
 		buf_resize(line, 0);

@@ -105,7 +105,7 @@ static int store_job_line(const struct record_reader *reader, struct job *job, s
 	if (streq(reader->key, "step"))
 		job_add_step(job, NULL, NULL);
 	if (job->step_count > JOB_MAX_STEPS)
-		return error_set(err, "bad_job", "more than %d steps", JOB_MAX_STEPS);
+		return error_set(err, ERR_BAD_JOB, "more than %d steps", JOB_MAX_STEPS);
 	if (job->step_count == 0)
 		return record_store(reader, job_fields, job, err);
 	step = &job->steps[job->step_count - 1];
@@ -173,12 +173,13 @@ int job_decode(const struct buf *text, struct job *job, struct error *err)
 		return -1;
 	if (!job->id || !made_of(job->id, ALPHANUMERIC "_") || !job->timeout_ms ||
 	    !job->max_output_bytes || !job->max_tree_bytes || !job->step_count)
-		return error_set(err, "bad_job", "a job needs an id, its three limits and a step");
+		return error_set(err, ERR_BAD_JOB,
+				 "a job needs an id, its three limits and a step");
 	for (size_t i = 0; i < job->step_count; i++) {
 		const char *defect = step_defect(job, (int)i);
 
 		if (defect)
-			return error_set(err, "bad_job", "step %zu has %s", i, defect);
+			return error_set(err, ERR_BAD_JOB, "step %zu has %s", i, defect);
 	}
 	return 0;
 }

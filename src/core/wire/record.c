@@ -94,19 +94,19 @@ int record_next(struct record_reader *reader, struct error *err)
 
 	reader->line++;
 	if (!stop)
-		return error_set(err, "bad_job", "line %d: cut off before 'end'", reader->line);
+		return error_set(err, ERR_BAD_JOB, "line %d: cut off before 'end'", reader->line);
 	reader->next = stop + 1;
 	buf_resize(&reader->value, 0);
 	if (key_len == 0 || key_len >= sizeof(reader->key) ||
 	    (start[key_len] != ' ' && start + key_len != stop) ||
 	    !unescape_value(&reader->value, start + key_len + 1, stop))
-		return error_set(err, "bad_job", "line %d: not a key and a value", reader->line);
+		return error_set(err, ERR_BAD_JOB, "line %d: not a key and a value", reader->line);
 	memcpy(reader->key, start, key_len);
 	reader->key[key_len] = '\0';
 	if (!streq(reader->key, "end"))
 		return 1;
 	if (reader->value.len || reader->next != reader->end)
-		return error_set(err, "bad_job", "line %d: text after 'end'", reader->line);
+		return error_set(err, ERR_BAD_JOB, "line %d: text after 'end'", reader->line);
 	return 0;
 }
 
@@ -115,9 +115,9 @@ int record_open(struct record_reader *reader, const struct buf *text, const char
 {
 	*reader = (struct record_reader){ buf_text(text), buf_text(text) + text->len };
 	if (record_next(reader, err) <= 0 || !streq(reader->key, kind))
-		return error_set(err, "bad_job", "line 1: expected '%s'", kind);
+		return error_set(err, ERR_BAD_JOB, "line 1: expected '%s'", kind);
 	if (reader->value.len != 1 || reader->value.data[0] != '1')
-		return error_set(err, "bad_job", "line 1: only version 1 of '%s' is known", kind);
+		return error_set(err, ERR_BAD_JOB, "line 1: only version 1 of '%s' is known", kind);
 	return 0;
 }
 
@@ -157,10 +157,10 @@ int record_store(const struct record_reader *reader, const struct record_field *
 	while (field->key && !streq(field->key, reader->key))
 		field++;
 	if (!field->key)
-		return error_set(err, "bad_job", "line %d: unknown key '%s'", reader->line,
+		return error_set(err, ERR_BAD_JOB, "line %d: unknown key '%s'", reader->line,
 				 reader->key);
 	if (!store_value(field->type, (char *)base + field->offset, &reader->value))
-		return error_set(err, "bad_job", "line %d: bad or repeated '%s'", reader->line,
+		return error_set(err, ERR_BAD_JOB, "line %d: bad or repeated '%s'", reader->line,
 				 reader->key);
 	return 0;
 }
@@ -236,9 +236,9 @@ int record_receive(int fd, struct buf *text, size_t max, struct error *err)
 		if (got < 0 && errno != EINTR)
 			return error_sys(err, "cannot read the job");
 		if (got == 0)
-			return error_set(err, "bad_job", "the job is cut off before 'end'");
+			return error_set(err, ERR_BAD_JOB, "the job is cut off before 'end'");
 		if (text->len > max)
-			return error_set(err, "bad_job", "the job is larger than %zu bytes", max);
+			return error_set(err, ERR_BAD_JOB, "the job is larger than %zu bytes", max);
 	}
 	return 0;
 }

@@ -83,12 +83,12 @@ static int call_as_app(struct github *github, struct call call, struct http_repl
 			jwt_accepted(github->key, &jwt);
 			return 0;
 		}
-	} while (error_is(err, "github_unauthorized") &&
+	} while (error_is(err, ERR_GITHUB_UNAUTHORIZED) &&
 		 jwt_fall_back(github->key, github->app_id, &jwt, err) > 0);
 	/* GitHub now and then refuses a sound one. */
-	if (error_is(err, "github_unauthorized"))
+	if (error_is(err, ERR_GITHUB_UNAUTHORIZED))
 		return error_retry(
-			err, "github_unauthorized", 1,
+			err, ERR_GITHUB_UNAUTHORIZED, 1,
 			"%s; check github.app_id, github.private_key_file and this machine's clock",
 			err->message);
 	return -1;
@@ -138,18 +138,18 @@ static int mint(const struct repo *repo, enum access access, struct grant *grant
 	const char *token;
 
 	if (auth_call_as_app(repo->github, "POST", path, body, &reply, err) < 0) {
-		if (error_is(err, "github_not_found") || error_is(err, "github_refused"))
-			error_fill(err, "not_installed", 0,
+		if (error_is(err, ERR_GITHUB_NOT_FOUND) || error_is(err, ERR_GITHUB_REFUSED))
+			error_fill(err, ERR_NOT_INSTALLED, 0,
 				   "the App has no access to '%s' (%s); check its installation",
 				   repo->name, err->message);
 		/* Whatever became of this call, the one that wanted the token was never made. */
-		if (error_is(err, "github_unavailable"))
-			error_fill(err, "github_unreachable", 1, "%s", err->message);
+		if (error_is(err, ERR_GITHUB_UNAVAILABLE))
+			error_fill(err, ERR_GITHUB_UNREACHABLE, 1, "%s", err->message);
 		return -1;
 	}
 	token = json_text_at(reply, "token");
 	if (!token || !made_of(token, ALPHANUMERIC "_-."))
-		return error_retry(err, "github_unreachable", 1, "GitHub sent no usable token");
+		return error_retry(err, ERR_GITHUB_UNREACHABLE, 1, "GitHub sent no usable token");
 	expires = parse_timestamp(json_text_at(reply, "expires_at"));
 	*grant = (struct grant){
 		.installation = repo->installation,
@@ -248,7 +248,7 @@ int auth_require(const struct repo *repo, const char *wanted, struct error *err)
 			break;
 		if (grant.made >= asked)
 			return error_set(
-				err, "missing_permission",
+				err, ERR_MISSING_PERMISSION,
 				"the App lacks the permission %s on '%s'; add it in the App's settings, then accept the change on the installation",
 				missing, repo->name);
 		/* A token has only the permissions of its time, and more may have come. */

@@ -32,7 +32,7 @@ static int send_to(struct github *github, const struct call *call, const char *u
 	struct http_request request;
 
 	if (!ours && !is_read(call))
-		return error_set(err, "github_refused",
+		return error_set(err, ERR_GITHUB_REFUSED,
 				 "GitHub redirected a write to another host; check github.api_url");
 	if (ours) {
 		list_addf(&headers, "Authorization: Bearer %s", call->token);
@@ -57,17 +57,17 @@ static int send_to(struct github *github, const struct call *call, const char *u
 		.context = call->context,
 	};
 	if (http_send(&request, reply, err) < 0) {
-		if (error_is(err, "unreachable") || error_is(err, "network"))
+		if (error_is(err, ERR_UNREACHABLE) || error_is(err, ERR_NETWORK))
 			error_fill(err,
-				   error_is(err, "network") ? "github_unavailable"
-							    : "github_unreachable",
+				   error_is(err, ERR_NETWORK) ? "github_unavailable"
+							      : "github_unreachable",
 				   1, "no answer from GitHub: %s", err->message);
 		return -1;
 	}
 	if (cached)
 		etag_apply(&github->etags, key, &known, reply);
 	if (!ours && reply->status >= 400 && reply->status != 404)
-		return error_retry(err, "github_unavailable", 1, "GitHub's storage answered %d",
+		return error_retry(err, ERR_GITHUB_UNAVAILABLE, 1, "GitHub's storage answered %d",
 				   reply->status);
 	return ours ? quota_note(&github->quota, call->installation, reply, now_ms(), err) : 0;
 }
@@ -100,7 +100,7 @@ static int check_status(const struct call *call, const char *path, const struct 
 	text = refusal_text(reply);
 	if (reply->status == 403 && strstr(text, "not accessible by"))
 		return error_set(
-			err, "missing_permission",
+			err, ERR_MISSING_PERMISSION,
 			"GitHub refused %s %s for want of a permission (%s); grant it to the App or token",
 			call->method, path, wanted ? wanted : "it did not say which");
 	if (reply->status == 401)
@@ -152,7 +152,7 @@ int call_reply_json(const struct http_reply *reply, json_t **json, struct error 
 		*json = json_object();
 	else if (json_parse(reply->body.data, reply->body.len, json, err) < 0)
 		return error_retry(
-			err, "github_unavailable", 1,
+			err, ERR_GITHUB_UNAVAILABLE, 1,
 			"GitHub's reply is not JSON; on Enterprise Server, github.api_url ends in /api/v3");
 	return 0;
 }

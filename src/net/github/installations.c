@@ -47,7 +47,7 @@ static int list_repos(struct github *github, int64_t installation, struct list *
 		if (call_github(github, &(struct call){ "GET", url, token, installation }, &reply,
 				err) < 0 ||
 		    call_reply_json(&reply, &page, err) < 0) {
-			if (error_is(err, "github_unauthorized"))
+			if (error_is(err, ERR_GITHUB_UNAUTHORIZED))
 				auth_refused(github, token);
 			return -1;
 		}

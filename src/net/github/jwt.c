@@ -39,7 +39,7 @@ static int take_up(struct app_key *key, struct error *err)
 	if (is_rsa)
 		return 0;
 	return error_set(
-		err, "invalid_config",
+		err, ERR_INVALID_CONFIG,
 		"github.private_key_file ('%s') is not an unencrypted RSA key in PEM; use the .pem file from the App's settings page",
 		key->file.path);
 }
@@ -78,7 +78,7 @@ static int sign(const char *issuer, struct jwt *jwt, struct error *err)
 				   token.len) == 1;
 	EVP_MD_CTX_free(digest);
 	if (!is_signed)
-		return error_set(err, "system", "cannot sign with the App's key");
+		return error_set(err, ERR_SYSTEM, "cannot sign with the App's key");
 	buf_putc(&token, '.');
 	base64url_encode(&token, signature, len);
 	free(jwt->text);

@@ -45,7 +45,7 @@ static int fetch_json(const char *url, json_t **json, struct error *err)
 		      err) < 0)
 		return -1;
 	if (reply.status != 200 || json_parse(buf_text(&reply.body), reply.body.len, json, err) < 0)
-		return error_retry(err, "github_unavailable", SECOND,
+		return error_retry(err, ERR_GITHUB_UNAVAILABLE, SECOND,
 				   "cannot read '%s' (status %d)", url, reply.status);
 	return 0;
 }
@@ -61,7 +61,7 @@ static int fetch_keys(struct oidc *oidc, struct error *err)
 	keys_url = json_text_at(discovery, "jwks_uri");
 	if (!keys_url || !streq(json_text_at(discovery, "issuer"), oidc->issuer) ||
 	    (after_prefix(url, "https://") && !after_prefix(keys_url, "https://")))
-		return error_set(err, "unauthorized",
+		return error_set(err, ERR_UNAUTHORIZED,
 				 "'%s' does not describe that issuer; check github.oidc_issuer",
 				 url);
 	if (fetch_json(keys_url, &set, err) < 0)
@@ -93,12 +93,12 @@ static int find_key(struct oidc *oidc, const char *id, json_t **key, struct erro
 	if (is_fresh && (*key = copy_key(oidc, id)))
 		return 0;
 	if (oidc->asked_ms && now - oidc->asked_ms < KEYS_REST)
-		return error_retry(err, "busy", SECOND, "the token's key is not known yet");
+		return error_retry(err, ERR_BUSY, SECOND, "the token's key is not known yet");
 	oidc->asked_ms = now;
 	if (fetch_keys(oidc, err) < 0)
 		return -1;
 	if (!(*key = copy_key(oidc, id)))
-		return error_set(err, "unauthorized", "the token's key is not the issuer's");
+		return error_set(err, ERR_UNAUTHORIZED, "the token's key is not the issuer's");
 	oidc->asked_ms = 0;
 	return 0;
 }
@@ -165,15 +165,15 @@ static int check_claims(const struct oidc *oidc, const json_t *claims, const cha
 	int64_t now = now_ms();
 
 	if (!streq(json_text_at(claims, "iss"), oidc->issuer))
-		return error_set(err, "unauthorized",
+		return error_set(err, ERR_UNAUTHORIZED,
 				 "the token's 'iss' is not '%s'; check github.oidc_issuer",
 				 oidc->issuer);
 	if (!streq(json_text_at(claims, "aud"), audience))
-		return error_set(err, "unauthorized", "the token's 'aud' is not '%s'", audience);
+		return error_set(err, ERR_UNAUTHORIZED, "the token's 'aud' is not '%s'", audience);
 	if (json_number_at(claims, "exp") < (now - CLOCK_SKEW) / SECOND)
-		return error_set(err, "unauthorized", "the token's 'exp' has passed");
+		return error_set(err, ERR_UNAUTHORIZED, "the token's 'exp' has passed");
 	if (json_number_at(claims, "nbf") > (now + CLOCK_SKEW) / SECOND)
-		return error_set(err, "unauthorized", "the token's 'nbf' has not come");
+		return error_set(err, ERR_UNAUTHORIZED, "the token's 'nbf' has not come");
 	return 0;
 }
 
@@ -187,12 +187,12 @@ int oidc_verify(struct oidc *oidc, const char *token, const char *audience, json
 		list_split(&parts, token, ".");
 	if (parts.len != 3 || !decode_part(parts.items[0], &header) ||
 	    !decode_part(parts.items[1], &body) || !streq(json_text_at(header, "alg"), "RS256"))
-		return error_set(err, "unauthorized", "the token is not a JWT signed with RS256");
+		return error_set(err, ERR_UNAUTHORIZED, "the token is not a JWT signed with RS256");
 	if (check_claims(oidc, body, audience, err) < 0 ||
 	    find_key(oidc, json_text_at(header, "kid"), &key, err) < 0)
 		return -1;
 	if (!is_signed_by(key, token))
-		return error_set(err, "unauthorized", "the token's signature is wrong");
+		return error_set(err, ERR_UNAUTHORIZED, "the token's signature is wrong");
 	*claims = steal(body);
 	return 0;
 }

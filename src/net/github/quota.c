@@ -73,7 +73,7 @@ static void count_write(struct allowance *allowance, int64_t now)
 
 static int wait_for(const char *limit, int64_t ms, struct error *err)
 {
-	return error_retry(err, "github_rate_limited", ms, "%s is used up for the next %s", limit,
+	return error_retry(err, ERR_GITHUB_RATE_LIMITED, ms, "%s is used up for the next %s", limit,
 			   duration_text(ms).text);
 }
 
@@ -194,7 +194,7 @@ static int take_shared(struct quota *quota, int64_t installation, bool write, in
 	LOCK(&quota->lock);
 
 	if (allowed < 0)
-		return error_retry(err, "github_rate_limited", SECOND,
+		return error_retry(err, ERR_GITHUB_RATE_LIMITED, SECOND,
 				   "cannot check the rate limits: %s", err->message);
 	return allowed ? 0
 		       : check_openings(quota, allowance_of(quota, installation), &openings, write,

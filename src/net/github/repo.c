@@ -20,9 +20,9 @@ static int find_installation(struct repo *repo, struct error *err)
 	auto_json json_t *reply = NULL;
 
 	if (auth_call_as_app(repo->github, "GET", path, NULL, &reply, err) < 0) {
-		if (error_is(err, "github_not_found"))
+		if (error_is(err, ERR_GITHUB_NOT_FOUND))
 			error_fill(
-				err, "not_installed", 0,
+				err, ERR_NOT_INSTALLED, 0,
 				"the App is not installed on '%s'; check the name, or install it there",
 				repo->name);
 		return -1;
@@ -48,19 +48,19 @@ int repo_open(struct repo *repo, struct error *err)
 	if (repo->github->key && !repo->installation && find_installation(repo, err) < 0)
 		return -1;
 	if (rest_get(repo, "", &reply, err) < 0) {
-		if (error_is(err, "github_not_found"))
+		if (error_is(err, ERR_GITHUB_NOT_FOUND))
 			error_fill(
-				err, "unknown_repo", 0,
+				err, ERR_UNKNOWN_REPO, 0,
 				"there is no repository '%s' that we can see; check the name and our access",
 				repo->name);
 		return -1;
 	}
 	if (!is_repo_name(json_text_at(reply, "full_name")) ||
 	    !json_text_at(reply, "default_branch") || !json_text_at(reply, "clone_url"))
-		return error_set(err, "github_refused",
+		return error_set(err, ERR_GITHUB_REFUSED,
 				 "GitHub's description of '%s' is incomplete", repo->name);
 	if (repo->id && repo->id != json_number_at(reply, "id"))
-		return error_set(err, "unknown_repo",
+		return error_set(err, ERR_UNKNOWN_REPO,
 				 "the name '%s' now belongs to another repository", repo->name);
 	describe(repo, reply);
 	return 0;
@@ -101,15 +101,15 @@ int repo_resolve(const struct repo *repo, const char *ref, char **commit, struct
 	auto_buf struct buf sha = { 0 };
 
 	if (rest_get_as(repo, path, "application/vnd.github.sha", &sha, err) < 0) {
-		if (error_is(err, "github_not_found") || error_is(err, "github_refused"))
-			error_fill(err, "unknown_ref", 0,
+		if (error_is(err, ERR_GITHUB_NOT_FOUND) || error_is(err, ERR_GITHUB_REFUSED))
+			error_fill(err, ERR_UNKNOWN_REF, 0,
 				   "'%s' has no branch, tag or commit '%s'; push it first",
 				   repo->name, ref ? ref : repo->default_branch);
 		return -1;
 	}
 	buf_resize(&sha, strcspn(buf_text(&sha), "\r\n"));
 	if (!is_commit_id(sha.data))
-		return error_set(err, "github_refused", "GitHub did not resolve '%s' to a commit",
+		return error_set(err, ERR_GITHUB_REFUSED, "GitHub did not resolve '%s' to a commit",
 				 full);
 	*commit = buf_steal(&sha);
 	return 0;
@@ -124,7 +124,7 @@ int repo_file(const struct repo *repo, const char *path, const char *ref, struct
 
 	if (rest_get_as(repo, url, "application/vnd.github.raw+json", text, err) == 0)
 		return 1;
-	return error_is(err, "github_not_found") ? 0 : -1;
+	return error_is(err, ERR_GITHUB_NOT_FOUND) ? 0 : -1;
 }
 
 int repo_project(const struct repo *repo, const char *ref, int64_t max_bytes, struct buf *text,
@@ -139,7 +139,7 @@ int repo_project(const struct repo *repo, const char *ref, int64_t max_bytes, st
 		if (found < 0)
 			return -1;
 		if (text->len > (size_t)max_bytes)
-			return error_set(err, "invalid_config",
+			return error_set(err, ERR_INVALID_CONFIG,
 					 "%s is over the limit of %s (limits.yaml_size)",
 					 project_files[i], size_text(max_bytes).text);
 		if (found)
@@ -156,7 +156,7 @@ int repo_is_writer(const struct repo *repo, const char *login, struct error *err
 	const char *permission;
 
 	if (rest_get(repo, path, &reply, err) < 0)
-		return error_is(err, "github_not_found") ? 0 : -1;
+		return error_is(err, ERR_GITHUB_NOT_FOUND) ? 0 : -1;
 	permission = json_text_at(reply, "permission");
 	return streq(permission, "admin") || streq(permission, "write");
 }

@@ -22,9 +22,9 @@ static int call_url(const struct repo *repo, struct call call, struct http_reply
 	call.installation = repo->installation;
 	if (call_github(repo->github, &call, reply, err) == 0)
 		return 0;
-	if (error_is(err, "github_unauthorized") &&
+	if (error_is(err, ERR_GITHUB_UNAUTHORIZED) &&
 	    !(err->retry_ms = auth_refused(repo->github, token)))
-		return error_set(err, "github_unauthorized",
+		return error_set(err, ERR_GITHUB_UNAUTHORIZED,
 				 "%s; check the token in GH_TOKEN or GITHUB_TOKEN", err->message);
 	return -1;
 }
@@ -81,7 +81,7 @@ int rest_list(const struct repo *repo, const char *path, const char *key, size_t
 			return -1;
 		more = key ? json_at(page, key) : page;
 		if (json_array_extend(all, more) < 0)
-			return error_retry(err, "github_unavailable", 1,
+			return error_retry(err, ERR_GITHUB_UNAVAILABLE, 1,
 					   "GitHub sent no list for %s", path);
 		free(url);
 		url = json_array_size(more) ? call_next_page(&reply) : NULL;
@@ -105,7 +105,7 @@ static int turn_page(struct rest_pages *pages, struct error *err)
 	if (reply.status == 304)
 		return 0;
 	if (!json_is_array(pages->page))
-		return error_retry(err, "github_unavailable", 1, "GitHub sent no list for %s",
+		return error_retry(err, ERR_GITHUB_UNAVAILABLE, 1, "GitHub sent no list for %s",
 				   pages->path);
 	if (first)
 		replace_string(&pages->etag, http_header(&reply, "etag"));

@@ -24,7 +24,7 @@ int http_init(struct error *err)
 {
 	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK ||
 	    pthread_key_create(&handle_key, curl_easy_cleanup) != 0)
-		return error_set(err, "system", "cannot initialize libcurl");
+		return error_set(err, ERR_SYSTEM, "cannot initialize libcurl");
 	return 0;
 }
 
@@ -65,7 +65,7 @@ static size_t on_body(char *data, size_t size, size_t len, void *context)
 		transfer->failed =
 			request->sink(request->context, data, size * len, transfer->err) < 0;
 	} else if (!buf_add_capped(&transfer->reply->body, data, size * len, MAX_BODY)) {
-		error_fill(transfer->err, "too_large", 0, "the reply is larger than 32 MiB");
+		error_fill(transfer->err, ERR_TOO_LARGE, 0, "the reply is larger than 32 MiB");
 		transfer->failed = true;
 	}
 	return transfer->failed ? 0 : len;

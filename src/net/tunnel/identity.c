@@ -43,7 +43,7 @@ int identity_load(const char *path, struct identity *identity, struct error *err
 	if (!identity->key || !identity->certificate ||
 	    !X509_check_private_key(identity->certificate, identity->key))
 		return error_set(
-			err, "invalid_config",
+			err, ERR_INVALID_CONFIG,
 			"'%s' lacks a private key and its certificate; `ranproof certify` makes such a file",
 			path);
 	ERR_clear_error();
@@ -122,7 +122,7 @@ int identity_issue(const struct identity *issuer, enum role role, const char *na
 	    !PEM_write_bio_PrivateKey(bio, made.key, NULL, NULL, 0, NULL, NULL) ||
 	    !PEM_write_bio_X509(bio, made.certificate) ||
 	    (issuer && !PEM_write_bio_X509(bio, issuer->certificate)))
-		return error_set(err, "system", "cannot make a certificate for '%s': %s", name,
+		return error_set(err, ERR_SYSTEM, "cannot make a certificate for '%s': %s", name,
 				 tls_reason());
 	len = BIO_get_mem_data(bio, &data);
 	buf_add(text, data, (size_t)len);

@@ -93,7 +93,7 @@ int keyring_enter(int bell, struct error *err)
 	int server = bell < 0 ? -1 : await_descriptor(bell);
 
 	if (server < 0)
-		return error_set(err, "preview_not_ready",
+		return error_set(err, ERR_PREVIEW_NOT_READY,
 				 "nothing is listening on the task's port yet");
 	return server;
 }

@@ -21,9 +21,9 @@ static int ask(SSL *tls, const char *run, int64_t deadline, struct error *err)
 	if (streq(answer, TUNNEL_OPEN))
 		return 0;
 	if (run && (message = after_prefix(answer, "preview_not_ready ")))
-		return error_set(err, "preview_not_ready", "%s", message);
+		return error_set(err, ERR_PREVIEW_NOT_READY, "%s", message);
 	message = after_prefix(answer, "system ");
-	return error_set(err, "system", "its tunnel says: %.300s", message ? message : answer);
+	return error_set(err, ERR_SYSTEM, "its tunnel says: %.300s", message ? message : answer);
 }
 
 int tunnel_open(SSL_CTX *context, const char *name, const char *address, const char *run, SSL **tls,

@@ -60,7 +60,7 @@ static int reach(struct tunnel *tunnel, const char *request, struct error *err)
 		return reach_port(tunnel, run, err);
 	if (streq(request, TUNNEL_TO_RUNNER))
 		return reach_runner(tunnel, err);
-	return error_set(err, "system", "the request is unknown; use one version at both ends");
+	return error_set(err, ERR_SYSTEM, "the request is unknown; use one version at both ends");
 }
 
 static void connect_through(struct tunnel *tunnel, SSL *tls, const char *request)

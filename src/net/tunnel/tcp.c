@@ -22,7 +22,7 @@ int tcp_await(int fd, short events, int64_t deadline, struct error *err)
 	for (int64_t left; (left = deadline - monotonic_ms()) > 0;)
 		if (poll(&(struct pollfd){ fd, events, 0 }, 1, (int)MIN(left, MINUTE)) > 0)
 			return 0;
-	return error_set(err, "timeout", "it did not answer in time");
+	return error_set(err, ERR_TIMEOUT, "it did not answer in time");
 }
 
 static void set_option(int fd, int level, int name, int value)
@@ -79,7 +79,7 @@ int tcp_connect(const char *address, int64_t deadline, struct error *err)
 	int fd = -1, status = getaddrinfo(host, colon + 1, &hints, &found);
 
 	if (status != 0)
-		return error_set(err, "system", "cannot look it up: %s", gai_strerror(status));
+		return error_set(err, ERR_SYSTEM, "cannot look it up: %s", gai_strerror(status));
 	/* An address that is silent leaves time for the next. */
 	for (const struct addrinfo *each = found; each && fd < 0; each = each->ai_next)
 		fd = connect_to(each, each->ai_next ? (monotonic_ms() + deadline) / 2 : deadline,

@@ -12,12 +12,12 @@ static int check_own(const char *path, const struct identity *identity, enum rol
 {
 	if (!certificate_has_role(identity->certificate, role))
 		return error_set(
-			err, "invalid_config",
+			err, ERR_INVALID_CONFIG,
 			"'%s' is not the identity of %s, whose certificate is for %s alone", path,
 			role == ROLE_SERVICE ? "a service" : "a runner",
 			role == ROLE_SERVICE ? "clientAuth" : "serverAuth");
 	if (sk_X509_num(identity->authorities) <= 0)
-		return error_set(err, "invalid_config",
+		return error_set(err, ERR_INVALID_CONFIG,
 				 "'%s' trusts nobody; add the authority's certificate at its end",
 				 path);
 	return 0;
@@ -58,7 +58,7 @@ int tls_context_new(const char *path, enum role role, SSL_CTX **context, struct 
 	if (*context && configure(*context, &identity))
 		return 0;
 	SSL_CTX_free(steal(*context));
-	return error_set(err, "invalid_config", "cannot use '%s': %s", path, tls_reason());
+	return error_set(err, ERR_INVALID_CONFIG, "cannot use '%s': %s", path, tls_reason());
 }
 
 SSL *tls_new(SSL_CTX *context, int fd, const char *runner)
@@ -94,11 +94,11 @@ static int explain(const SSL *tls, struct error *err)
 	const char *reason = tls_reason();
 
 	if (verdict == X509_V_ERR_HOSTNAME_MISMATCH)
-		return error_set(err, "tls_failed", "its certificate is another runner's");
+		return error_set(err, ERR_TLS_FAILED, "its certificate is another runner's");
 	if (verdict != X509_V_OK)
-		return error_set(err, "tls_failed", "its certificate is not trusted: %s",
+		return error_set(err, ERR_TLS_FAILED, "its certificate is not trusted: %s",
 				 X509_verify_cert_error_string(verdict));
-	return error_set(err, "tls_failed", "%s: %s", alerted ? "it refused us" : "TLS failed",
+	return error_set(err, ERR_TLS_FAILED, "%s: %s", alerted ? "it refused us" : "TLS failed",
 			 reason);
 }
 
@@ -139,7 +139,7 @@ int tls_receive_line(SSL *tls, char line[TLS_MAX_LINE], int64_t deadline, struct
 			return 0;
 		}
 	}
-	return error_set(err, "tls_failed", "it sent too long a line");
+	return error_set(err, ERR_TLS_FAILED, "it sent too long a line");
 }
 
 void tls_release(SSL **tls)

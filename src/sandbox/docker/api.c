@@ -11,7 +11,7 @@ static int explain_silence(const char *socket, struct error *err)
 {
 	if (access(socket, W_OK) < 0)
 		error_fill_errno(err, "cannot use the socket");
-	return error_set(err, "docker_unreachable",
+	return error_set(err, ERR_DOCKER_UNREACHABLE,
 			 "the Docker engine at '%s' does not answer (%s); start it, or check "
 			 "'docker.host'",
 			 socket, err->message);
@@ -53,7 +53,7 @@ int docker_send(const char *socket, const struct docker_call *call, json_t **ans
 	if (reply.status / 100 != 2)
 		return explain_refusal(&reply, err);
 	if (answer && json_parse(buf_text(&reply.body), reply.body.len, answer, err) < 0)
-		return error_set(err, "docker_refused",
+		return error_set(err, ERR_DOCKER_REFUSED,
 				 "what answers at '%s' is not a Docker engine", socket);
 	return 0;
 }

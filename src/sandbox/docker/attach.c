@@ -41,9 +41,9 @@ int attach_open(const char *socket, const char *container, struct error *err)
 	auto_close int fd = -1;
 
 	if (unix_connect(socket, &fd, err) < 0 || write_all(fd, request, strlen(request), err) < 0)
-		return error_set(err, "docker_unreachable", "%s", err->message);
+		return error_set(err, ERR_DOCKER_UNREACHABLE, "%s", err->message);
 	if (!is_upgraded(fd))
-		return error_set(err, "docker_refused",
+		return error_set(err, ERR_DOCKER_REFUSED,
 				 "the engine would not attach to a container");
 	return steal_fd(&fd);
 }

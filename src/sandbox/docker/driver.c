@@ -121,7 +121,7 @@ static int create_container(struct driver *driver, const struct container *conta
 	replace_string(&driver->container, json_text_at(made, "Id"));
 	return driver->container
 		       ? 0
-		       : error_set(err, "docker_refused", "the engine named no container");
+		       : error_set(err, ERR_DOCKER_REFUSED, "the engine named no container");
 }
 
 static int start_ferried(struct launcher *self, const struct container *wanted, struct error *err)

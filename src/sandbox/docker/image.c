@@ -31,7 +31,7 @@ static int report_progress(struct pull *pull, struct error *err)
 	if (json_parse(buf_text(&pull->line), pull->line.len, &json, err) < 0)
 		return -1;
 	if (json_text_at(json, "error"))
-		return error_set(err, "no_image", "%s", json_text_at(json, "error"));
+		return error_set(err, ERR_NO_IMAGE, "%s", json_text_at(json, "error"));
 	layer = json_text_at(json, "id");
 	status = json_text_at(json, "status");
 	total = json_number_at(json, "progressDetail.total");
@@ -53,7 +53,7 @@ static int take_progress(void *context, const char *data, size_t len, struct err
 	struct pull *pull = context;
 
 	if (poll(&(struct pollfd){ STDIN_FILENO, POLLRDHUP, 0 }, 1, 0) > 0)
-		return error_set(err, "cancelled", "the job was cancelled");
+		return error_set(err, ERR_CANCELLED, "the job was cancelled");
 	for (size_t i = 0; i < len; i++) {
 		if (data[i] != '\n') {
 			buf_add_capped(&pull->line, &data[i], 1, MAX_LINE);
@@ -88,10 +88,10 @@ static int pull_image(const char *socket, const char *name, struct error *err)
 		&(struct docker_call){ "POST", route, .sink = take_progress, .context = &pull },
 		NULL, err);
 	buf_release(&pull.line);
-	if (result == 0 || error_is(err, "cancelled"))
+	if (result == 0 || error_is(err, ERR_CANCELLED))
 		return result;
 	return error_set(
-		err, "no_image",
+		err, ERR_NO_IMAGE,
 		"cannot pull the image '%s': %s; check 'docker.image', or use `docker pull`", name,
 		err->message);
 }
@@ -104,7 +104,7 @@ int image_provide(const char *socket, const char *name, json_t **image, struct e
 
 	if (docker_send(socket, &inspect, image, err) == 0)
 		return 0;
-	if (!error_is(err, "docker_not_found") || pull_image(socket, name, err) < 0)
+	if (!error_is(err, ERR_DOCKER_NOT_FOUND) || pull_image(socket, name, err) < 0)
 		return -1;
 	return docker_send(socket, &inspect, image, err);
 }
@@ -128,7 +128,7 @@ int image_check_volumes(const json_t *image, struct error *err)
 	for (void *at = json_object_iter(volumes); at; at = json_object_iter_next(volumes, at))
 		if (after_prefix(json_object_iter_key(at), SANDBOX_WORKSPACE "/"))
 			return error_set(
-				err, "docker_refused",
+				err, ERR_DOCKER_REFUSED,
 				"the image's volume '%s' would hide the step's files; use another image",
 				json_object_iter_key(at));
 	return 0;

@@ -110,7 +110,7 @@ static int follow_dot_git(struct checkout *checkout, struct error *err)
 	checkout->git_dir = resolve(checkout->dir, path);
 	if (!checkout->git_dir || !exists_in(checkout->git_dir, "HEAD"))
 		return error_set(
-			err, "bad_dir",
+			err, ERR_BAD_DIR,
 			"its .git names '%.300s', where there is no repository; if that has moved, run `git worktree repair` in it, and otherwise remove the .git",
 			path);
 	/* A fix is staged only where the top has a .git that is a directory. */
@@ -133,17 +133,17 @@ static int prove_worktree(struct checkout *checkout, const char *common, struct 
 	    (path_within(checkout->git_dir, checkout->root) &&
 	     !path_within(checkout->common_dir, checkout->root)))
 		return error_set(
-			err, "bad_dir",
+			err, ERR_BAD_DIR,
 			"it claims to be a worktree of '%.300s', which does not list it; make it with `git worktree add`, or remove its .git",
 			common);
 	if (!back || !leads_to(checkout->git_dir, dirname(back), checkout->dir))
 		return error_set(
-			err, "bad_dir",
+			err, ERR_BAD_DIR,
 			"its .git names '%.300s', which belongs to another worktree; if you moved it, run `git worktree repair` in it, and otherwise remove the .git",
 			checkout->git_dir);
 	if (exists_in(checkout->common_dir, "reftable"))
 		return error_set(
-			err, "bad_dir",
+			err, ERR_BAD_DIR,
 			"it is a linked worktree whose refs are in a reftable, which cannot be copied; use the main checkout, or a clone");
 	return 0;
 }
@@ -156,12 +156,12 @@ static int prove_repository(struct checkout *checkout, struct error *err)
 	checkout->common_dir = xstrdup(checkout->git_dir);
 	if (back && !leads_to(checkout->git_dir, back, checkout->dir))
 		return error_set(
-			err, "bad_dir",
+			err, ERR_BAD_DIR,
 			"core.worktree in '%.300s' names another directory; if this one has moved, correct that, and otherwise remove its .git",
 			checkout->git_dir);
 	if (!back && !path_within(checkout->git_dir, checkout->root))
 		return error_set(
-			err, "bad_dir",
+			err, ERR_BAD_DIR,
 			"its .git names '%.300s', which does not name it in turn; if you made that link, run `git config core.worktree \"$PWD\"` in it, and otherwise remove the .git",
 			checkout->git_dir);
 	checkout->survives &= !back || stays_within(checkout->root, checkout->git_dir, back);
@@ -183,7 +183,7 @@ static int check_borrowing(const struct checkout *checkout, struct error *err)
 		if (target &&
 		    !(in_place && stays_within(checkout->root, checkout->common_dir, target)))
 			return error_set(
-				err, "bad_dir",
+				err, ERR_BAD_DIR,
 				"'%.300s/%s' is a symbolic link, which is not followed; use a clone",
 				checkout->common_dir, parts[i]);
 	}
@@ -194,7 +194,7 @@ static int check_borrowing(const struct checkout *checkout, struct error *err)
 
 		if (path[0] != '#' && !(in_place && stays_within(checkout->root, objects, path)))
 			return error_set(
-				err, "bad_dir",
+				err, ERR_BAD_DIR,
 				"it borrows objects from '%.200s', which is not copied; if you made it so, run `git repack -a -d` in it, and then remove '%.300s/info/alternates'",
 				path, objects);
 	}
@@ -253,7 +253,7 @@ int git_links_find(const char *dir, struct git_links *links, struct error *err)
 	list_add(&dirs, root);
 	for (size_t i = 0; i < dirs.len; i++) {
 		if (dirs.len > MAX_CHECKOUTS)
-			return error_set(err, "bad_dir", "'%s' has over %d submodules", dir,
+			return error_set(err, ERR_BAD_DIR, "'%s' has over %d submodules", dir,
 					 MAX_CHECKOUTS);
 		if (examine(&dirs, i, links, err) < 0)
 			return error_wrap(err, "git will not work in the copy of '%.300s'",

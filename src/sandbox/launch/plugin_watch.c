@@ -99,7 +99,7 @@ static int take_events(struct watcher *watcher, struct error *err)
 
 	if (got <= 0) {
 		fate = plugin_fate(&watcher->process);
-		return error_set(err, "plugin_crashed", "%s before the job ended", fate);
+		return error_set(err, ERR_PLUGIN_CRASHED, "%s before the job ended", fate);
 	}
 	event_reader_add(&watcher->reader, chunk, (size_t)got);
 	status = check_events(watcher, &sound, err);
@@ -114,8 +114,8 @@ static int check_time(const struct watcher *watcher, struct error *err)
 	if (now < MIN(watcher->next_due, watcher->end_due))
 		return 0;
 	if (watcher->cancelled)
-		return error_set(err, "plugin_hung", "did not end the job when it was cancelled");
-	return error_set(err, "plugin_hung", "was %s for %s (sandbox.plugin_timeout)",
+		return error_set(err, ERR_PLUGIN_HUNG, "did not end the job when it was cancelled");
+	return error_set(err, ERR_PLUGIN_HUNG, "was %s for %s (sandbox.plugin_timeout)",
 			 in_step(&watcher->result) || now >= watcher->end_due ? "past a timeout"
 									      : "silent",
 			 duration_text(watcher->patience).text);
@@ -204,7 +204,7 @@ int plugin_watch(const struct plugin_call *call, const struct buf *job_text, int
 	watcher.end_due = monotonic_ms() + job.timeout_ms + call->patience;
 	note_life(&watcher);
 	if (plugin_spawn(call, &watcher.process, &fault) < 0) {
-		error_fill(&fault, "plugin_missing", 0, "is not usable: %s", fault.message);
+		error_fill(&fault, ERR_PLUGIN_MISSING, 0, "is not usable: %s", fault.message);
 		give_up(&watcher, &fault);
 	} else if (follow(&watcher, &fault) < 0) {
 		give_up(&watcher, &fault);

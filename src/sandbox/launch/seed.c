@@ -56,7 +56,7 @@ static int copy_matches(struct copy *copy, int from, const char *pattern, int to
 			continue;
 		if (readlinkat(dirfd(source), entry->d_name, &text, 1) >= 0)
 			return error_set(
-				err, "bad_dir",
+				err, ERR_BAD_DIR,
 				"'%s' is a symbolic link, which is not followed; use a clone",
 				entry->d_name);
 		if (copy_one_entry(copy, dirfd(source), entry->d_name, target, err) < 0)

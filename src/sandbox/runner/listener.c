@@ -19,7 +19,7 @@ static int adopt_listener(int fd, struct error *err)
 	socklen_t len = sizeof(listening);
 
 	if (getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &len) < 0 || !listening)
-		return error_set(err, "usage", "descriptor %d is not a listening socket", fd);
+		return error_set(err, ERR_USAGE, "descriptor %d is not a listening socket", fd);
 	if (fcntl(fd, F_SETFL, 0) < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
 		return error_sys(err, "cannot use descriptor %d", fd);
 	return fd;
@@ -45,7 +45,7 @@ int listener_open(const struct runner_settings *settings, struct error *err)
 	if (!path)
 		return adopt_listener((int)settings->listen_fd, err);
 	if (strlen(path) >= sizeof(address.sun_path))
-		return error_set(err, "usage", "the socket's path '%s' is longer than %zu bytes",
+		return error_set(err, ERR_USAGE, "the socket's path '%s' is longer than %zu bytes",
 				 path, sizeof(address.sun_path) - 1);
 	memcpy(address.sun_path, path, strlen(path) + 1);
 	remove_if_stale(path);

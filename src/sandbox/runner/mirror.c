@@ -74,7 +74,7 @@ static int await_readable(int fd, int ms, int connection, struct error *err)
 
 	poll(watched, COUNT(watched), ms);
 	if (watched[0].revents)
-		return error_set(err, "cancelled", "the job was cancelled");
+		return error_set(err, ERR_CANCELLED, "the job was cancelled");
 	return 0;
 }
 
@@ -135,7 +135,7 @@ static int plan_fetch(const struct order *order, const struct job *job, struct b
 	struct step *step = job_add_step(&fetch, "fetch", JOB_MAIN_TREE);
 
 	if (!mirror_parse_url(order->repo_url, &origin, &host))
-		return error_set(err, "bad_job",
+		return error_set(err, ERR_BAD_JOB,
 				 "a repository's URL must be http or https, with no user in it");
 	step->setup = true;
 	step->timeout_ms = fetch.timeout_ms;
@@ -192,7 +192,7 @@ static int follow_fetch(int fd, int connection, struct fetch_report *report, str
 			return -1;
 		len = read(fd, data, sizeof(data));
 		if (len <= 0)
-			return error_set(err, "fetch_failed",
+			return error_set(err, ERR_FETCH_FAILED,
 					 "the sandbox for the fetch was killed");
 		event_reader_add(&reader, data, (size_t)len);
 		while ((more = event_reader_next(&reader, &event, err)) > 0)
@@ -213,7 +213,7 @@ static int judge_fetch(struct fetch_report *report, const char *commit, struct e
 		return error_set(err, report->refusal.code, "%s", report->refusal.message);
 	while (complaint->len && complaint->data[complaint->len - 1] == '\n')
 		buf_resize(complaint, complaint->len - 1);
-	return error_set(err, "fetch_failed", "cannot fetch %s: %s", commit, buf_text(complaint));
+	return error_set(err, ERR_FETCH_FAILED, "cannot fetch %s: %s", commit, buf_text(complaint));
 }
 
 static int run_fetch(const struct sandbox_options *options, const char *mirror,
@@ -244,9 +244,9 @@ int mirror_fetch(const struct sandbox_options *options, const struct order *orde
 	bool failed;
 
 	if (strlen(job->commit) != COMMIT_DIGITS || !made_of(job->commit, HEX_DIGITS))
-		return error_set(err, "bad_job", "a commit must be 40 hexadecimal digits");
+		return error_set(err, ERR_BAD_JOB, "a commit must be 40 hexadecimal digits");
 	if (!order->repo_id || !order->repo_id[0] || strlen(order->repo_id) > MAX_REPO_ID)
-		return error_set(err, "bad_job", "a repository needs an id of 1 to %d bytes",
+		return error_set(err, ERR_BAD_JOB, "a repository needs an id of 1 to %d bytes",
 				 MAX_REPO_ID);
 	path = mirror_path(options->state_dir, order->repo_id, job);
 	if (plan_fetch(order, job, &text, err) < 0 ||

@@ -167,7 +167,7 @@ static int serve_order(struct session *session, struct error *err)
 							 : serve_plain(session, err);
 	if (plugin_exists(&session->options->plugins, order.provider))
 		return serve_plugin(session, &order, err);
-	return error_set(err, "unknown_provider",
+	return error_set(err, ERR_UNKNOWN_PROVIDER,
 			 "this runner has no provider called '%s'; start it with --plugin",
 			 order.provider ? order.provider : "");
 }

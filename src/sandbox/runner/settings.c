@@ -66,13 +66,13 @@ int runner_settings_parse(int argc, char **argv, struct runner_settings *setting
 		else if (streq(name, "--allow-rlimits"))
 			settings->sandbox.allow_rlimits = true;
 		else if (++i == argc || !argv[i][0] || !store_setting(settings, name, argv[i]))
-			return error_set(err, "usage", "'%s' is unknown, or lacks a valid value",
+			return error_set(err, ERR_USAGE, "'%s' is unknown, or lacks a valid value",
 					 name);
 	}
 	if (!settings->socket_path == (settings->listen_fd < 0))
-		return error_set(err, "usage", "give either --socket or --listen-fd");
+		return error_set(err, ERR_USAGE, "give either --socket or --listen-fd");
 	if (!settings->sandbox.state_dir)
-		return error_set(err, "usage", "--state-dir is required");
+		return error_set(err, ERR_USAGE, "--state-dir is required");
 	log_set_level(settings->log_level);
 	return 0;
 }

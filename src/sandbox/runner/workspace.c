@@ -27,7 +27,7 @@ static int find_path(const struct sandbox_options *options, const char *id, char
 		     struct error *err)
 {
 	if (!id || strlen(id) > MAX_ID || !made_of(id, ALPHANUMERIC "_"))
-		return error_set(err, "bad_job", "a workspace's id is letters, digits and '_'");
+		return error_set(err, ERR_BAD_JOB, "a workspace's id is letters, digits and '_'");
 	*path = xasprintf("%s/workspaces/%s", options->state_dir, id);
 	return 0;
 }
@@ -44,7 +44,7 @@ int workspace_dir_open(const struct sandbox_options *options, const struct order
 	if (dir->fd >= 0)
 		dir->files = openat(dir->fd, parts[0], O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (dir->files < 0 && errno == ENOENT)
-		return error_set(err, "no_such_workspace",
+		return error_set(err, ERR_NO_SUCH_WORKSPACE,
 				 "the runner has no files for the workspace '%s'; make another",
 				 order->workspace);
 	if (dir->files < 0 || fstat(dir->files, &status) < 0)
@@ -60,7 +60,7 @@ int workspace_dir_take_turn(const struct workspace_dir *dir, int connection, str
 		if (errno != EWOULDBLOCK)
 			return error_sys(err, "cannot lock '%s'", dir->path);
 		if (poll(&(struct pollfd){ connection, POLLRDHUP, 0 }, 1, TURN_RETRY_MS) > 0)
-			return error_set(err, "cancelled", "the job was cancelled");
+			return error_set(err, ERR_CANCELLED, "the job was cancelled");
 	}
 	return 0;
 }
@@ -124,7 +124,7 @@ int workspace_dir_destroy(const struct sandbox_options *options, const struct or
 
 	/* An earlier try may have left only a part of it. */
 	if (workspace_dir_open(options, order, &dir, err) < 0 &&
-	    !error_is(err, "no_such_workspace"))
+	    !error_is(err, ERR_NO_SUCH_WORKSPACE))
 		return -1;
 	if (dir.fd >= 0 && workspace_dir_take_turn(&dir, connection, err) < 0)
 		return -1;

@@ -23,11 +23,11 @@ int files_split(const char *path, struct list *parts, struct error *err)
 
 	list_split(&all, path, "/");
 	if (path[0] == '/' || list_has(&all, ".."))
-		return error_set(err, "invalid_path",
+		return error_set(err, ERR_INVALID_PATH,
 				 "'%.200s' must be relative to the workspace, and have no '..'",
 				 path);
 	if (strlen(path) >= PATH_MAX || all.len > WALK_MAX_DEPTH)
-		return error_set(err, "invalid_path",
+		return error_set(err, ERR_INVALID_PATH,
 				 "a path may have at most %d bytes and %d parts", PATH_MAX - 1,
 				 WALK_MAX_DEPTH);
 	for (size_t i = 0; i < all.len; i++)
@@ -81,7 +81,7 @@ static int remove_path(const struct workspace_dir *dir, const char *path, struct
 	auto_close int parent = files_open(dir, parent_path, O_PATH | O_DIRECTORY);
 
 	if (!name[0])
-		return error_set(err, "invalid_path", "name the file or directory to remove");
+		return error_set(err, ERR_INVALID_PATH, "name the file or directory to remove");
 	if (parent >= 0 &&
 	    (unlinkat(parent, name, 0) == 0 || (errno == EISDIR && walk_remove(parent, name))))
 		return 0;
@@ -107,7 +107,7 @@ static int act_on_files(const struct workspace_dir *dir, const struct order *ord
 		return files_receive(dir, connection, err);
 	if (streq(order->action, "remove"))
 		return remove_path(dir, path, err);
-	return error_set(err, "bad_job", "this runner has no action called '%s'", order->action);
+	return error_set(err, ERR_BAD_JOB, "this runner has no action called '%s'", order->action);
 }
 
 static int act(const struct sandbox_options *options, const struct order *order, int connection,

@@ -116,7 +116,7 @@ static int export_file(struct download *download, int parent, const char *name, 
 		return 0;
 	if ((download->budget -= status.st_size) < 0)
 		return error_set(
-			err, "too_large",
+			err, ERR_TOO_LARGE,
 			"the files come to more than twice limits.workspace_size; remove some first");
 	return send_file(fd, path, &status, 0, download->connection, err);
 }
@@ -130,7 +130,7 @@ static int export_directory(struct download *download, int parent, const char *n
 	if (!dir)
 		return has_changed() ? 0 : files_error(err, prefix);
 	if (depth > WALK_MAX_DEPTH)
-		return error_set(err, "too_large", "directories are nested more than %d deep",
+		return error_set(err, ERR_TOO_LARGE, "directories are nested more than %d deep",
 				 WALK_MAX_DEPTH);
 	while ((found = walk_next(dir))) {
 		const char *each = found->d_name;

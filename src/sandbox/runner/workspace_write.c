@@ -42,7 +42,7 @@ static int charge(struct upload *upload, const char *path, int64_t size, int64_t
 
 	if (cost > upload->budget || (growth && growth > upload->room))
 		return error_set(
-			err, "workspace_full",
+			err, ERR_WORKSPACE_FULL,
 			"'%.200s' would take the workspace over its limit of %s (limits.workspace_size); remove some files",
 			path, size_text(upload->dir->max_bytes).text);
 	upload->budget -= cost;
@@ -137,7 +137,7 @@ static int make_hard_link(struct upload *upload, const struct place *place, cons
 	if (parent < 0 ||
 	    linkat(parent, parts.items[parts.len - 1], place->parent, place->name, 0) < 0)
 		return error_set(
-			err, "invalid_path",
+			err, ERR_INVALID_PATH,
 			"'%.200s' is a hard link to '%.200s', which is not an earlier file",
 			place->path, target);
 	return 0;
@@ -165,7 +165,7 @@ static int make_leaf(struct upload *upload, const struct place *place, const str
 			       ? files_error(err, place->path)
 			       : 0;
 	else
-		made = error_set(err, "not_a_file", "'%.200s' is not a file, directory or link",
+		made = error_set(err, ERR_NOT_A_FILE, "'%.200s' is not a file, directory or link",
 				 place->path);
 	if (made < 0)
 		return -1;
@@ -182,7 +182,7 @@ static int take_entry(struct upload *upload, const struct entry *entry, struct e
 	if (files_split(entry->path, &parts, err) < 0)
 		return -1;
 	if (parts.len == 0)
-		return is_directory ? 0 : error_set(err, "invalid_path", "a file needs a name");
+		return is_directory ? 0 : error_set(err, ERR_INVALID_PATH, "a file needs a name");
 	path = list_join(&parts, "/");
 	if ((fd = enter_all(upload, &parts, parts.len - !is_directory, err)) < 0)
 		return -1;

@@ -110,7 +110,7 @@ static int vacate_cgroup(const char *dir, struct error *err)
 		auto_list struct list pids = { 0 };
 
 		if (errno == ENOENT)
-			return error_set(err, "no_cgroup",
+			return error_set(err, ERR_NO_CGROUP,
 					 "'%s' lacks the memory or pids controller", dir);
 		if (errno != EBUSY || tries == 100 || make_directories(host, 0755, err) < 0)
 			return -1;
@@ -142,13 +142,14 @@ static int find_base(struct cgroup_base *base, const char *mounts, struct error 
 	cgroup_base_release(base);
 	paths[0] = own_directory(mounts, buf_text(&memberships), NULL);
 	if (!paths[0])
-		return error_set(err, "no_cgroup", "no cgroup file system is mounted");
+		return error_set(err, ERR_NO_CGROUP, "no cgroup file system is mounted");
 	if (ends_with(paths[0], CGROUP_HOST))
 		*strrchr(paths[0], '/') = '\0';
 	paths[1] = xstrdup(paths[0]);
 	base->version = 2;
 	if (delegation_needed() && !delegation_granted(paths[0]))
-		return error_set(err, "not_delegated", "systemd has not delegated '%s'", paths[0]);
+		return error_set(err, ERR_NOT_DELEGATED, "systemd has not delegated '%s'",
+				 paths[0]);
 	return 0;
 }
 
@@ -160,7 +161,7 @@ bool cgroup_withheld(void)
 
 	return delegation_needed() &&
 	       read_file("/proc/self/mountinfo", &mounts, (size_t)64 << 20, &err) == 0 &&
-	       find_base(&base, buf_text(&mounts), &err) < 0 && error_is(&err, "not_delegated");
+	       find_base(&base, buf_text(&mounts), &err) < 0 && error_is(&err, ERR_NOT_DELEGATED);
 }
 
 int cgroup_base_open(struct cgroup_base *base, const char *mounts, struct error *err)
@@ -170,7 +171,7 @@ int cgroup_base_open(struct cgroup_base *base, const char *mounts, struct error 
 	    (base->version == 1 || vacate_cgroup(base->paths[0], err) == 0))
 		return 0;
 	cgroup_base_release(base);
-	return error_set(err, "no_cgroup", "%s", err->message);
+	return error_set(err, ERR_NO_CGROUP, "%s", err->message);
 }
 
 void cgroup_base_release(struct cgroup_base *base)
@@ -201,10 +202,10 @@ int cgroup_create(struct cgroup *cgroup, const struct cgroup_base *base, const c
 		cgroup->paths[i] = xasprintf("%s%s", top, base->version == 2 ? CGROUP_STEP : "");
 		if (base->version == 2 && i == 0 &&
 		    (make_directories(top, 0755, err) < 0 || pass_controllers_on(top, err) < 0))
-			return error_set(err, "no_cgroup", "%s", err->message);
+			return error_set(err, ERR_NO_CGROUP, "%s", err->message);
 		if ((mkdir(cgroup->paths[i], 0755) < 0 && errno != EEXIST) ||
 		    (cgroup->entries[i] = open_entry(cgroup, cgroup->paths[i])) < 0)
-			return error_set(err, "no_cgroup", "cannot make the cgroup '%s': %s",
+			return error_set(err, ERR_NO_CGROUP, "cannot make the cgroup '%s': %s",
 					 cgroup->paths[i], strerror(errno));
 	}
 	return 0;

@@ -67,7 +67,7 @@ static int await_input(struct channel *channel, struct error *err)
 	while (!input.revents && !channel->cancelled)
 		channel_wait(channel, &input, 1, INT64_MAX);
 	if (!input.revents)
-		return error_set(err, "cancelled", "the job was cancelled before it arrived");
+		return error_set(err, ERR_CANCELLED, "the job was cancelled before it arrived");
 	return 0;
 }
 
@@ -87,7 +87,7 @@ static int take_over(struct channel *channel, struct buf *text, struct error *er
 	connection = fds[0];
 	job_file = fds[1];
 	if (connection < 0)
-		return error_set(err, "cancelled", "no connection was handed over");
+		return error_set(err, ERR_CANCELLED, "no connection was handed over");
 	channel->starter = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 	if (channel->starter < 0 || dup2(connection, STDIN_FILENO) < 0 ||
 	    dup2(connection, STDOUT_FILENO) < 0)
@@ -104,7 +104,7 @@ int channel_receive(struct channel *channel, struct job *job, struct error *err)
 	if (channel->flags->handover && take_over(channel, &text, err) < 0)
 		return -1;
 	while (record_receive(STDIN_FILENO, &text, JOB_MAX_BYTES, err) < 0)
-		if (!error_is(err, "system") || errno != EAGAIN || await_input(channel, err) < 0)
+		if (!error_is(err, ERR_SYSTEM) || errno != EAGAIN || await_input(channel, err) < 0)
 			return -1;
 	channel->job_received = true;
 	if (job_decode(&text, job, err) < 0)

@@ -116,7 +116,7 @@ int collect_files(const struct list *patterns, int notes, struct error *err)
 	list_release(&search.sent);
 	if (search.gave_up)
 		return error_set(
-			err, "collect_incomplete",
+			err, ERR_COLLECT_INCOMPLETE,
 			"the files to collect are more than %d, or lie among more than %d; "
 			"narrow the patterns",
 			COLLECT_MAX_FILES, COLLECT_MAX_VISITS);

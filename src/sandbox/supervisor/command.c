@@ -50,7 +50,7 @@ static int leave_host_network(int init, struct error *err)
 	if (unshare(CLONE_NEWNET) < 0 ||
 	    (inside = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) < 0 ||
 	    (namespace = ioctl(inside, SIOCGSKNS)) < 0)
-		return error_set(err, "no_namespaces", "cannot create a network namespace: %s",
+		return error_set(err, ERR_NO_NAMESPACES, "cannot create a network namespace: %s",
 				 strerror(errno));
 	note_send(init, NOTE_READY, 0, NULL, namespace);
 	return 0;
@@ -60,7 +60,7 @@ static int furnish_namespaces(struct error *err)
 {
 	if (raise_loopback() < 0 || unshare(CLONE_NEWCGROUP) < 0 ||
 	    sethostname(COMMAND_HOST_NAME, strlen(COMMAND_HOST_NAME)) < 0)
-		return error_set(err, "no_namespaces", "cannot set up the new namespaces: %s",
+		return error_set(err, ERR_NO_NAMESPACES, "cannot set up the new namespaces: %s",
 				 strerror(errno));
 	return 0;
 }
@@ -84,7 +84,7 @@ static int become_outer_user(const struct inside *inside, struct error *err)
 	/* gVisor's loopback is up already, and cannot be changed. */
 	if (!inside->shared_network && !inside->ferried &&
 	    ((!contained && unshare(CLONE_NEWNET) < 0) || raise_loopback() < 0))
-		return error_set(err, "no_namespaces", "cannot create a network namespace: %s",
+		return error_set(err, ERR_NO_NAMESPACES, "cannot create a network namespace: %s",
 				 strerror(errno));
 	return inside_offer_memory(err) < 0 ? -1 : process_assume(inside->identity, false, err);
 }
@@ -131,11 +131,11 @@ static int put_file(const struct step_file *file, struct error *err)
 static int put_files(const struct step *step, struct error *err)
 {
 	if (step->file_count && chdir(SANDBOX_WORKSPACE) < 0)
-		return error_set(err, "put_failed", "cannot enter the workspace: %s",
+		return error_set(err, ERR_PUT_FAILED, "cannot enter the workspace: %s",
 				 strerror(errno));
 	for (size_t i = 0; i < step->file_count; i++) {
 		if (put_file(&step->files[i], err) < 0)
-			return error_set(err, "put_failed", "%s", err->message);
+			return error_set(err, ERR_PUT_FAILED, "%s", err->message);
 		buf_release(&step->files[i].data);
 	}
 	return 0;

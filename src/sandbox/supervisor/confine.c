@@ -51,7 +51,8 @@ static int open_workspace(struct confinement *confinement, struct error *err)
 	if (!identity->separate)
 		return 0;
 	if (status.st_uid == 0 || status.st_gid == 0)
-		return error_set(err, "no_sandbox_user", "the files of '%s' belong to root", path);
+		return error_set(err, ERR_NO_SANDBOX_USER, "the files of '%s' belong to root",
+				 path);
 	*identity = (struct identity){ status.st_uid, status.st_gid, true };
 	return 0;
 }

@@ -75,7 +75,7 @@ static int receive_fds(struct inside *inside, struct identity *identity, struct 
 	for (size_t i = 0; i < COUNT(fds); i++)
 		if (message_receive(inside->leash, identity, sizeof(*identity), fds[i], 1, err) !=
 		    sizeof(*identity))
-			return error_set(err, "cancelled", "the supervisor has gone");
+			return error_set(err, ERR_CANCELLED, "the supervisor has gone");
 	return 0;
 }
 

@@ -70,7 +70,7 @@ static int share_socket(struct shares *shares, const char *scratch, struct error
 static int blame_silence(struct error *err)
 {
 	return error_set(
-		err, "container_failed",
+		err, ERR_CONTAINER_FAILED,
 		"the container did not call back; ranproof-supervisor must be a static "
 		"program, the engine on this machine, and a runtime with a kernel of its own "
 		"named in 'docker.runtime'");
@@ -102,7 +102,7 @@ static int receive_cgroup(int leash, struct cgroup *cgroup, struct error *err)
 		cgroup->version = 2;
 	if ((cgroup->version == 1 && !has_file(dirs[CONTROLLER_MEMORY], "memory.oom_control")) ||
 	    !has_file(dirs[CONTROLLER_PIDS], "pids.events"))
-		return error_set(err, "no_cgroup",
+		return error_set(err, ERR_NO_CGROUP,
 				 "the container has no cgroup to limit its memory and processes");
 	return 0;
 }

@@ -28,9 +28,9 @@ static int copy_may_go_on(struct copy *copy, struct error *err)
 	if (copy->channel)
 		channel_wait(copy->channel, NULL, 0, 0);
 	if (copy->channel && copy->channel->cancelled)
-		return error_set(err, "cancelled", "the job was cancelled");
+		return error_set(err, ERR_CANCELLED, "the job was cancelled");
 	if (monotonic_ms() >= copy->deadline)
-		return error_set(err, "job_timed_out",
+		return error_set(err, ERR_JOB_TIMED_OUT,
 				 "the job ran out of time (limits.job_timeout)");
 	return 0;
 }
@@ -105,8 +105,8 @@ static int copy_subdirectory(struct copy *copy, const struct copy_entry *entry, 
 	    entry->status.st_ino == copy->left_out.st_ino)
 		return 0;
 	if (depth == WALK_MAX_DEPTH)
-		return error_set(err, "tree_too_large", "directories are nested more than %d deep",
-				 WALK_MAX_DEPTH);
+		return error_set(err, ERR_TREE_TOO_LARGE,
+				 "directories are nested more than %d deep", WALK_MAX_DEPTH);
 	from = walk_open(entry->from, entry->name);
 	if (from && mkdirat(entry->to, entry->name, 0700) == 0)
 		to = openat(entry->to, entry->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -139,10 +139,11 @@ static int copy_one(struct copy *copy, struct copy_entry *entry, int depth, stru
 	if (fstatat(entry->from, entry->name, &entry->status, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? 0 : error_sys(err, "'%s'", entry->name);
 	if (is_withheld(copy, &entry->status))
-		return error_set(err, "tree_lost", "'%s' is private to another user", entry->name);
+		return error_set(err, ERR_TREE_LOST, "'%s' is private to another user",
+				 entry->name);
 	copy->budget -= MAX(entry->status.st_size, WALK_LEAST_BYTES);
 	if (copy->budget < 0)
-		return error_set(err, "tree_too_large",
+		return error_set(err, ERR_TREE_TOO_LARGE,
 				 "the files are larger than the limit on a workspace's size");
 	switch (entry->status.st_mode & S_IFMT) {
 	case S_IFREG:

@@ -112,10 +112,10 @@ int dial_host(const struct egress *egress, const struct host *host, struct error
 	struct addresses found;
 
 	if (!egress_allows(egress, host))
-		return error_set(err, "denied", "this step does not allow it");
+		return error_set(err, ERR_DENIED, "this step does not allow it");
 	resolve_name(host->name, &found);
 	if (!found.count)
-		return error_set(err, "unresolved", "its name cannot be resolved");
+		return error_set(err, ERR_UNRESOLVED, "its name cannot be resolved");
 	for (size_t i = 0; i < found.count; i++) {
 		const struct in6_addr *address = &found.items[i];
 		int fd;
@@ -128,8 +128,8 @@ int dial_host(const struct egress *egress, const struct host *host, struct error
 			return fd;
 	}
 	if (!tried)
-		return error_set(err, "denied",
+		return error_set(err, ERR_DENIED,
 				 "its address is private, and the operator has not named it");
-	return error_set(err, "unreachable", "%s",
+	return error_set(err, ERR_UNREACHABLE, "%s",
 			 strerror(errno == EINPROGRESS ? ETIMEDOUT : errno));
 }

@@ -18,7 +18,7 @@ int door_open(struct door *door, const char *dir, const struct job *job, const s
 	if (!step->port)
 		return 0;
 	if (!dir)
-		return error_set(err, "no_previews", "this sandbox offers no way in to a port");
+		return error_set(err, ERR_NO_PREVIEWS, "this sandbox offers no way in to a port");
 	door->path = xasprintf("%s/%s", dir, job->id);
 	if (make_directories(dir, 0700, err) < 0 ||
 	    unix_listen(door->path, &door->listener, err) < 0)
@@ -71,7 +71,7 @@ int door_attend(int listener, int port, struct error *err)
 		_exit(pid < 0);
 	}
 	if (pid < 0 || waitpid(pid, &status, 0) < 0 || status != 0)
-		return error_set(err, "system", "cannot start a process for the step's port");
+		return error_set(err, ERR_SYSTEM, "cannot start a process for the step's port");
 	return 0;
 }
 

@@ -60,18 +60,19 @@ int flags_from_argv(int argc, char **argv, struct flags *flags, struct error *er
 		else if (streq(name, "--isolate-network"))
 			isolated = true;
 		else if (++i == argc || !argv[i][0] || !store_flag(flags, name, argv[i]))
-			return error_set(err, "usage", "'%s' is unknown, or lacks a valid value",
+			return error_set(err, ERR_USAGE, "'%s' is unknown, or lacks a valid value",
 					 name);
 		confined |= streq(name, "--confine");
 	}
 	if (!confined || !flags->scratch)
-		return error_set(err, "usage", "--confine and --scratch are required");
+		return error_set(err, ERR_USAGE, "--confine and --scratch are required");
 	if (flags->dir && flags->workspace)
-		return error_set(err, "usage", "give --dir or --workspace, not both");
+		return error_set(err, ERR_USAGE, "give --dir or --workspace, not both");
 	if (flags->confine != CONFINE_OUTER)
 		return 0;
 	if (flags->toolchains.len || flags->hidden.len || flags->source_writable)
-		return error_set(err, "usage", "--toolchain, --hide and --mirror need namespaces");
+		return error_set(err, ERR_USAGE,
+				 "--toolchain, --hide and --mirror need namespaces");
 	flags->allow_rlimits = true;
 	flags->shared_network = !isolated;
 	return 0;

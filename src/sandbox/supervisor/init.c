@@ -75,7 +75,7 @@ static int check_tree(int64_t max, struct error *err)
 	    walk_fits(AT_FDCWD, SANDBOX_HOME, &budget))
 		return 0;
 	return error_set(
-		err, "tree_too_large",
+		err, ERR_TREE_TOO_LARGE,
 		"the workspace and home directory grew past %" PRId64
 		" bytes or %d levels; write less, or raise the limit on a workspace's size",
 		max, WALK_MAX_DEPTH);
@@ -173,7 +173,7 @@ static int collect_as_user(const struct inside *inside, const struct step *step,
 	int result = 0;
 
 	if (inside->outer && process_use_capabilities(0, INIT_CAPABILITIES) < 0)
-		return error_set(err, "collect_incomplete", "cannot set privileges aside");
+		return error_set(err, ERR_COLLECT_INCOMPLETE, "cannot set privileges aside");
 	if (inside_enter_dir(step, err) == 0)
 		result = collect_files(&step->collect, inside->init_notes, err);
 	process_use_capabilities(INIT_CAPABILITIES, INIT_CAPABILITIES);

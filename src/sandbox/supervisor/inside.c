@@ -34,7 +34,7 @@ int inside_enter_dir(const struct step *step, struct error *err)
 
 	if (chdir(SANDBOX_WORKSPACE) < 0 || chdir(dir) < 0)
 		return error_set(
-			err, "no_such_dir",
+			err, ERR_NO_SUCH_DIR,
 			"cannot start in '%s': %s; 'dir' must be a directory of the workspace", dir,
 			strerror(errno));
 	return 0;

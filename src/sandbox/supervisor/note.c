@@ -61,5 +61,5 @@ int note_expect(int socket, enum note_kind kind, int *fd, struct error *err)
 		return 0;
 	if (note.kind == NOTE_FAILED)
 		return error_set(err, note.code, "%s", note.text);
-	return error_set(err, "sandbox_died", "the sandbox was killed while it was being set up");
+	return error_set(err, ERR_SANDBOX_DIED, "the sandbox was killed while it was being set up");
 }

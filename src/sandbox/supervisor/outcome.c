@@ -5,7 +5,7 @@
 
 static void blame_processes(struct outcome *outcome, const struct step *step)
 {
-	error_fill(&outcome->reason, "too_many_processes", 0,
+	error_fill(&outcome->reason, ERR_TOO_MANY_PROCESSES, 0,
 		   "the command asked for more than %" PRId64
 		   " processes and threads at once; raise the limit, or run fewer",
 		   step->processes);
@@ -17,12 +17,12 @@ static void decide_timeout(struct outcome *outcome, const struct evidence *evide
 	outcome->ending = ENDING_TIMED_OUT;
 	if (evidence->stop == STOP_JOB_TIME)
 		error_fill(
-			&outcome->reason, "job_timed_out", 0,
+			&outcome->reason, ERR_JOB_TIMED_OUT, 0,
 			"the job ran out of time during this step (limits.job_timeout); run less in one job");
 	else if (evidence->fork_refused)
 		blame_processes(outcome, step);
 	else
-		error_fill(&outcome->reason, "timed_out", 0,
+		error_fill(&outcome->reason, ERR_TIMED_OUT, 0,
 			   "the command was still running after %" PRId64
 			   " ms; raise the timeout if it needs longer",
 			   step->timeout_ms);
@@ -56,7 +56,7 @@ void outcome_decide(struct outcome *outcome, const struct evidence *evidence,
 		/* Whatever the status: nothing may have noticed that a process went missing. */
 		outcome->ending = ENDING_OUT_OF_MEMORY;
 		error_fill(
-			&outcome->reason, "out_of_memory", 0,
+			&outcome->reason, ERR_OUT_OF_MEMORY, 0,
 			"the kernel killed a process for want of memory, under a limit of %" PRId64
 			" bytes; raise the limit, or use less",
 			step->memory_bytes);
@@ -66,7 +66,7 @@ void outcome_decide(struct outcome *outcome, const struct evidence *evidence,
 		decide_exit(outcome, evidence, step);
 	} else {
 		error_fill(
-			&outcome->reason, "sandbox_died", 0,
+			&outcome->reason, ERR_SANDBOX_DIED, 0,
 			"the sandbox was killed from outside while the command ran; run it again");
 	}
 }

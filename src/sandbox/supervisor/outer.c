@@ -13,7 +13,7 @@ static const char *const temporary_directories[] = { "/tmp/.", "/var/tmp/.", "/d
 int outer_check(struct error *err)
 {
 	if (geteuid() != 0)
-		return error_set(err, "no_sandbox_user",
+		return error_set(err, ERR_NO_SANDBOX_USER,
 				 "commands cannot be given a uid of their own; run '--confine "
 				 "outer' as root");
 	return make_directories("/home", 0755, err);

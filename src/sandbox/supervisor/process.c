@@ -45,7 +45,7 @@ static int map_ids(pid_t pid, uid_t uid, gid_t gid, const struct identity *outsi
 
 	if ((!outside->separate && write_proc(pid, "setgroups", "deny", err) < 0) ||
 	    write_proc(pid, "uid_map", uids, err) < 0 || write_proc(pid, "gid_map", gids, err) < 0)
-		return error_set(err, "no_namespaces", "cannot map ids: %s", err->message);
+		return error_set(err, ERR_NO_NAMESPACES, "cannot map ids: %s", err->message);
 	return 0;
 }
 
@@ -78,8 +78,8 @@ int identity_choose(struct identity *identity, bool lasting, struct error *err)
 	if (geteuid() != 0) {
 		*identity = (struct identity){ geteuid(), getegid(), false };
 		if (unshare(CLONE_NEWUSER) < 0)
-			return error_set(err, "no_namespaces", "cannot create a user namespace: %s",
-					 strerror(errno));
+			return error_set(err, ERR_NO_NAMESPACES,
+					 "cannot create a user namespace: %s", strerror(errno));
 		return map_ids(0, identity->uid, identity->gid, identity, err);
 	}
 	for (size_t i = 0; i < COUNT(choices); i++) {
@@ -88,7 +88,7 @@ int identity_choose(struct identity *identity, bool lasting, struct error *err)
 		    id_exists("/proc/self/gid_map", choices[i]))
 			return 0;
 	}
-	return error_set(err, "no_sandbox_user",
+	return error_set(err, ERR_NO_SANDBOX_USER,
 			 "root has no other uid to give the sandbox here; run as an ordinary user");
 }
 
@@ -167,7 +167,7 @@ int process_become(const struct identity *identity, struct error *err)
 	if ((identity->separate && setgroups(0, NULL) < 0) ||
 	    setresgid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0 ||
 	    setresuid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0)
-		return error_set(err, "no_namespaces", "cannot change user: %s", strerror(errno));
+		return error_set(err, ERR_NO_NAMESPACES, "cannot change user: %s", strerror(errno));
 	/* Changing ids resets both. The socket to the parent covers its dying before now. */
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
 		return error_sys(err, "cannot protect the sandbox's own processes");
@@ -194,7 +194,8 @@ int process_assume(const struct identity *identity, bool warden, struct error *e
 	if (prctl(PR_SET_KEEPCAPS, 1) < 0 || setgroups(0, NULL) < 0 ||
 	    setresgid(identity->gid, identity->gid, identity->gid) < 0 ||
 	    setresuid(real, uid, real) < 0 || resume_capabilities() < 0)
-		return error_set(err, "no_sandbox_user", "cannot change user: %s", strerror(errno));
+		return error_set(err, ERR_NO_SANDBOX_USER, "cannot change user: %s",
+				 strerror(errno));
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 ||
 	    (warden && getpid() != 1 && prctl(PR_SET_CHILD_SUBREAPER, 1) < 0))
 		return error_sys(err, "cannot protect the sandbox's own processes");

@@ -159,8 +159,8 @@ void relay_serve(int client, const struct egress *egress, int notes)
 	}
 	name = xasprintf(strchr(host.name, ':') ? "[%s]:%d" : "%s:%d", host.name, host.port);
 	server = dial_host(egress, &host, &err);
-	denied = server < 0 && error_is(&err, "denied");
-	if (server >= 0 || !error_is(&err, "unresolved"))
+	denied = server < 0 && error_is(&err, ERR_DENIED);
+	if (server >= 0 || !error_is(&err, ERR_UNRESOLVED))
 		note_send(notes, denied ? NOTE_DENIED : NOTE_CONTACTED, 0, name, -1);
 	if (server < 0)
 		refuse_client(client, denied ? "403 Forbidden" : "502 Bad Gateway", name,

@@ -173,7 +173,7 @@ int rootfs_enter(struct shares *shares, const struct list *hidden, struct error 
 {
 	umask(022);
 	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-		return error_set(err, "no_namespaces", "cannot make mounts private: %s",
+		return error_set(err, ERR_NO_NAMESPACES, "cannot make mounts private: %s",
 				 strerror(errno));
 	if (mount_new("tmpfs", BUILDING_SITE, MS_NODEV, "mode=755,size=1m", err) < 0)
 		return -1;

@@ -60,13 +60,13 @@ int shares_add_toolchain(struct shares *shares, const char *text, const char *mo
 
 	if (!at)
 		return error_set(
-			err, "bad_toolchain",
+			err, ERR_BAD_TOOLCHAIN,
 			"the toolchain '%s' needs an absolute path that is clear of "
 			"/workspace, /home/sandbox, /source, /proc and /dev; give one as DIR:AT",
 			text);
 	share = shares_add(shares, source, at, err);
 	if (!share)
-		return error_set(err, "bad_toolchain", "%s", err->message);
+		return error_set(err, ERR_BAD_TOOLCHAIN, "%s", err->message);
 	/* An overlay would hide what is mounted within. */
 	inner = xasprintf(" %s/", share->source);
 	share->sealed = !strstr(mounts, inner);

@@ -52,14 +52,14 @@ static int warm_up(struct supervisor *self, struct error *err)
 static int check_job(const struct supervisor *self, struct error *err)
 {
 	if (self->job.commit && !self->flags->source)
-		return error_set(err, "bad_job",
+		return error_set(err, ERR_BAD_JOB,
 				 "the job has a commit, but no repository was given");
 	for (size_t i = 0; i < self->job.step_count; i++) {
 		const struct list *hosts = &self->job.steps[i].allow_hosts;
 
 		for (size_t j = 0; j < hosts->len; j++)
 			if (!host_pattern_valid(hosts->items[j]))
-				return error_set(err, "bad_job", "'%s' is not a host pattern",
+				return error_set(err, ERR_BAD_JOB, "'%s' is not a host pattern",
 						 hosts->items[j]);
 	}
 	return 0;
@@ -69,7 +69,7 @@ static int check_conditions(const struct supervisor *self, const struct step *st
 			    struct error *err)
 {
 	if (self->failed_setup)
-		return error_set(err, "skipped", "skipped, because '%s' did not pass",
+		return error_set(err, ERR_SKIPPED, "skipped, because '%s' did not pass",
 				 self->failed_setup);
 	for (size_t i = 0; i < step->conditions.len; i++) {
 		const char *condition = step->conditions.items[i];
@@ -78,7 +78,7 @@ static int check_conditions(const struct supervisor *self, const struct step *st
 		bool wants_ok = after_prefix(condition, "ok:");
 
 		if (!(wants_ok ? standing->ok : standing->failed))
-			return error_set(err, "skipped", "skipped, because '%s' did not %s", name,
+			return error_set(err, ERR_SKIPPED, "skipped, because '%s' did not %s", name,
 					 wants_ok ? "pass" : "fail");
 	}
 	return 0;
@@ -87,10 +87,10 @@ static int check_conditions(const struct supervisor *self, const struct step *st
 static int check_time(const struct supervisor *self, struct error *err)
 {
 	if (self->channel.cancelled)
-		return error_set(err, "cancelled", "the job was cancelled");
+		return error_set(err, ERR_CANCELLED, "the job was cancelled");
 	if (monotonic_ms() >= self->deadline)
 		return error_set(
-			err, "job_timed_out",
+			err, ERR_JOB_TIMED_OUT,
 			"the job ran out of time (limits.job_timeout); run less in one job");
 	return 0;
 }
@@ -164,7 +164,7 @@ static int run_step(struct supervisor *self, size_t index, struct outcome *outco
 	self->standings[index].failed = sender.found_mark;
 	outcome->ms = watch.ms;
 	outcome_decide(outcome, &watch.evidence, &step);
-	if (error_is(&watch.evidence.trouble, "tree_too_large"))
+	if (error_is(&watch.evidence.trouble, ERR_TREE_TOO_LARGE))
 		tree_ruin(&self->trees, step.tree);
 	return 0;
 }
@@ -179,9 +179,9 @@ static void record_standing(struct supervisor *self, size_t index, const struct 
 	standing->ok = passed;
 	standing->failed = ran && (!passed || standing->failed);
 	self->passed += passed;
-	if (step->setup && !passed && !error_is(&outcome->reason, "skipped"))
+	if (step->setup && !passed && !error_is(&outcome->reason, ERR_SKIPPED))
 		self->failed_setup = step->name;
-	if (outcome->ending == ENDING_CANCELLED || error_is(&outcome->reason, "job_timed_out"))
+	if (outcome->ending == ENDING_CANCELLED || error_is(&outcome->reason, ERR_JOB_TIMED_OUT))
 		check_time(self, &self->cut_short);
 }
 
@@ -193,7 +193,7 @@ static void take_step(struct supervisor *self, size_t index)
 	if ((check_time(self, reason) < 0 ||
 	     check_conditions(self, &self->job.steps[index], reason) < 0 ||
 	     run_step(self, index, &outcome, reason) < 0) &&
-	    error_is(reason, "cancelled"))
+	    error_is(reason, ERR_CANCELLED))
 		outcome = (struct outcome){ .ending = ENDING_CANCELLED };
 	channel_emit(&self->channel, outcome_event(&outcome, (int)index));
 	record_standing(self, index, &outcome);

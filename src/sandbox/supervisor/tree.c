@@ -95,7 +95,7 @@ static int sow_main_tree(struct trees *trees, struct copy terms, struct error *e
 	if (from < 0)
 		return error_sys(err, "cannot open '%s'", seed);
 	if (streq(real, trees->scratch->parent))
-		return error_set(err, "bad_dir", "'%s' is the scratch directory itself", seed);
+		return error_set(err, ERR_BAD_DIR, "'%s' is the scratch directory itself", seed);
 	terms.exposed = false; /* no command has had the seed */
 	if (fill_part(trees, &terms, from, ".", JOB_MAIN_TREE TREE_WORKSPACE, err) < 0)
 		return error_wrap(err, "cannot copy '%s'", seed);
@@ -112,7 +112,7 @@ static int check_lasting_tree(struct trees *trees, int64_t max, struct error *er
 
 	if (!trees->measured && !walk_fits(trees->workspace, JOB_MAIN_TREE TREE_WORKSPACE, &budget))
 		return error_set(
-			err, "tree_too_large",
+			err, ERR_TREE_TOO_LARGE,
 			"the workspace is far over its limit; remove files from it, without a command");
 	trees->measured = true;
 	return 0;
@@ -122,7 +122,7 @@ static int check_lasting_tree(struct trees *trees, int64_t max, struct error *er
 static int tree_require(struct trees *trees, const char *name, struct copy terms, struct error *err)
 {
 	if (list_has(&trees->ruined, name))
-		return error_set(err, "tree_lost", "an earlier step left the tree '%s' unusable",
+		return error_set(err, ERR_TREE_LOST, "an earlier step left the tree '%s' unusable",
 				 name);
 	if (tree_lasts(trees, name) && check_lasting_tree(trees, terms.budget, err) < 0)
 		return -1;
@@ -140,7 +140,7 @@ static int tree_replace(struct trees *trees, const struct step *step, struct cop
 	const char *sources[] = { step->copy_of, step->home_of ? step->home_of : step->copy_of };
 
 	if (tree_lasts(trees, step->tree))
-		return error_set(err, "bad_job", "a workspace cannot be replaced by a copy");
+		return error_set(err, ERR_BAD_JOB, "a workspace cannot be replaced by a copy");
 	if (streq(step->tree, JOB_MAIN_TREE))
 		trees->seed = NULL;
 	if (tree_require(trees, sources[0], terms, err) < 0 ||

@@ -182,14 +182,14 @@ static void await_files(struct watch *watch)
 		if (kind != NOTE_FILE || ++count > COLLECT_MAX_FILES)
 			break;
 		if (!take_file(watch, &note, fd))
-			error_fill(&watch->evidence.trouble, "collect_incomplete", 0,
+			error_fill(&watch->evidence.trouble, ERR_COLLECT_INCOMPLETE, 0,
 				   "a collected file could not be read to its end");
 	}
 	watch->jail->finished = kind == NOTE_DONE;
 	if (kind == NOTE_FAILED)
 		error_fill(&watch->evidence.trouble, note.code, 0, "%s", note.text);
 	else if (kind != NOTE_DONE)
-		error_fill(&watch->evidence.trouble, "collect_incomplete", 0,
+		error_fill(&watch->evidence.trouble, ERR_COLLECT_INCOMPLETE, 0,
 			   "the sandbox did not finish looking through its files");
 }
 

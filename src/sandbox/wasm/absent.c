@@ -4,7 +4,7 @@
 int guest_prepare(struct error *err)
 {
 	return error_set(
-		err, "no_wasm",
+		err, ERR_NO_WASM,
 		"this ranproof was built without its JavaScript engine; run scripts/build where npm can download it, or see docs/wasm.md");
 }
 

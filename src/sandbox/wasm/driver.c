@@ -27,7 +27,8 @@ static int check_job(const struct job *job, struct error *err)
 	const struct step *step = &job->steps[0];
 
 	if (job->step_count != 1 || step->argv.len != 1 || !streq(step->argv.items[0], JOB_SNIPPET))
-		return error_set(err, "bad_job", "the provider 'wasm' runs only a single snippet");
+		return error_set(err, ERR_BAD_JOB,
+				 "the provider 'wasm' runs only a single snippet");
 	return 0;
 }
 
@@ -67,7 +68,7 @@ static void serve_job(struct root *root, struct error *reason)
 	else
 		run_job(&job, root);
 	if (root->channel->cancelled)
-		error_fill(reason, "cancelled", 0, "the job was cancelled");
+		error_fill(reason, ERR_CANCELLED, 0, "the job was cancelled");
 }
 
 void wasm_drive(const struct sandbox_options *options, int connection, int starter,

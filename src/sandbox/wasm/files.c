@@ -288,7 +288,7 @@ void files_answer(struct root *root, const struct call *call, struct buf *answer
 
 	buf_putc(answer, '\0');
 	if (root_open(root, &err) < 0)
-		put_refusal(answer, error_is(&err, "tree_too_large") ? ENOSPC : EIO, err.message);
+		put_refusal(answer, error_is(&err, ERR_TREE_TOO_LARGE) ? ENOSPC : EIO, err.message);
 	else if (carry_out(root, call, answer) < 0)
 		put_refusal(answer, errno,
 			    errno == ENOENT   ? "no such path"

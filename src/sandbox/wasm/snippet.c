@@ -44,14 +44,14 @@ static void end(struct snippet *snippet, enum ending ending, int status)
 static void end_lost(struct snippet *snippet, const char *why)
 {
 	end(snippet, ENDING_LOST, 0);
-	error_fill(&snippet->outcome.reason, "sandbox_died", 0,
+	error_fill(&snippet->outcome.reason, ERR_SANDBOX_DIED, 0,
 		   "the snippet's process %s, so its outcome is unknown; run it again", why);
 }
 
 static void end_out_of_memory(struct snippet *snippet)
 {
 	end(snippet, ENDING_OUT_OF_MEMORY, 0);
-	error_fill(&snippet->outcome.reason, "out_of_memory", 0,
+	error_fill(&snippet->outcome.reason, ERR_OUT_OF_MEMORY, 0,
 		   "the snippet needed more than %s of memory; raise the limit, or use less",
 		   size_text(snippet->step->memory_bytes).text);
 }
@@ -59,7 +59,7 @@ static void end_out_of_memory(struct snippet *snippet)
 static void end_timed_out(struct snippet *snippet)
 {
 	end(snippet, ENDING_TIMED_OUT, 0);
-	error_fill(&snippet->outcome.reason, "timed_out", 0,
+	error_fill(&snippet->outcome.reason, ERR_TIMED_OUT, 0,
 		   "the snippet was still running after %s; raise the timeout if it needs longer",
 		   duration_text(snippet->step->timeout_ms).text);
 }

@@ -17,7 +17,7 @@
 
 static int refuse_caller(struct error *err)
 {
-	return error_set(err, "unauthorized", "no runner is expected for that run");
+	return error_set(err, ERR_UNAUTHORIZED, "no runner is expected for that run");
 }
 
 static int load_started_run(const struct live *live, const char *id, struct run *run,
@@ -37,7 +37,7 @@ static int require_claim(const json_t *claims, const char *name, const char *val
 {
 	return streq(json_text_at(claims, name), value)
 		       ? 0
-		       : error_set(err, "unauthorized", "the token's '%s' is not that of the run",
+		       : error_set(err, ERR_UNAUTHORIZED, "the token's '%s' is not that of the run",
 				   name);
 }
 
@@ -63,7 +63,7 @@ static int check_claims(const struct live *live, const struct run *run, const js
 		return -1;
 	if (!json_text_at(state, "head")) {
 		live->host->wake(live->host->context, run->id);
-		return error_retry(err, "busy", 1,
+		return error_retry(err, ERR_BUSY, 1,
 				   "GitHub has not yet told us of the workflow run");
 	}
 	if (require_claim(claims, "run_id", number_text(github_run).text, err) < 0)
@@ -95,7 +95,7 @@ static int enrol(const struct live *live, const struct run *run, const json_t *s
 	    (added = runner_insert(live->db, &runner, err)) < 0)
 		return -1;
 	if (!added)
-		return error_set(err, "unauthorized",
+		return error_set(err, ERR_UNAUTHORIZED,
 				 "a token has been accepted for that run already");
 	if (work_add(live->db, RUNNER_WORK, runner.id, runner.account, NULL, now_ms(), err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
@@ -135,7 +135,7 @@ int live_authenticate(const struct live *live, const char *credential, struct li
 	int found = runner_load_by_digest(live->db, digest, runner, err);
 
 	if (found == 0)
-		return error_set(err, "unauthorized", "that is no runner's credential");
+		return error_set(err, ERR_UNAUTHORIZED, "that is no runner's credential");
 	return found < 0 ? -1 : 0;
 }
 
@@ -163,11 +163,11 @@ int live_take(const struct live *live, struct live_runner *runner, const char *i
 		/* Its own earlier request may have moved it; a refusal would strand the job. */
 		if (moved <= 0)
 			return moved < 0 ? -1
-					 : error_retry(err, "busy", 1,
+					 : error_retry(err, ERR_BUSY, 1,
 						       "the offer has just changed; ask again");
 	}
 	if (!is_busy_with(runner, id))
-		return error_set(err, "not_waiting", "that job is not on offer to this runner");
+		return error_set(err, ERR_NOT_WAITING, "that job is not on offer to this runner");
 	live->host->wake(live->host->context, id);
 	return run_get_text(live->db, id, "job", job, err) < 0 ? -1 : 0;
 }
@@ -185,6 +185,6 @@ int live_deliver(struct live *live, struct live_runner *runner, const char *id,
 	    (ended = events_have_ended(live->db, id, err)) < 0)
 		return -1;
 	if (!ended || run.repo_id != runner->repo_id || runner->phase == RUNNER_ABANDONED)
-		return error_set(err, "not_waiting", "that is not this runner's job");
+		return error_set(err, ERR_NOT_WAITING, "that is not this runner's job");
 	return events_count(live->db, id, count, err);
 }

@@ -105,7 +105,7 @@ static int store_ending(const struct live *live, struct live_runner *runner, str
 	    (moved = live_move(live, runner, stays ? RUNNER_IDLE : RUNNER_DISMISSED, err)) < 0)
 		return -1;
 	if (!moved)
-		return error_retry(err, "busy", 1, "the run has just changed; send that again");
+		return error_retry(err, ERR_BUSY, 1, "the run has just changed; send that again");
 	live->host->wake(live->host->context, runner->job);
 	return transaction_commit(&transaction, err);
 }
@@ -117,13 +117,13 @@ static int take_events(const struct live *live, struct live_runner *runner, stru
 	struct event first;
 
 	if (event_decode(buf_text(events), events->len, &first, err) <= 0)
-		return error_set(err, "bad_events", "the body does not start with an event");
+		return error_set(err, ERR_BAD_EVENTS, "the body does not start with an event");
 	if (intake->result.ended || first.number != intake->result.events + 1)
 		return 0;
 	if (intake_add(intake, events->data, events->len, err) < 0)
 		return -1;
 	if (reader->used != reader->pending.len)
-		return error_set(err, "bad_events", "the body does not end with an event");
+		return error_set(err, ERR_BAD_EVENTS, "the body does not end with an event");
 	return intake->result.ended ? store_ending(live, runner, intake, err)
 				    : intake_store(intake, err);
 }

@@ -22,7 +22,7 @@ static int decide(struct exchange *exchange, bool approve, struct error *err)
 		if (approval_decide(exchange->server->engine, &exchange->token, &run, approve,
 				    digest, err) == 0)
 			break;
-		if (!error_is(err, "not_planned") || monotonic_ms() > exchange->deadline)
+		if (!error_is(err, ERR_NOT_PLANNED) || monotonic_ms() > exchange->deadline)
 			return -1;
 		sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
 				    monotonic_ms() + PLAN_POLL);
@@ -48,7 +48,7 @@ static int prepare(struct exchange *exchange, struct error *err)
 	    (exchange->body.len && json_parse_request(&exchange->body, &body, err) < 0))
 		return -1;
 	if (json_object_size(body) > (json_text_at(body, "digest") != NULL) || json_is_array(body))
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "the body may hold only 'digest', a string");
 	if (json_text_at(body, "digest"))
 		list_add(&exchange->params, json_text_at(body, "digest"));
@@ -76,7 +76,7 @@ int list_approvals(struct exchange *exchange, struct error *err)
 	auto_list struct list ids = { 0 };
 
 	if (!access_may_approve(&exchange->token, NULL))
-		return error_set(err, "forbidden", "that takes the scope 'approve'");
+		return error_set(err, ERR_FORBIDDEN, "that takes the scope 'approve'");
 	if (approval_list(engine->db, !exchange_argument(exchange, "all"), before, PAGE, &ids,
 			  err) < 0)
 		return -1;

@@ -22,7 +22,7 @@ int credentials_check(struct exchange *exchange, struct error *err)
 		return run_link_check(db, secret, &exchange->linked_run, err);
 	}
 	return error_set(
-		err, "unauthorized",
+		err, ERR_UNAUTHORIZED,
 		"send 'Authorization: Bearer TOKEN', with a token from `ranproof token create`");
 }
 
@@ -37,7 +37,7 @@ int credentials_confirm(const struct exchange *exchange, struct error *err)
 	found = exchange->session ? session_find(db, exchange->session, &token_id, err)
 				  : token_exists(db, exchange->token.id, err);
 	if (found == 0)
-		return error_set(err, "unauthorized", "%s",
+		return error_set(err, ERR_UNAUTHORIZED, "%s",
 				 exchange->session ? "the session has ended; sign in again"
 						   : "the token has been revoked");
 	return found < 0 ? -1 : 0;
@@ -47,7 +47,7 @@ int credentials_require(const struct exchange *exchange, enum credential weakest
 {
 	if (exchange->credential <= weakest)
 		return 0;
-	return error_set(err, "forbidden", "%s",
+	return error_set(err, ERR_FORBIDDEN, "%s",
 			 exchange->credential == BY_LINK
 				 ? "a link can only read its run; sign in to do more"
 				 : "a browser's session cannot do that; send the token itself");
@@ -63,7 +63,7 @@ int credentials_load_run(const struct exchange *exchange, const char *id, struct
 		return access_load_run(db, &exchange->token, id, run, err);
 	found = streq(id, exchange->linked_run) ? run_load(db, id, run, err) : 0;
 	if (found == 0)
-		return error_set(err, "not_found", "there is no run '%.64s'", id);
+		return error_set(err, ERR_NOT_FOUND, "there is no run '%.64s'", id);
 	return found < 0 ? -1 : 0;
 }
 

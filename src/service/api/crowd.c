@@ -75,7 +75,7 @@ int crowd_begin(struct MHD_Connection *connection, const char *caller, struct er
 		return 0;
 	}
 	if (!rations_take(&client->crowd->requests, caller, 1))
-		return error_retry(err, "busy", SECOND,
+		return error_retry(err, ERR_BUSY, SECOND,
 				   "you have too many requests and streams open; close some");
 	client->caller = xstrdup(caller);
 	lobby_leave(&client->crowd->strangers, &client->guest);
@@ -91,7 +91,7 @@ int crowd_add_body(struct MHD_Connection *connection, size_t len, struct error *
 		return 0;
 	}
 	if (!rations_take(&client->crowd->bodies, client->caller, (int64_t)len))
-		return error_retry(err, "busy", SECOND,
+		return error_retry(err, ERR_BUSY, SECOND,
 				   "too many large requests are arriving at once; try again");
 	client->body_bytes += (int64_t)len;
 	return 0;

@@ -43,7 +43,7 @@ static int await_errand(struct exchange *exchange, struct error *err)
 		if (sleep == SLEEP_BEGUN)
 			return 0;
 		if (sleep == SLEEP_CLOSED)
-			return error_retry(err, "busy", SECOND, "the service is stopping");
+			return error_retry(err, ERR_BUSY, SECOND, "the service is stopping");
 	}
 	if (errand->failed) {
 		*err = errand->fault;
@@ -69,7 +69,7 @@ int errand_start(struct exchange *exchange, errand_function *function, struct er
 		exchange->server->errands--;
 		free_pointer(&exchange->errand);
 		return error_retry(
-			err, "busy", SECOND,
+			err, ERR_BUSY, SECOND,
 			"too many requests are waiting for GitHub or the runner; try again");
 	}
 	return await_errand(exchange, err);

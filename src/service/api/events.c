@@ -106,7 +106,7 @@ int stream_events(struct exchange *exchange, struct error *err)
 	if (feed_open(exchange, fill_events, &feed, err) < 0)
 		return -1;
 	if (last && last[0] && !parse_number(last, INT64_MAX, &feed->cursor.after))
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "Last-Event-ID must be the id of an event");
 	exchange->deadline = next_keepalive();
 	exchange_watch(exchange, feed->id, false);

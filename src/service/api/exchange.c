@@ -65,7 +65,7 @@ int exchange_number(const struct exchange *exchange, const char *name, int64_t m
 	const char *text = exchange_argument(exchange, name);
 
 	if (text && !parse_number(text, max, number))
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "'%s' must be a whole number from 0 to %" PRId64, name, max);
 	return 0;
 }
@@ -147,7 +147,7 @@ void reply_problem(struct exchange *exchange, const struct error *problem)
 
 	log_line(status >= 500 ? LOG_LEVEL_ERROR : LOG_LEVEL_DEBUG, problem->message, "code",
 		 problem->code, "token", exchange->token.id, (char *)0);
-	if (error_is(problem, "unauthorized"))
+	if (error_is(problem, ERR_UNAUTHORIZED))
 		MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
 	if (status == 405)
 		MHD_add_response_header(response, "Allow", exchange->allow);

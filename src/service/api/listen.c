@@ -21,13 +21,13 @@ static int resolve(const char *address, struct addrinfo **found, struct error *e
 	int status;
 
 	if (!parse_number(port, 65535, &number))
-		return error_set(err, "invalid_config", "'listen' must be HOST:PORT, not '%s'",
+		return error_set(err, ERR_INVALID_CONFIG, "'listen' must be HOST:PORT, not '%s'",
 				 address);
 	/* Clients try either address of "localhost", so take the one that all of them have. */
 	if (streq(host, "localhost"))
 		hints.ai_family = AF_INET;
 	if ((status = getaddrinfo(host[0] ? host : NULL, port, &hints, found)) != 0)
-		return error_set(err, "invalid_config", "cannot listen on %s: %s", address,
+		return error_set(err, ERR_INVALID_CONFIG, "cannot listen on %s: %s", address,
 				 gai_strerror(status));
 	return 0;
 }
@@ -60,7 +60,7 @@ int listen_on(const char *address, int *fd, char **url, struct error *err)
 		failure = errno;
 	freeaddrinfo(found);
 	if (failure)
-		return error_set(err, "invalid_config",
+		return error_set(err, ERR_INVALID_CONFIG,
 				 "cannot listen on %s: %s; %sset 'listen' to another address",
 				 address, strerror(failure),
 				 failure == EADDRINUSE ? "stop what is using it, or " : "");

@@ -21,7 +21,7 @@ static int check_origin(const struct exchange *exchange, struct error *err)
 	if (!origin || url_same_origin(origin, exchange->server->url) ||
 	    (ours && url_same_origin(origin, ours)))
 		return 0;
-	return error_set(err, "forbidden", "that Origin is not this service's");
+	return error_set(err, ERR_FORBIDDEN, "that Origin is not this service's");
 }
 
 int serve_mcp(struct exchange *exchange, struct error *err)

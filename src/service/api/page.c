@@ -17,7 +17,7 @@ int get_page(struct exchange *exchange, struct error *err)
 	struct MHD_Response *response;
 
 	if (!file)
-		return error_set(err, "not_found", "the page has no such file");
+		return error_set(err, ERR_NOT_FOUND, "the page has no such file");
 	response = MHD_create_response_from_buffer(strlen(file->text), (void *)file->text,
 						   MHD_RESPMEM_PERSISTENT);
 	MHD_add_response_header(response, "Content-Security-Policy", POLICY);

@@ -12,7 +12,7 @@ extern const char api_description[]; /* openapi.json, which must list the same r
 static int get_health(struct exchange *exchange, struct error *err)
 {
 	if (exchange->server->draining)
-		return error_retry(err, "stopping", SECOND, "the service is stopping");
+		return error_retry(err, ERR_STOPPING, SECOND, "the service is stopping");
 	return reply_json(exchange, 200,
 			  json_pack("{s:s, s:s}", "status", "ok", "version", RANPROOF_VERSION));
 }
@@ -131,7 +131,7 @@ int routes_match(struct exchange *exchange, const char *method, const char *path
 		return streq(method, "PUT") ? expect_upload(exchange, err) : 0;
 	}
 	if (methods.len == 0)
-		return error_set(err, "not_found", "there is no such route");
+		return error_set(err, ERR_NOT_FOUND, "there is no such route");
 	exchange->allow = list_join(&methods, ", ");
-	return error_set(err, "method_not_allowed", "this route takes %s", exchange->allow);
+	return error_set(err, ERR_METHOD_NOT_ALLOWED, "this route takes %s", exchange->allow);
 }

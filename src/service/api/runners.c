@@ -28,7 +28,7 @@ static const char *credential_of(const struct exchange *exchange)
 static int find_live(const struct exchange *exchange, struct live **live, struct error *err)
 {
 	*live = exchange->server->engine->live;
-	return *live ? 0 : error_set(err, "unauthorized", "this service starts no runners");
+	return *live ? 0 : error_set(err, ERR_UNAUTHORIZED, "this service starts no runners");
 }
 
 static int find_caller(const struct exchange *exchange, struct live **live,

@@ -78,7 +78,7 @@ int create_run(struct exchange *exchange, struct error *err)
 	auto_run struct run run = { 0 };
 
 	if (key && (!key[0] || strlen(key) > MAX_KEY))
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "Idempotency-Key must have from 1 to %d characters", MAX_KEY);
 	if (read_wait(exchange, err) < 0 || json_parse_request(&exchange->body, &json, err) < 0)
 		return -1;
@@ -129,7 +129,7 @@ static int read_choice(const struct exchange *exchange, const char *name, const 
 	if (!(*value = exchange_argument(exchange, name)) || list_has(&known, *value))
 		return 0;
 	hint = spelling_hint(*value, &known);
-	return error_set(err, "invalid_request", "unknown %s '%.64s'; %s", name, *value, hint);
+	return error_set(err, ERR_INVALID_REQUEST, "unknown %s '%.64s'; %s", name, *value, hint);
 }
 
 /* The filter borrows `repo`, to hold that argument once it is decoded. */
@@ -140,7 +140,7 @@ static int read_filter(const struct exchange *exchange, struct run_filter *filte
 
 	if (name &&
 	    !(percent_decode(repo, name, strlen(name), true) && is_repo_name(buf_text(repo))))
-		return error_set(err, "invalid_request", "'repo' must be OWNER/NAME");
+		return error_set(err, ERR_INVALID_REQUEST, "'repo' must be OWNER/NAME");
 	*filter = (struct run_filter){
 		.owner = access_is_admin(&exchange->token) ? NULL : exchange->token.id,
 		.and_waiting = access_may_approve(&exchange->token, NULL),
@@ -149,9 +149,9 @@ static int read_filter(const struct exchange *exchange, struct run_filter *filte
 		.before = exchange_argument(exchange, "before"),
 	};
 	if (filter->before && id_time(filter->before, "run_") < 0)
-		return error_set(err, "invalid_request", "'before' must be the id of a run");
+		return error_set(err, ERR_INVALID_REQUEST, "'before' must be the id of a run");
 	if (filter->provider && !made_of(filter->provider, ALPHANUMERIC "._-"))
-		return error_set(err, "invalid_request", "'provider' must be the name of one");
+		return error_set(err, ERR_INVALID_REQUEST, "'provider' must be the name of one");
 	if (read_choice(exchange, "state", STATES, &filter->state, err) < 0 ||
 	    read_choice(exchange, "ending", ENDINGS, &filter->ending, err) < 0)
 		return -1;
@@ -180,7 +180,7 @@ int list_runs(struct exchange *exchange, struct error *err)
 
 		if (access_load_run(engine->db, token, ids.items[i], &run, err) == 0)
 			json_array_append_new(runs, report_summary(engine, &run));
-		else if (!error_is(err, "not_found"))
+		else if (!error_is(err, ERR_NOT_FOUND))
 			return -1;
 	}
 	return reply_json(exchange, 200,

@@ -30,7 +30,7 @@ static enum MHD_Result count_lengths(void *count, enum MHD_ValueKind kind, const
 
 static int too_large(const struct exchange *exchange, struct error *err)
 {
-	return error_set(err, "too_large", "the body is over the limit of %s (limits.%s)",
+	return error_set(err, ERR_TOO_LARGE, "the body is over the limit of %s (limits.%s)",
 			 size_text(exchange->max_body).text, exchange->limit_name);
 }
 
@@ -60,7 +60,8 @@ static int take_head(struct exchange *exchange, const char *method, const char *
 	/* A proxy in front of us might believe the other one. */
 	MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, count_lengths, &lengths);
 	if (lengths > 1)
-		return error_set(err, "bad_request", "the request gives its length more than once");
+		return error_set(err, ERR_BAD_REQUEST,
+				 "the request gives its length more than once");
 	if (routes_match(exchange, method, path, err) < 0)
 		return -1;
 	if (declared_length(exchange) > exchange->max_body)
@@ -110,7 +111,7 @@ static enum MHD_Result on_head(struct server *server, struct MHD_Connection *con
 	server->exchanges++;
 	exchange->refused = take_head(exchange, method, path, &exchange->refusal) < 0;
 	if (exchange->refused &&
-	    (exchange_header(exchange, "expect") || error_is(&exchange->refusal, "bad_request") ||
+	    (exchange_header(exchange, "expect") || error_is(&exchange->refusal, ERR_BAD_REQUEST) ||
 	     declared_length(exchange) > discard_limit(exchange)))
 		reply_problem(exchange, &exchange->refusal);
 	return MHD_YES;

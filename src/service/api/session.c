@@ -65,7 +65,7 @@ int session_authenticate(struct exchange *exchange, const char *proof, struct er
 	if (found > 0)
 		found = token_load_by_id(db, token_id, &exchange->token, err);
 	if (found == 0)
-		return error_set(err, "unauthorized", "the session has ended; sign in again");
+		return error_set(err, ERR_UNAUTHORIZED, "the session has ended; sign in again");
 	return found < 0 ? -1 : 0;
 }
 

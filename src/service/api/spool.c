@@ -27,7 +27,7 @@ static int charge(struct exchange *exchange, int64_t bytes, struct error *err)
 	exchange->spooled += bytes;
 	if (atomic_fetch_add(&server->spooled, bytes) + bytes >
 	    server->engine->config->policy.limits.workspace_size + SPARE_ROOM)
-		return error_retry(err, "busy", SECOND,
+		return error_retry(err, ERR_BUSY, SECOND,
 				   "too many large files are on their way at once; try again");
 	return 0;
 }

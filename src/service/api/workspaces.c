@@ -51,7 +51,7 @@ static int make_workspace(const struct exchange *exchange, json_t **reply, struc
 	auto_json json_t *request = body->len ? NULL : json_object();
 
 	if (body->len > MAX_CREATION)
-		return error_set(err, "too_large", "the body is over the limit of 1 MiB");
+		return error_set(err, ERR_TOO_LARGE, "the body is over the limit of 1 MiB");
 	if (body->len && json_parse(body->data, body->len, &request, err) < 0)
 		return -1;
 	return workspace_create(exchange->server->engine, &exchange->token, request, reply, err);
@@ -140,7 +140,7 @@ static int write_one(const struct exchange *exchange, json_t **reply, struct err
 int put_file(struct exchange *exchange, struct error *err)
 {
 	if (ends_with(named_path(exchange), "/"))
-		return error_set(err, "invalid_path", "a file's path cannot end with a slash");
+		return error_set(err, ERR_INVALID_PATH, "a file's path cannot end with a slash");
 	return start_upload(exchange, write_one, err);
 }
 

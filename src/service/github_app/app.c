@@ -66,7 +66,7 @@ static int read_form(const struct buf *body, struct buf *payload, struct error *
 	while (!(value = after_prefix(field, "payload=")) && (field = strchr(field, '&')))
 		field++;
 	if (!value || !percent_decode(payload, value, strcspn(value, "&"), true))
-		return error_set(err, "invalid_json", "the form has no readable 'payload' field");
+		return error_set(err, ERR_INVALID_JSON, "the form has no readable 'payload' field");
 	return 0;
 }
 
@@ -80,7 +80,7 @@ static int pick_fields(const struct delivery *delivery, const struct subscriptio
 	auto_buf struct buf decoded = { 0 };
 
 	if (strlen(payload) != delivery->body->len)
-		return error_set(err, "invalid_json", "the payload holds a NUL byte");
+		return error_set(err, ERR_INVALID_JSON, "the payload holds a NUL byte");
 	/* curl labels any body as a form unless told otherwise. */
 	if (type && strncasecmp(type, FORM_TYPE, strlen(FORM_TYPE)) == 0 && payload[0] != '{') {
 		if (read_form(delivery->body, &decoded, err) < 0)
@@ -145,19 +145,19 @@ static int check_delivery(struct app *app, const struct delivery *delivery, stru
 {
 	if (!app->secrets.path)
 		return error_set(
-			err, "not_configured",
+			err, ERR_NOT_CONFIGURED,
 			"webhooks are off; set github.webhook_secret_file, along with the App's id and key");
 	if (!delivery->signature)
 		return error_set(
-			err, "bad_signature",
+			err, ERR_BAD_SIGNATURE,
 			"X-Hub-Signature-256 is missing; set a webhook secret in the App's settings");
 	if (!signature_valid_in(&app->secrets, delivery->body, delivery->signature))
 		return error_set(
-			err, "bad_signature",
+			err, ERR_BAD_SIGNATURE,
 			"the signature does not match; the App's webhook secret must be the one in github.webhook_secret_file");
 	if (!delivery->event || !delivery->guid || strlen(delivery->guid) > 100 ||
 	    !made_of(delivery->guid, ALPHANUMERIC "-_."))
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "X-GitHub-Event or X-GitHub-Delivery is missing or malformed");
 	return 0;
 }

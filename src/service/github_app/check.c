@@ -173,13 +173,13 @@ static int publish(struct update *update, struct error *err)
 	if (more == 0)
 		return 0;
 	/* The next try then looks for it, and makes another if it has really gone. */
-	if (error_is(err, "github_not_found") && update->work->failures >= MISSING_TRIES) {
+	if (error_is(err, ERR_GITHUB_NOT_FOUND) && update->work->failures >= MISSING_TRIES) {
 		struct error ignored;
 
 		update->check.github_id = 0;
 		save(update, &ignored);
 	}
-	if (!error_is(err, "github_refused"))
+	if (!error_is(err, ERR_GITHUB_REFUSED))
 		return -1;
 	/* Whatever GitHub objects to in the report, the conclusion still has to arrive. */
 	log_warning(err->message, "check", update->check.id);
@@ -199,7 +199,7 @@ static int publish_first(struct update *update, struct error *err)
 		return -1;
 	if (publish(update, err) == 0)
 		return 0;
-	if (error_is(err, "github_rate_limited") && !update->check.github_id) {
+	if (error_is(err, ERR_GITHUB_RATE_LIMITED) && !update->check.github_id) {
 		update->check.asked = false;
 		save(update, &ignored);
 	}

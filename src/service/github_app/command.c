@@ -26,7 +26,7 @@ static int react(const struct scene *scene, const char *content, struct error *e
 		      err) == 0)
 		return 0;
 	log_warning(err->message, "repo", scene->repo.name);
-	return error_is(err, "github_unavailable") && scene->work->failures < 3 ? -1 : 0;
+	return error_is(err, ERR_GITHUB_UNAVAILABLE) && scene->work->failures < 3 ? -1 : 0;
 }
 
 static int explain(const struct scene *scene, const char *mistake, struct error *err)

@@ -16,7 +16,7 @@ static int read_proposal(const struct scene *scene, struct proposal *proposal, s
 				 &proposal->project, err);
 
 	*fault = (struct error){ 0 };
-	if (found >= 0 || !error_is(err, "invalid_config"))
+	if (found >= 0 || !error_is(err, ERR_INVALID_CONFIG))
 		return found;
 	*fault = *err;
 	return 1;

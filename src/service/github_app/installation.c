@@ -28,7 +28,7 @@ static int is_gone(struct scene *scene, struct error *err)
 
 	if (auth_call_as_app(scene->engine->github, "GET", path, NULL, &installation, err) == 0)
 		return json_text_at(installation, "suspended_at") != NULL;
-	return error_is(err, "github_not_found") ? 1 : -1;
+	return error_is(err, ERR_GITHUB_NOT_FOUND) ? 1 : -1;
 }
 
 int on_installation(struct scene *scene, struct error *err)

@@ -25,7 +25,7 @@ static int is_current(const struct scene *scene, struct error *err)
 	/* The API can trail its webhooks, and within one second either may be ahead. */
 	if (scene->pull.updated_ms < event_ms ||
 	    (scene->pull.updated_ms == event_ms && scene->work->failures < LAG_TRIES))
-		return error_retry(err, "github_behind", 1,
+		return error_retry(err, ERR_GITHUB_BEHIND, 1,
 				   "GitHub's API and its delivery differ on pull request %d",
 				   (int)scene->pull.number);
 	return 0;

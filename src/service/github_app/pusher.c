@@ -63,7 +63,7 @@ int push_find(const struct scene *scene, struct push *push, struct error *err)
 	if (streq(json_text_at(latest, "after"), head))
 		describe(scene, latest, push);
 	else if (activity && streq(scene->pull.head, head) && scene->work->failures < LAG_TRIES)
-		return error_retry(err, "github_behind", 1,
+		return error_retry(err, ERR_GITHUB_BEHIND, 1,
 				   "GitHub does not yet say who pushed %.7s", head);
 	return 0;
 }

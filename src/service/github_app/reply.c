@@ -177,7 +177,7 @@ int reply_handle(void *context, const struct work *work, int64_t *wait_ms, struc
 	}
 	/* If the suggestion or our reply has been deleted, that was someone's wish. */
 	if (publish(&repo, &reply, err) < 0 &&
-	    !(error_is(err, "github_not_found") && work->failures >= 2))
+	    !(error_is(err, ERR_GITHUB_NOT_FOUND) && work->failures >= 2))
 		return -1;
 	replace_string(&reply.posted, reply.text);
 	return reply_note_posting(engine->db, &reply, err);

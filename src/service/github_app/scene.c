@@ -55,7 +55,7 @@ int scene_open(struct scene *scene, struct error *err)
 	if (repo_project(&scene->repo, NULL, max_bytes, &scene->project_text, &scene->project,
 			 err) >= 0)
 		return 0;
-	if (!error_is(err, "invalid_config"))
+	if (!error_is(err, ERR_INVALID_CONFIG))
 		return -1;
 	scene->project_fault = *err;
 	project_release(&scene->project);
@@ -72,8 +72,8 @@ int scene_load_pull(struct scene *scene, int64_t number, struct error *err)
 		return -1;
 	if (!is_commit_id(json_text_at(json, "head.sha")) ||
 	    !is_commit_id(json_text_at(json, "base.sha")) || !json_text_at(json, "user.login"))
-		return error_set(err, "github_refused", "GitHub's description of %s is incomplete",
-				 path);
+		return error_set(err, ERR_GITHUB_REFUSED,
+				 "GitHub's description of %s is incomplete", path);
 	scene->pull = (struct pull){
 		.number = number,
 		.head = xstrdup(json_text_at(json, "head.sha")),

@@ -112,7 +112,7 @@ int subscription_check(const struct subscription *subscription, const json_t *fi
 	for (size_t i = 0; i < paths.len; i++)
 		if (!is_sound(paths.items[i], fields))
 			return error_set(
-				err, "invalid_request", "'%s' is missing or malformed%s",
+				err, ERR_INVALID_REQUEST, "'%s' is missing or malformed%s",
 				paths.items[i],
 				i == 0 ? "; deliveries must come from the App's webhook, not a repository's"
 				       : "");

@@ -51,7 +51,7 @@ static int judge_arrival(const struct scene *scene, const struct push *push, str
 		return trust_user(scene, scene->pull.author, err);
 	/* Another worker may have the delivery that brought it. */
 	if (scene->work->failures < EARLIER_TRIES)
-		return error_retry(err, "github_behind", 1,
+		return error_retry(err, ERR_GITHUB_BEHIND, 1,
 				   "the delivery for %.7s has not been dealt with", onto);
 	return 0;
 }
@@ -86,7 +86,7 @@ int trust_head(const struct scene *scene, struct error *err)
 	/* A poll has yet to find it, or another worker to judge it. */
 	if (scene->engine->config->github.poll_interval)
 		return scene->work->failures < EARLIER_TRIES
-			       ? error_retry(err, "github_behind", 1,
+			       ? error_retry(err, ERR_GITHUB_BEHIND, 1,
 					     "%.7s has not been dealt with", scene->pull.head)
 			       : 0;
 	/* It is older than our records. A branch here takes write access; a fork does not. */

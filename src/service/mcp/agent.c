@@ -210,7 +210,7 @@ int agents_init(struct agents *agents, struct engine *engine, struct error *err)
 	agents->engine = engine;
 	pool_handle(engine->pool, AGENT_WORK, advance_agent, agents);
 	if (!config->url != !config->model)
-		return error_set(err, "invalid_config",
+		return error_set(err, ERR_INVALID_CONFIG,
 				 "'agent.url' and 'agent.model' go together; set both");
 	return config->api_key_file ? config_read_secret("agent.api_key_file", config->api_key_file,
 							 &agents->key, err)
@@ -227,15 +227,15 @@ static int first_story(const struct agent_config *config, const json_t *request,
 
 	if (!config->url)
 		return error_set(
-			err, "not_configured",
+			err, ERR_NOT_CONFIGURED,
 			"the agent is off; the operator can set agent.url and agent.model");
 	if (!prompt || !prompt[0] || strlen(prompt) > MAX_PROMPT ||
 	    json_object_size(request) != 1U + (asked != NULL))
 		return error_set(
-			err, "invalid_request",
+			err, ERR_INVALID_REQUEST,
 			"give a 'prompt' of up to 256 KiB, and nothing else but 'max_turns'");
 	if (turns < 1 || turns > config->max_turns)
-		return error_set(err, "limit_exceeded",
+		return error_set(err, ERR_LIMIT_EXCEEDED,
 				 "'max_turns' must be from 1 to %" PRId64 " (agent.max_turns)",
 				 config->max_turns);
 	story = json_pack("{s:s, s:n, s:n, s:n, s:i, s:I, s:[{s:s, s:s}, {s:s, s:s}]}", "state",
@@ -264,7 +264,7 @@ int agent_start(struct agents *agents, const struct token *token, const char *wo
 		return -1;
 	if (others)
 		return error_set(
-			err, "agent_busy",
+			err, ERR_AGENT_BUSY,
 			"an agent is at work in this workspace; wait for it, or cancel it");
 	if (agent_insert(engine->db, &agent, err) < 0 ||
 	    engine_add_work(engine, AGENT_WORK, agent.id, token->id, NULL, 0, err) < 0 ||
@@ -284,7 +284,7 @@ static int load_visible(struct db *db, const struct token *token, const char *wo
 		return -1;
 	return streq(agent->workspace, workspace)
 		       ? 0
-		       : error_set(err, "not_found", "there is no agent '%.64s'", id);
+		       : error_set(err, ERR_NOT_FOUND, "there is no agent '%.64s'", id);
 }
 
 int agent_view(struct agents *agents, const struct token *token, const char *workspace,

@@ -115,16 +115,16 @@ int tool_edit_file(const struct caller *caller, json_t *arguments, json_t **resu
 	if (workspace_read(IN_WORKSPACE, path, 0, MAX_EDITED, &file, &size, err) < 0)
 		return -1;
 	if ((size_t)size != file.len)
-		return error_set(err, "too_large", "only a file of up to 8 MiB can be edited");
+		return error_set(err, ERR_TOO_LARGE, "only a file of up to 8 MiB can be edited");
 	text_argument(arguments, "old_text", &old);
 	end = buf_text(&file) + file.len;
 	if (!old.len || !(at = memmem(buf_text(&file), file.len, old.data, old.len)))
 		return error_set(
-			err, "no_match",
+			err, ERR_NO_MATCH,
 			"old_text is not in '%s'; read the file, and copy the text exactly", path);
 	if (memmem(at + 1, (size_t)(end - at - 1), old.data, old.len))
 		return error_set(
-			err, "many_matches",
+			err, ERR_MANY_MATCHES,
 			"old_text is in '%s' more than once; include more of what surrounds it",
 			path);
 	buf_add(&edited, file.data, (size_t)(at - file.data));

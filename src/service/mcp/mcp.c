@@ -185,7 +185,7 @@ json_t *mcp_answer(const struct caller *caller, const json_t *message)
 	if (tools_call(caller, json_text_at(message, "params.name"),
 		       json_at(message, "params.arguments"), &structured, &err) == 0)
 		return wrap(message, call_result(structured));
-	if (error_is(&err, "unknown_tool"))
+	if (error_is(&err, ERR_UNKNOWN_TOOL))
 		return mcp_error(message, INVALID_PARAMS, err.message);
 	return wrap(message, call_result(tools_failure(&err)));
 }

@@ -34,12 +34,12 @@ static int read_message(const json_t *reply, json_t **message, struct error *err
 	size_t i;
 
 	if (!json_is_object(said) || json_array_size(calls) > MAX_CALLS)
-		return error_set(err, "model_failed",
+		return error_set(err, ERR_MODEL_FAILED,
 				 "the model's reply has no message, or more than %d tool calls",
 				 MAX_CALLS);
 	json_array_foreach(calls, i, call)
 		if (!json_text_at(call, "id") || !json_text_at(call, "function.name"))
-			return error_set(err, "model_failed",
+			return error_set(err, ERR_MODEL_FAILED,
 					 "a tool call in the model's reply has no id or no name");
 	*message = json_pack("{s:s, s:s?}", "role", "assistant", "content",
 			     json_text_at(said, "content"));
@@ -68,15 +68,15 @@ int model_ask(const struct agent_config *config, const struct buf *key, json_t *
 					      .body_len = strlen(body),
 					      .timeout_ms = TIMEOUT },
 		      &reply, err) < 0)
-		return error_retry(err, "model_failed", err->retry_ms,
+		return error_retry(err, ERR_MODEL_FAILED, err->retry_ms,
 				   "no answer from the model: %s", err->message);
 	if (reply.body.len > MAX_REPLY)
-		return error_set(err, "model_failed", "the model's reply is over 1 MiB");
+		return error_set(err, ERR_MODEL_FAILED, "the model's reply is over 1 MiB");
 	json = json_restore(buf_text(&reply.body));
 	if (reply.status == 200)
 		return read_message(json, message, err);
 	/* A refusal of the key often quotes part of it, and the caller is not the operator. */
-	return error_retry(err, "model_failed", reply.status == 429 || reply.status >= 500,
+	return error_retry(err, ERR_MODEL_FAILED, reply.status == 429 || reply.status >= 500,
 			   "the model's endpoint answered %d: %.300s", reply.status,
 			   reply.status == 401 || reply.status == 403 ||
 					   !json_text_at(json, "error.message")

@@ -148,7 +148,7 @@ static int check_fixes(const struct caller *caller, const json_t *arguments, str
 	json_array_foreach(caller->workspace ? json_at(arguments, "fixes") : NULL, i, fix)
 		if (json_text_at(fix, "workspace"))
 			return error_set(
-				err, "forbidden",
+				err, ERR_FORBIDDEN,
 				"a fix cannot be a workspace here; give a patch or suggestions");
 	return 0;
 }
@@ -178,7 +178,8 @@ static int load_run(const struct caller *caller, const json_t *arguments, struct
 	if (access_load_run(caller->engine->db, caller->token, id, run, err) < 0)
 		return -1;
 	if (caller->workspace && !streq(run->workspace, caller->workspace))
-		return error_set(err, "not_found", "there is no run '%.64s' in this workspace", id);
+		return error_set(err, ERR_NOT_FOUND, "there is no run '%.64s' in this workspace",
+				 id);
 	return 0;
 }
 
@@ -226,7 +227,7 @@ int tool_read_output(const struct caller *caller, json_t *arguments, json_t **re
 	int step, found;
 
 	if (stream && !streq(stream, "stdout") && !streq(stream, "stderr"))
-		return error_set(err, "invalid_request", "'stream' must be stdout or stderr");
+		return error_set(err, ERR_INVALID_REQUEST, "'stream' must be stdout or stderr");
 	if (load_run(caller, arguments, &run, err) < 0 ||
 	    report_job(cursor.db, run.id, &job, err) < 0 ||
 	    report_step(cursor.db, run.id, &job,

@@ -136,7 +136,7 @@ static int check_arguments(const json_t *schema, const json_t *arguments, json_t
 	size_t i;
 
 	if (arguments && !json_is_object(arguments))
-		return error_set(err, "invalid_request", "the arguments must be an object");
+		return error_set(err, ERR_INVALID_REQUEST, "the arguments must be an object");
 	json_object_foreach(properties, name, value)
 		list_add(&known, name);
 	json_object_foreach((json_t *)arguments, name, value) {
@@ -147,14 +147,14 @@ static int check_arguments(const json_t *schema, const json_t *arguments, json_t
 		if (!wanted)
 			return unknown_name("argument", name, &known, err);
 		if (!fits(name, value, wanted))
-			return error_set(err, "invalid_request",
+			return error_set(err, ERR_INVALID_REQUEST,
 					 "'%s' must be of the type %s, and within its bounds", name,
 					 json_text_at(wanted, "type"));
 		json_object_set(checked, name, value);
 	}
 	json_array_foreach(json_at(schema, "required"), i, value)
 		if (!json_object_get(checked, json_string_value(value)))
-			return error_set(err, "invalid_request", "'%s' is required",
+			return error_set(err, ERR_INVALID_REQUEST, "'%s' is required",
 					 json_string_value(value));
 	return 0;
 }

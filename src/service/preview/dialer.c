@@ -9,7 +9,7 @@ static int load_live_run(const struct engine *engine, const char *id, struct run
 	int found = run_load(engine->db, id, run, err);
 
 	if (found == 0 || (found > 0 && run_is_done(run)))
-		return error_set(err, "preview_expired",
+		return error_set(err, ERR_PREVIEW_EXPIRED,
 				 "this preview has ended; run its task again for a new link");
 	return found < 0 ? -1 : 0;
 }

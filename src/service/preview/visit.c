@@ -98,12 +98,12 @@ static void send_at_once(int fd)
 
 static int bad_request(struct error *err)
 {
-	return error_set(err, "bad_request", "the request is not well-formed HTTP/1");
+	return error_set(err, ERR_BAD_REQUEST, "the request is not well-formed HTTP/1");
 }
 
 static int bad_response(struct error *err)
 {
-	return error_set(err, "bad_gateway", "the task did not answer with well-formed HTTP/1");
+	return error_set(err, ERR_BAD_GATEWAY, "the task did not answer with well-formed HTTP/1");
 }
 
 /* Returns 1, or 0 if the client sends no more. */
@@ -142,7 +142,7 @@ static int choose_server(struct visit *visit, struct error *err)
 	if (head_find(&visit->request, "host", &host) != 1)
 		return bad_request(err);
 	if (!(run = preview_link_run(&gateway->dialer.engine->preview_links, host)))
-		return error_set(err, "not_found", "there is no preview at this address");
+		return error_set(err, ERR_NOT_FOUND, "there is no preview at this address");
 	visit->reused = streq(run, visit->run) && server_is_quiet(visit);
 	if (visit->reused)
 		return 0;
@@ -151,7 +151,7 @@ static int choose_server(struct visit *visit, struct error *err)
 	lobby_leave(&gateway->strangers, &visit->guest);
 	if (!rations_take(&gateway->connections, run, 1)) {
 		lobby_add(&gateway->strangers, &visit->guest, 1);
-		return error_set(err, "preview_busy",
+		return error_set(err, ERR_PREVIEW_BUSY,
 				 "this preview has too many connections open; try again shortly");
 	}
 	visit->run = steal(run);
@@ -274,20 +274,20 @@ static int exchange(struct visit *visit, struct error *err)
 	visit->last = true;
 	/* A server may drop a kept connection. We do the same, and the client tries again. */
 	if (server_gone && !visit->reused)
-		return error_set(err, "bad_gateway", "the task hung up without an answer");
+		return error_set(err, ERR_BAD_GATEWAY, "the task hung up without an answer");
 	return 0;
 }
 
 static const char *status_of(const struct error *problem)
 {
-	if (error_is(problem, "bad_request"))
+	if (error_is(problem, ERR_BAD_REQUEST))
 		return "400 Bad Request";
-	if (error_is(problem, "not_found"))
+	if (error_is(problem, ERR_NOT_FOUND))
 		return "404 Not Found";
-	if (error_is(problem, "preview_expired"))
+	if (error_is(problem, ERR_PREVIEW_EXPIRED))
 		return "410 Gone";
 	/* A browser that came early, or at a busy time, tries again by itself. */
-	if (error_is(problem, "preview_not_ready") || error_is(problem, "preview_busy"))
+	if (error_is(problem, ERR_PREVIEW_NOT_READY) || error_is(problem, ERR_PREVIEW_BUSY))
 		return "503 Service Unavailable\r\nRetry-After: 1\r\nRefresh: 1";
 	return "502 Bad Gateway";
 }
@@ -296,7 +296,7 @@ static const char *status_of(const struct error *problem)
 static void refuse(struct visit *visit, const struct error *problem)
 {
 	const char *status = status_of(problem);
-	bool ours = after_prefix(status, "502") && !error_is(problem, "bad_gateway");
+	bool ours = after_prefix(status, "502") && !error_is(problem, ERR_BAD_GATEWAY);
 	const char *message = ours ? "the sandbox cannot be reached" : problem->message;
 
 	buf_printf(&visit->down.out,

@@ -39,7 +39,7 @@ static int choose_mode(const struct actions *actions, struct attempt *attempt, s
 			return -1;
 		if (!committed && streq(mode, "dispatch"))
 			return error_set(
-				err, "workflow_missing",
+				err, ERR_WORKFLOW_MISSING,
 				"'%s' has no " WORKFLOW_PATH
 				"; run `ranproof init --dispatch` there, and commit the result to the default branch",
 				attempt->repo->name);
@@ -82,7 +82,7 @@ static int cancel_run(const struct repo *repo, int64_t run, const char *how, str
 
 	if (rest_send(repo, "POST", path, NULL, NULL, err) == 0)
 		return 0;
-	return error_is(err, "github_refused") || error_is(err, "github_not_found") ? 0 : -1;
+	return error_is(err, ERR_GITHUB_REFUSED) || error_is(err, ERR_GITHUB_NOT_FOUND) ? 0 : -1;
 }
 
 int actions_cancel(const struct repo *repo, int64_t run, struct error *err)
@@ -147,7 +147,7 @@ static int follow(const struct actions *actions, struct attempt *attempt, struct
 	const char *status;
 
 	if (rest_get(attempt->repo, path, &run, err) < 0) {
-		if (!error_is(err, "github_not_found"))
+		if (!error_is(err, ERR_GITHUB_NOT_FOUND))
 			return -1;
 		if (attempt_age(attempt, "missing_ms") < actions->config->actions.log_timeout)
 			return 0;

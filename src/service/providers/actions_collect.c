@@ -197,17 +197,17 @@ static int read_log(const struct actions *actions, struct attempt *attempt, cons
 	if (intake_store(&reader.intake, err) < 0)
 		return -1;
 	/* Once the trailer has matched, nothing that happens to the rest of the log matters. */
-	if (reader.frames.ended && !(status < 0 && error_is(&fault, "bad_events")))
+	if (reader.frames.ended && !(status < 0 && error_is(&fault, ERR_BAD_EVENTS)))
 		return accept_log(attempt, job, &reader.intake, err);
-	if (status == 0 || error_is(&fault, "github_not_found"))
+	if (status == 0 || error_is(&fault, ERR_GITHUB_NOT_FOUND))
 		return await_log(actions, attempt, job);
-	if (error_is(&fault, "log_damaged") || error_is(&fault, "bad_events"))
+	if (error_is(&fault, ERR_LOG_DAMAGED) || error_is(&fault, ERR_BAD_EVENTS))
 		return attempt_end(
 			attempt, ENDING_LOST, "log_damaged",
 			"the job's log is damaged (%s), so its outcome is unknown; run it again if that is safe (%s)",
 			fault.message, attempt->html_url);
 	/* A connection that drops at the same place every time is a cut-off log too. */
-	if (reader.frames.at.frames > 0 && error_is(&fault, "github_unavailable"))
+	if (reader.frames.at.frames > 0 && error_is(&fault, ERR_GITHUB_UNAVAILABLE))
 		return await_log(actions, attempt, job);
 	*err = fault;
 	return -1;

@@ -31,7 +31,7 @@ static int create_object(const struct repo *repo, const char *path, json_t *body
 	if (rest_send(repo, "POST", path, body, &reply, err) < 0)
 		return -1;
 	if (!is_commit_id(json_text_at(reply, "sha")))
-		return error_retry(err, "github_unavailable", 1,
+		return error_retry(err, ERR_GITHUB_UNAVAILABLE, 1,
 				   "GitHub's reply to POST %s has no SHA", path);
 	*sha = xstrdup(json_text_at(reply, "sha"));
 	return 0;
@@ -52,9 +52,9 @@ static int create_tree(const struct actions *actions, struct attempt *attempt, s
 		return 0;
 	}
 	/* GitHub does not say that the workflow file is what it objects to. */
-	if (error_is(err, "missing_permission") || error_is(err, "github_not_found"))
+	if (error_is(err, ERR_MISSING_PERMISSION) || error_is(err, ERR_GITHUB_NOT_FOUND))
 		return error_set(
-			err, "missing_permission",
+			err, ERR_MISSING_PERMISSION,
 			"cannot write a workflow to '%s'; that takes the permissions 'contents: write' and 'workflows: write' "
 			"(a classic token's 'repo' and 'workflow' scopes), or else " USE_DISPATCH,
 			repo->name);
@@ -95,7 +95,7 @@ static int was_pushed(struct attempt *attempt, struct error *err)
 
 	if (rest_get(attempt->repo, path, NULL, err) == 0)
 		return 1;
-	if (!error_is(err, "github_not_found") || find_run(attempt, err) < 0)
+	if (!error_is(err, ERR_GITHUB_NOT_FOUND) || find_run(attempt, err) < 0)
 		return -1;
 	return json_number_at(attempt->state, "run") != 0;
 }
@@ -114,8 +114,8 @@ static int push(struct attempt *attempt, struct error *err)
 		      NULL, err) == 0 ||
 	    strstr(err->message, "already exists"))
 		return 0;
-	attempt->begun = tried || error_is(err, "github_unavailable");
-	if (!error_is(err, "github_refused"))
+	attempt->begun = tried || error_is(err, ERR_GITHUB_UNAVAILABLE);
+	if (!error_is(err, ERR_GITHUB_REFUSED))
 		return -1;
 	return attempt_end(attempt, ENDING_NOT_STARTED, "branch_refused",
 			   "%s; exempt '" BRANCH_PREFIX
@@ -131,7 +131,8 @@ static int commit_start(const struct actions *actions, struct attempt *attempt, 
 		return -1;
 	if (!pushed && attempt->cancelled &&
 	    now_ms() < json_number_at(attempt->state, "asked_ms") + REF_LAG)
-		return error_retry(err, "github_unavailable", SECOND, "the branch may yet appear");
+		return error_retry(err, ERR_GITHUB_UNAVAILABLE, SECOND,
+				   "the branch may yet appear");
 	if (!pushed && attempt->cancelled)
 		return attempt_end_cancelled(attempt);
 	if (!json_text_at(attempt->state, "commit") && create_commit(actions, attempt, err) < 0)

@@ -33,7 +33,7 @@ static int pack_job(const struct buf *job, struct buf *packed, struct error *err
 	deflateEnd(&stream);
 	if (status != Z_STREAM_END)
 		return error_set(
-			err, "job_too_large",
+			err, ERR_JOB_TOO_LARGE,
 			"the job (%s) does not compress into the 48 KiB that a dispatch can carry; send less at once, or use commit mode",
 			size_text((int64_t)job->len).text);
 	base64_encode(packed, zipped, sizeof(zipped) - stream.avail_out);
@@ -70,10 +70,10 @@ static int dispatch_start(const struct actions *actions, struct attempt *attempt
 		json_put_number(attempt->state, "run", json_number_at(reply, "workflow_run_id"));
 		return 0;
 	}
-	attempt->begun = error_is(err, "github_unavailable");
-	if (error_is(err, "github_refused") || error_is(err, "github_not_found"))
+	attempt->begun = error_is(err, ERR_GITHUB_UNAVAILABLE);
+	if (error_is(err, ERR_GITHUB_REFUSED) || error_is(err, ERR_GITHUB_NOT_FOUND))
 		return error_set(
-			err, "dispatch_refused",
+			err, ERR_DISPATCH_REFUSED,
 			"%s; check that Actions and the workflow are enabled, and update it with `ranproof init --dispatch`",
 			err->message);
 	return -1;

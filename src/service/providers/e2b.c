@@ -98,7 +98,7 @@ static int ask_guest(const struct e2b_sandbox *sandbox, const char *action,
 	if (e2b_run(sandbox, "/bin/sh", &args, output, err) < 0)
 		return -1;
 	if (output->status != 0 && output->status != READ_FINAL)
-		return error_set(err, "e2b_unusable",
+		return error_set(err, ERR_E2B_UNUSABLE,
 				 "'%s' failed in the sandbox (%.*s); check e2b.template", action,
 				 (int)strcspn(buf_text(&output->err), "\n"),
 				 buf_text(&output->err));
@@ -244,7 +244,7 @@ static int follow(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct att
 /* A job that may be running is given up once the fault is final, or has outlasted the grace. */
 static int consider(const struct e2b *e2b, struct attempt *attempt, const struct error *fault)
 {
-	if (error_is(fault, "e2b_sandbox_gone") || error_is(fault, "bad_events") ||
+	if (error_is(fault, ERR_E2B_SANDBOX_GONE) || error_is(fault, ERR_BAD_EVENTS) ||
 	    cancel_is_overdue(attempt) || attempt_age(attempt, "failing_ms") >= e2b->config->grace)
 		return give_up(attempt, fault->code, fault->message);
 	return -1;

@@ -32,13 +32,13 @@ static int check_status(const struct http_reply *reply, struct error *err)
 	said = json_text_at(body, "message") ? json_text_at(body, "message") : "no reason given";
 	if (status == 429)
 		return error_retry(
-			err, "e2b_rate_limited", retry_after(reply),
+			err, ERR_E2B_RATE_LIMITED, retry_after(reply),
 			"E2B's rate limit was reached (%.300s); try again later, or lower e2b.jobs",
 			said);
 	if (status >= 500)
-		return error_retry(err, "e2b_unavailable", retry_after(reply),
+		return error_retry(err, ERR_E2B_UNAVAILABLE, retry_after(reply),
 				   "E2B answered %d (%.300s); try again later", status, said);
-	return error_set(err, "e2b_refused", "E2B answered %d (%.300s)", status, said);
+	return error_set(err, ERR_E2B_REFUSED, "E2B answered %d (%.300s)", status, said);
 }
 
 /* Releases the request's headers. */
@@ -68,7 +68,7 @@ static int call_control(const struct e2b_config *config, const char *method, con
 	if (exchange(&request, reply, err) < 0)
 		return -1;
 	if (reply->status == 401)
-		return error_set(err, "e2b_key_refused",
+		return error_set(err, ERR_E2B_KEY_REFUSED,
 				 "E2B refused the key; put a valid one in e2b.api_key_file");
 	return check_status(reply, err);
 }
@@ -83,7 +83,7 @@ static int call_about(const struct e2b_sandbox *sandbox, const char *method, con
 
 	if (reply.status == 404)
 		return error_set(
-			err, "e2b_sandbox_gone",
+			err, ERR_E2B_SANDBOX_GONE,
 			"the E2B sandbox went away before the job ended; run it again if that is safe");
 	return status;
 }
@@ -110,13 +110,13 @@ static int remember(const struct e2b_sandbox *sandbox, const json_t *made, struc
 	const char *token = json_text_at(made, "envdAccessToken");
 
 	if (!is_plain(id, ALPHANUMERIC "-_"))
-		return error_set(err, "e2b_refused", "e2b.api_url did not answer with a sandbox");
+		return error_set(err, ERR_E2B_REFUSED, "e2b.api_url did not answer with a sandbox");
 	json_put_text(sandbox->state, "sandbox", id);
 	if (!domain || !domain[0])
 		domain = DEFAULT_DOMAIN;
 	if (!is_plain(domain, ALPHANUMERIC "-.") || !is_plain(token, ALPHANUMERIC "-_.=+/"))
 		return error_set(
-			err, "e2b_refused",
+			err, ERR_E2B_REFUSED,
 			"the sandbox came without a usable address and access token; rebuild e2b.template");
 	json_put_text(sandbox->state, "domain", domain);
 	json_put_text(sandbox->state, "token", token);
@@ -147,7 +147,8 @@ int e2b_renew(const struct e2b_sandbox *sandbox, struct error *err)
 
 int e2b_delete(const struct e2b_sandbox *sandbox, struct error *err)
 {
-	if (call_about(sandbox, "DELETE", "", NULL, err) < 0 && !error_is(err, "e2b_sandbox_gone"))
+	if (call_about(sandbox, "DELETE", "", NULL, err) < 0 &&
+	    !error_is(err, ERR_E2B_SANDBOX_GONE))
 		return error_wrap(err, "cannot delete a sandbox");
 	return 0;
 }

@@ -48,7 +48,7 @@ static int take_archive(struct outcome *outcome, struct buf *archive, struct err
 		return -1;
 	if (outcome->collected.count != 1 || (int64_t)file->data.len != file->size)
 		return error_set(
-			err, "limit_exceeded",
+			err, ERR_LIMIT_EXCEEDED,
 			"the commit takes over %s, which is the most that 'e2b' uploads; lower checkout.depth",
 			size_text(E2B_MAX_SOURCE).text);
 	*archive = file->data;
@@ -67,7 +67,7 @@ int e2b_pack_source(struct fleet *fleet, const struct attempt *attempt, struct b
 
 	if (attempt->job->lfs)
 		return error_set(
-			err, "unsupported",
+			err, ERR_UNSUPPORTED,
 			"the provider 'e2b' cannot check out files in Git LFS; turn checkout.lfs off, or use another provider");
 	plan_packing(attempt->job, &job);
 	if (local_name_repo(attempt->repo, &order, err) < 0 ||

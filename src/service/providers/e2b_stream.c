@@ -51,7 +51,8 @@ int e2b_stream_read(const struct buf *frames, struct e2b_output *output, struct 
 			return 0;
 		}
 	}
-	return error_retry(err, "e2b_stream_cut", 1, "the stream from the E2B sandbox was cut off");
+	return error_retry(err, ERR_E2B_STREAM_CUT, 1,
+			   "the stream from the E2B sandbox was cut off");
 }
 
 void e2b_output_release(struct e2b_output *output)

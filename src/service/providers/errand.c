@@ -19,7 +19,7 @@ int errand_send(int connection, const struct order *order, const struct job *job
 	if (job)
 		job_encode(job, &text);
 	if (write_all(connection, text.data, text.len, err) < 0)
-		return error_retry(err, "runner_unavailable", 1, "the runner hung up: %s",
+		return error_retry(err, ERR_RUNNER_UNAVAILABLE, 1, "the runner hung up: %s",
 				   err->message);
 	setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	return 0;
@@ -36,7 +36,7 @@ static int follow(int connection, struct result *result, struct error *err)
 		struct event event;
 
 		if (len < 0)
-			return error_retry(err, "runner_lost", 1,
+			return error_retry(err, ERR_RUNNER_LOST, 1,
 					   "the runner went away before the job ended; try again");
 		if (intake_check_size(result->job, received += len, err) < 0)
 			return -1;

@@ -155,10 +155,10 @@ static int dial(struct remote_link *link, const char *run, struct error *err)
 	int64_t began = monotonic_ms();
 	int status = tunnel_open(link->fleet->context, remote->name, remote->address, run,
 				 &link->tls, err);
-	bool away = status < 0 && !error_is(err, "preview_not_ready");
+	bool away = status < 0 && !error_is(err, ERR_PREVIEW_NOT_READY);
 
 	if (away)
-		error_fill(err, "runner_unavailable", 1, "the runner '%s' at %s is away: %s",
+		error_fill(err, ERR_RUNNER_UNAVAILABLE, 1, "the runner '%s' at %s is away: %s",
 			   remote->name, remote->address, err->message);
 	note_answer(link, away ? err : NULL, began);
 	return status;
@@ -199,7 +199,7 @@ int fleet_connect_port(struct fleet *fleet, const char *runner, const char *run,
 	struct remote_link *link = fleet ? link_by_name(fleet, runner, !run) : NULL;
 
 	if (!link)
-		return error_retry(err, "runner_unavailable", 1,
+		return error_retry(err, ERR_RUNNER_UNAVAILABLE, 1,
 				   "the runner '%s' is no longer in runners.addresses", runner);
 	return open_link(link, run, err);
 }
@@ -211,13 +211,13 @@ int fleet_connect(struct fleet *fleet, const char *runner, struct error *err)
 	if (runner)
 		return fleet_connect_port(fleet, runner, NULL, err);
 	if (!fleet)
-		return error_set(err, "not_configured", "workspaces need a runner");
+		return error_set(err, ERR_NOT_CONFIGURED, "workspaces need a runner");
 	if (!fleet->socket_path)
 		return error_retry(
-			err, "runner_unavailable", 1,
+			err, ERR_RUNNER_UNAVAILABLE, 1,
 			"the service's own runner is not started while runners.addresses is set; name one in sandbox.runner_socket");
 	if (unix_connect(fleet->socket_path, &fd, err) < 0)
-		return error_retry(err, "runner_unavailable", 1,
+		return error_retry(err, ERR_RUNNER_UNAVAILABLE, 1,
 				   "%s; check that `ranproof runner` is running", err->message);
 	return fd;
 }

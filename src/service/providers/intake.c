@@ -8,7 +8,7 @@
 int intake_check_size(const struct job *job, int64_t received, struct error *err)
 {
 	if (received > job->max_output_bytes + ALLOWANCE)
-		return error_set(err, "bad_events",
+		return error_set(err, ERR_BAD_EVENTS,
 				 "far more came back than the job's limit on output");
 	return 0;
 }
@@ -55,7 +55,7 @@ int intake_add(struct intake *intake, const void *data, size_t len, struct error
 	while (!result->ended && (found = event_reader_next(&intake->reader, &event, err)) > 0) {
 		if (is_unasked_cancel(intake, &event))
 			return error_set(
-				err, "runner_lost",
+				err, ERR_RUNNER_LOST,
 				"the runner stopped while the job ran; run it again if that is safe");
 		if (result_add(result, &event, err) < 0)
 			return -1;

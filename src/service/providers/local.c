@@ -58,7 +58,7 @@ static int copy_events(struct relay *relay, struct intake *intake, struct error 
 			continue;
 		if (got <= 0)
 			return error_set(
-				err, "runner_lost",
+				err, ERR_RUNNER_LOST,
 				"the sandbox went away before the job ended, so its outcome is unknown; run it again if that is safe");
 		if (intake_add(intake, chunk, (size_t)got, err) < 0)
 			return -1;

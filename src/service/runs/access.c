@@ -26,7 +26,7 @@ static int check_scope(const char *scope, struct error *err)
 	if (list_has(&known, scope))
 		return 0;
 	hint = spelling_hint(scope, &known);
-	return error_set(err, "invalid_request", "unknown scope '%s'; %s", scope, hint);
+	return error_set(err, ERR_INVALID_REQUEST, "unknown scope '%s'; %s", scope, hint);
 }
 
 static bool is_repo_pattern(const char *text)
@@ -62,7 +62,7 @@ int access_create_token(struct db *db, struct token *token, char **secret, struc
 			return -1;
 	for (size_t i = 0; i < token->repos.len; i++)
 		if (!is_repo_pattern(token->repos.items[i]))
-			return error_set(err, "invalid_request",
+			return error_set(err, ERR_INVALID_REQUEST,
 					 "'%s' is not OWNER/NAME or OWNER/*",
 					 token->repos.items[i]);
 	token->id = id_new(TOKEN_ID_PREFIX);
@@ -78,7 +78,7 @@ int access_authenticate(struct db *db, const char *secret, struct token *token, 
 	int found = token_load(db, digest, token, err);
 
 	if (found == 0)
-		return error_set(err, "unauthorized",
+		return error_set(err, ERR_UNAUTHORIZED,
 				 "the token is not known; make one with `ranproof token create`");
 	return found < 0 ? -1 : 0;
 }
@@ -99,8 +99,8 @@ int access_check_repo(const struct token *token, const char *repo, struct error 
 				ends_with(pattern, "/*") ? strlen(pattern) - 1 : SIZE_MAX) == 0)
 			return 0;
 	}
-	return error_set(err, "forbidden", "the token does not name '%s'; make one with --repo %s",
-			 repo, repo);
+	return error_set(err, ERR_FORBIDDEN,
+			 "the token does not name '%s'; make one with --repo %s", repo, repo);
 }
 
 bool access_may_exec(const struct token *token)
@@ -113,7 +113,8 @@ int access_check_tasks(const struct token *token, struct error *err)
 	if (access_may_exec(token) || list_has(&token->scopes, "tasks") ||
 	    list_has(&token->scopes, "exec:ask"))
 		return 0;
-	return error_set(err, "forbidden", "runs and workspaces take the scope 'tasks' or 'exec'");
+	return error_set(err, ERR_FORBIDDEN,
+			 "runs and workspaces take the scope 'tasks' or 'exec'");
 }
 
 static bool sees(const struct token *token, const char *owner, const char *repo)
@@ -131,7 +132,7 @@ int access_load_workspace(struct db *db, const struct token *token, const char *
 	int found = workspace_load(db, id, workspace, err);
 
 	if (found == 0 || (found > 0 && !sees(token, workspace->owner, workspace->repo_name)))
-		return error_set(err, "not_found", "there is no workspace '%.64s'", id);
+		return error_set(err, ERR_NOT_FOUND, "there is no workspace '%.64s'", id);
 	return found < 0 ? -1 : 0;
 }
 
@@ -153,7 +154,7 @@ bool access_may_approve(const struct token *token, const char *repo)
 
 static int no_such_run(const char *id, struct error *err)
 {
-	return error_set(err, "not_found", "there is no run '%.64s'", id);
+	return error_set(err, ERR_NOT_FOUND, "there is no run '%.64s'", id);
 }
 
 int access_load_run(struct db *db, const struct token *token, const char *id, struct run *run,
@@ -209,7 +210,7 @@ int access_submit(struct engine *engine, const struct token *token, const json_t
 		return -1;
 	field = access_may_exec(token) ? NULL : request_beyond_tasks(&request);
 	if (field && !list_has(&token->scopes, "exec:ask"))
-		return error_set(err, "forbidden", "'%s' takes the scope 'exec'", field);
+		return error_set(err, ERR_FORBIDDEN, "'%s' takes the scope 'exec'", field);
 	submission.asker = field ? token : NULL;
 	return engine_submit(engine, &submission, run, err);
 }
@@ -221,7 +222,7 @@ int access_list_tasks(struct engine *engine, const struct token *token, const ch
 	auto_project struct project project = { 0 };
 
 	if (!is_repo_name(name))
-		return error_set(err, "invalid_request", "'%.200s' is not OWNER/NAME", name);
+		return error_set(err, ERR_INVALID_REQUEST, "'%.200s' is not OWNER/NAME", name);
 	if (access_check_repo(token, name, err) < 0 ||
 	    admit_open_repo(engine, name, &repo, &project, err) < 0)
 		return -1;

@@ -19,7 +19,7 @@ int admit_check_github(const struct engine *engine, struct error *err)
 	if (engine->github)
 		return 0;
 	return error_set(
-		err, "not_configured",
+		err, ERR_NOT_CONFIGURED,
 		"a repository needs a GitHub App; set github.app_id and github.private_key_file");
 }
 
@@ -33,7 +33,7 @@ int admit_open_repo(const struct engine *engine, const char *name, struct repo *
 		return -1;
 	/* A token's reach was judged by the name that was asked for. */
 	if (strncasecmp(repo->name, name, strcspn(name, "/") + 1) != 0)
-		return error_set(err, "unknown_repo",
+		return error_set(err, ERR_UNKNOWN_REPO,
 				 "'%s' has moved to another owner; ask for it by its new name",
 				 name);
 	return repo_project(repo, NULL, engine->config->policy.limits.yaml_size, &text, project,
@@ -75,7 +75,7 @@ static int check_copies(const struct engine *engine, const struct request *reque
 
 	if (each * steps * (request->fixes.count + 1) > (size_t)most)
 		return error_set(
-			err, "limit_exceeded",
+			err, ERR_LIMIT_EXCEEDED,
 			"'stdin' and 'env', counted once for each step, are over the limit of %s (limits.request_size)",
 			size_text(most).text);
 	return 0;
@@ -89,7 +89,7 @@ static int check_privacy(const struct provider *provider, const struct request *
 	if (provider->on_github && repo && !repo->is_private && !request->allow_public &&
 	    (changes || request->env.len || request->input.len))
 		return error_set(
-			err, "would_be_public",
+			err, ERR_WOULD_BE_PUBLIC,
 			"'%s' is public, so on Actions anyone could read %s; if that is fine, set 'allow_public' (--allow-public)",
 			repo->name, changes ? "the workspace's changes" : "'env' and 'stdin'");
 	return 0;

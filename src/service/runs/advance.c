@@ -46,7 +46,7 @@ static int check_budget(const struct turn *turn, struct error *err)
 		return -1;
 	if (used >= budget)
 		return error_set(
-			err, "over_budget",
+			err, ERR_OVER_BUDGET,
 			"'%s' has used its %s minutes of Actions for today; run it again after midnight UTC, or raise limits.daily_minutes",
 			turn->run.repo_name, number_text(budget).text);
 	return 0;
@@ -119,7 +119,7 @@ static int carry(struct turn *turn, struct error *err)
 	if (engine_provider(turn->engine, turn->run.provider, &turn->provider, err) < 0)
 		return -1;
 	if (turn->run.repo_name && !turn->engine->github)
-		return error_set(err, "not_configured", "the service no longer has a GitHub App");
+		return error_set(err, ERR_NOT_CONFIGURED, "the service no longer has a GitHub App");
 	attempt->wait_ms = MAX(attempt->queue_deadline - now_ms(), 0);
 	/* A run that awaits approval holds up no other. */
 	if (turn->run.workspace && !attempt->begun && !streq(turn->run.state, AWAITING) &&
@@ -209,7 +209,7 @@ int advance_new_run(struct engine *engine, const char *id, struct transaction *o
 	if (work_add_claimed(engine->db, &work, err) < 0 || turn_load(&turn, err) < 0)
 		return -1;
 	started = carry(&turn, &fault) == 0 && turn.attempt.begun;
-	if (!turn.opening && error_is(&fault, "store_failed") && !started) {
+	if (!turn.opening && error_is(&fault, ERR_STORE_FAILED) && !started) {
 		*err = fault;
 		return give_back(engine, &work);
 	}

@@ -82,7 +82,7 @@ int approval_check(const struct engine *engine, const struct run *run, int64_t *
 	if (status < 0 || streq(record.decision, "approved"))
 		return status;
 	if (streq(record.decision, "denied"))
-		return error_set(err, "denied", "%s denied it; ask them why before trying again",
+		return error_set(err, ERR_DENIED, "%s denied it; ask them why before trying again",
 				 record.decider);
 	if ((*wait_ms = record.expires_ms - now_ms()) > 0)
 		return 0;
@@ -90,7 +90,7 @@ int approval_check(const struct engine *engine, const struct run *run, int64_t *
 	if (!record.decision && status > 0 &&
 	    (status = settle(engine->db, run->id, "expired", NULL, err)) <= 0)
 		return status;
-	return error_set(err, "approval_expired",
+	return error_set(err, ERR_APPROVAL_EXPIRED,
 			 "nobody approved it within %s; ask again when someone can",
 			 duration_text(record.expires_ms - record.requested_ms).text);
 }
@@ -113,16 +113,17 @@ static int check_decidable(struct db *db, const struct run *run, bool approve, c
 	if (found < 0 || digest_of(db, run->id, &job, &digest, err) < 0)
 		return -1;
 	if (!found || record.decision || record.expires_ms <= now_ms())
-		return error_set(err, "not_waiting", "the run is not waiting for approval: it %s%s",
+		return error_set(err, ERR_NOT_WAITING,
+				 "the run is not waiting for approval: it %s%s",
 				 found ? "was " : "needs none",
 				 record.decision ? record.decision
 				 : found         ? "too late"
 						 : "");
 	if (approve && !digest)
-		return error_retry(err, "not_planned", SECOND,
+		return error_retry(err, ERR_NOT_PLANNED, SECOND,
 				   "what the run would do is not known yet; try again");
 	if (expected && !streq(expected, digest))
-		return error_set(err, "digest_mismatch",
+		return error_set(err, ERR_DIGEST_MISMATCH,
 				 "that is not this run's digest; read the run again");
 	return 0;
 }
@@ -134,10 +135,10 @@ int approval_decide(struct engine *engine, const struct token *token, const stru
 
 	if (!access_may_approve(token, run->repo_name))
 		return error_set(
-			err, "forbidden",
+			err, ERR_FORBIDDEN,
 			"that takes the scope 'approve', on a token that names the run's repository");
 	if (approve && streq(token->id, run->owner))
-		return error_set(err, "forbidden", "a token cannot approve its own request");
+		return error_set(err, ERR_FORBIDDEN, "a token cannot approve its own request");
 	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
 	    check_decidable(engine->db, run, approve, digest, err) < 0 ||
 	    settle(engine->db, run->id, approve ? "approved" : "denied", token, err) < 0 ||

@@ -27,7 +27,7 @@ int callback_load_key(struct engine *engine, struct error *err)
 	if (!base64_decode(&engine->callback_key, encoded ? encoded : secret.data) ||
 	    engine->callback_key.len < MIN_KEY)
 		return error_set(
-			err, "invalid_config",
+			err, ERR_INVALID_CONFIG,
 			"callbacks.secret_file must hold at least %d bytes in base64; make it with: echo whsec_$(openssl rand -base64 32)",
 			MIN_KEY);
 	return 0;
@@ -41,16 +41,16 @@ int callback_check_url(const struct engine *engine, const char *url, struct erro
 
 	if (engine->callback_key.len == 0)
 		return error_set(
-			err, "not_configured",
+			err, ERR_NOT_CONFIGURED,
 			"callbacks are off; the operator can set callbacks.hosts and callbacks.secret_file");
 	if (!host || !host_parse(host, &parsed))
-		return error_set(err, "invalid_request",
+		return error_set(err, ERR_INVALID_REQUEST,
 				 "'callback_url' must be an http or https URL");
 	for (size_t i = 0; i < allowed->len; i++)
 		if (host_pattern_covers(allowed->items[i], host))
 			return 0;
 	return error_set(
-		err, "host_not_allowed",
+		err, ERR_HOST_NOT_ALLOWED,
 		"callbacks to '%s' are not allowed; the operator can add it to callbacks.hosts",
 		host);
 }
@@ -106,6 +106,6 @@ int callback_send(void *context, const struct work *work, int64_t *wait_ms, stru
 	/* 410 asks us to stop. A redirect could lead anywhere, so it is a failure. */
 	if (reply.status / 100 == 2 || reply.status == 410)
 		return 0;
-	return error_retry(err, "callback_refused", 1, "the callback was answered with %d",
+	return error_retry(err, ERR_CALLBACK_REFUSED, 1, "the callback was answered with %d",
 			   reply.status);
 }

@@ -66,7 +66,7 @@ int engine_await(struct engine *engine, const char *id, int64_t deadline, struct
 		found = run_load(engine->db, id, run, err);
 	} while (found > 0 && patient && !run_is_done(run));
 	if (found == 0)
-		return error_set(err, "not_found", "there is no run '%.64s'", id);
+		return error_set(err, ERR_NOT_FOUND, "there is no run '%.64s'", id);
 	return found < 0 ? -1 : 0;
 }
 
@@ -156,7 +156,7 @@ static bool sit_out(const struct engine *engine, const struct error *fault)
 {
 	int64_t deadline = engine->stop_deadline;
 
-	if (!engine->replica || !error_is(fault, "store_failed") ||
+	if (!engine->replica || !error_is(fault, ERR_STORE_FAILED) ||
 	    (deadline && monotonic_ms() >= deadline))
 		return false;
 	poll(NULL, 0, OUTAGE_PAUSE);
@@ -296,7 +296,7 @@ int engine_provider(const struct engine *engine, const char *name, struct provid
 	}
 	*provider = NULL;
 	hint = spelling_hint(name, &known);
-	return error_set(err, "unknown_provider", "there is no provider '%.64s' here; %s", name,
+	return error_set(err, ERR_UNKNOWN_PROVIDER, "there is no provider '%.64s' here; %s", name,
 			 hint);
 }
 
@@ -311,7 +311,7 @@ int engine_check_runner_shared(const struct engine *engine, const char *what, st
 		return -1;
 	if (replicas > 1)
 		return error_set(
-			err, "not_configured",
+			err, ERR_NOT_CONFIGURED,
 			"%s need runners that all replicas share, and each has its own; see docs/replicas.md",
 			what);
 	return 0;

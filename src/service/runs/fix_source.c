@@ -24,12 +24,12 @@ static int leave_own_workspace(struct db *db, struct request *request, struct er
 		return -1;
 	if (!workspace.repo_name)
 		return error_set(
-			err, "invalid_request",
+			err, ERR_INVALID_REQUEST,
 			"the fix '%.64s' is the source itself, which has no commit to be compared with; run its tasks without 'fixes', or make the source a workspace that lacks the fix",
 			own->id);
 	if (!all_workspaces)
 		return error_set(
-			err, "invalid_request",
+			err, ERR_INVALID_REQUEST,
 			"the fix '%.64s' is the source itself, so it would be applied twice; leave out 'workspace' to try every fix at its commit, or leave out that fix",
 			own->id);
 	/* A repository's default is Actions, which the caller did not choose. */
@@ -49,13 +49,13 @@ static int take_source(const struct fix *fix, const struct workspace *workspace,
 		request->ref = xstrdup(workspace->commit);
 	if (strcasecmp(request->repo, workspace->repo_name) != 0)
 		return error_set(
-			err, "invalid_request",
+			err, ERR_INVALID_REQUEST,
 			"the fix '%.64s' is a workspace of '%s', but %s '%.200s'; verify it by itself, or give both 'repo' and 'ref' to try it there",
 			fix->id, workspace->repo_name,
 			named_repo ? "'repo' is" : "an earlier one is of", request->repo);
 	if (!named_ref && !streq(request->ref, workspace->commit))
 		return error_set(
-			err, "invalid_request",
+			err, ERR_INVALID_REQUEST,
 			"the fix '%.64s' is a workspace at commit %.12s, but an earlier one is at %.12s; verify each by itself, or give 'ref' to try all at one commit",
 			fix->id, workspace->commit, request->ref);
 	return 0;

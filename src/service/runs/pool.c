@@ -179,8 +179,8 @@ static int64_t backoff(int64_t failures)
 
 bool error_means_wait(const struct error *err)
 {
-	return error_is(err, "github_rate_limited") || error_is(err, "store_failed") ||
-	       error_is(err, "lease_lost") || error_is(err, "workers_busy");
+	return error_is(err, ERR_GITHUB_RATE_LIMITED) || error_is(err, ERR_STORE_FAILED) ||
+	       error_is(err, ERR_LEASE_LOST) || error_is(err, ERR_WORKERS_BUSY);
 }
 
 static int64_t wait_after_failure(struct work *work, const struct error *err)
@@ -210,7 +210,7 @@ static int handle(struct pool *pool, const struct work *work, int64_t *wait_ms, 
 		if (streq(pool->handlers[i].kind, work->kind))
 			return pool->handlers[i].function(pool->handlers[i].context, work, wait_ms,
 							  err);
-	return error_retry(err, "not_configured", HOUR,
+	return error_retry(err, ERR_NOT_CONFIGURED, HOUR,
 			   "this configuration cannot do work of the kind '%s'", work->kind);
 }
 

@@ -38,7 +38,8 @@ int report_step(struct db *db, const char *id, const struct job *job, int64_t as
 	auto_result struct result result = { 0 };
 
 	if (asked >= (int64_t)count)
-		return error_set(err, "not_found", "the run has %zu steps, numbered from 0", count);
+		return error_set(err, ERR_NOT_FOUND, "the run has %zu steps, numbered from 0",
+				 count);
 	if (asked < 0 && report_result(db, id, job, &result, err) < 0)
 		return -1;
 	*step = asked < 0 ? result_main_step(&result) : (int)(first + (size_t)asked);

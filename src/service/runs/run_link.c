@@ -40,7 +40,7 @@ int run_link_make(const struct engine *engine, const char *run, char **url, stru
 
 static int refuse(const char *fault, struct error *err)
 {
-	return error_set(err, "unauthorized", "the link %s; sign in to see the run", fault);
+	return error_set(err, ERR_UNAUTHORIZED, "the link %s; sign in to see the run", fault);
 }
 
 int run_link_check(struct db *db, const char *key, char **run, struct error *err)

@@ -40,7 +40,7 @@ static int join_workspace(const struct engine *engine, const struct provider *pr
 		return -1;
 	if (!provider->has_workspaces && !workspace.repo_name)
 		return error_set(
-			err, "invalid_request",
+			err, ERR_INVALID_REQUEST,
 			"the provider '%s' needs a workspace that was made from a repository",
 			provider->name);
 	run->repo_name = steal(workspace.repo_name);
@@ -92,7 +92,7 @@ static int find_earlier(struct db *db, struct run *run, struct error *err)
 		return found;
 	if (!streq(earlier.request_digest, run->request_digest))
 		return error_set(
-			err, "idempotency_conflict",
+			err, ERR_IDEMPOTENCY_CONFLICT,
 			"that Idempotency-Key was used for another request; choose a new one");
 	run_release(run);
 	*run = earlier;
@@ -107,7 +107,7 @@ static int check_backlog(const struct engine *engine, const struct run *run, str
 	if (lane_backlog(engine->db, run->lane, &queued, err) < 0)
 		return -1;
 	if (queued >= most)
-		return error_set(err, "queue_full",
+		return error_set(err, ERR_QUEUE_FULL,
 				 "%" PRId64
 				 " runs are queued already (limits.queued_runs); try again later",
 				 queued);

@@ -25,7 +25,7 @@ static int order(struct engine *engine, const struct token *token, const char *i
 	if (workspace_use(engine, token, id, &workspace, err) < 0)
 		return -1;
 	if (strlen(path) >= PATH_MAX)
-		return error_set(err, "invalid_path", "a path may have at most %d bytes",
+		return error_set(err, ERR_INVALID_PATH, "a path may have at most %d bytes",
 				 PATH_MAX - 1);
 	return workspace_order(engine, &workspace, action, path, offset, err);
 }
@@ -63,7 +63,7 @@ int workspace_read_into(struct engine *engine, const struct token *token, const 
 		return -1;
 	/* No step can make so large a file, but a runner can claim one. */
 	if (entry.size > 2 * engine->config->policy.limits.workspace_size)
-		return error_set(err, "too_large",
+		return error_set(err, ERR_TOO_LARGE,
 				 "'%.200s' is more than twice limits.workspace_size", path);
 	return entry_copy(connection, file, entry.size, err);
 }

@@ -84,7 +84,7 @@ int workspace_end_write(int connection, const struct error *fault, struct error 
 	struct error ignored;
 
 	/* A write fails when the runner has hung up, and it says why before it does. */
-	if (fault && !error_is(fault, "system")) {
+	if (fault && !error_is(fault, ERR_SYSTEM)) {
 		*err = *fault;
 		return -1;
 	}
@@ -105,7 +105,7 @@ static int run_job(const struct engine *engine, const struct workspace *workspac
 
 	if (job->commit) {
 		if (!engine->github)
-			return error_set(err, "not_configured",
+			return error_set(err, ERR_NOT_CONFIGURED,
 					 "the service no longer has a GitHub App");
 		repo_restore(engine->github, workspace->repo, &repo);
 		if (local_name_repo(&repo, &order, err) < 0)
@@ -181,7 +181,7 @@ int workspace_changes_for_run(const struct engine *engine, const struct workspac
 		status = workspace_changes(engine, workspace,
 					   engine->config->policy.limits.patch_size, patch, err);
 	else
-		status = error_retry(err, "workers_busy", SECOND / 4,
+		status = error_retry(err, ERR_WORKERS_BUSY, SECOND / 4,
 				     "enough workers are making patches");
 	inside--;
 	return status;

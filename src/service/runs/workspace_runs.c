@@ -9,7 +9,7 @@ int workspace_require(const struct engine *engine, const char *id, struct worksp
 	int found = workspace_load(engine->db, id, workspace, err);
 
 	if (found == 0)
-		return error_set(err, "no_such_workspace", "the workspace '%s' has been deleted",
+		return error_set(err, ERR_NO_SUCH_WORKSPACE, "the workspace '%s' has been deleted",
 				 id);
 	return found < 0 ? -1 : engine_check_runner_shared(engine, "workspaces", err);
 }

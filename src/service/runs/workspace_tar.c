@@ -73,7 +73,7 @@ int workspace_pack(struct engine *engine, const struct token *token, const char 
 		return archive_fault(archive, "system", err);
 	while ((more = entry_receive(connection, &entry, err)) > 0) {
 		if (archive_filter_bytes(archive, 0) + entry.size > room)
-			return error_set(err, "too_large",
+			return error_set(err, ERR_TOO_LARGE,
 					 "the archive is far larger than limits.workspace_size");
 		if (pack_entry(archive, &entry, connection, err) < 0)
 			return -1;

@@ -41,18 +41,18 @@ static int read_wish(const json_t *request, struct wish *wish, struct error *err
 	json_t *value;
 
 	if (!json_is_object(request))
-		return error_set(err, "invalid_request", "the request must be a JSON object");
+		return error_set(err, ERR_INVALID_REQUEST, "the request must be a JSON object");
 	json_object_foreach((json_t *)request, key, value) {
 		int index = name_index(key, keys, COUNT(keys));
 		const char *text = json_string_value(value);
 
 		if (index < 0)
 			return error_set(
-				err, "unknown_field",
+				err, ERR_UNKNOWN_FIELD,
 				"unknown field '%.64s'; a workspace takes 'repo' and 'ref', or 'config'",
 				key);
 		if (!json_is_null(value) && (!text || strlen(text) != json_string_length(value)))
-			return error_set(err, "invalid_request",
+			return error_set(err, ERR_INVALID_REQUEST,
 					 "'%s' must be a string without NUL", key);
 		*members[index] = text;
 	}
@@ -63,22 +63,23 @@ static int check_wish(const struct engine *engine, const struct token *token,
 		      const struct wish *wish, struct error *err)
 {
 	if (wish->repo && !is_repo_name(wish->repo))
-		return error_set(err, "invalid_request", "'%.200s' is not OWNER/NAME", wish->repo);
+		return error_set(err, ERR_INVALID_REQUEST, "'%.200s' is not OWNER/NAME",
+				 wish->repo);
 	if (wish->ref && !wish->repo)
-		return error_set(err, "invalid_request", "'ref' needs 'repo'");
+		return error_set(err, ERR_INVALID_REQUEST, "'ref' needs 'repo'");
 	if (wish->ref && !is_ref_name(wish->ref))
-		return error_set(err, "invalid_request", "'%.200s' is not a branch, tag or commit",
-				 wish->ref);
+		return error_set(err, ERR_INVALID_REQUEST,
+				 "'%.200s' is not a branch, tag or commit", wish->ref);
 	if (wish->config && wish->repo)
 		return error_set(
-			err, "invalid_request",
+			err, ERR_INVALID_REQUEST,
 			"a repository's tasks are its own; give 'repo' or 'config', not both");
 	if (wish->config && !access_may_exec(token))
 		return error_set(
-			err, "forbidden",
+			err, ERR_FORBIDDEN,
 			"uploading a directory with its tasks ('config') takes the scope 'exec'");
 	if (wish->config && (int64_t)strlen(wish->config) > limits_of(engine)->yaml_size)
-		return error_set(err, "limit_exceeded",
+		return error_set(err, ERR_LIMIT_EXCEEDED,
 				 "'config' is over the limit of %s (limits.yaml_size)",
 				 size_text(limits_of(engine)->yaml_size).text);
 	return wish->repo ? access_check_repo(token, wish->repo, err) : 0;
@@ -91,7 +92,7 @@ static int check_count(const struct engine *engine, const char *owner, struct er
 	if (workspace_ids(engine->db, owner, &ids, err) < 0)
 		return -1;
 	if ((int64_t)ids.len >= limits_of(engine)->workspaces)
-		return error_set(err, "too_many_workspaces",
+		return error_set(err, ERR_TOO_MANY_WORKSPACES,
 				 "the token has its limit of %" PRId64
 				 " workspaces (limits.workspaces); delete one",
 				 limits_of(engine)->workspaces);
@@ -238,7 +239,7 @@ int workspace_list(struct engine *engine, const struct token *token, json_t **js
 
 		if (workspace_describe(engine, token, ids.items[i], &each, err) == 0)
 			json_array_append_new(all, each);
-		else if (!error_is(err, "not_found"))
+		else if (!error_is(err, ERR_NOT_FOUND))
 			return -1;
 	}
 	*json = json_pack("{s:O}", "workspaces", all);
@@ -301,7 +302,7 @@ static int remove_in_turn(const struct engine *engine, const struct workspace *w
 	if (++inside <= (engine->config->workers + 1) / 2)
 		status = workspace_remove_dir(engine, workspace, err);
 	else
-		status = error_set(err, "removal_waits", "enough workers are removing files");
+		status = error_set(err, ERR_REMOVAL_WAITS, "enough workers are removing files");
 	inside--;
 	return status;
 }
@@ -323,11 +324,11 @@ static int remove_files(const struct engine *engine, const struct work *work, in
 		log_info("workspace removed", "workspace", gone.id, "runner", gone.runner);
 		return 0;
 	}
-	if (error_is(err, "removal_waits")) {
+	if (error_is(err, ERR_REMOVAL_WAITS)) {
 		*wait_ms = SECOND;
 		return 0;
 	}
-	if (!error_is(err, "runner_unavailable") || work->failures < QUICK_TRIES)
+	if (!error_is(err, ERR_RUNNER_UNAVAILABLE) || work->failures < QUICK_TRIES)
 		return -1;
 	*wait_ms = HOUR;
 	return 0;

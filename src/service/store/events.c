@@ -14,7 +14,7 @@ int events_append(struct db *db, const char *id, const struct buf *events, int64
 		" WHERE (SELECT COALESCE(MAX(last), 0) FROM events WHERE run_id = $1) = $4",
 		VALUES(TEXT(id), NUMBER(last), BYTES(events), NUMBER(first.number - 1)), err);
 	if (added == 0)
-		return error_retry(err, "lease_lost", 1, "%s has had other events meanwhile", id);
+		return error_retry(err, ERR_LEASE_LOST, 1, "%s has had other events meanwhile", id);
 	return added < 0 ? -1 : 0;
 }
 
@@ -61,7 +61,7 @@ int event_cursor_next(struct event_cursor *cursor, struct event *event, struct e
 		len = event_decode(buf_text(&cursor->batch) + cursor->used,
 				   cursor->batch.len - cursor->used, event, err);
 		if (len <= 0)
-			return error_set(err, "store_damaged",
+			return error_set(err, ERR_STORE_DAMAGED,
 					 "the stored events of %s are damaged", cursor->id);
 		cursor->used += (size_t)len;
 	} while (event->number <= cursor->after);

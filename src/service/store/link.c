@@ -47,7 +47,7 @@ int link_fail(struct link *link, struct error *err)
 
 	if (!reason[0])
 		reason = "the connection to PostgreSQL was lost";
-	error_fill(err, "store_failed", SECOND, "the store failed: %.*s",
+	error_fill(err, ERR_STORE_FAILED, SECOND, "the store failed: %.*s",
 		   (int)strcspn(reason, "\n"), reason);
 	link_close(link);
 	return -1;
@@ -87,7 +87,7 @@ static int check_url(const char *url, struct error *err)
 
 	if (!options)
 		return error_set(
-			err, "invalid_config",
+			err, ERR_INVALID_CONFIG,
 			"it is not a URL that libpq can read; check its parameters' names, and percent-encode any odd character");
 	PQconninfoFree(options);
 	return 0;

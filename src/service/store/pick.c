@@ -61,7 +61,7 @@ int pick_from_json(const char *document, const char *paths, char **picked, struc
 	if (found < 0 && !strstr(err->message, "JSON"))
 		return -1;
 	if (found <= 0 || strcmp(rows_text(&rows, 0), "{}") == 0)
-		return error_set(err, "invalid_json", "the payload is not a JSON object");
+		return error_set(err, ERR_INVALID_JSON, "the payload is not a JSON object");
 	*picked = rows_copy(&rows, 0);
 	return 0;
 }

@@ -17,7 +17,7 @@ int snapshot_take(const char *data_dir, const char *path, struct error *err)
 
 	if (access(source, R_OK | W_OK) < 0) {
 		error_fill_errno(err, "cannot open '%s'", source);
-		return error_set(err, "invalid_config",
+		return error_set(err, ERR_INVALID_CONFIG,
 				 "%s; run this as the service's user, with its configuration",
 				 err->message);
 	}
@@ -33,7 +33,7 @@ static int check_integrity(struct db *db, struct error *err)
 	if (db_list(db, "PRAGMA integrity_check(1)", NULL, &faults, err) < 0)
 		return -1;
 	if (!list_has(&faults, "ok"))
-		return error_set(err, "bad_backup",
+		return error_set(err, ERR_BAD_BACKUP,
 				 "it is of a damaged store (%.200s); use an earlier backup",
 				 faults.len ? faults.items[0] : "");
 	return 0;
@@ -50,7 +50,7 @@ static int check_schema(struct db *db, struct error *err)
 		return -1;
 	if (odd.len)
 		return error_set(
-			err, "bad_backup",
+			err, ERR_BAD_BACKUP,
 			"it holds a trigger, view or virtual table that ranproof did not make; use another");
 	return 0;
 }

@@ -29,7 +29,7 @@ static struct sqlite *sqlite_of(struct db *db)
 
 static int failure(struct db *db, struct error *err)
 {
-	return error_retry(err, "store_failed", SECOND, "the store failed: %s",
+	return error_retry(err, ERR_STORE_FAILED, SECOND, "the store failed: %s",
 			   sqlite3_errmsg(sqlite_of(db)->handle));
 }
 

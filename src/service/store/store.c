@@ -30,7 +30,7 @@ static int migrate(struct db *db, struct error *err)
 	    db_number(db, "SELECT MAX(version) FROM migrations", NULL, &version, err) < 0)
 		return -1;
 	if (version > (int64_t)COUNT(migrations))
-		return error_set(err, "store_too_new",
+		return error_set(err, ERR_STORE_TOO_NEW,
 				 "it was written by a newer ranproof; upgrade this one");
 	for (; version < (int64_t)COUNT(migrations); version++)
 		if (db_script(db, migrations[version], err) < 0 ||
@@ -52,7 +52,7 @@ static int create_private(const char *data_dir, const char *path, int *fd, struc
 		else
 			return 0;
 	}
-	return error_set(err, "invalid_config",
+	return error_set(err, ERR_INVALID_CONFIG,
 			 "%s; set 'data_dir' to a directory that this user can write",
 			 err->message);
 }
@@ -107,7 +107,7 @@ int store_claim(const char *data_dir, int *fd, struct error *err)
 		return -1;
 	if (flock(*fd, LOCK_EX | LOCK_NB) < 0)
 		return error_set(
-			err, "store_busy",
+			err, ERR_STORE_BUSY,
 			"another ranproof is serving from '%s'; stop it, or choose another 'data_dir'",
 			data_dir);
 	return 0;

@@ -72,7 +72,7 @@ static int make_room(struct transfer *transfer, const char *table, struct error 
 	if (count_rows(transfer, transfer->to, table, &count, err) < 0)
 		return -1;
 	if (count)
-		return error_set(err, "not_empty",
+		return error_set(err, ERR_NOT_EMPTY,
 				 "the database is in use: it has %s; choose an empty one", table);
 	return 0;
 }
@@ -128,7 +128,7 @@ static int copy_row(struct transfer *transfer, const struct table *table, const 
 		return -1;
 	for (size_t i = 0; i < row.count; i++)
 		if (!found || !reads_back(&row.values[i], &stored, (int)i))
-			return error_set(err, "store_differs",
+			return error_set(err, ERR_STORE_DIFFERS,
 					 "PostgreSQL did not keep '%s' of '%.64s' as it was",
 					 table->columns.items[i], rows_text(source, 0));
 	transfer->rows++;
@@ -144,7 +144,7 @@ static int compare_counts(struct transfer *transfer, const char *table, struct e
 		return -1;
 	return had == has
 		       ? 0
-		       : error_set(err, "store_differs", "PostgreSQL has another number of rows");
+		       : error_set(err, ERR_STORE_DIFFERS, "PostgreSQL has another number of rows");
 }
 
 static int copy_table(struct transfer *transfer, const char *name, struct error *err)
@@ -182,7 +182,7 @@ static int copy_tables(struct transfer *transfer, struct error *err)
 		    NULL, &tables, err) < 0)
 		return -1;
 	if (replicas)
-		return error_set(err, "store_busy",
+		return error_set(err, ERR_STORE_BUSY,
 				 "a service is using the database; stop it first");
 	for (size_t i = 0; i < tables.len; i++)
 		if (make_room(transfer, tables.items[i], err) < 0)
@@ -220,7 +220,7 @@ int store_transfer(const char *data_dir, const char *url, const char *retired, i
 	if (access(path, R_OK | W_OK) < 0)
 		return error_sys(err, "cannot open '%s'", path);
 	if (access(retired, F_OK) == 0)
-		return error_set(err, "not_empty", "'%s' exists already; move it aside", retired);
+		return error_set(err, ERR_NOT_EMPTY, "'%s' exists already; move it aside", retired);
 	if (copy_store(data_dir, url, rows, err) < 0)
 		return -1;
 	if (rename(path, retired) < 0)

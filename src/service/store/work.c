@@ -133,7 +133,7 @@ int work_hold(struct db *db, const struct work *work, struct error *err)
 			     VALUES(OURS(work), NUMBER(now_ms() + WORK_LEASE)), err);
 
 	if (changed == 0)
-		return error_retry(err, "lease_lost", SECOND, "another worker has taken over");
+		return error_retry(err, ERR_LEASE_LOST, SECOND, "another worker has taken over");
 	return changed < 0 ? -1 : 0;
 }
 
