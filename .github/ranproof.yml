@@ -1,13 +1,13 @@
 # The quick checks for a pull request. The rest of scripts/test makes sandboxes of its own, which
 # cannot be done inside one.
 apt:
-  [clang-format, shellcheck, ninja-build, libmicrohttpd-dev, libcurl4-openssl-dev, libssl-dev,
+  [clang-format-19, shellcheck, ninja-build, libmicrohttpd-dev, libcurl4-openssl-dev, libssl-dev,
    libjansson-dev, libyaml-dev, libsqlite3-dev, libpq-dev, zlib1g-dev, libexpat1-dev, libcmocka-dev,
    libarchive-dev]
 
 tasks:
   lint: |
-    find src -name '*.[ch]' | xargs clang-format --dry-run --Werror
+    find src -name '*.[ch]' | xargs clang-format-19 --dry-run --Werror
     shellcheck scripts/*
   build: |
     cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Debug -DRANPROOF_TESTS=ON -DRANPROOF_WERROR=ON

@@ -15,7 +15,7 @@ struct rations {
 	struct ration {
 		char *holder;
 		int64_t amount;
-	} * items;
+	} *items;
 	size_t count;
 };
 

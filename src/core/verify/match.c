@@ -261,7 +261,7 @@ static void match_shape(const struct matcher *self, const struct pair *pairs, si
 	}
 	if (match.old)
 		match.name = match.old->name;
-	if (match.new &&has_failure(match.new))
+	if (match.new && has_failure(match.new))
 		match.name = match.new->name;
 	match_rewritten(self, match, cases, add_worst_first);
 }

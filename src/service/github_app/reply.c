@@ -21,8 +21,7 @@ const char *verdict_phrase(enum verdict_kind kind)
 		[VERDICT_DOES_NOT_APPLY] =
 			"❌ `does_not_apply`: this change does not fit the lines as they are now",
 		[VERDICT_FLAKY] = "⚠️ `flaky`: a test or task disagreed with itself",
-		[VERDICT_INCONCLUSIVE] =
-			"⚠️ `inconclusive`: the result proves nothing either way",
+		[VERDICT_INCONCLUSIVE] = "⚠️ `inconclusive`: the result proves nothing either way",
 	};
 
 	return phrases[kind];
