@@ -1,10 +1,10 @@
-# An operator's configuration. Every key is optional; docs/configuration.md lists them all.
+# An operator's configuration. Every key is optional; docs/reference/configuration.md lists them all.
 
 # Plain HTTP. Put a reverse proxy in front of it for TLS.
 listen: 127.0.0.1:8080
 public_url: https://ranproof.example
 data_dir: /var/lib/ranproof
-# For several services on one PostgreSQL, in place of SQLite; see docs/replicas.md.
+# For several services on one PostgreSQL, in place of SQLite; see docs/guides/replicas.md.
 # database_url: postgresql://ranproof@db.example/ranproof?sslmode=verify-full&passfile=/etc/ranproof/pgpass
 
 # Without this section, the service runs local sandboxes alone.

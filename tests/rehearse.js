@@ -35,5 +35,5 @@ await withCleanup(async (scope) => {
   });
   await show(app, 'Someone without write access opens one from a fork.',
     () => repo.openPull({ user: 'outsider', fork: true, files: { README: 'Hello.\n' } }));
-  say('\nNone of this touched github.com. docs/github-app.md shows how to set up a real App.');
+  say('\nNone of this touched github.com. docs/reference/github-app.md shows how to set up a real App.');
 });

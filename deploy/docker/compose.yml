@@ -1,4 +1,4 @@
-# The service, behind a proxy that gets a certificate for DOMAIN. See docs/install.md.
+# The service, behind a proxy that gets a certificate for DOMAIN. See docs/guides/install.md.
 name: ranproof
 
 x-ranproof: &ranproof

@@ -1,5 +1,5 @@
 # Three replicas of the service on PostgreSQL, and two runners. UNTRIED ON A CLUSTER: it has only been
-# checked against Kubernetes' schemas. docs/runners.md says how to make the image and the secrets.
+# checked against Kubernetes' schemas. docs/guides/runners.md says how to make the image and the secrets.
 apiVersion: v1
 kind: ConfigMap
 metadata:

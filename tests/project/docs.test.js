@@ -18,7 +18,8 @@ import { createWorkspace } from '../lib/workspace.js';
 import { readPage, splitSession } from '../lib/markdown.js';
 
 const markdownIn = (dir) => fs.readdirSync(path.join(root, dir)).filter((name) => name.endsWith('.md')).map((name) => path.join(dir, name));
-const pages = [...markdownIn('.'), ...markdownIn('docs')].map(readPage);
+const manual = ['guides', 'reference', 'internals'].flatMap((part) => markdownIn(`docs/${part}`));
+const pages = [...markdownIn('.'), ...manual].map(readPage);
 const blocks = pages.flatMap((page) => page.blocks);
 const samples = (language) => blocks.filter((block) => block.language === language);
 
@@ -333,6 +334,14 @@ test('every relative link leads to a file, and to its heading', () => {
 });
 
 test("the README's table lists every page", () => {
-  const listed = readPage('README.md').prose.split('## Manual')[1].match(/docs\/[\w-]+\.md/g);
-  assert.deepEqual(listed.sort(), markdownIn('docs').sort());
+  const listed = readPage('README.md').prose.split('## Manual')[1].match(/docs\/[\w/-]+\.md/g);
+  assert.deepEqual(listed.sort(), [...manual].sort());
+});
+
+test('every page that the code, a script or a sample file names exists', () => {
+  const folders = ['cmake', 'config', 'deploy', 'examples', 'scripts', 'src', 'workflows'];
+  const files = folders.flatMap((folder) => Object.entries(readTree(path.join(root, folder))));
+  const mentions = files.flatMap(([name, text]) => [...String(text).matchAll(/\bdocs\/[\w/-]+\.md/g)].map(([page]) => [name, page]));
+  assert.ok(mentions.length > 20);
+  assert.deepEqual(mentions.filter(([, page]) => !manual.includes(page)), []);
 });

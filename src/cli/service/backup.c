@@ -42,7 +42,7 @@ static int read_arguments(int argc, char **argv, char **file, struct config *con
 	if (config->database_url)
 		return error_set(
 			err, ERR_NOT_CONFIGURED,
-			"the store is in PostgreSQL ('database_url'); use pg_dump and pg_restore, as docs/replicas.md shows");
+			"the store is in PostgreSQL ('database_url'); use pg_dump and pg_restore, as docs/guides/replicas.md shows");
 	return 0;
 }
 

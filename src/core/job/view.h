@@ -1,4 +1,4 @@
-/* Runs and events as callers see them. docs/api.md describes each field. */
+/* Runs and events as callers see them. docs/reference/api.md describes each field. */
 #pragma once
 
 #include "job/json.h"

@@ -1,4 +1,4 @@
-/* Finds each test of one side again on the other. docs/verdicts.md has the rules. */
+/* Finds each test of one side again on the other. docs/reference/verdicts.md has the rules. */
 #pragma once
 
 #include "verify/tally.h"

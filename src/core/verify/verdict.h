@@ -1,4 +1,5 @@
-/* The verdict on one fix, and its form in JSON. docs/verdicts.md says what each part means. */
+/* The verdict on one fix, and its form in JSON. docs/reference/verdicts.md says what each part
+ * means. */
 #pragma once
 
 #include "job/json.h"

@@ -1,6 +1,6 @@
 /*
  * Events: all that ever comes back from a job. Each is a line of words, perhaps followed by raw
- * bytes. docs/wire-format.md gives the syntax and the order in which they come.
+ * bytes. docs/internals/wire-format.md gives the syntax and the order in which they come.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* A job: a flat list of steps over named trees. docs/wire-format.md gives each key's meaning. */
+/* A job: a flat list of steps over named trees. docs/internals/wire-format.md gives each key's
+ * meaning. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,7 +27,7 @@
 
 /*
  * Labels that ask a supervisor for something that the reader can do without, as an older one
- * ignores them. docs/wire-format.md has the details.
+ * ignores them. docs/internals/wire-format.md has the details.
  */
 #define JOB_GZIP_LABEL "gzip"       /* collected files may be sent compressed */
 #define JOB_STREAMS_LABEL "streams" /* a stream that had a gap is also sent whole, as a file */

@@ -1,4 +1,4 @@
-/* What the service and a live runner on Actions agree on. See docs/live.md. */
+/* What the service and a live runner on Actions agree on. See docs/reference/live.md. */
 #pragma once
 
 #define LIVE_ROUTE "/runners"

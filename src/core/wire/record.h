@@ -1,6 +1,6 @@
 /*
  * Documents of `key value` lines, read and written from one table of fields. Jobs are such
- * documents. docs/wire-format.md describes the syntax.
+ * documents. docs/internals/wire-format.md describes the syntax.
  */
 #pragma once
 

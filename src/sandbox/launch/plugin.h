@@ -1,7 +1,7 @@
 /*
  * Providers that are programs of their own: an operator's plug-ins, and any of ours that needs more
- * than the runner may link. docs/plugins.md gives the protocol. Their command lines are the
- * `plugins` of struct sandbox_options.
+ * than the runner may link. docs/reference/plugins.md gives the protocol. Their command lines are
+ * the `plugins` of struct sandbox_options.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
  * The attendant makes an Actions runner live: it sends events to the service as they happen, and
  * takes more jobs from it. It has no privilege, and the supervisors that it starts have none of its
- * secrets. docs/live.md describes what it says to the service.
+ * secrets. docs/reference/live.md describes what it says to the service.
  */
 #pragma once
 

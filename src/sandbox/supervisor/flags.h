@@ -1,4 +1,4 @@
-/* The supervisor's command line. docs/sandbox.md describes each flag. */
+/* The supervisor's command line. docs/reference/sandbox.md describes each flag. */
 #pragma once
 
 #include <stdbool.h>

@@ -5,7 +5,7 @@ int guest_prepare(struct error *err)
 {
 	return error_set(
 		err, ERR_NO_WASM,
-		"this ranproof was built without its JavaScript engine; run scripts/build where npm can download it, or see docs/wasm.md");
+		"this ranproof was built without its JavaScript engine; run scripts/build where npm can download it, or see docs/reference/wasm.md");
 }
 
 /* Never reached, since no process is ever prepared. */

@@ -1,7 +1,7 @@
 /*
  * The `actions` provider, with runners that call the service: they send events as they happen, and
  * then wait for more jobs. It wraps the plain provider, and leaves to that whatever they do not
- * deliver. All that must outlast a restart is in the store. See docs/live.md.
+ * deliver. All that must outlast a restart is in the store. See docs/reference/live.md.
  *
  * Besides those in provider/actions_parts.h, an attempt's state has these members:
  *

@@ -312,7 +312,7 @@ int engine_check_runner_shared(const struct engine *engine, const char *what, st
 	if (replicas > 1)
 		return error_set(
 			err, ERR_NOT_CONFIGURED,
-			"%s need runners that all replicas share, and each has its own; see docs/replicas.md",
+			"%s need runners that all replicas share, and each has its own; see docs/guides/replicas.md",
 			what);
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* Retention. docs/operations.md says how long each kind of row is kept. */
+/* Retention. docs/guides/operations.md says how long each kind of row is kept. */
 #pragma once
 
 #include "store/db.h"

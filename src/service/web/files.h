@@ -1,4 +1,4 @@
-/* The web page, as the build embeds it. docs/web.md describes it. */
+/* The web page, as the build embeds it. docs/reference/web.md describes it. */
 #pragma once
 
 struct web_file {

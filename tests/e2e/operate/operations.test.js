@@ -61,7 +61,7 @@ test('metrics have minutes and quota, name no repository, and are documented', a
     assert.ok(left > whole / 2 && left < whole, `${left} ${name}`);
   }
   assert.doesNotMatch(text, /owner|project|PATCH|run_[0-9a-f]{8}/);
-  const manual = fs.readFileSync(path.join(root, 'docs/operations.md'), 'utf8');
+  const manual = fs.readFileSync(path.join(root, 'docs/guides/operations.md'), 'utf8');
   for (const [, name] of text.matchAll(/^# TYPE ranproof_(\w+)/gm)) assert.ok(manual.includes(`\`${name}\``), name);
 });
 
