@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "actions/workflow.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/service/commands.h"
@@ -11,7 +12,6 @@
 #include "github/auth.h"
 #include "github/repo.h"
 #include "github/rest.h"
-#include "providers/workflow.h"
 
 #define GREETING "ranproof"
 #define EXEMPT                                                                                     \

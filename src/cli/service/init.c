@@ -3,13 +3,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "actions/workflow.h"
 #include "base/io.h"
 #include "base/text.h"
 #include "cli/service/commands.h"
 #include "config/repository.h"
 #include "github/github.h"
 #include "init/draft.h"
-#include "providers/workflow.h"
 
 static int put_file(const char *dir, const char *name, const char *text, struct error *err)
 {

@@ -1,1 +1,6 @@
 folder(actions USES providers store)
+foreach(part commit dispatch jobs)
+  embed(actions workflow_${part} ${PROJECT_SOURCE_DIR}/workflows/${part}.yml)
+endforeach()
+embed(actions supervisor_source ${PROJECT_BINARY_DIR}/supervisor.c)
+add_dependencies(actions supervisor-source)

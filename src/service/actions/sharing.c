@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "github/rest.h"
 #include "http/url.h"
-#include "store/runners.h"
+#include "store/warm_runners.h"
 
 /* GitHub's own branches, which hold pull requests that have yet to be merged. */
 #define MERGE_QUEUE "gh-readonly-queue/"
@@ -47,7 +47,7 @@ int sharing_kind(struct db *db, const struct repo *repo, const struct job *job, 
 		 struct error *err)
 {
 	auto_free char *packages = list_join(&job->apt, " ");
-	int known = runner_has_shared(db, repo->id, job->commit, err);
+	int known = warm_runner_has_shared(db, repo->id, job->commit, err);
 
 	if (known < 0)
 		return -1;

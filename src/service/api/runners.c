@@ -1,10 +1,10 @@
-/* The routes that live runners on Actions call. */
+/* The routes that warm runners on Actions call. */
 #include "api/routes.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-#include "actions/calls.h"
+#include "actions/warm_calls.h"
 #include "api/errand.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -25,44 +25,46 @@ static const char *credential_of(const struct exchange *exchange)
 	return credential ? credential : "";
 }
 
-static int find_live(const struct exchange *exchange, struct live **live, struct error *err)
+static int find_actions(const struct exchange *exchange, struct actions **actions,
+			struct error *err)
 {
-	*live = exchange->server->engine->live;
-	return *live ? 0 : error_set(err, ERR_UNAUTHORIZED, "this service starts no runners");
+	*actions = exchange->server->engine->actions;
+	return *actions ? 0 : error_set(err, ERR_UNAUTHORIZED, "this service starts no runners");
 }
 
-static int find_caller(const struct exchange *exchange, struct live **live,
-		       struct live_runner *runner, struct error *err)
+static int find_caller(const struct exchange *exchange, struct actions **actions,
+		       struct warm_runner *runner, struct error *err)
 {
-	return find_live(exchange, live, err) < 0
+	return find_actions(exchange, actions, err) < 0
 		       ? -1
-		       : live_authenticate(*live, credential_of(exchange), runner, err);
+		       : warm_authenticate(*actions, credential_of(exchange), runner, err);
 }
 
 int expect_runner(struct exchange *exchange, struct error *err)
 {
-	auto_live_runner struct live_runner runner = { 0 };
-	struct live *live;
+	auto_warm_runner struct warm_runner runner = { 0 };
+	struct actions *actions;
 
 	exchange->max_body = MAX_GREETING;
 	if (exchange->handler == greet_runner)
 		return 0;
 	exchange->max_body = 2 * (LIVE_BATCH_BYTES + EVENT_MAX_DATA);
-	return find_caller(exchange, &live, &runner, err);
+	return find_caller(exchange, &actions, &runner, err);
 }
 
 /* The body is the issuer's reply, just as the runner had it. */
 static int check_runner(const struct exchange *exchange, json_t **reply, struct error *err)
 {
 	const char *token = json_text_at(exchange->json, "value");
-	struct live *live;
+	struct actions *actions;
 
-	if (find_live(exchange, &live, err) < 0 ||
-	    live_hello(live, credential_of(exchange), exchange->params.items[0], token ? token : "",
-		       err) < 0)
+	if (find_actions(exchange, &actions, err) < 0 ||
+	    warm_hello(actions, credential_of(exchange), exchange->params.items[0],
+		       token ? token : "", err) < 0)
 		return -1;
-	*reply = json_pack("{s:I}", "patience_ms",
-			   (json_int_t)MIN(MAX(live->config->actions.idle, SECOND), MOST_PATIENCE));
+	*reply = json_pack(
+		"{s:I}", "patience_ms",
+		(json_int_t)MIN(MAX(actions->config->actions.idle, SECOND), MOST_PATIENCE));
 	return 0;
 }
 
@@ -76,14 +78,14 @@ int greet_runner(struct exchange *exchange, struct error *err)
 static int await_order(struct exchange *exchange, struct error *err)
 {
 	for (;;) {
-		auto_live_runner struct live_runner runner = { 0 };
+		auto_warm_runner struct warm_runner runner = { 0 };
 		auto_free char *order = NULL;
 		enum sleep sleep = SLEEP_CLOSED;
-		struct live *live;
+		struct actions *actions;
 
-		if (find_caller(exchange, &live, &runner, err) < 0)
+		if (find_caller(exchange, &actions, &runner, err) < 0)
 			return -1;
-		order = live_order(&runner);
+		order = warm_order(&runner);
 		if (streq(order, json_string_value(exchange->json)) &&
 		    monotonic_ms() < exchange->deadline)
 			sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
@@ -98,10 +100,10 @@ static int await_order(struct exchange *exchange, struct error *err)
 /* The body is the order that it heard last. */
 int give_order(struct exchange *exchange, struct error *err)
 {
-	auto_live_runner struct live_runner runner = { 0 };
-	struct live *live;
+	auto_warm_runner struct warm_runner runner = { 0 };
+	struct actions *actions;
 
-	if (find_caller(exchange, &live, &runner, err) < 0)
+	if (find_caller(exchange, &actions, &runner, err) < 0)
 		return -1;
 	exchange->json =
 		json_from_bytes(buf_text(&exchange->body), MIN(exchange->body.len, MAX_ORDER));
@@ -113,25 +115,25 @@ int give_order(struct exchange *exchange, struct error *err)
 
 int give_job(struct exchange *exchange, struct error *err)
 {
-	auto_live_runner struct live_runner runner = { 0 };
+	auto_warm_runner struct warm_runner runner = { 0 };
 	auto_buf struct buf job = { 0 };
-	struct live *live;
+	struct actions *actions;
 
-	if (find_caller(exchange, &live, &runner, err) < 0 ||
-	    live_take(live, &runner, exchange->params.items[0], &job, err) < 0)
+	if (find_caller(exchange, &actions, &runner, err) < 0 ||
+	    warm_take(actions, &runner, exchange->params.items[0], &job, err) < 0)
 		return -1;
 	return reply_text(exchange, 200, "text/plain", buf_text(&job), job.len);
 }
 
 int take_events(struct exchange *exchange, struct error *err)
 {
-	auto_live_runner struct live_runner runner = { 0 };
+	auto_warm_runner struct warm_runner runner = { 0 };
 	const char *id = exchange->params.items[0];
-	struct live *live;
+	struct actions *actions;
 	int64_t count;
 
-	if (find_caller(exchange, &live, &runner, err) < 0 ||
-	    live_deliver(live, &runner, id, &exchange->body, &count, err) < 0)
+	if (find_caller(exchange, &actions, &runner, err) < 0 ||
+	    warm_deliver(actions, &runner, id, &exchange->body, &count, err) < 0)
 		return -1;
 	return reply_json(exchange, 200, json_pack("{s:I}", "count", (json_int_t)count));
 }

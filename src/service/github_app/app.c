@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "actions/workflow.h"
 #include "base/clock.h"
 #include "base/id.h"
 #include "base/log.h"
@@ -16,7 +17,6 @@
 #include "github_app/reply.h"
 #include "github_app/subscriptions.h"
 #include "github_app/sweep.h"
-#include "providers/workflow.h"
 #include "store/pick.h"
 
 #define FORM_TYPE "application/x-www-form-urlencoded"

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "actions/plain.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/units.h"
@@ -10,7 +11,6 @@
 #include "github_app/app.h"
 #include "github_app/check.h"
 #include "github_app/subscriptions.h"
-#include "providers/actions.h"
 #include "store/deliveries.h"
 
 #define HORIZON (3 * DAY)     /* how long GitHub keeps a delivery */

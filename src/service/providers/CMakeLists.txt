@@ -1,8 +1,3 @@
 folder(providers USES github tunnel verify)
-foreach(part commit dispatch jobs)
-  embed(providers workflow_${part} ${PROJECT_SOURCE_DIR}/workflows/${part}.yml)
-endforeach()
-embed(providers supervisor_source ${PROJECT_BINARY_DIR}/supervisor.c)
-add_dependencies(providers supervisor-source)
 embed(providers e2b_guest_script ${CMAKE_CURRENT_SOURCE_DIR}/e2b_guest.sh)
 embed(providers e2b_source_script ${CMAKE_CURRENT_SOURCE_DIR}/e2b_source.sh)

@@ -13,7 +13,7 @@
 #include "base/units.h"
 #include "providers/e2b_api.h"
 #include "providers/e2b_source.h"
-#include "providers/intake.h"
+#include "providers/event_sink.h"
 
 #define MAX_SUPERVISOR ((size_t)64 << 20)
 #define PIECE ((int64_t)4 << 20)
@@ -29,7 +29,7 @@ extern const char e2b_guest_script[];
 struct bookmark {
 	struct bookmark *next;
 	struct job job;
-	struct intake intake;
+	struct event_sink sink;
 	int64_t offset;
 };
 
@@ -47,7 +47,7 @@ static void bookmark_free(struct bookmark **mark)
 {
 	if (!*mark)
 		return;
-	intake_release(&(*mark)->intake);
+	event_sink_release(&(*mark)->sink);
 	job_release(&(*mark)->job);
 	free_pointer(mark);
 }
@@ -73,15 +73,15 @@ static void keep_bookmark(struct e2b *e2b, struct bookmark *mark)
 	e2b->bookmarks = mark;
 }
 
-static int open_bookmark(struct e2b *e2b, const struct attempt *attempt, struct bookmark **mark,
+static int open_bookmark(struct e2b *e2b, const struct provider_run *run, struct bookmark **mark,
 			 struct error *err)
 {
-	if ((*mark = take_bookmark(e2b, attempt->job->id)))
+	if ((*mark = take_bookmark(e2b, run->job->id)))
 		return 0;
 	*mark = xcalloc(1, sizeof(**mark));
-	if (job_decode(attempt->job_text, &(*mark)->job, err) < 0)
+	if (job_decode(run->job_text, &(*mark)->job, err) < 0)
 		return -1;
-	intake_init(&(*mark)->intake, e2b->host, &(*mark)->job, attempt->stored_events);
+	event_sink_init(&(*mark)->sink, e2b->host, &(*mark)->job, run->stored_events);
 	return 0;
 }
 
@@ -120,17 +120,17 @@ static bool needs_network(const struct job *job)
 	return false;
 }
 
-static int create(const struct e2b_sandbox *sandbox, struct attempt *attempt, struct error *err)
+static int create(const struct e2b_sandbox *sandbox, struct provider_run *run, struct error *err)
 {
-	json_put(attempt->state, NEEDS_CLEANING, json_true());
-	if (e2b_create(sandbox, attempt->job->id, needs_network(attempt->job), err) < 0)
+	json_put(run->state, NEEDS_CLEANING, json_true());
+	if (e2b_create(sandbox, run->job->id, needs_network(run->job), err) < 0)
 		return -1;
-	return attempt->save(attempt, err);
+	return run->save(run, err);
 }
 
 /* Leaves a sandbox in which all is ready and nothing has run. */
 static int prepare(const struct e2b *e2b, const struct e2b_sandbox *sandbox,
-		   struct attempt *attempt, struct error *err)
+		   struct provider_run *run, struct error *err)
 {
 	const struct buf *dir = &e2b->config->dir;
 	auto_buf struct buf supervisor = { 0 }, source = { 0 };
@@ -138,12 +138,12 @@ static int prepare(const struct e2b *e2b, const struct e2b_sandbox *sandbox,
 
 	if (find_sibling("ranproof-supervisor", &path, err) < 0 ||
 	    read_file(path, &supervisor, MAX_SUPERVISOR, err) < 0 ||
-	    (attempt->job->commit && e2b_pack_source(e2b->fleet, attempt, &source, err) < 0))
+	    (run->job->commit && e2b_pack_source(e2b->fleet, run, &source, err) < 0))
 		return -1;
-	if ((e2b_exists(sandbox) ? e2b_renew(sandbox, err) : create(sandbox, attempt, err)) < 0)
+	if ((e2b_exists(sandbox) ? e2b_renew(sandbox, err) : create(sandbox, run, err)) < 0)
 		return -1;
 	if (e2b_upload(sandbox, "ranproof/supervisor", &supervisor, err) < 0 ||
-	    e2b_upload(sandbox, "ranproof/job", attempt->job_text, err) < 0 ||
+	    e2b_upload(sandbox, "ranproof/job", run->job_text, err) < 0 ||
 	    (source.len && e2b_upload(sandbox, "ranproof/source.tar", &source, err) < 0) ||
 	    (dir->len && e2b_upload(sandbox, "ranproof/dir.tar", dir, err) < 0))
 		return error_wrap(err, "cannot upload the job");
@@ -151,56 +151,57 @@ static int prepare(const struct e2b *e2b, const struct e2b_sandbox *sandbox,
 }
 
 /* The guest starts the supervisor only once, however often it is asked. */
-static int start(const struct e2b_sandbox *sandbox, struct attempt *attempt, struct error *err)
+static int start(const struct e2b_sandbox *sandbox, struct provider_run *run, struct error *err)
 {
-	if (attempt->cancelled)
-		return attempt_end_cancelled(attempt);
+	if (run->cancelled)
+		return provider_run_end_cancelled(run);
 	if (tell_guest(sandbox, "start", err) < 0)
 		return -1;
-	attempt->running = true;
-	attempt->wait_ms = 0;
+	run->running = true;
+	run->wait_ms = 0;
 	return 0;
 }
 
-static int keep_alive(const struct e2b_sandbox *sandbox, struct attempt *attempt, struct error *err)
+static int keep_alive(const struct e2b_sandbox *sandbox, struct provider_run *run,
+		      struct error *err)
 {
-	if (now_ms() - json_number_at(attempt->state, "renewed_ms") < sandbox->config->grace / 10)
+	if (now_ms() - json_number_at(run->state, "renewed_ms") < sandbox->config->grace / 10)
 		return 0;
 	if (e2b_renew(sandbox, err) < 0)
 		return -1;
-	json_put_number(attempt->state, "renewed_ms", now_ms());
+	json_put_number(run->state, "renewed_ms", now_ms());
 	return 0;
 }
 
 /* Whatever is still running ends with the sandbox, in e2b_clean(). */
-static int give_up(struct attempt *attempt, const char *code, const char *message)
+static int give_up(struct provider_run *run, const char *code, const char *message)
 {
-	return attempt_end(attempt, attempt->cancelled ? ENDING_CANCELLED : ENDING_LOST, code, "%s",
-			   message);
+	return provider_run_end(run, run->cancelled ? ENDING_CANCELLED : ENDING_LOST, code, "%s",
+				message);
 }
 
 static int take_piece(struct bookmark *mark, const struct e2b_output *piece,
-		      struct attempt *attempt, struct error *err)
+		      struct provider_run *run, struct error *err)
 {
-	struct intake *intake = &mark->intake;
+	struct event_sink *sink = &mark->sink;
 	bool more = (int64_t)piece->out.len >= PIECE;
 
 	mark->offset += (int64_t)piece->out.len;
-	if (intake_add(intake, buf_text(&piece->out), piece->out.len, err) < 0)
+	if (event_sink_add(sink, buf_text(&piece->out), piece->out.len, err) < 0)
 		return -1;
 	if (more)
-		attempt->wait_ms = 0;
-	if (!intake->result.ended && (more || piece->status != READ_FINAL))
-		return intake_store(intake, err);
-	if (intake_store_ending(intake, err) < 0)
+		run->wait_ms = 0;
+	if (!sink->result.ended && (more || piece->status != READ_FINAL))
+		return event_sink_store(sink, err);
+	if (event_sink_store_ending(sink, err) < 0)
 		return -1;
 	/* This is the ending only of steps that the events left open, if there are any. */
 	return give_up(
-		attempt, "runner_lost",
+		run, "runner_lost",
 		"the supervisor went away before the job ended, so its outcome is unknown; run it again if that is safe");
 }
 
-static int read_events(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct attempt *attempt,
+static int read_events(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct provider_run *run,
 		       struct error *err)
 {
 	auto_with(bookmark_free) struct bookmark *mark = NULL;
@@ -208,73 +209,72 @@ static int read_events(struct e2b *e2b, const struct e2b_sandbox *sandbox, struc
 	auto_free char *action = NULL;
 	int status;
 
-	if (open_bookmark(e2b, attempt, &mark, err) < 0)
+	if (open_bookmark(e2b, run, &mark, err) < 0)
 		return -1;
 	action = xasprintf("read %s %s", number_text(mark->offset).text, number_text(PIECE).text);
 	status = ask_guest(sandbox, action, &piece, err);
-	if (status == 0 && take_piece(mark, &piece, attempt, err) < 0)
+	if (status == 0 && take_piece(mark, &piece, run, err) < 0)
 		return -1;
 	keep_bookmark(e2b, steal(mark));
 	return status;
 }
 
-static bool cancel_is_overdue(struct attempt *attempt)
+static bool cancel_is_overdue(struct provider_run *run)
 {
-	return attempt->cancelled && attempt_age(attempt, "cancelled_ms") > CANCEL_ALLOWANCE;
+	return run->cancelled && provider_run_age(run, "cancelled_ms") > CANCEL_ALLOWANCE;
 }
 
-static int follow(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct attempt *attempt,
+static int follow(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct provider_run *run,
 		  struct error *err)
 {
 	bool overdue =
-		attempt_age(attempt, "running_ms") > attempt->job->timeout_ms + OVERRUN_ALLOWANCE;
+		provider_run_age(run, "running_ms") > run->job->timeout_ms + OVERRUN_ALLOWANCE;
 
-	if (read_events(e2b, sandbox, attempt, err) < 0)
+	if (read_events(e2b, sandbox, run, err) < 0)
 		return -1;
-	if (attempt->over)
+	if (run->over)
 		return 0;
 	/* With no wait, there are more events to read. */
-	if (attempt->wait_ms != 0 && (overdue || cancel_is_overdue(attempt)))
-		return give_up(attempt, "runner_lost", "the supervisor stopped answering");
-	if (attempt->cancelled && tell_guest(sandbox, "cancel", err) < 0)
+	if (run->wait_ms != 0 && (overdue || cancel_is_overdue(run)))
+		return give_up(run, "runner_lost", "the supervisor stopped answering");
+	if (run->cancelled && tell_guest(sandbox, "cancel", err) < 0)
 		return -1;
-	return keep_alive(sandbox, attempt, err);
+	return keep_alive(sandbox, run, err);
 }
 
 /* A job that may be running is given up once the fault is final, or has outlasted the grace. */
-static int consider(const struct e2b *e2b, struct attempt *attempt, const struct error *fault)
+static int consider(const struct e2b *e2b, struct provider_run *run, const struct error *fault)
 {
 	if (error_is(fault, ERR_E2B_SANDBOX_GONE) || error_is(fault, ERR_BAD_EVENTS) ||
-	    cancel_is_overdue(attempt) || attempt_age(attempt, "failing_ms") >= e2b->config->grace)
-		return give_up(attempt, fault->code, fault->message);
+	    cancel_is_overdue(run) || provider_run_age(run, "failing_ms") >= e2b->config->grace)
+		return give_up(run, fault->code, fault->message);
 	return -1;
 }
 
-static int e2b_advance(struct provider *self, struct attempt *attempt, struct error *err)
+static int e2b_advance(struct provider *self, struct provider_run *run, struct error *err)
 {
 	struct e2b *e2b = (struct e2b *)self;
-	const struct e2b_sandbox sandbox = { e2b->config, attempt->state };
+	const struct e2b_sandbox sandbox = { e2b->config, run->state };
 
-	if (!attempt->begun) {
-		if (prepare(e2b, &sandbox, attempt, err) < 0)
+	if (!run->begun) {
+		if (prepare(e2b, &sandbox, run, err) < 0)
 			return -1;
-		attempt->begun = true;
-		attempt->wait_ms = 0;
-		return attempt->save(attempt, err);
+		run->begun = true;
+		run->wait_ms = 0;
+		return run->save(run, err);
 	}
-	attempt->wait_ms = e2b->config->poll_interval;
-	if ((attempt->running ? follow(e2b, &sandbox, attempt, err)
-			      : start(&sandbox, attempt, err)) < 0)
-		return consider(e2b, attempt, err);
-	json_object_del(attempt->state, "failing_ms");
+	run->wait_ms = e2b->config->poll_interval;
+	if ((run->running ? follow(e2b, &sandbox, run, err) : start(&sandbox, run, err)) < 0)
+		return consider(e2b, run, err);
+	json_object_del(run->state, "failing_ms");
 	return 0;
 }
 
-static int e2b_clean(struct provider *self, struct attempt *attempt, struct error *err)
+static int e2b_clean(struct provider *self, struct provider_run *run, struct error *err)
 {
 	struct e2b *e2b = (struct e2b *)self;
-	const struct e2b_sandbox sandbox = { e2b->config, attempt->state };
-	struct bookmark *mark = take_bookmark(e2b, attempt->job->id);
+	const struct e2b_sandbox sandbox = { e2b->config, run->state };
+	struct bookmark *mark = take_bookmark(e2b, run->job->id);
 
 	bookmark_free(&mark);
 	return e2b_exists(&sandbox) ? e2b_delete(&sandbox, err) : 0;

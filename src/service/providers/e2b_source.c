@@ -5,8 +5,8 @@
 #include "base/units.h"
 #include "job/changes.h"
 #include "providers/e2b.h"
-#include "providers/errand.h"
 #include "providers/local.h"
+#include "providers/runner_call.h"
 
 #define ARCHIVE "source.tar"
 #define PACK_TIMEOUT (5 * MINUTE) /* for each of the fetch and the packing: within a lease */
@@ -56,7 +56,7 @@ static int take_archive(struct outcome *outcome, struct buf *archive, struct err
 	return 0;
 }
 
-int e2b_pack_source(struct fleet *fleet, const struct attempt *attempt, struct buf *archive,
+int e2b_pack_source(struct fleet *fleet, const struct provider_run *run, struct buf *archive,
 		    struct error *err)
 {
 	auto_order struct order order = { xstrdup("namespace") };
@@ -65,14 +65,14 @@ int e2b_pack_source(struct fleet *fleet, const struct attempt *attempt, struct b
 	auto_close int connection = -1;
 	const char *runner;
 
-	if (attempt->job->lfs)
+	if (run->job->lfs)
 		return error_set(
 			err, ERR_UNSUPPORTED,
 			"the provider 'e2b' cannot check out files in Git LFS; turn checkout.lfs off, or use another provider");
-	plan_packing(attempt->job, &job);
-	if (local_name_repo(attempt->repo, &order, err) < 0 ||
+	plan_packing(run->job, &job);
+	if (local_name_repo(run->repo, &order, err) < 0 ||
 	    (connection = fleet_connect_any(fleet, &runner, err)) < 0 ||
-	    errand_run(connection, &order, &job, &result, err) < 0)
+	    runner_call_run(connection, &order, &job, &result, err) < 0)
 		return -1;
 	return take_archive(&result.outcomes[0], archive, err);
 }

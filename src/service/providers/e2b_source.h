@@ -5,5 +5,5 @@
 #include "providers/provider.h"
 
 /* Fills `archive` with a tar of what the job expects in SANDBOX_SOURCE. */
-int e2b_pack_source(struct fleet *fleet, const struct attempt *attempt, struct buf *archive,
+int e2b_pack_source(struct fleet *fleet, const struct provider_run *run, struct buf *archive,
 		    struct error *err);

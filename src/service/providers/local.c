@@ -12,15 +12,15 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "github/auth.h"
-#include "providers/intake.h"
+#include "providers/event_sink.h"
 #include "wire/order.h"
 
 #define FETCH_ALLOWANCE HOUR
 #define CANCEL_ALLOWANCE (30 * SECOND)
 
 /* A running job, and the thread that stores its events. */
-struct relay {
-	struct relay *next;
+struct event_pump {
+	struct event_pump *next;
 	struct local *local;
 	pthread_t thread;
 	int fd;
@@ -43,16 +43,16 @@ struct local {
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	struct relay *relays;
+	struct event_pump *pumps;
 	bool draining;
 };
 
-static int copy_events(struct relay *relay, struct intake *intake, struct error *err)
+static int copy_events(struct event_pump *pump, struct event_sink *sink, struct error *err)
 {
 	char chunk[65536];
 
-	while (!intake->result.ended) {
-		ssize_t got = read(relay->fd, chunk, sizeof(chunk));
+	while (!sink->result.ended) {
+		ssize_t got = read(pump->fd, chunk, sizeof(chunk));
 
 		if (got < 0 && errno == EINTR)
 			continue;
@@ -60,55 +60,55 @@ static int copy_events(struct relay *relay, struct intake *intake, struct error 
 			return error_set(
 				err, ERR_RUNNER_LOST,
 				"the sandbox went away before the job ended, so its outcome is unknown; run it again if that is safe");
-		if (intake_add(intake, chunk, (size_t)got, err) < 0)
+		if (event_sink_add(sink, chunk, (size_t)got, err) < 0)
 			return -1;
-		if (!intake->result.ended && intake_store(intake, err) < 0)
+		if (!sink->result.ended && event_sink_store(sink, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static void mark_finished(struct relay *relay, const struct error *fault)
+static void mark_finished(struct event_pump *pump, const struct error *fault)
 {
-	LOCK(&relay->local->lock);
+	LOCK(&pump->local->lock);
 
-	relay->finished = true;
-	pthread_cond_broadcast(&relay->local->changed);
-	if (!relay->fault.code[0])
-		relay->fault = *fault;
+	pump->finished = true;
+	pthread_cond_broadcast(&pump->local->changed);
+	if (!pump->fault.code[0])
+		pump->fault = *fault;
 }
 
-static void *run_relay(void *context)
+static void *run_pump(void *context)
 {
-	struct relay *relay = context;
-	const struct provider_host *host = relay->local->host;
-	auto_intake struct intake intake = { 0 };
+	struct event_pump *pump = context;
+	const struct provider_host *host = pump->local->host;
+	auto_event_sink struct event_sink sink = { 0 };
 	struct error fault = { 0 }, ignored;
 
-	intake_init(&intake, host, &relay->job, 0);
-	intake.cancelled = &relay->cancelled;
+	event_sink_init(&sink, host, &pump->job, 0);
+	sink.cancelled = &pump->cancelled;
 	/* A runner that stops reading early has usually sent its reason. */
-	write_all(relay->fd, relay->outgoing.data + relay->sent, relay->outgoing.len - relay->sent,
+	write_all(pump->fd, pump->outgoing.data + pump->sent, pump->outgoing.len - pump->sent,
 		  &ignored);
-	buf_wipe(&relay->outgoing);
-	copy_events(relay, &intake, &fault);
-	intake_store_ending(&intake, &fault);
+	buf_wipe(&pump->outgoing);
+	copy_events(pump, &sink, &fault);
+	event_sink_store_ending(&sink, &fault);
 	/* No worker will close it if another replica took us for dead, and ended the run. */
-	if (!intake.result.ended)
-		shutdown(relay->fd, SHUT_RDWR);
-	mark_finished(relay, &fault);
-	host->wake(host->context, relay->job.id);
+	if (!sink.result.ended)
+		shutdown(pump->fd, SHUT_RDWR);
+	mark_finished(pump, &fault);
+	host->wake(host->context, pump->job.id);
 	return NULL;
 }
 
-static void relay_release(struct relay **relay)
+static void pump_release(struct event_pump **pump)
 {
-	if (!*relay)
+	if (!*pump)
 		return;
-	close_fd(&(*relay)->fd);
-	job_release(&(*relay)->job);
-	buf_wipe(&(*relay)->outgoing);
-	free_pointer(relay);
+	close_fd(&(*pump)->fd);
+	job_release(&(*pump)->job);
+	buf_wipe(&(*pump)->outgoing);
+	free_pointer(pump);
 }
 
 /*
@@ -127,116 +127,116 @@ int local_name_repo(const struct repo *repo, struct order *order, struct error *
 	return needs_token(repo) ? auth_token(repo, ACCESS_READ_CODE, &order->repo_token, err) : 0;
 }
 
-static int write_order(const struct local *local, const struct attempt *attempt, struct buf *out,
+static int write_order(const struct local *local, const struct provider_run *run, struct buf *out,
 		       struct error *err)
 {
 	auto_order struct order order = { xstrdup(local->provider.name) };
 
-	if (attempt->workspace) {
-		order.workspace = xstrdup(attempt->workspace);
-		order.max_bytes = attempt->job->max_tree_bytes;
-	} else if (attempt->repo && local_name_repo(attempt->repo, &order, err) < 0) {
+	if (run->workspace) {
+		order.workspace = xstrdup(run->workspace);
+		order.max_bytes = run->job->max_tree_bytes;
+	} else if (run->repo && local_name_repo(run->repo, &order, err) < 0) {
 		return -1;
 	}
 	order_encode(&order, out);
-	buf_add(out, attempt->job_text->data, attempt->job_text->len);
+	buf_add(out, run->job_text->data, run->job_text->len);
 	return 0;
 }
 
-static int launch(struct local *local, struct relay **relay, struct error *err)
+static int launch(struct local *local, struct event_pump **pump, struct error *err)
 {
 	LOCK(&local->lock);
-	struct buf *outgoing = &(*relay)->outgoing;
+	struct buf *outgoing = &(*pump)->outgoing;
 	ssize_t sent =
-		send((*relay)->fd, outgoing->data, outgoing->len, MSG_DONTWAIT | MSG_NOSIGNAL);
+		send((*pump)->fd, outgoing->data, outgoing->len, MSG_DONTWAIT | MSG_NOSIGNAL);
 
 	/* Most jobs fit in the socket, and are under way while the thread is still being made. */
-	(*relay)->sent = sent > 0 ? (size_t)sent : 0;
-	if ((errno = pthread_create(&(*relay)->thread, NULL, run_relay, *relay)) != 0)
+	(*pump)->sent = sent > 0 ? (size_t)sent : 0;
+	if ((errno = pthread_create(&(*pump)->thread, NULL, run_pump, *pump)) != 0)
 		return error_sys(err, "cannot start a thread");
-	(*relay)->next = local->relays;
-	local->relays = steal(*relay);
+	(*pump)->next = local->pumps;
+	local->pumps = steal(*pump);
 	return 0;
 }
 
 /* Returns the connection. Nothing has been sent on one that fails, so another can be tried. */
-static int find_runner(struct local *local, struct attempt *attempt, struct error *err)
+static int find_runner(struct local *local, struct provider_run *run, struct error *err)
 {
-	const char *runner = attempt->runner;
-	int fd = attempt->workspace ? fleet_connect(local->fleet, runner, err)
-				    : fleet_connect_any(local->fleet, &runner, err);
+	const char *runner = run->runner;
+	int fd = run->workspace ? fleet_connect(local->fleet, runner, err)
+				: fleet_connect_any(local->fleet, &runner, err);
 
 	if (!runner)
 		return fd;
 	local->provider.capacity = local->jobs_each * fleet_strength(local->fleet);
 	/* To wait for one machine would hold a slot that the others could use. */
-	if (fd < 0 && attempt->workspace)
+	if (fd < 0 && run->workspace)
 		return error_set(err, err->code, "the workspace cannot be reached: %s",
 				 err->message);
 	if (fd >= 0) {
-		json_put_text(attempt->state, LOCAL_RUNNER, runner);
-		log_info("run placed", "run", attempt->job->id, "runner", runner);
+		json_put_text(run->state, LOCAL_RUNNER, runner);
+		log_info("run placed", "run", run->job->id, "runner", runner);
 	}
 	return fd;
 }
 
-static int start(struct local *local, struct attempt *attempt, struct error *err)
+static int start(struct local *local, struct provider_run *run, struct error *err)
 {
-	auto_with(relay_release) struct relay *relay = xcalloc(1, sizeof(*relay));
+	auto_with(pump_release) struct event_pump *pump = xcalloc(1, sizeof(*pump));
 
-	attempt->wait_ms = attempt->job->timeout_ms + FETCH_ALLOWANCE;
-	*relay = (struct relay){ .local = local,
-				 .fd = -1,
-				 .deadline = monotonic_ms() + attempt->wait_ms };
-	if (job_decode(attempt->job_text, &relay->job, err) < 0 ||
-	    write_order(local, attempt, &relay->outgoing, err) < 0)
+	run->wait_ms = run->job->timeout_ms + FETCH_ALLOWANCE;
+	*pump = (struct event_pump){ .local = local,
+				     .fd = -1,
+				     .deadline = monotonic_ms() + run->wait_ms };
+	if (job_decode(run->job_text, &pump->job, err) < 0 ||
+	    write_order(local, run, &pump->outgoing, err) < 0)
 		return -1;
-	if ((relay->fd = find_runner(local, attempt, err)) < 0)
+	if ((pump->fd = find_runner(local, run, err)) < 0)
 		return -1;
-	attempt->begun = attempt->running = true;
-	if (attempt->save(attempt, err) < 0) {
-		attempt->begun = attempt->running = false;
+	run->begun = run->running = true;
+	if (run->save(run, err) < 0) {
+		run->begun = run->running = false;
 		return -1;
 	}
-	return launch(local, &relay, err);
+	return launch(local, &pump, err);
 }
 
 /* The caller holds the lock. */
-static void hang_up(struct relay *relay, const char *code, const char *message)
+static void hang_up(struct event_pump *pump, const char *code, const char *message)
 {
-	if (!relay->finished)
-		error_fill(&relay->fault, code, 0, "%s", message);
-	shutdown(relay->fd, SHUT_RDWR);
+	if (!pump->finished)
+		error_fill(&pump->fault, code, 0, "%s", message);
+	shutdown(pump->fd, SHUT_RDWR);
 }
 
-/* Returns the run's relay if it has finished, and is now the caller's to join. */
-static struct relay *check_on(struct local *local, struct attempt *attempt)
+/* Returns the run's pump if it has finished, and is now the caller's to join. */
+static struct event_pump *check_on(struct local *local, struct provider_run *run)
 {
 	LOCK(&local->lock);
-	struct relay **link = &local->relays, *relay;
+	struct event_pump **link = &local->pumps, *pump;
 	int64_t now = monotonic_ms();
 
-	while (*link && !streq((*link)->job.id, attempt->job->id))
+	while (*link && !streq((*link)->job.id, run->job->id))
 		link = &(*link)->next;
-	if (!(relay = *link)) {
-		(void)attempt_end(
-			attempt, ENDING_LOST, "service_restarted",
+	if (!(pump = *link)) {
+		(void)provider_run_end(
+			run, ENDING_LOST, "service_restarted",
 			"the service stopped while the job ran, so its outcome is unknown; run it again if that is safe");
 		return NULL;
 	}
-	if (relay->finished) {
-		*link = relay->next;
+	if (pump->finished) {
+		*link = pump->next;
 		pthread_cond_broadcast(&local->changed);
-		return relay;
+		return pump;
 	}
-	if (attempt->cancelled && !relay->cancelled) {
-		relay->cancelled = true;
-		relay->deadline = now + CANCEL_ALLOWANCE;
-		shutdown(relay->fd, SHUT_WR);
+	if (run->cancelled && !pump->cancelled) {
+		pump->cancelled = true;
+		pump->deadline = now + CANCEL_ALLOWANCE;
+		shutdown(pump->fd, SHUT_WR);
 	}
-	if (now >= relay->deadline)
-		hang_up(relay, "runner_lost", "the runner stopped answering; see its log");
-	attempt->wait_ms = now < relay->deadline ? relay->deadline - now : SECOND;
+	if (now >= pump->deadline)
+		hang_up(pump, "runner_lost", "the runner stopped answering; see its log");
+	run->wait_ms = now < pump->deadline ? pump->deadline - now : SECOND;
 	return NULL;
 }
 
@@ -247,26 +247,26 @@ static bool is_draining(struct local *local)
 	return local->draining;
 }
 
-static int local_advance(struct provider *self, struct attempt *attempt, struct error *err)
+static int local_advance(struct provider *self, struct provider_run *run, struct error *err)
 {
 	struct local *local = (struct local *)self;
-	auto_with(relay_release) struct relay *relay = NULL;
+	auto_with(pump_release) struct event_pump *pump = NULL;
 
-	if (!attempt->begun) {
-		attempt->wait_ms = MINUTE;
-		return is_draining(local) ? 0 : start(local, attempt, err);
+	if (!run->begun) {
+		run->wait_ms = MINUTE;
+		return is_draining(local) ? 0 : start(local, run, err);
 	}
-	if (!(relay = check_on(local, attempt)))
+	if (!(pump = check_on(local, run)))
 		return 0;
-	pthread_join(relay->thread, NULL);
-	return attempt_end(attempt, relay->cancelled ? ENDING_CANCELLED : ENDING_LOST,
-			   relay->fault.code, "%s", relay->fault.message);
+	pthread_join(pump->thread, NULL);
+	return provider_run_end(run, pump->cancelled ? ENDING_CANCELLED : ENDING_LOST,
+				pump->fault.code, "%s", pump->fault.message);
 }
 
 static bool any_unfinished(const struct local *local)
 {
-	for (const struct relay *relay = local->relays; relay; relay = relay->next)
-		if (!relay->finished)
+	for (const struct event_pump *pump = local->pumps; pump; pump = pump->next)
+		if (!pump->finished)
 			return true;
 	return false;
 }
@@ -277,16 +277,16 @@ static void local_drain(struct provider *self, int64_t deadline)
 	LOCK(&local->lock);
 
 	local->draining = true;
-	while (local->relays && monotonic_ms() < deadline)
+	while (local->pumps && monotonic_ms() < deadline)
 		wait_until(&local->changed, &local->lock, deadline);
-	for (struct relay *relay = local->relays; relay; relay = relay->next)
-		hang_up(relay, "service_stopped",
+	for (struct event_pump *pump = local->pumps; pump; pump = pump->next)
+		hang_up(pump, "service_stopped",
 			"the service was stopped while the job ran; run it again if that is safe");
 	while (any_unfinished(local))
 		pthread_cond_wait(&local->changed, &local->lock);
 	/* A moment more, for the workers to store those results. */
 	deadline = monotonic_ms() + 2 * SECOND;
-	while (local->relays && monotonic_ms() < deadline)
+	while (local->pumps && monotonic_ms() < deadline)
 		wait_until(&local->changed, &local->lock, deadline);
 }
 
@@ -294,12 +294,12 @@ static void local_destroy(struct provider *self)
 {
 	struct local *local = (struct local *)self;
 
-	while (local->relays) {
-		auto_with(relay_release) struct relay *relay = local->relays;
+	while (local->pumps) {
+		auto_with(pump_release) struct event_pump *pump = local->pumps;
 
-		local->relays = relay->next;
-		shutdown(relay->fd, SHUT_RDWR);
-		pthread_join(relay->thread, NULL);
+		local->pumps = pump->next;
+		shutdown(pump->fd, SHUT_RDWR);
+		pthread_join(pump->thread, NULL);
 	}
 	free(local);
 }

@@ -6,7 +6,7 @@
 #include "providers/provider.h"
 #include "wire/order.h"
 
-/* In the state of an attempt that has begun on another machine: the name of its runner. */
+/* In the state of a run that has begun on another machine: the name of its runner. */
 #define LOCAL_RUNNER "runner"
 
 /* `name` is passed on to the runner. It, `fleet` and `host` must outlive the provider. */

@@ -30,7 +30,7 @@ struct provider_host {
 };
 
 /* One run, during one call of advance() or clean(). */
-struct attempt {
+struct provider_run {
 	const struct job *job;
 	const struct buf *job_text;
 	const struct repo *repo; /* NULL if the run has no source */
@@ -47,29 +47,29 @@ struct attempt {
 	char *html_url;
 	int64_t minutes; /* what the job is billed, once that is known */
 	bool unbilled;   /* another run pays for it */
-	int (*save)(struct attempt *attempt, struct error *err);
+	int (*save)(struct provider_run *run, struct error *err);
 
-	/* The answer: how long to wait, or else that it is over. See attempt_end(). */
+	/* The answer: how long to wait, or else that it is over. See provider_run_end(). */
 	int64_t wait_ms;
 	bool over;
 	enum ending ending;
 	struct error reason;
 };
 
-/* A flag for an attempt's state: clean() is called even if the job never begins. */
+/* A flag for a run's state: clean() is called even if the job never begins. */
 #define NEEDS_CLEANING "needs_cleaning"
 
 /* Says that no more events will come. Steps that they left open get this ending. Worth 0. */
-#define attempt_end(attempt, how, code, ...)                                                       \
-	(error_fill(&(attempt)->reason, code, 0, __VA_ARGS__), (attempt)->ending = (how),          \
-	 (attempt)->over = true, 0)
+#define provider_run_end(run, how, code, ...)                                                      \
+	(error_fill(&(run)->reason, code, 0, __VA_ARGS__), (run)->ending = (how),                  \
+	 (run)->over = true, 0)
 
 /* The same for a run that was asked to end. */
-#define attempt_end_cancelled(attempt)                                                             \
-	attempt_end(attempt, ENDING_CANCELLED, "cancelled", "the run was cancelled")
+#define provider_run_end_cancelled(run)                                                            \
+	provider_run_end(run, ENDING_CANCELLED, "cancelled", "the run was cancelled")
 
 /* How long ago the state's `key` was set to the time. If it has not been, this does that. */
-int64_t attempt_age(struct attempt *attempt, const char *key);
+int64_t provider_run_age(struct provider_run *run, const char *key);
 
 struct provider {
 	const char *name;
@@ -91,10 +91,10 @@ struct provider {
 	 * Takes the run a step further, without sleeping. After an error that is worth a retry it
 	 * is called again; any other makes the run lost, or not started if it had not begun.
 	 */
-	int (*advance)(struct provider *self, struct attempt *attempt, struct error *err);
+	int (*advance)(struct provider *self, struct provider_run *run, struct error *err);
 
 	/* Optional. Removes what the run left, once its result is stored. May be called again. */
-	int (*clean)(struct provider *self, struct attempt *attempt, struct error *err);
+	int (*clean)(struct provider *self, struct provider_run *run, struct error *err);
 
 	/*
 	 * Optional. Starts no more jobs, and gives those that a restart would lose until `deadline`

@@ -56,12 +56,12 @@ static int check_budget(const struct turn *turn, struct error *err)
 static int await_approval(struct turn *turn, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
-	int approved = approval_check(turn->engine, &turn->run, &turn->attempt.wait_ms, err);
+	int approved = approval_check(turn->engine, &turn->run, &turn->provider_run.wait_ms, err);
 
 	if (approved <= 0)
 		return approved;
 	replace_string(&turn->run.state, "queued");
-	turn->attempt.wait_ms = 0;
+	turn->provider_run.wait_ms = 0;
 	if (turn_begin(turn, &transaction, LAZY, err) < 0 ||
 	    run_update(turn->engine->db, &turn->run, err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
@@ -82,26 +82,26 @@ static int owner_stands(const struct turn *turn, struct error *err)
 /* Ends the attempt of a run that should not be carried any further. */
 static int end_if_moot(struct turn *turn, struct error *err)
 {
-	struct attempt *attempt = &turn->attempt;
+	struct provider_run *provider_run = &turn->provider_run;
 	int stands;
 
 	/* Even one that was only queued may have run since, and left us no trace. */
 	if (turn->run.restored)
-		return attempt_end(
-			attempt, ENDING_LOST, "restored",
+		return provider_run_end(
+			provider_run, ENDING_LOST, "restored",
 			"the run was unfinished in the backup that the service was restored from, so its outcome is unknown; run it again if that is safe");
-	if (attempt->begun)
+	if (provider_run->begun)
 		return 0;
-	if (attempt->cancelled)
-		return attempt_end_cancelled(attempt);
+	if (provider_run->cancelled)
+		return provider_run_end_cancelled(provider_run);
 	if ((stands = owner_stands(turn, err)) < 0)
 		return -1;
 	if (!stands)
-		return attempt_end(attempt, ENDING_CANCELLED, "token_revoked",
-				   "the run's token was revoked before it started");
-	if (now_ms() >= attempt->queue_deadline)
-		return attempt_end(
-			attempt, ENDING_NOT_STARTED, "queue_timeout",
+		return provider_run_end(provider_run, ENDING_CANCELLED, "token_revoked",
+					"the run's token was revoked before it started");
+	if (now_ms() >= provider_run->queue_deadline)
+		return provider_run_end(
+			provider_run, ENDING_NOT_STARTED, "queue_timeout",
 			"the run waited for %s without starting (limits.queue_timeout); run it again, or let more run at once",
 			duration_text(turn->engine->config->policy.limits.queue_timeout).text);
 	return 0;
@@ -109,20 +109,20 @@ static int end_if_moot(struct turn *turn, struct error *err)
 
 static int carry(struct turn *turn, struct error *err)
 {
-	struct attempt *attempt = &turn->attempt;
+	struct provider_run *provider_run = &turn->provider_run;
 	int ready;
 
 	if (end_if_moot(turn, err) < 0)
 		return -1;
-	if (attempt->over)
+	if (provider_run->over)
 		return 0;
 	if (engine_provider(turn->engine, turn->run.provider, &turn->provider, err) < 0)
 		return -1;
 	if (turn->run.repo_name && !turn->engine->github)
 		return error_set(err, ERR_NOT_CONFIGURED, "the service no longer has a GitHub App");
-	attempt->wait_ms = MAX(attempt->queue_deadline - now_ms(), 0);
+	provider_run->wait_ms = MAX(provider_run->queue_deadline - now_ms(), 0);
 	/* A run that awaits approval holds up no other. */
-	if (turn->run.workspace && !attempt->begun && !streq(turn->run.state, AWAITING) &&
+	if (turn->run.workspace && !provider_run->begun && !streq(turn->run.state, AWAITING) &&
 	    (ready = workspace_await_turn(turn->engine, &turn->run, err)) <= 0)
 		return ready;
 	if (turn->job_text.len == 0 && admit(turn, err) < 0)
@@ -133,32 +133,33 @@ static int carry(struct turn *turn, struct error *err)
 		return -1;
 	if (turn->run.slot != SLOT_HELD)
 		return 0;
-	if (turn->provider->on_github && !attempt->begun && check_budget(turn, err) < 0)
+	if (turn->provider->on_github && !provider_run->begun && check_budget(turn, err) < 0)
 		return -1;
-	if (turn->run.workspace && !attempt->begun && turn->provider->has_workspaces &&
+	if (turn->run.workspace && !provider_run->begun && turn->provider->has_workspaces &&
 	    workspace_require(turn->engine, turn->run.workspace, &turn->workspace, err) < 0)
 		return -1;
-	attempt->runner = turn->workspace.runner;
-	return turn->provider->advance(turn->provider, attempt, err);
+	provider_run->runner = turn->workspace.runner;
+	return turn->provider->advance(turn->provider, provider_run, err);
 }
 
 /* How many failures in a row to put up with. A job that may be running is worth more of them. */
 static int64_t patience(const struct turn *turn, const struct error *fault)
 {
-	const struct attempt *attempt = &turn->attempt;
+	const struct provider_run *provider_run = &turn->provider_run;
 
 	if (fault->retry_ms)
-		return turn->engine->patience * (attempt->begun ? BEGUN_PATIENCE : 1);
-	return attempt->begun && !attempt->cancelled ? turn->engine->patience / 2 : 0;
+		return turn->engine->patience * (provider_run->begun ? BEGUN_PATIENCE : 1);
+	return provider_run->begun && !provider_run->cancelled ? turn->engine->patience / 2 : 0;
 }
 
 static void consider(struct turn *turn, const struct error *fault)
 {
-	struct attempt *attempt = &turn->attempt;
+	struct provider_run *provider_run = &turn->provider_run;
 
 	if (!error_means_wait(fault) && turn->work->failures >= patience(turn, fault))
-		(void)attempt_end(attempt, attempt->begun ? ENDING_LOST : ENDING_NOT_STARTED,
-				  fault->code, "%s", fault->message);
+		(void)provider_run_end(provider_run,
+				       provider_run->begun ? ENDING_LOST : ENDING_NOT_STARTED,
+				       fault->code, "%s", fault->message);
 }
 
 int advance_run(void *engine, const struct work *work, int64_t *wait_ms, struct error *err)
@@ -173,10 +174,10 @@ int advance_run(void *engine, const struct work *work, int64_t *wait_ms, struct 
 		return finish_clean(&turn, err);
 	if ((status = carry(&turn, &fault)) < 0)
 		consider(&turn, &fault);
-	*wait_ms = !turn.attempt.over             ? turn.attempt.wait_ms
+	*wait_ms = !turn.provider_run.over        ? turn.provider_run.wait_ms
 		   : finish_needs_cleaning(&turn) ? 0
 						  : WORK_DONE;
-	if (turn.attempt.over)
+	if (turn.provider_run.over)
 		return finish_run(&turn, err);
 	if (turn_store(&turn, LAZY, err) < 0)
 		return -1;
@@ -208,14 +209,15 @@ int advance_new_run(struct engine *engine, const char *id, struct transaction *o
 
 	if (work_add_claimed(engine->db, &work, err) < 0 || turn_load(&turn, err) < 0)
 		return -1;
-	started = carry(&turn, &fault) == 0 && turn.attempt.begun;
+	started = carry(&turn, &fault) == 0 && turn.provider_run.begun;
 	if (!turn.opening && error_is(&fault, ERR_STORE_FAILED) && !started) {
 		*err = fault;
 		return give_back(engine, &work);
 	}
 	/* Whatever kept it from starting, a worker will meet again and deal with. */
 	if (!turn.opening) {
-		pool_defer(engine->pool, &work, now_ms() + (started ? turn.attempt.wait_ms : 0));
+		pool_defer(engine->pool, &work,
+			   now_ms() + (started ? turn.provider_run.wait_ms : 0));
 		return 0;
 	}
 	if (work_defer(engine->db, &work, now_ms(), err) < 0 ||

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/param.h>
 
-#include "actions/tend.h"
+#include "actions/warm_poll.h"
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/log.h"
@@ -199,15 +199,15 @@ static int expire(void *context, const struct work *work, int64_t *wait_ms, stru
 /* Even with actions.live off, since runners may have called before it was turned off. */
 static void add_actions(struct engine *engine)
 {
-	engine->live = live_new(engine->config, &engine->host, engine->github, engine->db);
-	*append(engine->providers, engine->provider_count) = &engine->live->provider;
-	pool_handle(engine->pool, RUNNER_WORK, live_tend, engine->live);
+	engine->actions = actions_new(engine->config, &engine->host, engine->github, engine->db);
+	*append(engine->providers, engine->provider_count) = &engine->actions->provider;
+	pool_handle(engine->pool, WARM_RUNNER_WORK, warm_runner_poll, engine->actions);
 }
 
 static struct provider *add_local(struct engine *engine, const char *name)
 {
 	struct provider *provider =
-		local_provider_new(name, engine->fleet, engine->config, &engine->relay_host);
+		local_provider_new(name, engine->fleet, engine->config, &engine->patient_host);
 
 	*append(engine->providers, engine->provider_count) = provider;
 	return provider;
@@ -239,7 +239,7 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 .announce = announce,
 .note_minutes = metrics_note_minutes,
 },
-.relay_host = {
+.patient_host = {
 .context = engine,
 .store_events = store_events_patiently,
 .store_observation = store_observation,

@@ -15,12 +15,12 @@
 struct engine {
 	const struct config *config;
 	struct db *db;
-	struct github *github; /* NULL if there is none */
-	struct live *live;     /* the `actions` provider, if there is one */
+	struct github *github;   /* NULL if there is none */
+	struct actions *actions; /* the `actions` provider, if there is one */
 	struct pool *pool;
 	struct replica *replica; /* NULL unless the store is shared */
 	struct provider_host host;
-	struct provider_host relay_host; /* for threads that can sit out an outage of the store */
+	struct provider_host patient_host; /* for threads that can sit out an outage of the store */
 	struct provider **providers;
 	size_t provider_count;
 	struct list plugins;     /* the names of the providers that are plug-ins */

@@ -15,14 +15,14 @@
 #include "verify/judge.h"
 #include "verify/view.h"
 
-static bool left_something(const struct attempt *attempt)
+static bool left_something(const struct provider_run *provider_run)
 {
-	return attempt->begun || json_flag_at(attempt->state, NEEDS_CLEANING);
+	return provider_run->begun || json_flag_at(provider_run->state, NEEDS_CLEANING);
 }
 
 bool finish_needs_cleaning(const struct turn *turn)
 {
-	return left_something(&turn->attempt) && (!turn->provider || turn->provider->clean);
+	return left_something(&turn->provider_run) && (!turn->provider || turn->provider->clean);
 }
 
 /* A run that ends early may hold a slot, though its turn never got as far as its provider. */
@@ -70,7 +70,7 @@ static int store_result(struct turn *turn, const json_t *view, const struct buf 
 /* Without a job, only the request knows which fixes are owed a verdict. */
 static int judge_without_job(const struct turn *turn, struct verdicts *verdicts, struct error *err)
 {
-	const char *code = turn->attempt.reason.code;
+	const char *code = turn->provider_run.reason.code;
 	auto_buf struct buf text = { 0 };
 	auto_json json_t *request = NULL;
 	const json_t *fix;
@@ -97,12 +97,12 @@ int finish_run(struct turn *turn, struct error *err)
 	    observations_load(turn->engine->db, turn->run.id, &turn->job, &result, &observations,
 			      err) < 0)
 		return -1;
-	result_close(&result, turn->attempt.ending, &turn->attempt.reason, &closing);
+	result_close(&result, turn->provider_run.ending, &turn->provider_run.reason, &closing);
 	judge_fixes(&result, &observations, &verdicts);
 	if (turn->job.step_count == 0 && judge_without_job(turn, &verdicts, err) < 0)
 		return -1;
 	view = verify_view(&result, &observations, &verdicts);
-	if (turn->attempt.begun)
+	if (turn->provider_run.begun)
 		workspace_bring_back(turn->engine, &turn->run, &result, view);
 	if ((status = store_result(turn, view, &closing, result.events, err)) == 0)
 		metrics_note_done(turn->engine, &turn->run, view, &verdicts);
@@ -118,10 +118,11 @@ int finish_run(struct turn *turn, struct error *err)
 
 int finish_clean(struct turn *turn, struct error *err)
 {
-	if (!left_something(&turn->attempt))
+	if (!left_something(&turn->provider_run))
 		return 0;
 	if (engine_provider(turn->engine, turn->run.provider, &turn->provider, err) < 0)
 		return -1;
-	return turn->provider->clean ? turn->provider->clean(turn->provider, &turn->attempt, err)
-				     : 0;
+	return turn->provider->clean
+		       ? turn->provider->clean(turn->provider, &turn->provider_run, err)
+		       : 0;
 }

@@ -9,8 +9,8 @@
 
 void turn_release(struct turn *turn)
 {
-	json_decref(turn->attempt.state);
-	free(turn->attempt.html_url);
+	json_decref(turn->provider_run.state);
+	free(turn->provider_run.html_url);
 	run_release(&turn->run);
 	buf_release(&turn->job_text);
 	job_release(&turn->job);
@@ -28,30 +28,31 @@ int turn_begin(struct turn *turn, struct transaction *transaction, enum durabili
 }
 
 /* Until GitHub's own figure is known, a job that may have started counts as one minute. */
-static int64_t minutes_of(const struct attempt *attempt)
+static int64_t minutes_of(const struct provider_run *provider_run)
 {
-	if (attempt->minutes)
-		return attempt->minutes;
-	return attempt->begun && !(attempt->over && attempt->ending == ENDING_NOT_STARTED);
+	if (provider_run->minutes)
+		return provider_run->minutes;
+	return provider_run->begun &&
+	       !(provider_run->over && provider_run->ending == ENDING_NOT_STARTED);
 }
 
 bool turn_take_changes(struct turn *turn)
 {
-	const struct attempt *attempt = &turn->attempt;
+	const struct provider_run *provider_run = &turn->provider_run;
 	struct run *run = &turn->run;
-	auto_free char *state = json_text(attempt->state);
+	auto_free char *state = json_text(provider_run->state);
 	const char *waiting = streq(run->state, AWAITING) ? AWAITING : "queued";
-	const char *phase = attempt->running ? "running" : waiting;
+	const char *phase = provider_run->running ? "running" : waiting;
 	bool same = streq(state, run->provider_state ? run->provider_state : "{}") &&
-		    run->begun == attempt->begun && streq(run->state, phase) &&
-		    !run->html_url == !attempt->html_url;
+		    run->begun == provider_run->begun && streq(run->state, phase) &&
+		    !run->html_url == !provider_run->html_url;
 
 	replace_string(&run->provider_state, state);
 	replace_string(&run->state, phase);
-	replace_string(&run->html_url, attempt->html_url);
-	run->begun = attempt->begun;
-	if (turn->provider && turn->provider->on_github && !attempt->unbilled)
-		run->minutes = minutes_of(attempt);
+	replace_string(&run->html_url, provider_run->html_url);
+	run->begun = provider_run->begun;
+	if (turn->provider && turn->provider->on_github && !provider_run->unbilled)
+		run->minutes = minutes_of(provider_run);
 	return !same;
 }
 
@@ -66,7 +67,7 @@ static int pin(const struct turn *turn, struct error *err)
 int turn_store(struct turn *turn, enum durability durability, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
-	bool starts = turn->attempt.running && !streq(turn->run.state, "running");
+	bool starts = turn->provider_run.running && !streq(turn->run.state, "running");
 
 	if (!turn_take_changes(turn))
 		return 0;
@@ -80,9 +81,9 @@ int turn_store(struct turn *turn, enum durability durability, struct error *err)
 	return 0;
 }
 
-static int save(struct attempt *attempt, struct error *err)
+static int save(struct provider_run *provider_run, struct error *err)
 {
-	struct turn *turn = (struct turn *)attempt;
+	struct turn *turn = (struct turn *)provider_run;
 
 	if (turn_store(turn, DURABLE, err) < 0)
 		return -1;
@@ -93,7 +94,7 @@ int turn_open_job(struct turn *turn, struct error *err)
 {
 	if (turn->run.repo) {
 		repo_restore(turn->engine->github, turn->run.repo, &turn->repo);
-		turn->attempt.repo = &turn->repo;
+		turn->provider_run.repo = &turn->repo;
 	}
 	return job_decode(&turn->job_text, &turn->job, err);
 }
@@ -106,7 +107,7 @@ int turn_load(struct turn *turn, struct error *err)
 
 	if (found <= 0)
 		return found;
-	turn->attempt = (struct attempt){
+	turn->provider_run = (struct provider_run){
 		.job = &turn->job,
 		.job_text = &turn->job_text,
 		.workspace = run->workspace,
@@ -122,5 +123,5 @@ int turn_load(struct turn *turn, struct error *err)
 	if ((found = run_get_text(db, run->id, "job", &turn->job_text, err)) < 0 ||
 	    (found && turn_open_job(turn, err) < 0))
 		return -1;
-	return events_count(db, run->id, &turn->attempt.stored_events, err) < 0 ? -1 : 1;
+	return events_count(db, run->id, &turn->provider_run.stored_events, err) < 0 ? -1 : 1;
 }

@@ -5,7 +5,7 @@
 #include "store/workspaces.h"
 
 struct turn {
-	struct attempt attempt; /* first, so that save() can find the rest */
+	struct provider_run provider_run; /* first, so that save() can find the rest */
 	struct engine *engine;
 	const struct work *work;
 	struct transaction *opening; /* see advance_new_run() */

@@ -8,8 +8,8 @@
 #include "base/io.h"
 #include "github/repo.h"
 #include "job/changes.h"
-#include "providers/errand.h"
 #include "providers/local.h"
+#include "providers/runner_call.h"
 #include "runs/access.h"
 #include "wire/entry.h"
 
@@ -42,7 +42,7 @@ static int send_order(const struct engine *engine, int connection, const char *i
 		.offset = offset,
 	};
 
-	return errand_send(connection, &order, NULL, err);
+	return runner_call_send(connection, &order, NULL, err);
 }
 
 int workspace_order(const struct engine *engine, const struct workspace *workspace,
@@ -113,7 +113,7 @@ static int run_job(const struct engine *engine, const struct workspace *workspac
 	}
 	if ((connection = fleet_connect(engine->fleet, workspace->runner, err)) < 0)
 		return -1;
-	return errand_run(connection, &order, job, result, err);
+	return runner_call_run(connection, &order, job, result, err);
 }
 
 static struct plan own_plan(const struct engine *engine, const char *id)

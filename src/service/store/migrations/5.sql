@@ -1,4 +1,4 @@
--- See store/runners.h.
+-- See store/warm_runners.h.
 CREATE TABLE runners (
 	id TEXT PRIMARY KEY,
 	digest TEXT NOT NULL UNIQUE, -- SHA-256 of its credential
@@ -11,7 +11,7 @@ CREATE TABLE runners (
 	html_url TEXT,
 	kind TEXT, -- what a job must have in common with its first; NULL if it takes no other
 	created_ms BIGINT NOT NULL,
-	phase INTEGER NOT NULL, -- enum runner_phase
+	phase INTEGER NOT NULL, -- enum warm_runner_phase
 	since_ms BIGINT NOT NULL,
 	job TEXT NOT NULL, -- the id of the latest run that it was offered
 	commit_id TEXT NOT NULL, -- that run's

@@ -14,9 +14,9 @@ int actions_sweep(const struct repo *repo, struct error *err);
 /* The rest is for runners that take several jobs; see live/live.h. */
 
 /* Makes the attempt that of a job which a workflow run that is under way may take. */
-void actions_join(struct attempt *attempt, int64_t run);
+void actions_join(struct provider_run *provider_run, int64_t run);
 
-void actions_note_running(struct attempt *attempt);
+void actions_note_running(struct provider_run *provider_run);
 
 /* Sets *minutes, unless the workflow run's job has yet to complete. */
 int actions_bill(const struct repo *repo, int64_t run, int64_t *minutes, struct error *err);

@@ -14,11 +14,11 @@
 #pragma once
 
 #include "github/oidc.h"
-#include "providers/intake.h"
-#include "store/runners.h"
+#include "providers/event_sink.h"
+#include "store/warm_runners.h"
 #include "store/work.h"
 
-#define RUNNER_WORK "runner"
+#define WARM_RUNNER_WORK "runner"
 
 /* How long a runner gets to cancel a job, before its workflow run is cancelled. */
 #define CANCEL_PATIENCE (10 * SECOND)
@@ -26,7 +26,7 @@
 /* Streams of events whose checking is under way. Any other is read again from the store. */
 #define LIVE_STREAMS 64
 
-struct live {
+struct actions {
 	struct provider provider;
 	struct provider *plain;
 	const struct config *config;
@@ -36,14 +36,14 @@ struct live {
 	struct oidc oidc;
 
 	pthread_mutex_t lock; /* guards the streams */
-	struct inflow *streams[LIVE_STREAMS];
+	struct warm_events *streams[LIVE_STREAMS];
 	size_t next_stream;
 };
 
 /* Borrows its arguments. Its provider's destroy() frees it. */
-struct live *live_new(const struct config *config, const struct provider_host *host,
-		      struct github *github, struct db *db);
+struct actions *actions_new(const struct config *config, const struct provider_host *host,
+			    struct github *github, struct db *db);
 
-/* runner_move(), and then tells the runner. */
-int live_move(const struct live *live, struct live_runner *runner, enum runner_phase phase,
-	      struct error *err);
+/* warm_runner_move(), and then tells the runner. */
+int warm_move(const struct actions *actions, struct warm_runner *runner,
+	      enum warm_runner_phase phase, struct error *err);

@@ -1,10 +1,10 @@
-#include "store/runners.h"
+#include "store/warm_runners.h"
 
 #include "base/clock.h"
 
 #define SELECT_RUNNER "SELECT * FROM runners WHERE "
 
-int runner_insert(struct db *db, const struct live_runner *runner, struct error *err)
+int warm_runner_insert(struct db *db, const struct warm_runner *runner, struct error *err)
 {
 	return db_run(
 		db,
@@ -13,19 +13,19 @@ int runner_insert(struct db *db, const struct live_runner *runner, struct error 
 		VALUES(TEXT(runner->id), TEXT(runner->digest), TEXT(runner->token_id),
 		       TEXT(runner->first_run), TEXT(runner->account), NUMBER(runner->repo_id),
 		       TEXT(runner->repo), NUMBER(runner->github_run), TEXT(runner->html_url),
-		       TEXT(runner->kind), NUMBER(now_ms()), NUMBER(RUNNER_BUSY),
+		       TEXT(runner->kind), NUMBER(now_ms()), NUMBER(WARM_RUNNER_BUSY),
 		       TEXT(runner->commit), TEXT(runner->workspace)),
 		err);
 }
 
 static int load(struct db *db, const char *sql, const struct value *values,
-		struct live_runner *runner, struct error *err)
+		struct warm_runner *runner, struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
 	int found = db_query(db, sql, values, &rows, err);
 
 	if (found > 0)
-		*runner = (struct live_runner){
+		*runner = (struct warm_runner){
 			.id = rows_copy(&rows, 0),
 			.digest = rows_copy(&rows, 1),
 			.token_id = rows_copy(&rows, 2),
@@ -37,7 +37,7 @@ static int load(struct db *db, const char *sql, const struct value *values,
 			.html_url = rows_copy(&rows, 8),
 			.kind = rows_copy(&rows, 9),
 			.created_ms = rows_number(&rows, 10),
-			.phase = (enum runner_phase)rows_number(&rows, 11),
+			.phase = (enum warm_runner_phase)rows_number(&rows, 11),
 			.since_ms = rows_number(&rows, 12),
 			.job = rows_copy(&rows, 13),
 			.commit = rows_copy(&rows, 14),
@@ -46,51 +46,51 @@ static int load(struct db *db, const char *sql, const struct value *values,
 	return found;
 }
 
-int runner_load(struct db *db, const char *id, struct live_runner *runner, struct error *err)
+int warm_runner_load(struct db *db, const char *id, struct warm_runner *runner, struct error *err)
 {
 	return load(db, SELECT_RUNNER "id = $1", VALUES(TEXT(id)), runner, err);
 }
 
-int runner_load_by_digest(struct db *db, const char *digest, struct live_runner *runner,
-			  struct error *err)
+int warm_runner_load_by_digest(struct db *db, const char *digest, struct warm_runner *runner,
+			       struct error *err)
 {
 	return load(db, SELECT_RUNNER "digest = $1", VALUES(TEXT(digest)), runner, err);
 }
 
 /* One that never took the job keeps its id too, when another has been started for it. */
-int runner_load_by_job(struct db *db, const char *job, struct live_runner *runner,
-		       struct error *err)
+int warm_runner_load_by_job(struct db *db, const char *job, struct warm_runner *runner,
+			    struct error *err)
 {
 	return load(db, SELECT_RUNNER "job = $1 ORDER BY created_ms DESC LIMIT 1",
 		    VALUES(TEXT(job)), runner, err);
 }
 
-int runner_load_idle(struct db *db, const struct live_runner *wanted, struct live_runner *runner,
-		     struct error *err)
+int warm_runner_load_idle(struct db *db, const struct warm_runner *wanted,
+			  struct warm_runner *runner, struct error *err)
 {
 	return load(
 		db,
 		SELECT_RUNNER "repo_id = $1 AND kind = $2 AND phase = $3 AND created_ms > $4"
 			      " ORDER BY CASE WHEN workspace = $5 THEN 0 WHEN commit_id = $6 THEN 1"
 			      " ELSE 2 END, since_ms DESC LIMIT 1",
-		VALUES(NUMBER(wanted->repo_id), TEXT(wanted->kind), NUMBER(RUNNER_IDLE),
+		VALUES(NUMBER(wanted->repo_id), TEXT(wanted->kind), NUMBER(WARM_RUNNER_IDLE),
 		       NUMBER(wanted->created_ms), TEXT(wanted->workspace), TEXT(wanted->commit)),
 		runner, err);
 }
 
-int runner_load_surplus(struct db *db, const char *account, int64_t most,
-			struct live_runner *runner, struct error *err)
+int warm_runner_load_surplus(struct db *db, const char *account, int64_t most,
+			     struct warm_runner *runner, struct error *err)
 {
 	return load(db,
 		    SELECT_RUNNER "account = $1 AND phase = $2 AND (SELECT COUNT(*) FROM runners"
 				  " WHERE account = $1 AND phase NOT IN ($3, $4)) >= $5"
 				  " ORDER BY since_ms LIMIT 1",
-		    VALUES(TEXT(account), NUMBER(RUNNER_IDLE), NUMBER(RUNNER_DISMISSED),
-			   NUMBER(RUNNER_ABANDONED), NUMBER(most)),
+		    VALUES(TEXT(account), NUMBER(WARM_RUNNER_IDLE), NUMBER(WARM_RUNNER_DISMISSED),
+			   NUMBER(WARM_RUNNER_ABANDONED), NUMBER(most)),
 		    runner, err);
 }
 
-int runner_has_shared(struct db *db, int64_t repo_id, const char *commit, struct error *err)
+int warm_runner_has_shared(struct db *db, int64_t repo_id, const char *commit, struct error *err)
 {
 	return db_has_row(
 		db,
@@ -98,8 +98,8 @@ int runner_has_shared(struct db *db, int64_t repo_id, const char *commit, struct
 		VALUES(NUMBER(repo_id), TEXT(commit)), err);
 }
 
-int runner_move(struct db *db, struct live_runner *runner, enum runner_phase phase,
-		struct error *err)
+int warm_runner_move(struct db *db, struct warm_runner *runner, enum warm_runner_phase phase,
+		     struct error *err)
 {
 	int64_t now = now_ms();
 	int moved = db_run(db,
@@ -116,25 +116,26 @@ int runner_move(struct db *db, struct live_runner *runner, enum runner_phase pha
 	return moved;
 }
 
-int runner_offer(struct db *db, const struct live_runner *runner, const struct live_runner *wanted,
-		 struct error *err)
+int warm_runner_offer(struct db *db, const struct warm_runner *runner,
+		      const struct warm_runner *wanted, struct error *err)
 {
 	return db_run(db,
 		      "UPDATE runners SET phase = $3, since_ms = $4, job = $5, commit_id = $6,"
 		      " workspace = COALESCE($7, workspace) WHERE id = $1 AND phase = $2",
-		      VALUES(TEXT(runner->id), NUMBER(RUNNER_IDLE), NUMBER(RUNNER_OFFERED),
-			     NUMBER(now_ms()), TEXT(wanted->job), TEXT(wanted->commit),
-			     TEXT(wanted->workspace)),
+		      VALUES(TEXT(runner->id), NUMBER(WARM_RUNNER_IDLE),
+			     NUMBER(WARM_RUNNER_OFFERED), NUMBER(now_ms()), TEXT(wanted->job),
+			     TEXT(wanted->commit), TEXT(wanted->workspace)),
 		      err);
 }
 
-int runner_bill(struct db *db, const struct live_runner *runner, int64_t minutes, struct error *err)
+int warm_runner_bill(struct db *db, const struct warm_runner *runner, int64_t minutes,
+		     struct error *err)
 {
 	return db_write(db, "UPDATE runs SET minutes = $2 WHERE id = $1 AND minutes <> $2",
 			VALUES(TEXT(runner->first_run), NUMBER(minutes)), err);
 }
 
-int runner_delete(struct db *db, const struct live_runner *runner, struct error *err)
+int warm_runner_delete(struct db *db, const struct warm_runner *runner, struct error *err)
 {
 	return db_run(db,
 		      "DELETE FROM runners WHERE id = $1 AND NOT EXISTS"
@@ -142,7 +143,7 @@ int runner_delete(struct db *db, const struct live_runner *runner, struct error 
 		      VALUES(TEXT(runner->id), TEXT(runner->first_run), TEXT(runner->job)), err);
 }
 
-void runner_release(struct live_runner *runner)
+void warm_runner_release(struct warm_runner *runner)
 {
 	char *texts[] = { runner->id,      runner->digest, runner->token_id, runner->first_run,
 			  runner->account, runner->repo,   runner->html_url, runner->kind,
@@ -150,5 +151,5 @@ void runner_release(struct live_runner *runner)
 
 	for (size_t i = 0; i < COUNT(texts); i++)
 		free(texts[i]);
-	*runner = (struct live_runner){ 0 };
+	*runner = (struct warm_runner){ 0 };
 }

@@ -2,16 +2,16 @@
  * Commit mode: the run starts when we push a branch. Its one commit has no parent and none of the
  * repository's files, so it starts none of the owner's workflows.
  */
-#include "providers/actions_parts.h"
+#include "actions/parts.h"
 
 #include <string.h>
 
+#include "actions/workflow.h"
 #include "base/clock.h"
 #include "base/id.h"
 #include "base/text.h"
 #include "github/rest.h"
 #include "job/names.h"
-#include "providers/workflow.h"
 
 #define USE_DISPATCH "use dispatch mode (`ranproof init --dispatch`)"
 #define REF_LAG (10 * SECOND) /* GitHub may deny a new branch for this long */
@@ -37,18 +37,19 @@ static int create_object(const struct repo *repo, const char *path, json_t *body
 	return 0;
 }
 
-static int create_tree(const struct actions *actions, struct attempt *attempt, struct error *err)
+static int create_tree(const struct plain_actions *actions, struct provider_run *provider_run,
+		       struct error *err)
 {
-	const struct repo *repo = attempt->repo;
+	const struct repo *repo = provider_run->repo;
 	auto_free char *workflow = workflow_text(WORKFLOW_COMMIT, actions->config,
 						 github_is_server(repo->github->api_url));
 	auto_free char *tree = NULL;
 	json_t *body = json_pack("{s:[o, o, o]}", "tree", tree_entry(WORKFLOW_PATH, workflow),
 				 tree_entry(SUPERVISOR_PATH, supervisor_source),
-				 tree_entry(JOB_PATH, buf_text(attempt->job_text)));
+				 tree_entry(JOB_PATH, buf_text(provider_run->job_text)));
 
 	if (create_object(repo, "/git/trees", body, &tree, err) == 0) {
-		json_put_text(attempt->state, "tree", tree);
+		json_put_text(provider_run->state, "tree", tree);
 		return 0;
 	}
 	/* GitHub does not say that the workflow file is what it objects to. */
@@ -61,102 +62,108 @@ static int create_tree(const struct actions *actions, struct attempt *attempt, s
 	return -1;
 }
 
-static int create_commit(const struct actions *actions, struct attempt *attempt, struct error *err)
+static int create_commit(const struct plain_actions *actions, struct provider_run *provider_run,
+			 struct error *err)
 {
 	auto_free char *commit = NULL;
-	auto_free char *message =
-		xasprintf("ranproof: run %s on %s", attempt->job->id, attempt->job->commit);
+	auto_free char *message = xasprintf("ranproof: run %s on %s", provider_run->job->id,
+					    provider_run->job->commit);
 
-	if (!json_text_at(attempt->state, "tree") && create_tree(actions, attempt, err) < 0)
+	if (!json_text_at(provider_run->state, "tree") &&
+	    create_tree(actions, provider_run, err) < 0)
 		return -1;
 	/* With no author named, GitHub signs the commit. */
-	if (create_object(attempt->repo, "/git/commits",
+	if (create_object(provider_run->repo, "/git/commits",
 			  json_pack("{s:s, s:O, s:[]}", "message", message, "tree",
-				    json_at(attempt->state, "tree"), "parents"),
+				    json_at(provider_run->state, "tree"), "parents"),
 			  &commit, err) < 0)
 		return -1;
-	json_put_text(attempt->state, "commit", commit);
+	json_put_text(provider_run->state, "commit", commit);
 	return 0;
 }
 
-static int find_run(struct attempt *attempt, struct error *err)
+static int find_run(struct provider_run *provider_run, struct error *err)
 {
 	auto_free char *path =
-		xasprintf("/actions/runs?head_sha=%s", json_text_at(attempt->state, "commit"));
-	auto_free char *branch = xasprintf(BRANCH_PREFIX "%s", attempt->job->id);
+		xasprintf("/actions/runs?head_sha=%s", json_text_at(provider_run->state, "commit"));
+	auto_free char *branch = xasprintf(BRANCH_PREFIX "%s", provider_run->job->id);
 
-	return actions_find_run(attempt, path, "head_branch", branch, err);
+	return actions_find_run(provider_run, path, "head_branch", branch, err);
 }
 
 /* Returns 1 if an earlier request made the branch, even one that has been deleted since. */
-static int was_pushed(struct attempt *attempt, struct error *err)
+static int was_pushed(struct provider_run *provider_run, struct error *err)
 {
-	auto_free char *path = xasprintf("/git/ref/heads/" BRANCH_PREFIX "%s", attempt->job->id);
+	auto_free char *path =
+		xasprintf("/git/ref/heads/" BRANCH_PREFIX "%s", provider_run->job->id);
 
-	if (rest_get(attempt->repo, path, NULL, err) == 0)
+	if (rest_get(provider_run->repo, path, NULL, err) == 0)
 		return 1;
-	if (!error_is(err, ERR_GITHUB_NOT_FOUND) || find_run(attempt, err) < 0)
+	if (!error_is(err, ERR_GITHUB_NOT_FOUND) || find_run(provider_run, err) < 0)
 		return -1;
-	return json_number_at(attempt->state, "run") != 0;
+	return json_number_at(provider_run->state, "run") != 0;
 }
 
-static int push(struct attempt *attempt, struct error *err)
+static int push(struct provider_run *provider_run, struct error *err)
 {
-	auto_free char *ref = xasprintf("refs/heads/" BRANCH_PREFIX "%s", attempt->job->id);
-	bool tried = attempt->begun;
+	auto_free char *ref = xasprintf("refs/heads/" BRANCH_PREFIX "%s", provider_run->job->id);
+	bool tried = provider_run->begun;
 
-	attempt->begun = true;
-	json_put_number(attempt->state, "asked_ms", now_ms());
-	if (attempt->save(attempt, err) < 0)
+	provider_run->begun = true;
+	json_put_number(provider_run->state, "asked_ms", now_ms());
+	if (provider_run->save(provider_run, err) < 0)
 		return -1;
-	if (rest_send(attempt->repo, "POST", "/git/refs",
-		      json_pack("{s:s, s:O}", "ref", ref, "sha", json_at(attempt->state, "commit")),
+	if (rest_send(provider_run->repo, "POST", "/git/refs",
+		      json_pack("{s:s, s:O}", "ref", ref, "sha",
+				json_at(provider_run->state, "commit")),
 		      NULL, err) == 0 ||
 	    strstr(err->message, "already exists"))
 		return 0;
-	attempt->begun = tried || error_is(err, ERR_GITHUB_UNAVAILABLE);
+	provider_run->begun = tried || error_is(err, ERR_GITHUB_UNAVAILABLE);
 	if (!error_is(err, ERR_GITHUB_REFUSED))
 		return -1;
-	return attempt_end(attempt, ENDING_NOT_STARTED, "branch_refused",
-			   "%s; exempt '" BRANCH_PREFIX
-			   "*' from the repository's branch rules, or " USE_DISPATCH,
-			   err->message);
+	return provider_run_end(provider_run, ENDING_NOT_STARTED, "branch_refused",
+				"%s; exempt '" BRANCH_PREFIX
+				"*' from the repository's branch rules, or " USE_DISPATCH,
+				err->message);
 }
 
-static int commit_start(const struct actions *actions, struct attempt *attempt, struct error *err)
+static int commit_start(const struct plain_actions *actions, struct provider_run *provider_run,
+			struct error *err)
 {
-	int pushed = attempt->begun ? was_pushed(attempt, err) : 0;
+	int pushed = provider_run->begun ? was_pushed(provider_run, err) : 0;
 
 	if (pushed < 0)
 		return -1;
-	if (!pushed && attempt->cancelled &&
-	    now_ms() < json_number_at(attempt->state, "asked_ms") + REF_LAG)
+	if (!pushed && provider_run->cancelled &&
+	    now_ms() < json_number_at(provider_run->state, "asked_ms") + REF_LAG)
 		return error_retry(err, ERR_GITHUB_UNAVAILABLE, SECOND,
 				   "the branch may yet appear");
-	if (!pushed && attempt->cancelled)
-		return attempt_end_cancelled(attempt);
-	if (!json_text_at(attempt->state, "commit") && create_commit(actions, attempt, err) < 0)
+	if (!pushed && provider_run->cancelled)
+		return provider_run_end_cancelled(provider_run);
+	if (!json_text_at(provider_run->state, "commit") &&
+	    create_commit(actions, provider_run, err) < 0)
 		return -1;
-	if (!pushed && push(attempt, err) < 0)
+	if (!pushed && push(provider_run, err) < 0)
 		return -1;
-	json_put(attempt->state, "accepted", json_true());
+	json_put(provider_run->state, "accepted", json_true());
 	return 0;
 }
 
 /* A run that appeared later would find its branch gone, and stop before the job. */
-static int commit_give_up(struct attempt *attempt, struct error *err)
+static int commit_give_up(struct provider_run *provider_run, struct error *err)
 {
-	auto_free char *branch = xasprintf(BRANCH_PREFIX "%s", attempt->job->id);
+	auto_free char *branch = xasprintf(BRANCH_PREFIX "%s", provider_run->job->id);
 
 	/* Filtered lists come from a search index, which has been known to fall far behind. */
-	if (actions_find_run(attempt, "/actions/runs", "head_branch", branch, err) < 0)
+	if (actions_find_run(provider_run, "/actions/runs", "head_branch", branch, err) < 0)
 		return -1;
-	if (json_number_at(attempt->state, "run"))
+	if (json_number_at(provider_run->state, "run"))
 		return 0;
-	return attempt_end(
-		attempt, ENDING_NOT_STARTED, "actions_disabled",
+	return provider_run_end(
+		provider_run, ENDING_NOT_STARTED, "actions_disabled",
 		"the push started no workflow run; check that Actions is enabled for '%s' (Settings, Actions, General), or " USE_DISPATCH,
-		attempt->repo->name);
+		provider_run->repo->name);
 }
 
 static int delete_branch(const struct repo *repo, const char *id, struct error *err)
@@ -212,17 +219,17 @@ int actions_sweep(const struct repo *repo, struct error *err)
 	return 0;
 }
 
-static int commit_clean(struct attempt *attempt, struct error *err)
+static int commit_clean(struct provider_run *provider_run, struct error *err)
 {
 	struct error ignored;
 
-	if (!attempt->begun)
+	if (!provider_run->begun)
 		return 0;
-	if (delete_branch(attempt->repo, attempt->job->id, err) < 0)
+	if (delete_branch(provider_run->repo, provider_run->job->id, err) < 0)
 		return error_wrap(err, "cannot delete the branch " BRANCH_PREFIX "%s",
-				  attempt->job->id);
+				  provider_run->job->id);
 	/* What this misses, the next run's sweep finds. */
-	actions_sweep(attempt->repo, &ignored);
+	actions_sweep(provider_run->repo, &ignored);
 	return 0;
 }
 

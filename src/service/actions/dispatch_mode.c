@@ -1,15 +1,15 @@
 /* Dispatch mode: the repository has committed the workflow, and the job travels as an input. */
-#include "providers/actions_parts.h"
+#include "actions/parts.h"
 
 #define ZLIB_CONST
 #include <string.h>
 #include <zlib.h>
 
+#include "actions/workflow.h"
 #include "base/base64.h"
 #include "base/clock.h"
 #include "base/units.h"
 #include "github/rest.h"
-#include "providers/workflow.h"
 
 #define MAX_PACKED 65000 /* GitHub takes 65,535 characters for all inputs together */
 #define GZIP_WINDOW (15 + 16)
@@ -40,12 +40,12 @@ static int pack_job(const struct buf *job, struct buf *packed, struct error *err
 	return 0;
 }
 
-static int dispatch(struct attempt *attempt, const struct buf *packed, json_t **reply,
+static int dispatch(struct provider_run *provider_run, const struct buf *packed, json_t **reply,
 		    struct error *err)
 {
-	const struct repo *repo = attempt->repo;
+	const struct repo *repo = provider_run->repo;
 	json_t *body = json_pack("{s:s, s:{s:s, s:s}}", "ref", repo->default_branch, "inputs", "id",
-				 attempt->job->id, "job", packed->data);
+				 provider_run->job->id, "job", packed->data);
 
 	if (!github_is_server(repo->github->api_url))
 		json_put(body, "return_run_details", json_true());
@@ -53,24 +53,27 @@ static int dispatch(struct attempt *attempt, const struct buf *packed, json_t **
 }
 
 /* A dispatch has no idempotency key: if its reply is lost, it is looked for, never repeated. */
-static int dispatch_start(const struct actions *actions, struct attempt *attempt, struct error *err)
+static int dispatch_start(const struct plain_actions *actions, struct provider_run *provider_run,
+			  struct error *err)
 {
 	auto_buf struct buf packed = { 0 };
 	auto_json json_t *reply = NULL;
 
 	(void)actions;
-	if (attempt->begun)
+	if (provider_run->begun)
 		return 0;
-	if (pack_job(attempt->job_text, &packed, err) < 0)
+	if (pack_job(provider_run->job_text, &packed, err) < 0)
 		return -1;
-	attempt->begun = true;
-	json_put_number(attempt->state, "asked_ms", now_ms());
-	if (attempt->save(attempt, err) == 0 && dispatch(attempt, &packed, &reply, err) == 0) {
-		json_put(attempt->state, "accepted", json_true());
-		json_put_number(attempt->state, "run", json_number_at(reply, "workflow_run_id"));
+	provider_run->begun = true;
+	json_put_number(provider_run->state, "asked_ms", now_ms());
+	if (provider_run->save(provider_run, err) == 0 &&
+	    dispatch(provider_run, &packed, &reply, err) == 0) {
+		json_put(provider_run->state, "accepted", json_true());
+		json_put_number(provider_run->state, "run",
+				json_number_at(reply, "workflow_run_id"));
 		return 0;
 	}
-	attempt->begun = error_is(err, ERR_GITHUB_UNAVAILABLE);
+	provider_run->begun = error_is(err, ERR_GITHUB_UNAVAILABLE);
 	if (error_is(err, ERR_GITHUB_REFUSED) || error_is(err, ERR_GITHUB_NOT_FOUND))
 		return error_set(
 			err, ERR_DISPATCH_REFUSED,
@@ -79,25 +82,25 @@ static int dispatch_start(const struct actions *actions, struct attempt *attempt
 	return -1;
 }
 
-static int find_run(struct attempt *attempt, struct error *err)
+static int find_run(struct provider_run *provider_run, struct error *err)
 {
-	auto_free char *title = xasprintf(TITLE_PREFIX "%s", attempt->job->id), *path = NULL;
+	auto_free char *title = xasprintf(TITLE_PREFIX "%s", provider_run->job->id), *path = NULL;
 	char earliest[TIMESTAMP_SIZE];
 
-	format_timestamp(json_number_at(attempt->state, "asked_ms") - 5 * MINUTE, earliest);
+	format_timestamp(json_number_at(provider_run->state, "asked_ms") - 5 * MINUTE, earliest);
 	path = xasprintf(WORKFLOW_ROUTE "/runs?event=workflow_dispatch&created=%%3E%%3D%.19sZ",
 			 earliest);
-	return actions_find_run(attempt, path, "display_title", title, err);
+	return actions_find_run(provider_run, path, "display_title", title, err);
 }
 
 /* Nothing can withdraw a dispatch, so its run could still come. */
-static int dispatch_give_up(struct attempt *attempt, struct error *err)
+static int dispatch_give_up(struct provider_run *provider_run, struct error *err)
 {
 	(void)err;
-	return attempt_end(
-		attempt, ENDING_LOST, "dispatch_unconfirmed",
+	return provider_run_end(
+		provider_run, ENDING_LOST, "dispatch_unconfirmed",
 		"no workflow run appeared for the dispatch; look at the Actions page of '%s', and run it again if that is safe",
-		attempt->repo->name);
+		provider_run->repo->name);
 }
 
 const struct actions_mode dispatch_mode = {

@@ -1,4 +1,4 @@
-#include "providers/workflow.h"
+#include "actions/workflow.h"
 
 #include <string.h>
 

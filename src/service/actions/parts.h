@@ -16,9 +16,9 @@
  */
 #pragma once
 
-#include "providers/actions.h"
+#include "actions/plain.h"
 
-struct actions {
+struct plain_actions {
 	struct provider provider;
 	const struct config *config;
 	const struct provider_host *host;
@@ -29,24 +29,25 @@ struct actions_mode {
 	const char *permissions;
 
 	/* Asks for the run, unless an earlier call may already have. Sets `accepted`, or ends. */
-	int (*start)(const struct actions *actions, struct attempt *attempt, struct error *err);
+	int (*start)(const struct plain_actions *actions, struct provider_run *provider_run,
+		     struct error *err);
 
 	/* Sets `run` if the run exists yet. */
-	int (*find)(struct attempt *attempt, struct error *err);
+	int (*find)(struct provider_run *provider_run, struct error *err);
 
 	/* Ends an attempt whose run never appeared, unless a last look finds it. */
-	int (*give_up)(struct attempt *attempt, struct error *err);
+	int (*give_up)(struct provider_run *provider_run, struct error *err);
 
 	/* Optional. */
-	int (*clean)(struct attempt *attempt, struct error *err);
+	int (*clean)(struct provider_run *provider_run, struct error *err);
 };
 
 extern const struct actions_mode commit_mode, dispatch_mode;
 
 /* Lists workflow runs, and sets `run` to the oldest whose member `key` is `value`. */
-int actions_find_run(struct attempt *attempt, const char *path, const char *key, const char *value,
-		     struct error *err);
+int actions_find_run(struct provider_run *provider_run, const char *path, const char *key,
+		     const char *value, struct error *err);
 
 /* Reads the outcome of a completed workflow run. Ends the attempt, unless its log is not ready. */
-int actions_collect(const struct actions *actions, struct attempt *attempt, const json_t *run,
-		    struct error *err);
+int actions_collect(const struct plain_actions *actions, struct provider_run *provider_run,
+		    const json_t *run, struct error *err);

@@ -1,16 +1,17 @@
-#include "providers/errand.h"
+#include "providers/runner_call.h"
 
 #include <sys/socket.h>
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "providers/intake.h"
+#include "providers/event_sink.h"
 #include "wire/entry.h"
 
 /* Longer than a fetch or one of our steps may be silent for. */
 #define PATIENCE HOUR
 
-int errand_send(int connection, const struct order *order, const struct job *job, struct error *err)
+int runner_call_send(int connection, const struct order *order, const struct job *job,
+		     struct error *err)
 {
 	const struct timeval patience = { PATIENCE / SECOND };
 	auto_with(buf_wipe) struct buf text = { 0 };
@@ -38,7 +39,7 @@ static int follow(int connection, struct result *result, struct error *err)
 		if (len < 0)
 			return error_retry(err, ERR_RUNNER_LOST, 1,
 					   "the runner went away before the job ended; try again");
-		if (intake_check_size(result->job, received += len, err) < 0)
+		if (event_sink_check_size(result->job, received += len, err) < 0)
 			return -1;
 		event_reader_add(&reader, chunk, (size_t)len);
 		while ((more = event_reader_next(&reader, &event, err)) > 0)
@@ -50,9 +51,10 @@ static int follow(int connection, struct result *result, struct error *err)
 	return 0;
 }
 
-int errand_run(int connection, const struct order *order, const struct job *job,
-	       struct result *result, struct error *err)
+int runner_call_run(int connection, const struct order *order, const struct job *job,
+		    struct result *result, struct error *err)
 {
 	result_init(result, job);
-	return errand_send(connection, order, job, err) < 0 ? -1 : follow(connection, result, err);
+	return runner_call_send(connection, order, job, err) < 0 ? -1
+								 : follow(connection, result, err);
 }

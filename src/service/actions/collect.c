@@ -1,5 +1,5 @@
 /* What a completed workflow run tells us: its events, or else why it has none. */
-#include "providers/actions_parts.h"
+#include "actions/parts.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "github/rest.h"
-#include "providers/intake.h"
+#include "providers/event_sink.h"
 #include "wire/frame.h"
 
 #define RUN_STEP "Run"
@@ -39,51 +39,53 @@ static const char *step_conclusion(const json_t *job, const char *name)
 	return NULL;
 }
 
-static int never_started(struct attempt *attempt, const char *code, const char *message)
+static int never_started(struct provider_run *provider_run, const char *code, const char *message)
 {
-	return attempt_end(attempt, ENDING_NOT_STARTED, code, "%s (%s)", message,
-			   attempt->html_url);
+	return provider_run_end(provider_run, ENDING_NOT_STARTED, code, "%s (%s)", message,
+				provider_run->html_url);
 }
 
-static int cancelled_unstarted(struct attempt *attempt)
+static int cancelled_unstarted(struct provider_run *provider_run)
 {
-	if (json_flag_at(attempt->state, "overdue"))
+	if (json_flag_at(provider_run->state, "overdue"))
 		return never_started(
-			attempt, "queue_timeout",
+			provider_run, "queue_timeout",
 			"no runner took the job in time (limits.queue_timeout); check the account's other jobs, and actions.runs_on");
-	return attempt_end_cancelled(attempt);
+	return provider_run_end_cancelled(provider_run);
 }
 
 /* GitHub gives the reason for these only on the run's web page. */
-static int explain_no_job(struct attempt *attempt, const json_t *run)
+static int explain_no_job(struct provider_run *provider_run, const json_t *run)
 {
 	const char *conclusion = json_text_at(run, "conclusion");
 	bool held = !conclusion || streq(conclusion, "action_required");
 
 	if (streq(conclusion, "cancelled"))
-		return cancelled_unstarted(attempt);
+		return cancelled_unstarted(provider_run);
 	if (held && streq(json_text_at(run, "event"), "workflow_dispatch"))
 		return never_started(
-			attempt, "held_for_approval",
+			provider_run, "held_for_approval",
 			"GitHub is holding the workflow for review; have a writer approve it on its page, which runs this job without reporting it, or delete it there");
 	if (held)
 		return never_started(
-			attempt, "held_for_approval",
+			provider_run, "held_for_approval",
 			"GitHub is holding the workflow for review; have a writer approve it on its page, then run this again");
 	if (streq(conclusion, "startup_failure"))
 		return never_started(
-			attempt, "workflow_invalid",
+			provider_run, "workflow_invalid",
 			"GitHub would not start the workflow; its page says why. If it is a committed one, update it with `ranproof init --dispatch`, and check the allowed actions and actors under Settings, Actions");
 	if (streq(conclusion, "failure"))
 		return never_started(
-			attempt, "workflow_blocked",
+			provider_run, "workflow_blocked",
 			"the workflow failed before it had a job; have an admin allow this App and event in the Actions policies, or see its page for an error in the file");
-	return attempt_end(attempt, ENDING_LOST, "job_missing",
-			   "GitHub lists no job for the workflow run (%s)", attempt->html_url);
+	return provider_run_end(provider_run, ENDING_LOST, "job_missing",
+				"GitHub lists no job for the workflow run (%s)",
+				provider_run->html_url);
 }
 
 /* A job that no runner ever had. The reason is an annotation on its check run. */
-static int explain_no_runner(struct attempt *attempt, const json_t *job, struct error *err)
+static int explain_no_runner(struct provider_run *provider_run, const json_t *job,
+			     struct error *err)
 {
 	const char *url = json_text_at(job, "check_run_url"),
 		   *check = url ? strstr(url, "/check-runs/") : NULL, *note;
@@ -91,8 +93,8 @@ static int explain_no_runner(struct attempt *attempt, const json_t *job, struct 
 	auto_json json_t *notes = NULL;
 
 	if (streq(json_text_at(job, "conclusion"), "cancelled"))
-		return cancelled_unstarted(attempt);
-	if (path && rest_get(attempt->repo, path, &notes, err) < 0 && err->retry_ms)
+		return cancelled_unstarted(provider_run);
+	if (path && rest_get(provider_run->repo, path, &notes, err) < 0 && err->retry_ms)
 		return -1;
 	note = json_text_at(json_array_get(notes, 0), "message");
 	if (note && !strcasestr(note, "billing") && !strcasestr(note, "payment") &&
@@ -100,35 +102,35 @@ static int explain_no_runner(struct attempt *attempt, const json_t *job, struct 
 		message = xasprintf(
 			"GitHub did not start the job: \"%.400s\"; deal with that, then run this again",
 			note);
-		return never_started(attempt, "job_refused", message);
+		return never_started(provider_run, "job_refused", message);
 	}
 	message = xasprintf(
 		"GitHub did not start the job: \"%.400s\"; check the account's billing and spending limit",
 		note ? note : "no reason given");
-	return never_started(attempt, "billing", message);
+	return never_started(provider_run, "billing", message);
 }
 
-static int explain_skipped(struct attempt *attempt, const json_t *job)
+static int explain_skipped(struct provider_run *provider_run, const json_t *job)
 {
 	for (size_t i = 0; i < COUNT(preparations); i++)
 		if (streq(step_conclusion(job, preparations[i].name), "failure"))
-			return never_started(attempt, preparations[i].code,
+			return never_started(provider_run, preparations[i].code,
 					     preparations[i].message);
 	if (streq(json_text_at(job, "conclusion"), "cancelled"))
-		return cancelled_unstarted(attempt);
-	return never_started(attempt, "runner_failed",
+		return cancelled_unstarted(provider_run);
+	return never_started(provider_run, "runner_failed",
 			     "the runner failed before it reached the job; run it again");
 }
 
 struct log_reader {
 	struct frame_reader frames;
-	struct intake intake;
+	struct event_sink sink;
 };
 
 static void log_reader_release(struct log_reader *reader)
 {
 	frame_reader_release(&reader->frames);
-	intake_release(&reader->intake);
+	event_sink_release(&reader->sink);
 }
 
 static int on_log(void *context, const char *data, size_t len, struct error *err)
@@ -137,53 +139,55 @@ static int on_log(void *context, const char *data, size_t len, struct error *err
 	auto_buf struct buf events = { 0 };
 	int status = frame_read(&reader->frames, data, len, &events, err);
 
-	if (intake_add(&reader->intake, events.data, events.len, err) < 0 || status < 0)
+	if (event_sink_add(&reader->sink, events.data, events.len, err) < 0 || status < 0)
 		return -1;
-	return reader->intake.batch.len < BATCH_BYTES ? 0 : intake_store(&reader->intake, err);
+	return reader->sink.batch.len < BATCH_BYTES ? 0 : event_sink_store(&reader->sink, err);
 }
 
-static int accept_log(struct attempt *attempt, const json_t *job, struct intake *intake,
+static int accept_log(struct provider_run *provider_run, const json_t *job, struct event_sink *sink,
 		      struct error *err)
 {
-	const struct result *result = &intake->result;
+	const struct result *result = &sink->result;
 
 	if (!result->ended)
-		return attempt_end(attempt, ENDING_LOST, "log_incomplete",
-				   "the supervisor stopped before the job ended (%s)",
-				   attempt->html_url);
+		return provider_run_end(provider_run, ENDING_LOST, "log_incomplete",
+					"the supervisor stopped before the job ended (%s)",
+					provider_run->html_url);
 	/* The supervisor's exit status reaches us by another road than its log. */
 	if (result_all_passed(result) && streq(step_conclusion(job, RUN_STEP), "failure"))
-		return attempt_end(
-			attempt, ENDING_LOST, "log_damaged",
+		return provider_run_end(
+			provider_run, ENDING_LOST, "log_damaged",
 			"the log shows a pass, but GitHub says that the step failed (%s)",
-			attempt->html_url);
-	if (intake_store_ending(intake, err) < 0)
+			provider_run->html_url);
+	if (event_sink_store_ending(sink, err) < 0)
 		return -1;
-	attempt->over = true;
+	provider_run->over = true;
 	return 0;
 }
 
 /* A log can be missing, or short, for a few seconds after its job. */
-static int await_log(const struct actions *actions, struct attempt *attempt, const json_t *job)
+static int await_log(const struct plain_actions *actions, struct provider_run *provider_run,
+		     const json_t *job)
 {
-	int64_t waited = attempt_age(attempt, "completed_ms");
+	int64_t waited = provider_run_age(provider_run, "completed_ms");
 	int64_t timeout = actions->config->actions.log_timeout;
-	bool cancelled = streq(json_text_at(job, "conclusion"), "cancelled") && attempt->cancelled;
+	bool cancelled =
+		streq(json_text_at(job, "conclusion"), "cancelled") && provider_run->cancelled;
 
 	if (waited < timeout && (!cancelled || waited < CANCELLED_LOG_TIMEOUT)) {
-		attempt->wait_ms = 200 + waited / 4;
+		provider_run->wait_ms = 200 + waited / 4;
 		return 0;
 	}
 	if (cancelled)
-		return attempt_end_cancelled(attempt);
-	return attempt_end(
-		attempt, ENDING_LOST, "log_incomplete",
+		return provider_run_end_cancelled(provider_run);
+	return provider_run_end(
+		provider_run, ENDING_LOST, "log_incomplete",
 		"the job's log is missing or cut off, so its outcome is unknown; run it again if that is safe (%s)",
-		attempt->html_url);
+		provider_run->html_url);
 }
 
-static int read_log(const struct actions *actions, struct attempt *attempt, const json_t *job,
-		    struct error *err)
+static int read_log(const struct plain_actions *actions, struct provider_run *provider_run,
+		    const json_t *job, struct error *err)
 {
 	auto_free char *path =
 		xasprintf("/actions/jobs/%" PRId64 "/logs", json_number_at(job, "id"));
@@ -191,24 +195,26 @@ static int read_log(const struct actions *actions, struct attempt *attempt, cons
 	struct error fault;
 	int status;
 
-	intake_init(&reader.intake, actions->host, attempt->job, attempt->stored_events);
-	reader.frames.sought = json_flag_at(attempt->state, "guest") ? attempt->job->id : NULL;
-	status = rest_download(attempt->repo, path, on_log, &reader, &fault);
-	if (intake_store(&reader.intake, err) < 0)
+	event_sink_init(&reader.sink, actions->host, provider_run->job,
+			provider_run->stored_events);
+	reader.frames.sought =
+		json_flag_at(provider_run->state, "guest") ? provider_run->job->id : NULL;
+	status = rest_download(provider_run->repo, path, on_log, &reader, &fault);
+	if (event_sink_store(&reader.sink, err) < 0)
 		return -1;
 	/* Once the trailer has matched, nothing that happens to the rest of the log matters. */
 	if (reader.frames.ended && !(status < 0 && error_is(&fault, ERR_BAD_EVENTS)))
-		return accept_log(attempt, job, &reader.intake, err);
+		return accept_log(provider_run, job, &reader.sink, err);
 	if (status == 0 || error_is(&fault, ERR_GITHUB_NOT_FOUND))
-		return await_log(actions, attempt, job);
+		return await_log(actions, provider_run, job);
 	if (error_is(&fault, ERR_LOG_DAMAGED) || error_is(&fault, ERR_BAD_EVENTS))
-		return attempt_end(
-			attempt, ENDING_LOST, "log_damaged",
+		return provider_run_end(
+			provider_run, ENDING_LOST, "log_damaged",
 			"the job's log is damaged (%s), so its outcome is unknown; run it again if that is safe (%s)",
-			fault.message, attempt->html_url);
+			fault.message, provider_run->html_url);
 	/* A connection that drops at the same place every time is a cut-off log too. */
 	if (reader.frames.at.frames > 0 && error_is(&fault, ERR_GITHUB_UNAVAILABLE))
-		return await_log(actions, attempt, job);
+		return await_log(actions, provider_run, job);
 	*err = fault;
 	return -1;
 }
@@ -239,25 +245,25 @@ int actions_bill(const struct repo *repo, int64_t run, int64_t *minutes, struct 
 	return 0;
 }
 
-int actions_collect(const struct actions *actions, struct attempt *attempt, const json_t *run,
-		    struct error *err)
+int actions_collect(const struct plain_actions *actions, struct provider_run *provider_run,
+		    const json_t *run, struct error *err)
 {
 	auto_json json_t *jobs = NULL;
 	const json_t *job;
 
-	if (!json_number_at(attempt->state, "completed_ms"))
-		json_put_number(attempt->state, "completed_ms", now_ms());
-	if (list_jobs(attempt->repo, json_number_at(run, "id"), &jobs, err) < 0)
+	if (!json_number_at(provider_run->state, "completed_ms"))
+		json_put_number(provider_run->state, "completed_ms", now_ms());
+	if (list_jobs(provider_run->repo, json_number_at(run, "id"), &jobs, err) < 0)
 		return -1;
 	job = json_array_get(jobs, 0);
 	if (!job)
-		return explain_no_job(attempt, run);
+		return explain_no_job(provider_run, run);
 	if (!streq(json_text_at(job, "status"), "completed"))
-		return await_log(actions, attempt, job);
+		return await_log(actions, provider_run, job);
 	if (json_array_size(json_at(job, "steps")) == 0 && !json_number_at(job, "runner_id"))
-		return explain_no_runner(attempt, job, err);
-	attempt->minutes = billed_minutes(job);
+		return explain_no_runner(provider_run, job, err);
+	provider_run->minutes = billed_minutes(job);
 	if (streq(step_conclusion(job, RUN_STEP), "skipped"))
-		return explain_skipped(attempt, job);
-	return read_log(actions, attempt, job, err);
+		return explain_skipped(provider_run, job);
+	return read_log(actions, provider_run, job, err);
 }

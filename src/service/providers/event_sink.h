@@ -7,7 +7,7 @@
 #include "providers/provider.h"
 #include "verify/observer.h"
 
-struct intake {
+struct event_sink {
 	const struct provider_host *host;
 	struct event_reader reader;
 	struct result result;
@@ -22,21 +22,21 @@ struct intake {
 	int64_t batch_last;
 };
 
-#define auto_intake auto_with(intake_release)
+#define auto_event_sink auto_with(event_sink_release)
 
 /* Fails with "bad_events" if no sound stream of the job's has that many bytes. */
-int intake_check_size(const struct job *job, int64_t received, struct error *err);
+int event_sink_check_size(const struct job *job, int64_t received, struct error *err);
 
-void intake_init(struct intake *intake, const struct provider_host *host, const struct job *job,
-		 int64_t stored);
+void event_sink_init(struct event_sink *sink, const struct provider_host *host,
+		     const struct job *job, int64_t stored);
 
 /* Fails with "bad_events" or "runner_lost". The events before the bad one can still be stored. */
-int intake_add(struct intake *intake, const void *data, size_t len, struct error *err);
+int event_sink_add(struct event_sink *sink, const void *data, size_t len, struct error *err);
 
 /* Stores what has arrived, except for the events that end the last step and the job. */
-int intake_store(struct intake *intake, struct error *err);
+int event_sink_store(struct event_sink *sink, struct error *err);
 
 /* Stores those too. They can make a run a pass, so call this only for a stream that is sound. */
-int intake_store_ending(struct intake *intake, struct error *err);
+int event_sink_store_ending(struct event_sink *sink, struct error *err);
 
-void intake_release(struct intake *intake);
+void event_sink_release(struct event_sink *sink);

@@ -1,0 +1,104 @@
+#include "providers/event_sink.h"
+
+#include "base/text.h"
+
+/* Room for the events' own lines, and for the tail that each step keeps past the job's limit. */
+#define ALLOWANCE ((int64_t)128 << 20)
+
+int event_sink_check_size(const struct job *job, int64_t received, struct error *err)
+{
+	if (received > job->max_output_bytes + ALLOWANCE)
+		return error_set(err, ERR_BAD_EVENTS,
+				 "far more came back than the job's limit on output");
+	return 0;
+}
+
+void event_sink_init(struct event_sink *sink, const struct provider_host *host,
+		     const struct job *job, int64_t stored)
+{
+	*sink = (struct event_sink){ host, .stored = stored };
+	result_init(&sink->result, job);
+	sink->result.drops_files = true;
+}
+
+/* A supervisor cancels its job when the runner stops or dies, too. */
+static bool is_unasked_cancel(const struct event_sink *sink, const struct event *event)
+{
+	if (!sink->cancelled || *sink->cancelled)
+		return false;
+	return event->kind == EVENT_STEP_ENDED
+		       ? event->ending == ENDING_CANCELLED
+		       : event->kind == EVENT_JOB_ENDED && streq(event->code, "cancelled");
+}
+
+/* A step whose ending is stored already has been observed. */
+static void observe(struct event_sink *sink, const struct event *event)
+{
+	const struct provider_host *host = sink->host;
+	const struct job *job = sink->result.job;
+	auto_observation struct observation observation = { 0 };
+
+	if (observer_add(&sink->observer, job, event,
+			 event->number > sink->stored ? &observation : NULL))
+		host->store_observation(host->context, job->id, (size_t)event->step, &observation);
+}
+
+int event_sink_add(struct event_sink *sink, const void *data, size_t len, struct error *err)
+{
+	struct result *result = &sink->result;
+	struct event event;
+	int found = 0;
+
+	if (event_sink_check_size(result->job, sink->received += (int64_t)len, err) < 0)
+		return -1;
+	event_reader_add(&sink->reader, data, len);
+	while (!result->ended && (found = event_reader_next(&sink->reader, &event, err)) > 0) {
+		if (is_unasked_cancel(sink, &event))
+			return error_set(
+				err, ERR_RUNNER_LOST,
+				"the runner stopped while the job ran; run it again if that is safe");
+		if (result_add(result, &event, err) < 0)
+			return -1;
+		observe(sink, &event);
+		if (event.number <= sink->stored)
+			continue;
+		if (result->current < result->job->step_count) {
+			event_encode(&event, &sink->batch);
+			sink->batch_last = event.number;
+		} else {
+			event_encode(&event, &sink->ending);
+		}
+	}
+	return found < 0 ? -1 : 0;
+}
+
+int event_sink_store(struct event_sink *sink, struct error *err)
+{
+	const struct provider_host *host = sink->host;
+
+	if (sink->batch.len == 0)
+		return 0;
+	if (host->store_events(host->context, sink->result.job->id, &sink->batch, sink->batch_last,
+			       err) < 0)
+		return -1;
+	sink->stored = sink->batch_last;
+	buf_resize(&sink->batch, 0);
+	return 0;
+}
+
+int event_sink_store_ending(struct event_sink *sink, struct error *err)
+{
+	buf_add(&sink->batch, sink->ending.data, sink->ending.len);
+	buf_resize(&sink->ending, 0);
+	sink->batch_last = sink->result.events;
+	return event_sink_store(sink, err);
+}
+
+void event_sink_release(struct event_sink *sink)
+{
+	event_reader_release(&sink->reader);
+	result_release(&sink->result);
+	observer_release(&sink->observer);
+	buf_release(&sink->batch);
+	buf_release(&sink->ending);
+}
