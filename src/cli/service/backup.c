@@ -194,7 +194,7 @@ static int restore(int backup, const char *data_dir, int64_t *unfinished, struct
 	draft = store_path(stage);
 	walk_remove(AT_FDCWD, stage); /* what a restore that was killed left */
 	if (make_directories(stage, 0700, err) < 0 || unpack(backup, draft, err) < 0 ||
-	    snapshot_revive(stage, unfinished, err) < 0)
+	    snapshot_prepare(stage, unfinished, err) < 0)
 		return -1;
 	return publish(draft, store, err);
 }

@@ -34,7 +34,7 @@ static void examine_database(struct examination *examination, const char *url)
 	int64_t safe, replicas;
 
 	printf("\nPostgreSQL\n");
-	if (db_connect(url, &db, &err) < 0 || nodes_survey(db, &safe, &replicas, &err) < 0)
+	if (db_connect(url, &db, &err) < 0 || nodes_inspect(db, &safe, &replicas, &err) < 0)
 		finding(examination, HEALTH_BAD, "%s; check 'database_url'", err.message);
 	else if (!safe)
 		finding(examination, HEALTH_BAD,

@@ -9,12 +9,12 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "github/watched.h"
+#include "github/secret_file.h"
 
 #define HEADER "{\"alg\":\"RS256\",\"typ\":\"JWT\"}"
 
 struct app_key {
-	struct watched file; /* its lock guards these too */
+	struct secret_file file; /* its lock guards these too */
 	EVP_PKEY *newest, *accepted;
 };
 
@@ -47,7 +47,7 @@ static int take_up(struct app_key *key, struct error *err)
 int jwt_load_key(const char *path, struct app_key **key, struct error *err)
 {
 	*key = xcalloc(1, sizeof(**key));
-	if (watched_open(&(*key)->file, "github.private_key_file", path, err) < 0 ||
+	if (secret_file_open(&(*key)->file, "github.private_key_file", path, err) < 0 ||
 	    take_up(*key, err) < 0) {
 		jwt_free_key(steal(*key));
 		return -1;
@@ -91,7 +91,7 @@ static void choose_newest(struct app_key *key, struct jwt *jwt)
 	LOCK(&key->file.lock);
 	struct error err;
 
-	if (watched_refresh(&key->file) && take_up(key, &err) < 0)
+	if (secret_file_refresh(&key->file) && take_up(key, &err) < 0)
 		log_warning(err.message, "using", "what it held before");
 	hold_key(&jwt->signer, key->newest);
 }
@@ -136,7 +136,7 @@ void jwt_free_key(struct app_key *key)
 {
 	if (!key)
 		return;
-	watched_release(&key->file);
+	secret_file_release(&key->file);
 	EVP_PKEY_free(key->newest);
 	EVP_PKEY_free(key->accepted);
 	free(key);

@@ -32,9 +32,9 @@ void quota_init(struct quota *quota, const struct limits *limits)
 				 limits->writes_per_hour };
 }
 
-void quota_share(struct quota *quota, const struct ledger *ledger, struct db *db)
+void quota_share(struct quota *quota, const struct rate_store *rate_store, struct db *db)
 {
-	quota->ledger = ledger;
+	quota->rate_store = rate_store;
 	quota->db = db;
 }
 
@@ -161,24 +161,24 @@ static int take_own(struct quota *quota, int64_t installation, bool write, int64
 }
 
 /* Returns 1 if the call may be made, or 0 after saying when. */
-static int ask_ledger(const struct quota *quota, int64_t installation, bool write, int64_t now,
-		      struct openings *openings, struct error *err)
+static int ask_rate_store(const struct quota *quota, int64_t installation, bool write, int64_t now,
+			  struct openings *openings, struct error *err)
 {
-	const struct ledger *ledger = quota->ledger;
+	const struct rate_store *rate_store = quota->rate_store;
 	int spent;
 
-	if (ledger->blocked_until(quota->db, installation, &openings->by_github, err) < 0)
+	if (rate_store->blocked_until(quota->db, installation, &openings->by_github, err) < 0)
 		return -1;
 	if (openings->by_github > now || !write)
 		return openings->by_github <= now;
-	spent = ledger->spend(quota->db, installation, now, quota->writes_per_minute,
-			      quota->writes_per_hour, err);
+	spent = rate_store->spend(quota->db, installation, now, quota->writes_per_minute,
+				  quota->writes_per_hour, err);
 	if (spent != 0)
 		return spent;
-	if (ledger->nth_write(quota->db, installation, quota->writes_per_hour, &openings->by_hour,
-			      err) < 0 ||
-	    ledger->nth_write(quota->db, installation, quota->writes_per_minute,
-			      &openings->by_minute, err) < 0)
+	if (rate_store->nth_write(quota->db, installation, quota->writes_per_hour,
+				  &openings->by_hour, err) < 0 ||
+	    rate_store->nth_write(quota->db, installation, quota->writes_per_minute,
+				  &openings->by_minute, err) < 0)
 		return -1;
 	openings->by_hour += HOUR;
 	openings->by_minute = MAX(openings->by_minute + MINUTE, now + 1);
@@ -190,7 +190,7 @@ static int take_shared(struct quota *quota, int64_t installation, bool write, in
 		       struct error *err)
 {
 	struct openings openings = { 0 };
-	int allowed = ask_ledger(quota, installation, write, now, &openings, err);
+	int allowed = ask_rate_store(quota, installation, write, now, &openings, err);
 	LOCK(&quota->lock);
 
 	if (allowed < 0)
@@ -204,7 +204,7 @@ static int take_shared(struct quota *quota, int64_t installation, bool write, in
 int quota_take(struct quota *quota, int64_t installation, bool write, int64_t now,
 	       struct error *err)
 {
-	if (quota->ledger && take_shared(quota, installation, write, now, err) < 0)
+	if (quota->rate_store && take_shared(quota, installation, write, now, err) < 0)
 		return -1;
 	return take_own(quota, installation, write, now, err);
 }
@@ -221,8 +221,8 @@ bool quota_is_ample(struct quota *quota, int64_t installation, int64_t now)
 	int64_t half = (quota->writes_per_hour + 1) / 2, made;
 	struct error ignored;
 
-	if (quota->ledger &&
-	    quota->ledger->nth_write(quota->db, installation, half, &made, &ignored) == 0)
+	if (quota->rate_store &&
+	    quota->rate_store->nth_write(quota->db, installation, half, &made, &ignored) == 0)
 		return made + HOUR <= now;
 	return own_is_ample(quota, installation, half, now);
 }
@@ -290,8 +290,8 @@ int quota_note(struct quota *quota, int64_t installation, const struct http_repl
 
 	if (note_own(quota, installation, reply, now, err) == 0)
 		return 0;
-	if (quota->ledger)
-		quota->ledger->block(quota->db, installation, now + err->retry_ms, &ignored);
+	if (quota->rate_store)
+		quota->rate_store->block(quota->db, installation, now + err->retry_ms, &ignored);
 	return -1;
 }
 

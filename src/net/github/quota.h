@@ -18,7 +18,7 @@ enum reply_kind {
 struct db;
 
 /* Where replicas keep one account between them. store/rates.h has the contracts. */
-struct ledger {
+struct rate_store {
 	int (*blocked_until)(struct db *db, int64_t installation, int64_t *until,
 			     struct error *err);
 	int (*block)(struct db *db, int64_t installation, int64_t until, struct error *err);
@@ -34,7 +34,7 @@ struct quota {
 	struct allowance *allowances;
 	size_t count;
 	int64_t replies[REPLY_KINDS];
-	const struct ledger *ledger; /* NULL unless it is shared */
+	const struct rate_store *rate_store; /* NULL unless it is shared */
 	struct db *db;
 };
 
@@ -49,7 +49,7 @@ struct quota_figures {
 void quota_init(struct quota *quota, const struct limits *limits);
 
 /* Makes the limits hold for all replicas together. Call before the quota is used. */
-void quota_share(struct quota *quota, const struct ledger *ledger, struct db *db);
+void quota_share(struct quota *quota, const struct rate_store *rate_store, struct db *db);
 
 /* Counts a call, or fails with "github_rate_limited" and how long to wait. */
 int quota_take(struct quota *quota, int64_t installation, bool write, int64_t now,

@@ -77,15 +77,15 @@ bool signature_valid(const struct buf *secret, const struct buf *body, const cha
 	return CRYPTO_memcmp(expected, claimed, HEX_LENGTH) == 0;
 }
 
-static void copy_secrets(struct watched *secrets, struct buf *copy)
+static void copy_secrets(struct secret_file *secrets, struct buf *copy)
 {
 	LOCK(&secrets->lock);
 
-	watched_refresh(secrets);
+	secret_file_refresh(secrets);
 	buf_add(copy, secrets->text.data, secrets->text.len);
 }
 
-bool signature_valid_in(struct watched *secrets, const struct buf *body, const char *header)
+bool signature_valid_in(struct secret_file *secrets, const struct buf *body, const char *header)
 {
 	auto_with(buf_wipe) struct buf all = { 0 };
 	struct buf line = { 0 };

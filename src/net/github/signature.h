@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
-#include "github/watched.h"
+#include "github/secret_file.h"
 
 /* SHA-256, in hex. The caller frees it. */
 char *sha256_hex(const void *data, size_t len);
@@ -24,4 +24,4 @@ void hmac_sha256(const void *key, size_t key_len, const void *data, size_t len,
 bool signature_valid(const struct buf *secret, const struct buf *body, const char *header);
 
 /* The same for any of the secrets that the file now holds, one a line. */
-bool signature_valid_in(struct watched *secrets, const struct buf *body, const char *header);
+bool signature_valid_in(struct secret_file *secrets, const struct buf *body, const char *header);

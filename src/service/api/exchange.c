@@ -160,7 +160,7 @@ void reply_problem(struct exchange *exchange, const struct error *problem)
 void exchange_free(struct exchange *exchange)
 {
 	watch_remove(&exchange->server->watch, &exchange->watcher);
-	arrival_release(&exchange->arrival);
+	pending_delivery_release(&exchange->pending);
 	errand_free(exchange->errand);
 	buf_release(&exchange->body);
 	spool_release(exchange);

@@ -48,7 +48,7 @@ struct exchange {
 	int64_t deadline;
 	unsigned status;
 	bool unsynced; /* the run that it made may not be on the disk yet */
-	struct arrival arrival;
+	struct pending_delivery pending;
 	struct errand *errand;
 	const char *reply_type; /* of what an errand leaves in the spool */
 };

@@ -25,12 +25,12 @@ static int reply_when_stored(struct exchange *exchange, struct error *err)
 	enum sleep sleep = SLEEP_MISSED;
 	int fresh;
 
-	while (sleep == SLEEP_MISSED && !arrival_is_settled(&exchange->arrival))
+	while (sleep == SLEEP_MISSED && !pending_delivery_is_done(&exchange->pending))
 		sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
 				    monotonic_ms() + HOUR);
 	if (sleep == SLEEP_BEGUN)
 		return 0;
-	if ((fresh = arrival_await(&exchange->arrival, err)) < 0)
+	if ((fresh = pending_delivery_await(&exchange->pending, err)) < 0)
 		return refuse(err);
 	return acknowledge(exchange, fresh ? "accepted" : "duplicate");
 }
@@ -45,14 +45,14 @@ int receive_webhook(struct exchange *exchange, struct error *err)
 		.content_type = exchange_header(exchange, "content-type"),
 		.body = &exchange->body,
 	};
-	int heeded = app_receive(app, &delivery, &exchange->arrival, err);
+	int heeded = app_receive(app, &delivery, &exchange->pending, err);
 
 	if (heeded < 0)
 		return refuse(err);
-	if (!exchange->arrival.guid)
+	if (!exchange->pending.guid)
 		return acknowledge(exchange, heeded ? "accepted" : "ignored");
 	exchange->handler = reply_when_stored;
 	exchange_watch(exchange, delivery.guid, false);
-	inbox_add(&app->inbox, &exchange->arrival);
+	inbox_add(&app->inbox, &exchange->pending);
 	return reply_when_stored(exchange, err);
 }

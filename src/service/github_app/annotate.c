@@ -72,12 +72,12 @@ json_t *annotate_result(const struct result *result, const struct observations *
 	return all;
 }
 
-json_t *annotate_notice(const json_t *notice)
+json_t *annotate_details(const json_t *details)
 {
-	const char *path = json_text_at(notice, "path");
+	const char *path = json_text_at(details, "path");
 
 	if (!path)
 		return json_array();
-	return json_pack("[o]", annotation(path, json_number_at(notice, "line"), "failure",
-					   json_text_at(notice, "message")));
+	return json_pack("[o]", annotation(path, json_number_at(details, "line"), "failure",
+					   json_text_at(details, "message")));
 }

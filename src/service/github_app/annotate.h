@@ -8,4 +8,4 @@
 /* The lines that the tasks' output and reports name: those of failed tasks first. */
 json_t *annotate_result(const struct result *result, const struct observations *observations);
 
-json_t *annotate_notice(const json_t *notice);
+json_t *annotate_details(const json_t *details);

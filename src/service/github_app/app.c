@@ -21,16 +21,17 @@
 
 #define FORM_TYPE "application/x-www-form-urlencoded"
 
-static int handle_scene(void *engine, const struct work *work, int64_t *wait_ms, struct error *err)
+static int dispatch_delivery(void *engine, const struct work *work, int64_t *wait_ms,
+			     struct error *err)
 {
-	auto_scene struct scene scene = { 0 };
-	scene_handler *handle;
+	auto_delivery_context struct delivery_context context = { 0 };
+	delivery_handler *handle;
 	int status;
 
-	scene_init(&scene, engine, work);
-	handle = subscription_to(field_text(scene.fields, "event"))->handle;
-	status = handle ? handle(&scene, err) : 0;
-	*wait_ms = scene.wait_ms;
+	delivery_context_init(&context, engine, work);
+	handle = subscription_to(field_text(context.fields, "event"))->handle;
+	status = handle ? handle(&context, err) : 0;
+	*wait_ms = context.wait_ms;
 	return status;
 }
 
@@ -41,16 +42,16 @@ int app_init(struct app *app, struct engine *engine, struct error *err)
 	*app = (struct app){ engine };
 	if (!engine->github)
 		return 0;
-	pool_handle(engine->pool, DELIVERY_WORK, handle_scene, engine);
-	pool_handle(engine->pool, REVIEW_WORK, handle_scene, engine);
-	pool_handle(engine->pool, ASKED_REVIEW_WORK, handle_scene, engine);
+	pool_handle(engine->pool, DELIVERY_WORK, dispatch_delivery, engine);
+	pool_handle(engine->pool, REVIEW_WORK, dispatch_delivery, engine);
+	pool_handle(engine->pool, ASKED_REVIEW_WORK, dispatch_delivery, engine);
 	pool_handle(engine->pool, CHECK_WORK, check_handle, engine);
 	pool_handle(engine->pool, REPLY_WORK, reply_handle, engine);
 	pool_handle(engine->pool, SWEEP_WORK, sweep_handle, app);
 	pool_handle(engine->pool, BRANCHES_WORK, sweep_branches, engine);
 	pool_handle(engine->pool, POLL_WORK, poll_installations, engine);
 	pool_handle(engine->pool, POLL_REPO_WORK, poll_repo, engine);
-	if (path && (watched_open(&app->secrets, "github.webhook_secret_file", path, err) < 0 ||
+	if (path && (secret_file_open(&app->secrets, "github.webhook_secret_file", path, err) < 0 ||
 		     inbox_start(&app->inbox, engine, err) < 0))
 		return -1;
 	if (engine->config->github.poll_interval && engine->github->key &&
@@ -107,12 +108,12 @@ static int wake_run(struct app *app, const json_t *fields, struct error *err)
 }
 
 /* A command may be both sent and polled, so its id is its digest. */
-static void fill_arrival(struct arrival *arrival, const char *event, const char *guid,
+static void fill_pending(struct pending_delivery *pending, const char *event, const char *guid,
 			 const char *digest, json_t *fields)
 {
 	json_put_text(fields, "event", event);
 	json_put_number(fields, "received_ms", now_ms());
-	*arrival = (struct arrival){
+	*pending = (struct pending_delivery){
 		.guid = xstrdup(guid),
 		.digest =
 			streq(event, "issue_comment")
@@ -123,12 +124,12 @@ static void fill_arrival(struct arrival *arrival, const char *event, const char 
 	};
 }
 
-int app_notice(struct engine *engine, const char *event, const char *digest, json_t *fields,
-	       struct error *err)
+int app_store_polled(struct engine *engine, const char *event, const char *digest, json_t *fields,
+		     struct error *err)
 {
 	const struct subscription *subscription = subscription_to(event);
 	auto_free char *guid = id_new("poll_");
-	auto_arrival struct arrival arrival = { 0 };
+	auto_pending_delivery struct pending_delivery pending = { 0 };
 
 	if (subscription->sift && !subscription->sift(fields))
 		return 0;
@@ -137,8 +138,8 @@ int app_notice(struct engine *engine, const char *event, const char *digest, jso
 		log_warning(err->message, "during", "a poll", "event", event);
 		return 0;
 	}
-	fill_arrival(&arrival, event, guid, digest ? digest : guid, fields);
-	return arrivals_store(engine, &arrival, err);
+	fill_pending(&pending, event, guid, digest ? digest : guid, fields);
+	return pending_deliveries_store(engine, &pending, err);
 }
 
 static int check_delivery(struct app *app, const struct delivery *delivery, struct error *err)
@@ -173,7 +174,7 @@ static char *digest_of(const struct delivery *delivery, const json_t *fields)
 			 after_prefix(delivery->signature, SIGNATURE_PREFIX));
 }
 
-int app_receive(struct app *app, const struct delivery *delivery, struct arrival *arrival,
+int app_receive(struct app *app, const struct delivery *delivery, struct pending_delivery *pending,
 		struct error *err)
 {
 	const struct subscription *subscription = subscription_to(delivery->event);
@@ -191,10 +192,10 @@ int app_receive(struct app *app, const struct delivery *delivery, struct arrival
 	if (subscription_check(subscription, fields, err) < 0)
 		return -1;
 	digest = digest_of(delivery, fields);
-	fill_arrival(arrival, delivery->event, delivery->guid, digest, fields);
+	fill_pending(pending, delivery->event, delivery->guid, digest, fields);
 	/* In a storm, a worker would take it up only to put it off. */
 	if (subscription->handle == on_pull_request)
-		arrival->wait_ms =
+		pending->wait_ms =
 			quota_event_wait(&app->engine->github->quota,
 					 field_number(fields, "installation.id"), now_ms());
 	return 1;
@@ -203,5 +204,5 @@ int app_receive(struct app *app, const struct delivery *delivery, struct arrival
 void app_release(struct app *app)
 {
 	inbox_release(&app->inbox);
-	watched_release(&app->secrets);
+	secret_file_release(&app->secrets);
 }

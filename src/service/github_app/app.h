@@ -1,14 +1,14 @@
 /* The GitHub App: deliveries become runs, and runs become check runs. */
 #pragma once
 
-#include "github/watched.h"
+#include "github/secret_file.h"
 #include "github_app/inbox.h"
 
 #define APP_OWNER "app" /* owns the runs that the App starts */
 
 struct app {
 	struct engine *engine;
-	struct watched secrets; /* has no path if webhooks are off */
+	struct secret_file secrets; /* has no path if webhooks are off */
 	struct inbox inbox;
 };
 
@@ -23,16 +23,16 @@ int app_init(struct app *app, struct engine *engine, struct error *err);
 
 /*
  * Checks a delivery. Returns 1, or 0 if it is ignored. If it asks for something that must be
- * stored, that is put in `arrival`, for the inbox. Makes no network call.
+ * stored, that is put in `pending`, for the inbox. Makes no network call.
  */
-int app_receive(struct app *app, const struct delivery *delivery, struct arrival *arrival,
+int app_receive(struct app *app, const struct delivery *delivery, struct pending_delivery *pending,
 		struct error *err);
 
 /*
  * Stores a delivery that polling has made up, unless one with that `digest` has been. NULL is for
  * one that cannot repeat, or is known by its comment. `fields` are flat, as a scene's are.
  */
-int app_notice(struct engine *engine, const char *event, const char *digest, json_t *fields,
-	       struct error *err);
+int app_store_polled(struct engine *engine, const char *event, const char *digest, json_t *fields,
+		     struct error *err);
 
 void app_release(struct app *app);

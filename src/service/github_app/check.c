@@ -36,7 +36,7 @@ static void update_release(struct update *update)
 	verdicts_release(&update->verdicts);
 }
 
-static int describe_done(struct update *update, const struct run *run, const json_t *notice,
+static int describe_done(struct update *update, const struct run *run, const json_t *details,
 			 struct error *err)
 {
 	auto_job struct job job = { 0 };
@@ -44,17 +44,17 @@ static int describe_done(struct update *update, const struct run *run, const jso
 	auto_observations struct observations observations = { 0 };
 	auto_json json_t *view = NULL;
 
-	if (json_at(notice, "suggestions")) {
+	if (json_at(details, "suggestions")) {
 		if (report_run(update->engine, run, &view, err) < 0)
 			return -1;
 		verdicts_of_run(view, &update->verdicts);
-		update->body = summary_of_verdicts(view, &update->verdicts, notice);
+		update->body = summary_of_verdicts(view, &update->verdicts, details);
 		return 0;
 	}
 	if (report_job(update->engine->db, run->id, &job, err) < 0 ||
 	    observations_load(update->engine->db, run->id, &job, &result, &observations, err) < 0)
 		return -1;
-	update->body = summary_of_result(run, &result, &observations, notice);
+	update->body = summary_of_result(run, &result, &observations, details);
 	update->annotations = annotate_result(&result, &observations);
 	return 0;
 }
@@ -63,17 +63,17 @@ static int describe_done(struct update *update, const struct run *run, const jso
 static int describe(struct update *update, struct error *err)
 {
 	const struct check *check = &update->check;
-	auto_json json_t *notice = json_restore(check->notice);
+	auto_json json_t *details = json_restore(check->details);
 	auto_run struct run run = { 0 };
 	auto_job struct job job = { 0 };
 	int found = check->run_id ? run_load(update->engine->db, check->run_id, &run, err) : 0;
 
 	if (found > 0 && run_is_done(&run))
-		return describe_done(update, &run, notice, err);
+		return describe_done(update, &run, details, err);
 	if (found < 0 || (found && report_job(update->engine->db, run.id, &job, err) < 0))
 		return -1;
-	update->body = found ? summary_of_job(&job, notice) : summary_of_notice(notice);
-	update->annotations = annotate_notice(notice);
+	update->body = found ? summary_of_job(&job, details) : summary_without_run(details);
+	update->annotations = annotate_details(details);
 	return 0;
 }
 

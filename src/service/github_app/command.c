@@ -17,149 +17,154 @@
 #define MISTAKE "bad_command"
 
 /* A reaction is not worth holding anything up for, unless it can be had by waiting. */
-static int react(const struct scene *scene, const char *content, struct error *err)
+static int react(const struct delivery_context *context, const char *content, struct error *err)
 {
 	auto_free char *path = xasprintf("/issues/comments/%" PRId64 "/reactions",
-					 field_number(scene->fields, "comment.id"));
+					 field_number(context->fields, "comment.id"));
 
-	if (rest_send(&scene->repo, "POST", path, json_pack("{s:s}", "content", content), NULL,
+	if (rest_send(&context->repo, "POST", path, json_pack("{s:s}", "content", content), NULL,
 		      err) == 0)
 		return 0;
-	log_warning(err->message, "repo", scene->repo.name);
-	return error_is(err, ERR_GITHUB_UNAVAILABLE) && scene->work->failures < 3 ? -1 : 0;
+	log_warning(err->message, "repo", context->repo.name);
+	return error_is(err, ERR_GITHUB_UNAVAILABLE) && context->work->failures < 3 ? -1 : 0;
 }
 
-static int explain(const struct scene *scene, const char *mistake, struct error *err)
+static int explain(const struct delivery_context *context, const char *mistake, struct error *err)
 {
-	auto_free char *path = xasprintf("/issues/%" PRId64 "/comments", scene->pull.number);
+	auto_free char *path = xasprintf("/issues/%" PRId64 "/comments", context->pull.number);
 	auto_buf struct buf body = { 0 };
 
 	buf_puts(&body, "Nothing ran: ");
 	markdown_inline(&body, mistake);
-	if (react(scene, "confused", err) < 0)
+	if (react(context, "confused", err) < 0)
 		return -1;
-	if (rest_post_once(&scene->repo, path,
+	if (rest_post_once(&context->repo, path,
 			   json_pack("{s:o}", "body", json_from_text(body.data)), NULL, err) < 0)
-		log_warning(err->message, "repo", scene->repo.name);
+		log_warning(err->message, "repo", context->repo.name);
 	return 0;
 }
 
-static int check_words(const struct scene *scene, const char *verb, const struct list *names,
-		       struct error *err)
+static int check_words(const struct delivery_context *context, const char *verb,
+		       const struct list *names, struct error *err)
 {
 	if (!streq(verb, "run") &&
 	    (names->len || (!streq(verb, "verify") && !streq(verb, "cancel"))))
 		return error_set(err, MISTAKE, USAGE);
 	if (streq(verb, "cancel"))
 		return 0;
-	if (!scene->pull.open)
+	if (!context->pull.open)
 		return error_set(err, MISTAKE, "this pull request is closed");
-	if (scene->project_fault.code[0])
-		return error_set(err, MISTAKE, "%s", scene->project_fault.message);
-	if (!names->len && !scene->project.pull_request.len)
+	if (context->project_fault.code[0])
+		return error_set(err, MISTAKE, "%s", context->project_fault.message);
+	if (!names->len && !context->project.pull_request.len)
 		return error_set(
 			err, MISTAKE,
 			".github/ranproof.yml on the default branch has no pull_request tasks");
 	for (size_t i = 0; i < names->len; i++)
-		if (project_check_task(&scene->project, names->items[i], err) < 0)
+		if (project_check_task(&context->project, names->items[i], err) < 0)
 			return error_set(err, MISTAKE, "%s", err->message);
 	return 0;
 }
 
-static int64_t comment_time(const struct scene *scene)
+static int64_t comment_time(const struct delivery_context *context)
 {
-	return parse_timestamp(field_text(scene->fields, "comment.created_at"));
+	return parse_timestamp(field_text(context->fields, "comment.created_at"));
 }
 
 /* A comment names no commit. It vouches for the head only if that was there to be read. */
-static int may_run_head(const struct scene *scene, struct error *err)
+static int may_run_head(const struct delivery_context *context, struct error *err)
 {
-	int trusted = trust_head(scene, err);
+	int trusted = trust_head(context, err);
 
-	return trusted != 0 ? trusted : trust_head_was_seen(scene, comment_time(scene), err);
+	return trusted != 0 ? trusted : trust_head_was_seen(context, comment_time(context), err);
 }
 
-static int ask_approval(struct scene *scene, struct error *err)
+static int ask_approval(struct delivery_context *context, struct error *err)
 {
 	auto_launch struct launch launch = { 0 };
 	auto_transaction struct transaction transaction = { 0 };
 	auto_free char *why =
 		xasprintf("the pull request is now at %.7s, which you may not have seen. %s",
-			  scene->pull.head,
-			  scene->engine->config->github.poll_interval
+			  context->pull.head,
+			  context->engine->config->github.poll_interval
 				  ? "Approve that as its check says."
 				  : "Approve that on its check, or comment again.");
 
-	launch_ask_approval(&launch, scene);
-	if (scene_begin(scene, &transaction, err) < 0 || launch_start(&launch, scene, err) < 0 ||
-	    trust_note_shown(scene, comment_time(scene), err) < 0 ||
+	launch_ask_approval(&launch, context);
+	if (delivery_begin(context, &transaction, err) < 0 ||
+	    launch_start(&launch, context, err) < 0 ||
+	    trust_note_shown(context, comment_time(context), err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
-	return explain(scene, why, err);
+	return explain(context, why, err);
 }
 
-static int obey(struct scene *scene, const char *verb, const struct list *names, struct error *err)
+static int obey(struct delivery_context *context, const char *verb, const struct list *names,
+		struct error *err)
 {
 	auto_launch struct launch launch = { 0 };
 	auto_transaction struct transaction transaction = { 0 };
 	int allowed;
 
 	if (streq(verb, "cancel"))
-		return scene_cancel_runs(scene, NULL, err) < 0 ? -1 : react(scene, "+1", err);
-	if ((allowed = may_run_head(scene, err)) <= 0)
-		return allowed < 0 ? -1 : ask_approval(scene, err);
-	if (streq(verb, "run") && launch_tasks(&launch, scene, names->len ? names : NULL, err) < 0)
+		return delivery_cancel_runs(context, NULL, err) < 0 ? -1
+								    : react(context, "+1", err);
+	if ((allowed = may_run_head(context, err)) <= 0)
+		return allowed < 0 ? -1 : ask_approval(context, err);
+	if (streq(verb, "run") &&
+	    launch_tasks(&launch, context, names->len ? names : NULL, err) < 0)
 		return -1;
 	launch.afresh = true;
-	if (react(scene, "rocket", err) < 0 || scene_begin(scene, &transaction, err) < 0 ||
-	    trust_approve(scene, err) < 0)
+	if (react(context, "rocket", err) < 0 || delivery_begin(context, &transaction, err) < 0 ||
+	    trust_approve(context, err) < 0)
 		return -1;
-	if (streq(verb, "verify") ? review_again(scene, err) < 0
-				  : launch_start(&launch, scene, err) < 0)
+	if (streq(verb, "verify") ? review_again(context, err) < 0
+				  : launch_start(&launch, context, err) < 0)
 		return -1;
-	return scene_finish(scene, &transaction, err);
+	return delivery_finish(context, &transaction, err);
 }
 
 /* Takes the whole id, as a commit can be made to match the start of another's. */
-static int approve(struct scene *scene, const struct list *words, struct error *err)
+static int approve(struct delivery_context *context, const struct list *words, struct error *err)
 {
 	auto_launch struct launch launch = { 0 };
 	auto_transaction struct transaction transaction = { 0 };
 
 	if (words->len != 1 || !is_commit_id(words->items[0]))
-		return explain(scene, "/ranproof approve takes the whole id of one commit", err);
-	if (!scene->pull.open || !streq(words->items[0], scene->pull.head))
-		return explain(scene, "the pull request is closed, or is at another commit", err);
-	if (launch_tasks(&launch, scene, NULL, err) < 0 || react(scene, "rocket", err) < 0 ||
-	    scene_begin(scene, &transaction, err) < 0 || trust_approve(scene, err) < 0 ||
-	    launch_start(&launch, scene, err) < 0 || on_review_comment(scene, err) < 0)
+		return explain(context, "/ranproof approve takes the whole id of one commit", err);
+	if (!context->pull.open || !streq(words->items[0], context->pull.head))
+		return explain(context, "the pull request is closed, or is at another commit", err);
+	if (launch_tasks(&launch, context, NULL, err) < 0 || react(context, "rocket", err) < 0 ||
+	    delivery_begin(context, &transaction, err) < 0 || trust_approve(context, err) < 0 ||
+	    launch_start(&launch, context, err) < 0 || on_review_comment(context, err) < 0)
 		return -1;
-	return scene_finish(scene, &transaction, err);
+	return delivery_finish(context, &transaction, err);
 }
 
-int on_comment(struct scene *scene, struct error *err)
+int on_comment(struct delivery_context *context, struct error *err)
 {
 	auto_list struct list words = { 0 }, names = { 0 };
-	int allowed = scene_open(scene, err) < 0 ? -1 : trust_sender_commands(scene, err);
+	int allowed =
+		delivery_open_repo(context, err) < 0 ? -1 : trust_sender_commands(context, err);
 	const char *verb;
 
 	if (allowed == 0 &&
-	    quota_is_ample(&scene->engine->github->quota, scene->repo.installation, now_ms()))
-		return react(scene, "-1", err);
+	    quota_is_ample(&context->engine->github->quota, context->repo.installation, now_ms()))
+		return react(context, "-1", err);
 	if (allowed <= 0 ||
-	    scene_load_pull(scene, field_number(scene->fields, "issue.number"), err) < 0)
+	    delivery_load_pull(context, field_number(context->fields, "issue.number"), err) < 0)
 		return allowed ? -1 : 0;
-	list_split(&words, field_text(scene->fields, "comment.body"), " \t,");
+	list_split(&words, field_text(context->fields, "comment.body"), " \t,");
 	verb = words.len > 1 ? words.items[1] : "";
 	for (size_t i = 2; i < words.len; i++)
 		if (!list_has(&names, words.items[i]))
 			list_add(&names, words.items[i]);
 	if (streq(verb, "approve"))
-		return approve(scene, &names, err);
-	if (check_words(scene, verb, &names, err) < 0) {
+		return approve(context, &names, err);
+	if (check_words(context, verb, &names, err) < 0) {
 		auto_free char *mistake = xstrdup(err->message);
 
-		return explain(scene, mistake, err);
+		return explain(context, mistake, err);
 	}
-	return obey(scene, verb, &names, err);
+	return obey(context, verb, &names, err);
 }

@@ -5,14 +5,14 @@
 
 #include "base/text.h"
 #include "config/repository.h"
-#include "github_app/notice.h"
+#include "github_app/check_details.h"
 
 /* Returns 1, or 0 if the head has no such file. An invalid one is 1, with a code in `fault`. */
-static int read_proposal(const struct scene *scene, struct proposal *proposal, struct error *fault,
-			 struct error *err)
+static int read_proposal(const struct delivery_context *context, struct proposal *proposal,
+			 struct error *fault, struct error *err)
 {
-	int64_t max_bytes = scene->engine->config->policy.limits.yaml_size;
-	int found = repo_project(&scene->repo, scene->pull.head, max_bytes, &proposal->text,
+	int64_t max_bytes = context->engine->config->policy.limits.yaml_size;
+	int found = repo_project(&context->repo, context->pull.head, max_bytes, &proposal->text,
 				 &proposal->project, err);
 
 	*fault = (struct error){ 0 };
@@ -23,16 +23,17 @@ static int read_proposal(const struct scene *scene, struct proposal *proposal, s
 }
 
 /* A branch that is merely behind the default one differs from it too. */
-static int is_changed(const struct scene *scene, const struct buf *text, struct error *err)
+static int is_changed(const struct delivery_context *context, const struct buf *text,
+		      struct error *err)
 {
 	auto_list struct list paths = { 0 };
 	int known;
 
-	if (text->len == scene->project_text.len &&
-	    memcmp(buf_text(text), buf_text(&scene->project_text), text->len) == 0)
+	if (text->len == context->project_text.len &&
+	    memcmp(buf_text(text), buf_text(&context->project_text), text->len) == 0)
 		return 0;
-	if ((known = repo_changed_paths(&scene->repo, scene->pull.base, scene->pull.head, &paths,
-					err)) < 0)
+	if ((known = repo_changed_paths(&context->repo, context->pull.base, context->pull.head,
+					&paths, err)) < 0)
 		return -1;
 	return !known || list_has(&paths, project_files[0]) || list_has(&paths, project_files[1]);
 }
@@ -43,52 +44,53 @@ static void report_invalid(struct launch *launch, const struct error *fault)
 	auto_list struct list parts = { 0 };
 	int64_t line;
 
-	launch_notice(launch, notice_new("failure", "The new configuration is invalid",
-					 fault->message, NULL));
+	launch_without_run(launch, check_details_new("failure", "The new configuration is invalid",
+						     fault->message, NULL));
 	list_split(&parts, fault->message, ":");
 	if (parts.len > 2 && parse_number(parts.items[1], INT32_MAX, &line)) {
-		json_put_text(launch->notice, "path", parts.items[0]);
-		json_put_number(launch->notice, "line", line);
+		json_put_text(launch->details, "path", parts.items[0]);
+		json_put_number(launch->details, "line", line);
 	}
 }
 
-int proposal_validate(struct launch *launch, const struct scene *scene, struct error *err)
+int proposal_validate(struct launch *launch, const struct delivery_context *context,
+		      struct error *err)
 {
 	auto_proposal struct proposal proposal = { 0 };
 	struct error fault;
-	int status = read_proposal(scene, &proposal, &fault, err);
+	int status = read_proposal(context, &proposal, &fault, err);
 
-	if (status <= 0 || (status = is_changed(scene, &proposal.text, err)) <= 0)
+	if (status <= 0 || (status = is_changed(context, &proposal.text, err)) <= 0)
 		return status;
-	launch_init(launch, scene, CHECK_CONFIGURATION);
+	launch_init(launch, context, CHECK_CONFIGURATION);
 	if (fault.code[0])
 		report_invalid(launch, &fault);
 	else if (proposal.project.pull_request.len)
-		launch_notice(
+		launch_without_run(
 			launch,
-			notice_new(
+			check_details_new(
 				"success", "The new configuration is valid",
 				"It takes effect once it is merged. A writer who has read it, and the commit, can press Run it once to try its tasks now.",
 				BUTTON_TRY));
 	else
-		launch_notice(
+		launch_without_run(
 			launch,
-			notice_new(
+			check_details_new(
 				"success", "The new configuration is valid",
 				"It has no pull_request tasks, so it will check no pull request.",
 				NULL));
 	return 0;
 }
 
-int proposal_try(struct launch *launch, struct proposal *proposal, const struct scene *scene,
-		 struct error *err)
+int proposal_try(struct launch *launch, struct proposal *proposal,
+		 const struct delivery_context *context, struct error *err)
 {
 	struct error fault;
-	int found = read_proposal(scene, proposal, &fault, err);
+	int found = read_proposal(context, proposal, &fault, err);
 
 	if (found <= 0 || fault.code[0] || proposal->project.pull_request.len == 0)
 		return found < 0 ? -1 : 0;
-	launch_init(launch, scene, CHECK_CONFIGURATION);
+	launch_init(launch, context, CHECK_CONFIGURATION);
 	launch->project = &proposal->project;
 	launch->project_text = &proposal->text;
 	list_add_all(&launch->request.tasks, &proposal->project.pull_request);

@@ -5,13 +5,14 @@
 #include "base/lock.h"
 #include "store/deliveries.h"
 
-int arrivals_store(struct engine *engine, struct arrival *first, struct error *err)
+int pending_deliveries_store(struct engine *engine, struct pending_delivery *first,
+			     struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
 
 	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0)
 		return -1;
-	for (struct arrival *each = first; each; each = each->next) {
+	for (struct pending_delivery *each = first; each; each = each->next) {
 		int fresh = delivery_insert(engine->db, each->guid, each->digest, err);
 
 		if (fresh < 0 ||
@@ -24,7 +25,7 @@ int arrivals_store(struct engine *engine, struct arrival *first, struct error *e
 }
 
 /* Waits for arrivals, and takes them all. NULL once the inbox is stopping. */
-static struct arrival *take_batch(struct inbox *inbox)
+static struct pending_delivery *take_batch(struct inbox *inbox)
 {
 	LOCK(&inbox->lock);
 
@@ -35,11 +36,11 @@ static struct arrival *take_batch(struct inbox *inbox)
 }
 
 /* An arrival may be released as soon as the lock is let go. */
-static void settle(struct inbox *inbox, struct arrival *batch, const struct error *fault)
+static void settle(struct inbox *inbox, struct pending_delivery *batch, const struct error *fault)
 {
 	LOCK(&inbox->lock);
 
-	for (struct arrival *each = batch; each; each = each->next) {
+	for (struct pending_delivery *each = batch; each; each = each->next) {
 		each->settled = true;
 		if (fault)
 			*(each->fault = xcalloc(1, sizeof(*fault))) = *fault;
@@ -51,11 +52,12 @@ static void settle(struct inbox *inbox, struct arrival *batch, const struct erro
 static void *run_inbox(void *context)
 {
 	struct inbox *inbox = context;
-	struct arrival *batch;
+	struct pending_delivery *batch;
 	struct error err;
 
 	while ((batch = take_batch(inbox)))
-		settle(inbox, batch, arrivals_store(inbox->engine, batch, &err) < 0 ? &err : NULL);
+		settle(inbox, batch,
+		       pending_deliveries_store(inbox->engine, batch, &err) < 0 ? &err : NULL);
 	return NULL;
 }
 
@@ -69,47 +71,47 @@ int inbox_start(struct inbox *inbox, struct engine *engine, struct error *err)
 	return 0;
 }
 
-void inbox_add(struct inbox *inbox, struct arrival *arrival)
+void inbox_add(struct inbox *inbox, struct pending_delivery *pending)
 {
 	LOCK(&inbox->lock);
 
-	arrival->inbox = inbox;
-	*inbox->end = arrival;
-	inbox->end = &arrival->next;
+	pending->inbox = inbox;
+	*inbox->end = pending;
+	inbox->end = &pending->next;
 	pthread_cond_broadcast(&inbox->changed);
 }
 
-bool arrival_is_settled(const struct arrival *arrival)
+bool pending_delivery_is_done(const struct pending_delivery *pending)
 {
-	LOCK(&arrival->inbox->lock);
+	LOCK(&pending->inbox->lock);
 
-	return arrival->settled;
+	return pending->settled;
 }
 
-int arrival_await(const struct arrival *arrival, struct error *err)
+int pending_delivery_await(const struct pending_delivery *pending, struct error *err)
 {
-	LOCK(&arrival->inbox->lock);
+	LOCK(&pending->inbox->lock);
 
-	while (!arrival->settled)
-		pthread_cond_wait(&arrival->inbox->changed, &arrival->inbox->lock);
-	if (!arrival->fault)
-		return arrival->fresh;
-	*err = *arrival->fault;
+	while (!pending->settled)
+		pthread_cond_wait(&pending->inbox->changed, &pending->inbox->lock);
+	if (!pending->fault)
+		return pending->fresh;
+	*err = *pending->fault;
 	return -1;
 }
 
-void arrival_release(struct arrival *arrival)
+void pending_delivery_release(struct pending_delivery *pending)
 {
 	struct error ignored;
 
-	if (arrival->inbox)
-		arrival_await(arrival, &ignored);
-	free(arrival->guid);
-	free(arrival->digest);
-	free(arrival->repo);
-	free(arrival->payload);
-	free(arrival->fault);
-	*arrival = (struct arrival){ 0 };
+	if (pending->inbox)
+		pending_delivery_await(pending, &ignored);
+	free(pending->guid);
+	free(pending->digest);
+	free(pending->repo);
+	free(pending->payload);
+	free(pending->fault);
+	*pending = (struct pending_delivery){ 0 };
 }
 
 void inbox_release(struct inbox *inbox)

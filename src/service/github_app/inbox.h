@@ -9,43 +9,44 @@
 #define DELIVERY_WORK "delivery"
 
 /* A delivery that has been checked, and is worth storing. */
-struct arrival {
+struct pending_delivery {
 	char *guid, *digest, *repo, *payload;
 	int64_t wait_ms; /* until a worker should look at it */
 
 	struct inbox *inbox; /* NULL until inbox_add() */
-	struct arrival *next;
+	struct pending_delivery *next;
 	bool settled, fresh;
 	struct error *fault;
 };
 
-#define auto_arrival auto_with(arrival_release)
+#define auto_pending_delivery auto_with(pending_delivery_release)
 
 struct inbox {
 	struct engine *engine;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	pthread_t thread;
-	struct arrival *queue, **end;
+	struct pending_delivery *queue, **end;
 	bool started, stopping;
 };
 
 /* Stores a chain of arrivals in one durable commit. Each is `fresh` unless it is a repeat. */
-int arrivals_store(struct engine *engine, struct arrival *first, struct error *err);
+int pending_deliveries_store(struct engine *engine, struct pending_delivery *first,
+			     struct error *err);
 
 int inbox_start(struct inbox *inbox, struct engine *engine, struct error *err);
 
-/* Borrows `arrival`. Once it is settled, the engine's observer is told of its GUID. */
-void inbox_add(struct inbox *inbox, struct arrival *arrival);
+/* Borrows `pending`. Once it is settled, the engine's observer is told of its GUID. */
+void inbox_add(struct inbox *inbox, struct pending_delivery *pending);
 
 /* Whether it is on the disk, or has failed to get there. */
-bool arrival_is_settled(const struct arrival *arrival);
+bool pending_delivery_is_done(const struct pending_delivery *pending);
 
 /* Blocks until it is settled. Returns 1, or 0 for a repeat. */
-int arrival_await(const struct arrival *arrival, struct error *err);
+int pending_delivery_await(const struct pending_delivery *pending, struct error *err);
 
 /* Waits for it to be settled first, if it was added. */
-void arrival_release(struct arrival *arrival);
+void pending_delivery_release(struct pending_delivery *pending);
 
 /* Call once no more can be added. */
 void inbox_release(struct inbox *inbox);

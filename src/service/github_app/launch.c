@@ -9,55 +9,58 @@
 #include "github/signature.h"
 #include "github_app/app.h"
 #include "github_app/check.h"
-#include "github_app/notice.h"
+#include "github_app/check_details.h"
 #include "job/glob.h"
 
-void launch_init(struct launch *launch, const struct scene *scene, const char *name)
+void launch_init(struct launch *launch, const struct delivery_context *context, const char *name)
 {
-	*launch = (struct launch){ xstrdup(name), .project = &scene->project,
-				   .project_text = &scene->project_text, .notice = json_object() };
+	*launch =
+		(struct launch){ xstrdup(name), .project = &context->project,
+				 .project_text = &context->project_text, .details = json_object() };
 }
 
-void launch_notice(struct launch *launch, json_t *notice)
+void launch_without_run(struct launch *launch, json_t *details)
 {
-	json_object_update_new(launch->notice, notice);
+	json_object_update_new(launch->details, details);
 	list_release(&launch->request.tasks);
 }
 
-void launch_ask_approval(struct launch *launch, const struct scene *scene)
+void launch_ask_approval(struct launch *launch, const struct delivery_context *context)
 {
 	auto_free char *by_comment = xasprintf(
 		"This commit is not known to come from someone with write access, so nothing has run. "
 		"A writer who has read it can approve it, and it alone, with the comment: /ranproof approve %s",
-		scene->pull.head);
+		context->pull.head);
 	const char *by_button =
 		"This commit comes from someone without write access, so nothing has run. A writer who has read it can press Approve and run. "
 		"That covers this commit alone.";
 
-	launch_init(launch, scene, CHECK_TASKS);
-	launch_notice(
-		launch,
-		notice_new("action_required", "Not run: waiting for a writer's approval",
-			   scene->engine->config->github.poll_interval ? by_comment : by_button,
-			   BUTTON_APPROVE));
+	launch_init(launch, context, CHECK_TASKS);
+	launch_without_run(launch, check_details_new("action_required",
+						     "Not run: waiting for a writer's approval",
+						     context->engine->config->github.poll_interval
+							     ? by_comment
+							     : by_button,
+						     BUTTON_APPROVE));
 }
 
 /*
  * A check belongs to a commit, which other pull requests can share. Against another base its
  * changes could look small, and earn it a pass that the default branch would then accept.
  */
-static int choose_tasks(struct launch *launch, const struct scene *scene, struct error *err)
+static int choose_tasks(struct launch *launch, const struct delivery_context *context,
+			struct error *err)
 {
-	const struct project *project = &scene->project;
+	const struct project *project = &context->project;
 	auto_list struct list changed = { 0 }, skipped = { 0 };
 	bool filtered = false;
 	int known = 0;
 
 	for (size_t i = 0; i < project->pull_request.len; i++)
 		filtered |= project_task(project, project->pull_request.items[i])->paths.len > 0;
-	if (filtered && scene->pull.onto_default &&
-	    (known = repo_changed_paths(&scene->repo, scene->pull.base, scene->pull.head, &changed,
-					err)) < 0)
+	if (filtered && context->pull.onto_default &&
+	    (known = repo_changed_paths(&context->repo, context->pull.base, context->pull.head,
+					&changed, err)) < 0)
 		return -1;
 	for (size_t i = 0; i < project->pull_request.len; i++) {
 		const struct task *task = project_task(project, project->pull_request.items[i]);
@@ -65,11 +68,11 @@ static int choose_tasks(struct launch *launch, const struct scene *scene, struct
 
 		list_add(wanted ? &launch->request.tasks : &skipped, task->name);
 	}
-	json_put(launch->notice, "skipped", json_from_list(&skipped));
+	json_put(launch->details, "skipped", json_from_list(&skipped));
 	if (launch->request.tasks.len == 0)
-		launch_notice(
+		launch_without_run(
 			launch,
-			notice_new(
+			check_details_new(
 				"success", "No task applies",
 				"This pull request changes none of the paths that the tasks watch.",
 				NULL));
@@ -84,28 +87,29 @@ static bool has_all(const struct list *list, const struct list *wanted)
 	return wanted->len > 0;
 }
 
-int launch_tasks(struct launch *launch, const struct scene *scene, const struct list *names,
-		 struct error *err)
+int launch_tasks(struct launch *launch, const struct delivery_context *context,
+		 const struct list *names, struct error *err)
 {
 	auto_free char *joined = names ? list_join(names, " ") : NULL, *name = NULL;
 
-	if (scene->project_fault.code[0]) {
-		launch_init(launch, scene, CHECK_TASKS);
-		launch_notice(launch,
-			      notice_new("action_required", "Not run: the configuration is invalid",
-					 scene->project_fault.message, BUTTON_RERUN));
+	if (context->project_fault.code[0]) {
+		launch_init(launch, context, CHECK_TASKS);
+		launch_without_run(launch,
+				   check_details_new("action_required",
+						     "Not run: the configuration is invalid",
+						     context->project_fault.message, BUTTON_RERUN));
 		return 0;
 	}
-	if (!names && scene->project.pull_request.len == 0)
+	if (!names && context->project.pull_request.len == 0)
 		return 0;
 	/* Some of the tasks passing must not satisfy a check that requires them all. */
-	if (names && !has_all(names, &scene->project.pull_request))
+	if (names && !has_all(names, &context->project.pull_request))
 		name = xasprintf(CHECK_SOME_TASKS "%.200s", joined);
-	launch_init(launch, scene, name ? name : CHECK_TASKS);
+	launch_init(launch, context, name ? name : CHECK_TASKS);
 	if (!names)
-		return choose_tasks(launch, scene, err);
+		return choose_tasks(launch, context, err);
 	list_add_all(&launch->request.tasks, names);
-	json_put(launch->notice, "tasks", json_from_list(names));
+	json_put(launch->details, "tasks", json_from_list(names));
 	return 0;
 }
 
@@ -121,25 +125,25 @@ static char *digest_of(const struct launch *launch)
 	return sha256_hex(all.data, all.len);
 }
 
-static int submit(struct launch *launch, struct scene *scene, struct check *check,
+static int submit(struct launch *launch, struct delivery_context *context, struct check *check,
 		  struct error *err)
 {
 	struct submission submission = {
 		.id = check->id,
 		.owner = APP_OWNER,
 		.request = &launch->request,
-		.repo = &scene->repo,
+		.repo = &context->repo,
 		.project = launch->project,
 	};
 	auto_run struct run run = { 0 };
 
-	launch->request.repo = xstrdup(scene->repo.name);
+	launch->request.repo = xstrdup(context->repo.name);
 	launch->request.ref = xstrdup(check->head);
-	if (engine_submit(scene->engine, &submission, &run, err) == 0)
+	if (engine_submit(context->engine, &submission, &run, err) == 0)
 		check->run_id = xstrdup(run.id);
 	else if (!err->retry_ms)
-		launch_notice(launch,
-			      notice_new("action_required", "Not run", err->message, BUTTON_RERUN));
+		launch_without_run(launch, check_details_new("action_required", "Not run",
+							     err->message, BUTTON_RERUN));
 	else
 		return -1;
 	return 0;
@@ -149,53 +153,53 @@ static int submit(struct launch *launch, struct scene *scene, struct check *chec
  * Gives the check a run, and returns 1: an identical one that has finished, or else a new one.
  * Returns 0 if an identical one is under way.
  */
-static int find_run(struct launch *launch, struct scene *scene, struct check *check,
+static int find_run(struct launch *launch, struct delivery_context *context, struct check *check,
 		    struct error *err)
 {
 	auto_check struct check twin = { 0 };
 	int found;
 
 	check->digest = digest_of(launch);
-	if ((found = check_load_twin(scene->engine->db, check->repo_id, check->head, check->digest,
-				     &twin, err)) < 0)
+	if ((found = check_load_identical(context->engine->db, check->repo_id, check->head,
+					  check->digest, &twin, err)) < 0)
 		return -1;
 	if (found && !twin.conclusion && twin.pull == check->pull)
 		return 0;
 	if (!found || !twin.conclusion || launch->afresh)
-		return submit(launch, scene, check, err) < 0 ? -1 : 1;
+		return submit(launch, context, check, err) < 0 ? -1 : 1;
 	check->run_id = xstrdup(twin.run_id);
-	json_put(launch->notice, "reused", json_true());
+	json_put(launch->details, "reused", json_true());
 	return 1;
 }
 
 /* Anyone can cause these, so they may neither hide a real result nor use up the writes it needs. */
-static int is_worth_saying(const struct launch *launch, const struct scene *scene,
+static int is_worth_saying(const struct launch *launch, const struct delivery_context *context,
 			   const struct check *check, struct error *err)
 {
 	auto_check struct check latest = { 0 };
-	auto_free char *notice = json_text(launch->notice);
+	auto_free char *details = json_text(launch->details);
 	int found;
 
 	if (launch->afresh)
 		return 1;
-	if ((found = check_load_latest(scene->engine->db, check->repo_id, check->head, check->name,
-				       &latest, err)) < 0)
+	if ((found = check_load_latest(context->engine->db, check->repo_id, check->head,
+				       check->name, &latest, err)) < 0)
 		return -1;
-	if (found && latest.pull == check->pull && streq(latest.notice, notice))
+	if (found && latest.pull == check->pull && streq(latest.details, details))
 		return 0;
-	if (!streq(json_text_at(launch->notice, "button"), BUTTON_APPROVE) &&
+	if (!streq(json_text_at(launch->details, "button"), BUTTON_APPROVE) &&
 	    !streq(check->name, CHECK_CONFIGURATION))
 		return 1;
 	if (found && latest.run_id && !streq(latest.conclusion, "cancelled"))
 		return 0;
-	if (quota_is_ample(&scene->engine->github->quota, scene->repo.installation, now_ms()))
+	if (quota_is_ample(&context->engine->github->quota, context->repo.installation, now_ms()))
 		return 1;
 	log_warning("too few writes are left to report on an outside contribution", "repo",
-		    scene->repo.name, "commit", check->head);
+		    context->repo.name, "commit", check->head);
 	return 0;
 }
 
-int launch_start(struct launch *launch, struct scene *scene, struct error *err)
+int launch_start(struct launch *launch, struct delivery_context *context, struct error *err)
 {
 	auto_check struct check check = { 0 };
 	int wanted;
@@ -205,25 +209,26 @@ int launch_start(struct launch *launch, struct scene *scene, struct error *err)
 	check = (struct check){
 		.id = id_new("run_"),
 		.name = xstrdup(launch->name),
-		.repo_id = scene->repo.id,
-		.repo = repo_save(&scene->repo),
-		.pull = scene->pull.number,
-		.head = xstrdup(scene->pull.head),
+		.repo_id = context->repo.id,
+		.repo = repo_save(&context->repo),
+		.pull = context->pull.number,
+		.head = xstrdup(context->pull.head),
 	};
-	wanted = launch->request.tasks.len ? find_run(launch, scene, &check, err)
-					   : is_worth_saying(launch, scene, &check, err);
+	wanted = launch->request.tasks.len ? find_run(launch, context, &check, err)
+					   : is_worth_saying(launch, context, &check, err);
 	if (wanted <= 0)
 		return wanted;
-	check.notice = json_text(launch->notice);
-	if (check_insert(scene->engine->db, &check, err) < 0)
+	check.details = json_text(launch->details);
+	if (check_insert(context->engine->db, &check, err) < 0)
 		return -1;
-	return engine_add_work(scene->engine, CHECK_WORK, check.id, scene->repo.name, NULL, 0, err);
+	return engine_add_work(context->engine, CHECK_WORK, check.id, context->repo.name, NULL, 0,
+			       err);
 }
 
 void launch_release(struct launch *launch)
 {
 	free(launch->name);
 	request_release(&launch->request);
-	json_decref(launch->notice);
+	json_decref(launch->details);
 	*launch = (struct launch){ 0 };
 }

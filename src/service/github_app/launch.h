@@ -1,7 +1,7 @@
 /* Starting a check on a pull request's head, with a run or without. */
 #pragma once
 
-#include "github_app/scene.h"
+#include "github_app/delivery_context.h"
 
 #define CHECK_TASKS "ranproof"
 #define CHECK_SOME_TASKS "ranproof / run " /* and their names */
@@ -14,29 +14,29 @@ struct launch {
 	struct request request;        /* runs if it has tasks */
 	const struct project *project; /* these two are borrowed */
 	const struct buf *project_text;
-	json_t *notice; /* see app/notice.h */
-	bool afresh;    /* even if the same run has finished before */
+	json_t *details; /* see github_app/check_details.h */
+	bool afresh;     /* even if the same run has finished before */
 };
 
 #define auto_launch auto_with(launch_release)
 
 /* Prepares a check under the default branch's configuration. */
-void launch_init(struct launch *launch, const struct scene *scene, const char *name);
+void launch_init(struct launch *launch, const struct delivery_context *context, const char *name);
 
-/* Makes it a check that runs nothing. Takes over `notice`. */
-void launch_notice(struct launch *launch, json_t *notice);
+/* Makes it a check that runs nothing. Takes over `details`. */
+void launch_without_run(struct launch *launch, json_t *details);
 
 /* Prepares the check that says why the head has not run: a writer must approve it. */
-void launch_ask_approval(struct launch *launch, const struct scene *scene);
+void launch_ask_approval(struct launch *launch, const struct delivery_context *context);
 
 /*
  * Prepares the check of the `pull_request` tasks that apply to this change, or of `names` if that
  * is not NULL. It stays all zeros if none is configured.
  */
-int launch_tasks(struct launch *launch, const struct scene *scene, const struct list *names,
-		 struct error *err);
+int launch_tasks(struct launch *launch, const struct delivery_context *context,
+		 const struct list *names, struct error *err);
 
 /* Call inside the scene's transaction. Does nothing if it would only repeat the latest check. */
-int launch_start(struct launch *launch, struct scene *scene, struct error *err);
+int launch_start(struct launch *launch, struct delivery_context *context, struct error *err);
 
 void launch_release(struct launch *launch);

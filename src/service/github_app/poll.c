@@ -12,7 +12,7 @@
 #include "github/rest.h"
 #include "github/signature.h"
 #include "github_app/app.h"
-#include "store/sightings.h"
+#include "store/poll_cursors.h"
 
 #define POLLS_PER_SURVEY 4
 #define FIRST_LOOK HOUR /* so a pull request that was opened just before the first start counts */
@@ -27,10 +27,10 @@ struct poll {
 	int64_t restored_ms;
 };
 
-/* One of GitHub's lists. Its items come more than once, and `notice` must allow for that. */
+/* One of GitHub's lists. Its items come more than once, and `details` must allow for that. */
 struct poll_feed {
 	const char *name, *path;
-	int (*notice)(const struct poll *poll, const json_t *item, struct error *err);
+	int (*details)(const struct poll *poll, const json_t *item, struct error *err);
 	bool expires; /* repeats are known only while their deliveries are kept */
 };
 
@@ -79,7 +79,7 @@ static const char *action_between(const char *before, const char *now)
 	return strncmp(before, now, strcspn(now, " ")) != 0 ? "synchronize" : "ready_for_review";
 }
 
-static int notice_pull(const struct poll *poll, const json_t *pull, struct error *err)
+static int deliver_pull(const struct poll *poll, const json_t *pull, struct error *err)
 {
 	auto_free char *name = xasprintf("#%" PRId64, json_number_at(pull, "number")),
 		       *now = pull_state(pull), *before = NULL;
@@ -88,7 +88,7 @@ static int notice_pull(const struct poll *poll, const json_t *pull, struct error
 	auto_json json_t *fields = NULL;
 
 	if (transaction_begin(&transaction, db, LAZY, err) < 0 ||
-	    sighting_load(db, poll->repo.id, name, &before, err) < 0)
+	    poll_cursor_load(db, poll->repo.id, name, &before, err) < 0)
 		return -1;
 	if (before ? streq(before, now) : !now)
 		return transaction_commit(&transaction, err);
@@ -96,13 +96,13 @@ static int notice_pull(const struct poll *poll, const json_t *pull, struct error
 	json_put_text(fields, "sender.login", ""); /* see app/pusher.h */
 	copy_fields(fields, "pull_request", pull,
 		    "number created_at updated_at head.sha head.ref head.repo.full_name");
-	if (app_notice(poll->engine, "pull_request", NULL, fields, err) < 0 ||
-	    sighting_save(db, poll->repo.id, name, now, err) < 0)
+	if (app_store_polled(poll->engine, "pull_request", NULL, fields, err) < 0 ||
+	    poll_cursor_save(db, poll->repo.id, name, now, err) < 0)
 		return -1;
 	return transaction_commit(&transaction, err);
 }
 
-static int notice_comment(const struct poll *poll, const json_t *comment, struct error *err)
+static int deliver_comment(const struct poll *poll, const json_t *comment, struct error *err)
 {
 	int64_t number = number_ending(json_text_at(comment, "issue_url"));
 	auto_free char *place = xasprintf("/pull/%" PRId64 "#", number);
@@ -120,10 +120,10 @@ static int notice_comment(const struct poll *poll, const json_t *comment, struct
 	json_put_text(fields, "issue.pull_request.url", page);
 	json_put_text(fields, "sender.login", json_text_at(comment, "user.login"));
 	copy_fields(fields, "comment", comment, "id body created_at");
-	return app_notice(poll->engine, "issue_comment", NULL, fields, err);
+	return app_store_polled(poll->engine, "issue_comment", NULL, fields, err);
 }
 
-static int notice_review_comment(const struct poll *poll, const json_t *comment, struct error *err)
+static int deliver_review_comment(const struct poll *poll, const json_t *comment, struct error *err)
 {
 	auto_json json_t *fields = new_fields(poll, "created");
 	auto_free char *text = NULL, *digest = NULL;
@@ -133,13 +133,13 @@ static int notice_review_comment(const struct poll *poll, const json_t *comment,
 	copy_fields(fields, "comment", comment, "id body updated_at");
 	text = json_text(fields);
 	digest = sha256_hex(text, strlen(text));
-	return app_notice(poll->engine, "pull_request_review_comment", digest, fields, err);
+	return app_store_polled(poll->engine, "pull_request_review_comment", digest, fields, err);
 }
 
 static const struct poll_feed feeds[] = {
-	{ "pulls", "/pulls?state=all&" NEWEST_FIRST, notice_pull },
-	{ "comments", "/issues/comments?" NEWEST_FIRST, notice_comment, true },
-	{ "review comments", "/pulls/comments?" NEWEST_FIRST, notice_review_comment, true },
+	{ "pulls", "/pulls?state=all&" NEWEST_FIRST, deliver_pull },
+	{ "comments", "/issues/comments?" NEWEST_FIRST, deliver_comment, true },
+	{ "review comments", "/pulls/comments?" NEWEST_FIRST, deliver_review_comment, true },
 };
 
 /* Where to stop, given the newest change that has been read before. */
@@ -161,7 +161,7 @@ static int read_feed(const struct poll *poll, const struct poll_feed *feed, stru
 	const json_t *item;
 	int more = 0;
 
-	if (sighting_load(poll->engine->db, poll->repo.id, feed->name, &saved, err) < 0)
+	if (poll_cursor_load(poll->engine->db, poll->repo.id, feed->name, &saved, err) < 0)
 		return -1;
 	place = json_restore(saved);
 	pages.etag = xstrdup(json_text_at(place, "etag"));
@@ -173,7 +173,7 @@ static int read_feed(const struct poll *poll, const struct poll_feed *feed, stru
 
 		if (updated < oldest)
 			break;
-		if (feed->notice(poll, item, err) < 0)
+		if (feed->details(poll, item, err) < 0)
 			return -1;
 		newest = updated > newest ? updated : newest;
 	}
@@ -184,7 +184,7 @@ static int read_feed(const struct poll *poll, const struct poll_feed *feed, stru
 	text = json_text(place);
 	return streq(text, saved)
 		       ? 0
-		       : sighting_save(poll->engine->db, poll->repo.id, feed->name, text, err);
+		       : poll_cursor_save(poll->engine->db, poll->repo.id, feed->name, text, err);
 }
 
 /* The next poll is the retry, unless GitHub has said how long to wait. */
@@ -217,7 +217,7 @@ int poll_repo(void *context, const struct work *work, int64_t *wait_ms, struct e
 	if (!poll.engine->config->github.poll_interval)
 		return 0;
 	*wait_ms = poll.engine->config->github.poll_interval;
-	if (sighting_restore_time(poll.engine->db, &poll.restored_ms, err) < 0)
+	if (poll_restore_time(poll.engine->db, &poll.restored_ms, err) < 0)
 		return -1;
 	repo_restore(poll.engine->github, work->payload, &poll.repo);
 	status = read_feeds(&poll, wait_ms, err);

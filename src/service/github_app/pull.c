@@ -13,21 +13,22 @@
  * Deliveries come in any order, so they are only prompts: the pull request is read afresh. Returns
  * 1 if it is still at the delivery's commit, and 0 if a later delivery speaks for it.
  */
-static int is_current(const struct scene *scene, struct error *err)
+static int is_current(const struct delivery_context *context, struct error *err)
 {
-	int64_t event_ms = parse_timestamp(field_text(scene->fields, "pull_request.updated_at"));
-	bool closing = streq(field_text(scene->fields, "action"), "closed");
-	bool agrees = streq(scene->pull.head, field_text(scene->fields, "pull_request.head.sha")) &&
-		      scene->pull.open != closing;
+	int64_t event_ms = parse_timestamp(field_text(context->fields, "pull_request.updated_at"));
+	bool closing = streq(field_text(context->fields, "action"), "closed");
+	bool agrees =
+		streq(context->pull.head, field_text(context->fields, "pull_request.head.sha")) &&
+		context->pull.open != closing;
 
 	if (agrees)
 		return 1;
 	/* The API can trail its webhooks, and within one second either may be ahead. */
-	if (scene->pull.updated_ms < event_ms ||
-	    (scene->pull.updated_ms == event_ms && scene->work->failures < LAG_TRIES))
+	if (context->pull.updated_ms < event_ms ||
+	    (context->pull.updated_ms == event_ms && context->work->failures < LAG_TRIES))
 		return error_retry(err, ERR_GITHUB_BEHIND, 1,
 				   "GitHub's API and its delivery differ on pull request %d",
-				   (int)scene->pull.number);
+				   (int)context->pull.number);
 	return 0;
 }
 
@@ -35,73 +36,78 @@ static int is_current(const struct scene *scene, struct error *err)
  * Cancels the runs that are out of date. A push that has overtaken a run is often one of several,
  * so it then waits a moment, and returns 1.
  */
-static int make_way(struct scene *scene, struct error *err)
+static int cancel_superseded(struct delivery_context *context, struct error *err)
 {
-	int64_t wait = field_number(scene->fields, "received_ms") +
-		       scene->engine->config->github.debounce - now_ms();
-	int cancelled = scene_cancel_runs(scene, scene->pull.open ? scene->pull.head : NULL, err);
+	int64_t wait = field_number(context->fields, "received_ms") +
+		       context->engine->config->github.debounce - now_ms();
+	int cancelled =
+		delivery_cancel_runs(context, context->pull.open ? context->pull.head : NULL, err);
 	int recent = cancelled != 0
 			     ? cancelled
-			     : check_was_overtaken(scene->engine->db, scene->repo.id,
-						   scene->pull.number, now_ms() - MINUTE, err);
+			     : check_was_superseded(context->engine->db, context->repo.id,
+						    context->pull.number, now_ms() - MINUTE, err);
 
-	if (recent <= 0 || wait <= 0 || !streq(field_text(scene->fields, "action"), "synchronize"))
+	if (recent <= 0 || wait <= 0 ||
+	    !streq(field_text(context->fields, "action"), "synchronize"))
 		return recent < 0 ? -1 : 0;
-	scene->wait_ms = wait;
+	context->wait_ms = wait;
 	return 1;
 }
 
-static int start_checks(struct scene *scene, struct error *err)
+static int start_checks(struct delivery_context *context, struct error *err)
 {
 	auto_launch struct launch tasks = { 0 }, configuration = { 0 };
 	auto_transaction struct transaction transaction = { 0 };
-	int trusted = scene->pull.number ? trust_head(scene, err) : 1;
+	int trusted = context->pull.number ? trust_head(context, err) : 1;
 
 	if (trusted < 0 ||
-	    (scene->pull.number && proposal_validate(&configuration, scene, err) < 0))
+	    (context->pull.number && proposal_validate(&configuration, context, err) < 0))
 		return -1;
-	if (!trusted && scene->project.pull_request.len)
-		launch_ask_approval(&tasks, scene);
-	else if (trusted && launch_tasks(&tasks, scene, NULL, err) < 0)
+	if (!trusted && context->project.pull_request.len)
+		launch_ask_approval(&tasks, context);
+	else if (trusted && launch_tasks(&tasks, context, NULL, err) < 0)
 		return -1;
 	if (!tasks.name)
-		log_info("no 'pull_request' tasks on the default branch", "repo", scene->repo.name);
-	if (scene_begin(scene, &transaction, err) < 0 || launch_start(&tasks, scene, err) < 0 ||
-	    launch_start(&configuration, scene, err) < 0)
+		log_info("no 'pull_request' tasks on the default branch", "repo",
+			 context->repo.name);
+	if (delivery_begin(context, &transaction, err) < 0 ||
+	    launch_start(&tasks, context, err) < 0 ||
+	    launch_start(&configuration, context, err) < 0)
 		return -1;
-	return scene_finish(scene, &transaction, err);
+	return delivery_finish(context, &transaction, err);
 }
 
-int on_pull_request(struct scene *scene, struct error *err)
+int on_pull_request(struct delivery_context *context, struct error *err)
 {
-	const char *action = field_text(scene->fields, "action");
+	const char *action = field_text(context->fields, "action");
 	int status;
 
-	if (scene_open(scene, err) < 0 ||
-	    scene_load_pull(scene, field_number(scene->fields, "pull_request.number"), err) < 0)
+	if (delivery_open_repo(context, err) < 0 ||
+	    delivery_load_pull(context, field_number(context->fields, "pull_request.number"), err) <
+		    0)
 		return -1;
 	if ((streq(action, "opened") || streq(action, "synchronize")) &&
-	    trust_arrival(scene, err) < 0)
+	    trust_pushed_commit(context, err) < 0)
 		return -1;
-	if ((status = is_current(scene, err)) <= 0)
+	if ((status = is_current(context, err)) <= 0)
 		return status;
-	if ((status = make_way(scene, err)) != 0)
+	if ((status = cancel_superseded(context, err)) != 0)
 		return status < 0 ? -1 : 0;
-	return scene->pull.open && !scene->pull.draft ? start_checks(scene, err) : 0;
+	return context->pull.open && !context->pull.draft ? start_checks(context, err) : 0;
 }
 
 /* Only a writer can put a commit in the merge queue. */
-int on_merge_group(struct scene *scene, struct error *err)
+int on_merge_group(struct delivery_context *context, struct error *err)
 {
 	auto_check struct check check = { 0 };
 	int found;
 
-	scene->pull.head = xstrdup(field_text(scene->fields, "merge_group.head_sha"));
-	if (!streq(field_text(scene->fields, "action"), "destroyed"))
-		return scene_open(scene, err) < 0 ? -1 : start_checks(scene, err);
-	found = check_load_latest(scene->engine->db, scene->repo.id, scene->pull.head, CHECK_TASKS,
-				  &check, err);
+	context->pull.head = xstrdup(field_text(context->fields, "merge_group.head_sha"));
+	if (!streq(field_text(context->fields, "action"), "destroyed"))
+		return delivery_open_repo(context, err) < 0 ? -1 : start_checks(context, err);
+	found = check_load_latest(context->engine->db, context->repo.id, context->pull.head,
+				  CHECK_TASKS, &check, err);
 	if (found <= 0)
 		return found;
-	return check.run_id && !check.pull ? engine_cancel(scene->engine, check.run_id, err) : 0;
+	return check.run_id && !check.pull ? engine_cancel(context->engine, check.run_id, err) : 0;
 }

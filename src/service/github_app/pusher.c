@@ -10,14 +10,15 @@
 #define LAG_TRIES 3
 
 /* Leaves *activity NULL if the branch is in a fork that the App cannot read, or is gone. */
-static int read_activity(const struct scene *scene, json_t **activity, struct error *err)
+static int read_activity(const struct delivery_context *context, json_t **activity,
+			 struct error *err)
 {
-	const char *branch = field_text(scene->fields, "pull_request.head.ref");
+	const char *branch = field_text(context->fields, "pull_request.head.ref");
 	auto_free char *name =
-		xstrdup(field_text(scene->fields, "pull_request.head.repo.full_name"));
+		xstrdup(field_text(context->fields, "pull_request.head.repo.full_name"));
 	auto_free char *ref = url_encode(branch ? branch : "", "");
 	auto_free char *path = xasprintf("/activity?ref=refs%%2Fheads%%2F%s&per_page=1", ref);
-	struct repo holder = scene->repo; /* with our own repository's token */
+	struct repo holder = context->repo; /* with our own repository's token */
 
 	holder.name = name;
 	if (!branch || !is_repo_name(name) || rest_get(&holder, path, activity, err) == 0)
@@ -28,41 +29,41 @@ static int read_activity(const struct scene *scene, json_t **activity, struct er
 	return 0;
 }
 
-static void describe(const struct scene *scene, const json_t *entry, struct push *push)
+static void describe(const struct delivery_context *context, const json_t *entry, struct push *push)
 {
 	const char *actor = json_text_at(entry, "actor.login"),
 		   *onto = json_text_at(entry, "before");
 	int64_t pushed = parse_timestamp(json_text_at(entry, "timestamp")),
-		opened = parse_timestamp(field_text(scene->fields, "pull_request.created_at"));
+		opened = parse_timestamp(field_text(context->fields, "pull_request.created_at"));
 
 	if (!pushed || !onto)
 		return;
 	/* Opening a pull request vouches for what its branch held. A fork's name proves less. */
-	if (streq(actor, scene->pull.author) ? pushed <= opened
-					     : pushed < opened && !scene->pull.from_fork)
-		*push = (struct push){ xstrdup(scene->pull.author) };
+	if (streq(actor, context->pull.author) ? pushed <= opened
+					       : pushed < opened && !context->pull.from_fork)
+		*push = (struct push){ xstrdup(context->pull.author) };
 	else
 		*push = (struct push){ xstrdup(actor), xstrdup(onto) };
 }
 
-int push_find(const struct scene *scene, struct push *push, struct error *err)
+int push_find(const struct delivery_context *context, struct push *push, struct error *err)
 {
-	const char *head = field_text(scene->fields, "pull_request.head.sha");
+	const char *head = field_text(context->fields, "pull_request.head.sha");
 	auto_json json_t *activity = NULL;
 	const json_t *latest;
 
-	if (!scene_is_polled(scene)) {
-		*push = (struct push){ xstrdup(field_text(scene->fields, "sender.login")),
-				       xstrdup(field_text(scene->fields, "before")) };
+	if (!delivery_is_polled(context)) {
+		*push = (struct push){ xstrdup(field_text(context->fields, "sender.login")),
+				       xstrdup(field_text(context->fields, "before")) };
 		return 0;
 	}
-	if (read_activity(scene, &activity, err) < 0)
+	if (read_activity(context, &activity, err) < 0)
 		return -1;
 	/* Only the latest entry counts: anyone with the branch can push an earlier commit again. */
 	latest = json_array_get(activity, 0);
 	if (streq(json_text_at(latest, "after"), head))
-		describe(scene, latest, push);
-	else if (activity && streq(scene->pull.head, head) && scene->work->failures < LAG_TRIES)
+		describe(context, latest, push);
+	else if (activity && streq(context->pull.head, head) && context->work->failures < LAG_TRIES)
 		return error_retry(err, ERR_GITHUB_BEHIND, 1,
 				   "GitHub does not yet say who pushed %.7s", head);
 	return 0;

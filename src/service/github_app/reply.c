@@ -89,23 +89,23 @@ static int schedule_one(struct engine *engine, const struct check *check, int64_
 	return set_text(engine, &repo, comment, text, err);
 }
 
-static int64_t comment_of(const json_t *notice, const struct verdict *verdict)
+static int64_t comment_of(const json_t *details, const struct verdict *verdict)
 {
-	return json_number_at(json_object_get(json_at(notice, "suggestions"), verdict->id),
+	return json_number_at(json_object_get(json_at(details, "suggestions"), verdict->id),
 			      "comment");
 }
 
 int reply_schedule(struct engine *engine, const struct check *check,
 		   const struct verdicts *verdicts, struct error *err)
 {
-	auto_json json_t *notice = json_restore(check->notice);
+	auto_json json_t *details = json_restore(check->details);
 
 	/* A comment's fixes are next to one another. */
 	for (size_t first = 0, end = 0; first < verdicts->count; first = end) {
-		int64_t comment = comment_of(notice, &verdicts->items[first]);
+		int64_t comment = comment_of(details, &verdicts->items[first]);
 
 		while (end < verdicts->count &&
-		       comment_of(notice, &verdicts->items[end]) == comment)
+		       comment_of(details, &verdicts->items[end]) == comment)
 			end++;
 		if (schedule_one(engine, check, comment,
 				 &(struct verdicts){ verdicts->items + first, end - first },

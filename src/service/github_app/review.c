@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "github/rest.h"
 #include "github/signature.h"
-#include "github_app/notice.h"
+#include "github_app/check_details.h"
 #include "github_app/reply.h"
 #include "github_app/trust.h"
 #include "job/names.h"
@@ -20,9 +20,9 @@
 #define BUSY_WAIT (2 * SECOND)
 
 struct batch {
-	struct scene *scene;
+	struct delivery_context *context;
 	json_t *trusted;        /* by login, so that each is asked about once */
-	json_t *fixes, *places; /* see "suggestions" in app/notice.h */
+	json_t *fixes, *places; /* see "suggestions" in github_app/check_details.h */
 	struct reply *replies;
 	size_t reply_count;
 	bool again; /* some were tried before, and a writer has asked for that once more */
@@ -40,41 +40,42 @@ static void batch_release(struct batch *batch)
 }
 
 /* One row for each pull request, however many comments it has. No wait means a writer asked. */
-static int schedule(struct scene *scene, int64_t wait_ms, struct error *err)
+static int schedule(struct delivery_context *context, int64_t wait_ms, struct error *err)
 {
-	int64_t number = scene->pull.number ? scene->pull.number
-					    : field_number(scene->fields, "pull_request.number");
-	auto_free char *subject = xasprintf("%" PRId64 "#%" PRId64, scene->repo.id, number),
+	int64_t number = context->pull.number
+				 ? context->pull.number
+				 : field_number(context->fields, "pull_request.number");
+	auto_free char *subject = xasprintf("%" PRId64 "#%" PRId64, context->repo.id, number),
 		       *payload = NULL;
 	auto_json json_t *fields = json_object();
 
 	json_put_text(fields, "event", REVIEW_WORK);
-	json_put_number(fields, "installation.id", scene->repo.installation);
-	json_put_number(fields, "repository.id", scene->repo.id);
-	json_put_text(fields, "repository.full_name", scene->repo.name);
+	json_put_number(fields, "installation.id", context->repo.installation);
+	json_put_number(fields, "repository.id", context->repo.id);
+	json_put_text(fields, "repository.full_name", context->repo.name);
 	json_put_number(fields, "pull_request.number", number);
 	json_put(fields, "asked", json_boolean(wait_ms == 0));
 	payload = json_text(fields);
-	return engine_add_work(scene->engine, wait_ms ? REVIEW_WORK : ASKED_REVIEW_WORK, subject,
-			       scene->repo.name, payload, wait_ms, err);
+	return engine_add_work(context->engine, wait_ms ? REVIEW_WORK : ASKED_REVIEW_WORK, subject,
+			       context->repo.name, payload, wait_ms, err);
 }
 
-int on_review_comment(struct scene *scene, struct error *err)
+int on_review_comment(struct delivery_context *context, struct error *err)
 {
-	return schedule(scene, scene->engine->config->github.debounce, err);
+	return schedule(context, context->engine->config->github.debounce, err);
 }
 
-int review_again(struct scene *scene, struct error *err)
+int review_again(struct delivery_context *context, struct error *err)
 {
-	return reply_reset(scene->engine->db, scene->repo.id, scene->pull.number, err) < 0
+	return reply_reset(context->engine->db, context->repo.id, context->pull.number, err) < 0
 		       ? -1
-		       : schedule(scene, 0, err);
+		       : schedule(context, 0, err);
 }
 
 static int is_trusted(struct batch *batch, const char *login, struct error *err)
 {
 	const json_t *known = login ? json_object_get(batch->trusted, login) : json_false();
-	int trusted = known ? json_is_true(known) : trust_user(batch->scene, login, err);
+	int trusted = known ? json_is_true(known) : trust_user(batch->context, login, err);
 
 	if (!known && trusted >= 0)
 		json_put(batch->trusted, login, json_boolean(trusted));
@@ -93,8 +94,8 @@ static bool has_lines(const json_t *comment)
 }
 
 /* If GitHub has not placed the comment at this head, its lines must still be what they were. */
-static int find_anchor(const struct scene *scene, const json_t *comment, json_t **anchor,
-		       struct error *err)
+static int find_anchor(const struct delivery_context *context, const json_t *comment,
+		       json_t **anchor, struct error *err)
 {
 	const char *path = json_text_at(comment, "path");
 	int64_t line = json_number_at(comment, "line"),
@@ -104,8 +105,8 @@ static int find_anchor(const struct scene *scene, const json_t *comment, json_t 
 	auto_buf struct buf file = { 0 };
 	auto_free char *before = NULL;
 
-	if (!line || !streq(json_text_at(comment, "commit_id"), scene->pull.head)) {
-		if (repo_file(&scene->repo, path, json_text_at(comment, "original_commit_id"),
+	if (!line || !streq(json_text_at(comment, "commit_id"), context->pull.head)) {
+		if (repo_file(&context->repo, path, json_text_at(comment, "original_commit_id"),
 			      &file, err) < 0 &&
 		    err->retry_ms)
 			return -1;
@@ -145,22 +146,23 @@ static void add_fixes(struct batch *batch, const json_t *comment, json_t *anchor
 static int is_new(struct batch *batch, const json_t *comment, const struct list *blocks,
 		  struct reply *reply, struct error *err)
 {
-	const struct scene *scene = batch->scene;
+	const struct delivery_context *context = batch->context;
 	auto_free char *all = list_join(blocks, "\f"), *digest = sha256_hex(all, strlen(all));
 	int64_t id = json_number_at(comment, "id"),
 		parent = json_number_at(comment, "in_reply_to_id");
-	int found = reply_load(scene->engine->db, scene->repo.id, id, reply, err);
+	int found = reply_load(context->engine->db, context->repo.id, id, reply, err);
 
 	if (found < 0 || streq(reply->digest, digest))
 		return found < 0 ? -1 : 0;
-	if (reply->digest && reply->text && reply_retract(scene->engine, &scene->repo, id, err) < 0)
+	if (reply->digest && reply->text &&
+	    reply_retract(context->engine, &context->repo, id, err) < 0)
 		return -1;
 	batch->again |= found && !reply->digest;
 	reply_release(reply);
 	*reply = (struct reply){
-		.repo_id = scene->repo.id,
+		.repo_id = context->repo.id,
 		.comment = id,
-		.pull = scene->pull.number,
+		.pull = context->pull.number,
 		.thread = parent ? parent : id,
 		.digest = steal(digest),
 	};
@@ -169,7 +171,7 @@ static int is_new(struct batch *batch, const json_t *comment, const struct list 
 
 static int consider(struct batch *batch, const json_t *comment, struct error *err)
 {
-	size_t most = (size_t)batch->scene->engine->config->policy.limits.fixes;
+	size_t most = (size_t)batch->context->engine->config->policy.limits.fixes;
 	auto_review_reply struct reply reply = { 0 };
 	auto_list struct list blocks = { 0 };
 	auto_json json_t *anchor = NULL;
@@ -184,7 +186,7 @@ static int consider(struct batch *batch, const json_t *comment, struct error *er
 		return status;
 	if ((batch->full = json_array_size(batch->fixes) + blocks.len > most))
 		return 0;
-	if ((status = find_anchor(batch->scene, comment, &anchor, err)) <= 0)
+	if ((status = find_anchor(batch->context, comment, &anchor, err)) <= 0)
 		return status;
 	add_fixes(batch, comment, anchor, &blocks);
 	*append(batch->replies, batch->reply_count) = reply;
@@ -194,10 +196,11 @@ static int consider(struct batch *batch, const json_t *comment, struct error *er
 
 static int gather(struct batch *batch, struct error *err)
 {
-	auto_free char *path = xasprintf("/pulls/%" PRId64 "/comments", batch->scene->pull.number);
+	auto_free char *path =
+		xasprintf("/pulls/%" PRId64 "/comments", batch->context->pull.number);
 	auto_json json_t *comments = NULL;
 
-	if (rest_list(&batch->scene->repo, path, NULL, MAX_COMMENTS, &comments, err) < 0)
+	if (rest_list(&batch->context->repo, path, NULL, MAX_COMMENTS, &comments, err) < 0)
 		return -1;
 	for (size_t i = 0; i < json_array_size(comments) && !batch->full; i++)
 		if (consider(batch, json_array_get(comments, i), err) < 0)
@@ -207,52 +210,54 @@ static int gather(struct batch *batch, struct error *err)
 
 static int start(struct batch *batch, bool trusted, struct error *err)
 {
-	struct scene *scene = batch->scene;
+	struct delivery_context *context = batch->context;
 	auto_launch struct launch launch = { 0 };
 	auto_transaction struct transaction transaction = { 0 };
 
-	launch_init(&launch, scene, CHECK_SUGGESTIONS);
+	launch_init(&launch, context, CHECK_SUGGESTIONS);
 	launch.afresh = batch->again || (trusted && batch->reply_count == 0);
 	if (!trusted) {
-		launch_notice(
+		launch_without_run(
 			&launch,
-			notice_new(
+			check_details_new(
 				"action_required", "Not run: waiting for a writer's approval",
 				"Trying the suggestions would run this commit, which comes from someone without write access.",
 				BUTTON_APPROVE));
 	} else if (batch->reply_count == 0) {
-		launch_notice(&launch,
-			      notice_new("success", "No suggestions",
-					 "No writer or trusted bot has suggested a change here.",
-					 NULL));
+		launch_without_run(
+			&launch,
+			check_details_new("success", "No suggestions",
+					  "No writer or trusted bot has suggested a change here.",
+					  NULL));
 	} else {
-		list_add_all(&launch.request.tasks, &scene->project.pull_request);
+		list_add_all(&launch.request.tasks, &context->project.pull_request);
 		if (fixes_from_json(batch->fixes, &launch.request.fixes, err) < 0)
 			return -1;
-		json_put(launch.notice, "suggestions", json_incref(batch->places));
+		json_put(launch.details, "suggestions", json_incref(batch->places));
 	}
-	if (scene_begin(scene, &transaction, err) < 0 || launch_start(&launch, scene, err) < 0)
+	if (delivery_begin(context, &transaction, err) < 0 ||
+	    launch_start(&launch, context, err) < 0)
 		return -1;
 	for (size_t i = 0; trusted && i < batch->reply_count; i++)
-		if (reply_take_up(scene->engine->db, &batch->replies[i], err) < 0)
+		if (reply_record_suggestions(context->engine->db, &batch->replies[i], err) < 0)
 			return -1;
 	if (trusted && batch->full)
-		scene->wait_ms = BUSY_WAIT;
+		context->wait_ms = BUSY_WAIT;
 	return transaction_commit(&transaction, err);
 }
 
 /* Suggestions that come while a verification is going wait for it, and then share the next. */
-static int is_busy(const struct scene *scene, struct error *err)
+static int is_busy(const struct delivery_context *context, struct error *err)
 {
 	auto_list struct list ids = { 0 };
 
-	if (check_list_running(scene->engine->db, scene->repo.id,
-			       field_number(scene->fields, "pull_request.number"), &ids, err) < 0)
+	if (check_list_running(context->engine->db, context->repo.id,
+			       field_number(context->fields, "pull_request.number"), &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len; i++) {
 		auto_check struct check check = { 0 };
 
-		if (check_load(scene->engine->db, ids.items[i], &check, err) < 0)
+		if (check_load(context->engine->db, ids.items[i], &check, err) < 0)
 			return -1;
 		if (streq(check.name, CHECK_SUGGESTIONS))
 			return 1;
@@ -260,28 +265,29 @@ static int is_busy(const struct scene *scene, struct error *err)
 	return 0;
 }
 
-int verify_suggestions(struct scene *scene, struct error *err)
+int verify_suggestions(struct delivery_context *context, struct error *err)
 {
 	auto_with(batch_release) struct batch batch = {
-		.scene = scene,
+		.context = context,
 		.trusted = json_object(),
 		.fixes = json_array(),
 		.places = json_object(),
 	};
-	bool asked = json_flag_at(scene->fields, "asked");
-	int status = is_busy(scene, err);
+	bool asked = json_flag_at(context->fields, "asked");
+	int status = is_busy(context, err);
 
 	if (status != 0) {
-		scene->wait_ms = BUSY_WAIT;
+		context->wait_ms = BUSY_WAIT;
 		return status < 0 ? -1 : 0;
 	}
-	if (scene_open(scene, err) < 0 ||
-	    scene_load_pull(scene, field_number(scene->fields, "pull_request.number"), err) < 0)
+	if (delivery_open_repo(context, err) < 0 ||
+	    delivery_load_pull(context, field_number(context->fields, "pull_request.number"), err) <
+		    0)
 		return -1;
-	if (!scene->pull.open || !scene->project.pull_request.len ||
-	    (!asked && (scene->pull.draft || !scene->project.verify_suggestions)))
+	if (!context->pull.open || !context->project.pull_request.len ||
+	    (!asked && (context->pull.draft || !context->project.verify_suggestions)))
 		return 0;
-	if (gather(&batch, err) < 0 || (status = trust_head(scene, err)) < 0)
+	if (gather(&batch, err) < 0 || (status = trust_head(context, err)) < 0)
 		return -1;
 	return batch.reply_count || asked ? start(&batch, status, err) : 0;
 }

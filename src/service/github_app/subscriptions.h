@@ -1,13 +1,13 @@
 /* The events that the App acts on, and what it keeps of each one's payload. */
 #pragma once
 
-#include "github_app/scene.h"
+#include "github_app/delivery_context.h"
 
 /* `actions` are words, and the two after it paths into the payload, with spaces between. */
 struct subscription {
 	const char *event, *actions;
 	const char *required, *optional;
-	scene_handler *handle;
+	delivery_handler *handle;
 	bool (*sift)(json_t *fields); /* optional: whether the delivery is worth storing */
 };
 

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
+#include "github_app/check_details.h"
 #include "github_app/markdown.h"
-#include "github_app/notice.h"
 
 #define MAX_FIELD 65535 /* GitHub counts bytes */
 #define MAX_TITLE 200
@@ -26,7 +26,7 @@ json_t *summary_body(const char *conclusion, const struct buf *title, const stru
 	json_t *body = json_pack("{s:s, s:{s:o, s:o}, s:o}", "status",
 				 conclusion ? "completed" : "in_progress", "output", "title",
 				 cut(title, MAX_TITLE), "summary", cut(summary, MAX_FIELD),
-				 "actions", notice_buttons(button));
+				 "actions", check_buttons(button));
 
 	if (conclusion)
 		json_put_text(body, "conclusion", conclusion);
@@ -36,18 +36,18 @@ json_t *summary_body(const char *conclusion, const struct buf *title, const stru
 }
 
 void summary_add_origin(struct buf *summary, const char *commit, const char *id, const char *url,
-			const json_t *notice)
+			const json_t *details)
 {
 	buf_printf(summary, "\nCommit `%.7s`, run `%s`", commit, id);
 	if (url)
 		buf_printf(summary, ", [job log](%s)", url);
-	if (json_flag_at(notice, "reused"))
+	if (json_flag_at(details, "reused"))
 		buf_puts(summary, ". The same run had already finished, so its result is reused.");
 }
 
-json_t *summary_of_job(const struct job *job, const json_t *notice)
+json_t *summary_of_job(const struct job *job, const json_t *details)
 {
-	size_t suggestions = json_object_size(json_at(notice, "suggestions"));
+	size_t suggestions = json_object_size(json_at(details, "suggestions"));
 	auto_buf struct buf title = { 0 }, summary = { 0 };
 
 	if (suggestions)
@@ -60,18 +60,18 @@ json_t *summary_of_job(const struct job *job, const json_t *notice)
 	return summary_body(NULL, &title, &summary, BUTTON_CANCEL, NULL);
 }
 
-json_t *summary_of_notice(const json_t *notice)
+json_t *summary_without_run(const json_t *details)
 {
-	auto_json json_t *expired = notice_new("action_required", "The result is no longer stored",
-					       "Run it again.", BUTTON_RERUN);
+	auto_json json_t *expired = check_details_new(
+		"action_required", "The result is no longer stored", "Run it again.", BUTTON_RERUN);
 	auto_buf struct buf title = { 0 }, summary = { 0 };
 
-	if (!json_text_at(notice, "conclusion"))
-		notice = expired;
-	buf_puts(&title, json_text_at(notice, "title"));
-	markdown_inline(&summary, json_text_at(notice, "message"));
-	return summary_body(json_text_at(notice, "conclusion"), &title, &summary,
-			    json_text_at(notice, "button"), NULL);
+	if (!json_text_at(details, "conclusion"))
+		details = expired;
+	buf_puts(&title, json_text_at(details, "title"));
+	markdown_inline(&summary, json_text_at(details, "message"));
+	return summary_body(json_text_at(details, "conclusion"), &title, &summary,
+			    json_text_at(details, "button"), NULL);
 }
 
 static void add_verdict(struct buf *out, const struct outcome *outcome)
@@ -219,7 +219,7 @@ static const char *conclude(const struct result *result, const struct list *fail
 }
 
 json_t *summary_of_result(const struct run *run, const struct result *result,
-			  const struct observations *observations, const json_t *notice)
+			  const struct observations *observations, const json_t *details)
 {
 	auto_buf struct buf title = { 0 }, summary = { 0 }, text = { 0 };
 	auto_list struct list failed = { 0 };
@@ -230,10 +230,10 @@ json_t *summary_of_result(const struct run *run, const struct result *result,
 		if (outcome_failed(&result->outcomes[i]))
 			list_add(&failed, result->job->steps[i].name);
 	conclusion = conclude(result, &failed, &title);
-	add_table(&summary, result, json_at(notice, "skipped"));
+	add_table(&summary, result, json_at(details, "skipped"));
 	add_reasons(&summary, result);
 	add_failing_tests(&summary, result->job, observations);
-	summary_add_origin(&summary, run->commit, run->id, run->html_url, notice);
+	summary_add_origin(&summary, run->commit, run->id, run->html_url, details);
 	add_failures(&text, result, &failed);
 	body = summary_body(conclusion, &title, &summary, BUTTON_RERUN, run->html_url);
 	if (text.len)

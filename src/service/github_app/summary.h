@@ -8,21 +8,21 @@
 #include "verify/verdict.h"
 
 /* For a run that is under way. */
-json_t *summary_of_job(const struct job *job, const json_t *notice);
+json_t *summary_of_job(const struct job *job, const json_t *details);
 
 /* For a run that is done. */
 json_t *summary_of_result(const struct run *run, const struct result *result,
-			  const struct observations *observations, const json_t *notice);
+			  const struct observations *observations, const json_t *details);
 
 /* For a check that has no run. */
-json_t *summary_of_notice(const json_t *notice);
+json_t *summary_without_run(const json_t *details);
 
 /* For a finished verification, given as callers see it. */
 json_t *summary_of_verdicts(const json_t *run, const struct verdicts *verdicts,
-			    const json_t *notice);
+			    const json_t *details);
 
 /* What those share. `conclusion` is NULL while the run is under way; the last two may be NULL. */
 json_t *summary_body(const char *conclusion, const struct buf *title, const struct buf *summary,
 		     const char *button, const char *url);
 void summary_add_origin(struct buf *summary, const char *commit, const char *id, const char *url,
-			const json_t *notice);
+			const json_t *details);

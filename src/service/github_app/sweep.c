@@ -22,7 +22,7 @@ static int revive_checks(struct engine *engine, struct error *err)
 {
 	auto_list struct list ids = { 0 };
 
-	if (check_list_stranded(engine->db, now_ms() - HORIZON, &ids, err) < 0)
+	if (check_list_without_work(engine->db, now_ms() - HORIZON, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len; i++)
 		if (engine_add_work(engine, CHECK_WORK, ids.items[i], NULL, NULL, 0, err) < 0)

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "github_app/check_details.h"
 #include "github_app/markdown.h"
-#include "github_app/notice.h"
 #include "github_app/reply.h"
 
 #define NAMES_SHOWN 5
@@ -85,7 +85,7 @@ static const char *conclude(const json_t *run, const struct verdicts *verdicts, 
 }
 
 json_t *summary_of_verdicts(const json_t *run, const struct verdicts *verdicts,
-			    const json_t *notice)
+			    const json_t *details)
 {
 	auto_buf struct buf title = { 0 }, summary = { 0 };
 	const char *conclusion = conclude(run, verdicts, &title);
@@ -97,9 +97,9 @@ json_t *summary_of_verdicts(const json_t *run, const struct verdicts *verdicts,
 	buf_puts(&summary, "| Suggestion | Verdict | Details |\n|---|---|---|\n");
 	for (size_t i = 0; i < verdicts->count; i++)
 		add_row(&summary, &verdicts->items[i],
-			json_object_get(json_at(notice, "suggestions"), verdicts->items[i].id));
+			json_object_get(json_at(details, "suggestions"), verdicts->items[i].id));
 	summary_add_origin(&summary, json_text_at(run, "commit"), json_text_at(run, "id"),
-			   json_text_at(run, "html_url"), notice);
+			   json_text_at(run, "html_url"), details);
 	return summary_body(conclusion, &title, &summary, BUTTON_RERUN,
 			    json_text_at(run, "html_url"));
 }

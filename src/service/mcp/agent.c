@@ -29,7 +29,7 @@
  * An agent's `story` is what callers see: {"state", "turns", "max_turns", "transcript", "run",
  * "answer", "reason"}. `run` is the one that the next tool result waits for.
  */
-struct stint { /* one step of its work */
+struct agent_pass { /* one step of its work */
 	struct agents *agents;
 	const struct work *work;
 	struct agent agent;
@@ -38,20 +38,20 @@ struct stint { /* one step of its work */
 	int64_t wait_ms;
 };
 
-static void stint_release(struct stint *stint)
+static void agent_pass_release(struct agent_pass *pass)
 {
-	agent_release(&stint->agent);
-	token_release(&stint->token);
-	json_decref(stint->story);
+	agent_release(&pass->agent);
+	token_release(&pass->token);
+	json_decref(pass->story);
 }
 
-static int end(struct stint *stint, const char *code, const char *message)
+static int end(struct agent_pass *pass, const char *code, const char *message)
 {
-	json_put_text(stint->story, "state", "done");
-	json_put(stint->story, "reason",
+	json_put_text(pass->story, "state", "done");
+	json_put(pass->story, "reason",
 		 code ? json_pack("{s:s, s:o}", "code", code, "message", json_from_text(message))
 		      : NULL);
-	stint->wait_ms = WORK_DONE;
+	pass->wait_ms = WORK_DONE;
 	return 0;
 }
 
@@ -79,15 +79,15 @@ static int invoke(const struct caller *caller, const json_t *call, json_t **resu
 			  json_is_string(given) ? parsed : given, result, err);
 }
 
-static int use_tool(struct stint *stint, const json_t *call, struct error *err)
+static int use_tool(struct agent_pass *pass, const json_t *call, struct error *err)
 {
-	json_t *transcript = json_at(stint->story, "transcript");
+	json_t *transcript = json_at(pass->story, "transcript");
 	/* If we crash before the run's id is stored, the same call finds the same run. */
-	auto_free char *key = xasprintf("%s %zu", stint->agent.id, json_array_size(transcript)),
+	auto_free char *key = xasprintf("%s %zu", pass->agent.id, json_array_size(transcript)),
 		       *text = NULL;
-	struct caller caller = { stint->agents->engine, &stint->token, stint->agent.workspace, key,
+	struct caller caller = { pass->agents->engine, &pass->token, pass->agent.workspace, key,
 				 .impatient = true };
-	auto_json json_t *awaited = json_pack("{s:O?}", "id", json_at(stint->story, "run")),
+	auto_json json_t *awaited = json_pack("{s:O?}", "id", json_at(pass->story, "run")),
 			 *result = NULL;
 	const char *state;
 
@@ -98,28 +98,28 @@ static int use_tool(struct stint *stint, const json_t *call, struct error *err)
 		result = tools_failure(err);
 	}
 	state = json_text_at(result, "state");
-	json_put_text(stint->story, "state", streq(state, AWAITING) ? AWAITING : "running");
+	json_put_text(pass->story, "state", streq(state, AWAITING) ? AWAITING : "running");
 	if (state && !streq(state, "done")) {
-		json_put_text(stint->story, "run", json_text_at(result, "id"));
-		stint->wait_ms = streq(state, AWAITING) ? APPROVAL_POLL : RUN_POLL;
+		json_put_text(pass->story, "run", json_text_at(result, "id"));
+		pass->wait_ms = streq(state, AWAITING) ? APPROVAL_POLL : RUN_POLL;
 		return 0;
 	}
 	text = json_text(result);
-	json_put(stint->story, "run", NULL);
+	json_put(pass->story, "run", NULL);
 	json_array_append_new(transcript,
 			      json_pack("{s:s, s:O, s:s}", "role", "tool", "tool_call_id",
 					json_at(call, "id"), "content", text));
 	return 0;
 }
 
-static int take_turn(struct stint *stint, struct error *err)
+static int take_turn(struct agent_pass *pass, struct error *err)
 {
-	struct agents *agents = stint->agents;
+	struct agents *agents = pass->agents;
 	const struct config *config = agents->engine->config;
-	struct caller caller = { agents->engine, &stint->token, stint->agent.workspace,
+	struct caller caller = { agents->engine, &pass->token, pass->agent.workspace,
 				 .impatient = true };
 	auto_json json_t *tools = tools_list(&caller);
-	json_t *transcript = json_at(stint->story, "transcript"), *message = NULL;
+	json_t *transcript = json_at(pass->story, "transcript"), *message = NULL;
 	int status = 0;
 
 	/* A model can take minutes, and pull requests need workers too. */
@@ -127,79 +127,79 @@ static int take_turn(struct stint *stint, struct error *err)
 		status = model_ask(&config->agent, &agents->key, transcript, tools, &message, err);
 	agents->asking--;
 	if (status < 0)
-		return err->retry_ms && stint->work->failures < MODEL_TRIES
+		return err->retry_ms && pass->work->failures < MODEL_TRIES
 			       ? -1
-			       : end(stint, err->code, err->message);
+			       : end(pass, err->code, err->message);
 	if (!message) {
-		stint->wait_ms = SECOND;
+		pass->wait_ms = SECOND;
 		return 0;
 	}
 	json_array_append_new(transcript, message);
-	json_put_number(stint->story, "turns", json_number_at(stint->story, "turns") + 1);
+	json_put_number(pass->story, "turns", json_number_at(pass->story, "turns") + 1);
 	if (json_at(message, "tool_calls"))
 		return 0;
-	json_put_text(stint->story, "answer", json_text_at(message, "content"));
-	return end(stint, NULL, NULL);
+	json_put_text(pass->story, "answer", json_text_at(message, "content"));
+	return end(pass, NULL, NULL);
 }
 
-static int proceed(struct stint *stint, struct error *err)
+static int proceed(struct agent_pass *pass, struct error *err)
 {
-	struct engine *engine = stint->agents->engine;
-	const char *run = json_text_at(stint->story, "run");
-	const json_t *call = next_call(json_at(stint->story, "transcript"));
+	struct engine *engine = pass->agents->engine;
+	const char *run = json_text_at(pass->story, "run");
+	const json_t *call = next_call(json_at(pass->story, "transcript"));
 	auto_workspace struct workspace workspace = { 0 };
 
-	if (token_load_by_id(engine->db, stint->agent.owner, &stint->token, err) < 0)
+	if (token_load_by_id(engine->db, pass->agent.owner, &pass->token, err) < 0)
 		return -1;
-	if (stint->agent.cancelled || !stint->token.id)
+	if (pass->agent.cancelled || !pass->token.id)
 		return run && engine_cancel(engine, run, err) < 0
 			       ? -1
-			       : end(stint, "cancelled",
-				     stint->token.id ? "the agent was cancelled"
-						     : "the agent's token was revoked");
+			       : end(pass, "cancelled",
+				     pass->token.id ? "the agent was cancelled"
+						    : "the agent's token was revoked");
 	if (!engine->config->agent.url)
-		return end(stint, "not_configured", "the operator has turned the agent off");
-	if (access_load_workspace(engine->db, &stint->token, stint->agent.workspace, &workspace,
+		return end(pass, "not_configured", "the operator has turned the agent off");
+	if (access_load_workspace(engine->db, &pass->token, pass->agent.workspace, &workspace,
 				  err) < 0)
 		return err->retry_ms ? -1
-				     : end(stint, "not_found", "the workspace has been deleted");
-	if (strlen(stint->agent.story) > MAX_TRANSCRIPT && !run)
-		return end(stint, "transcript_too_long",
+				     : end(pass, "not_found", "the workspace has been deleted");
+	if (strlen(pass->agent.story) > MAX_TRANSCRIPT && !run)
+		return end(pass, "transcript_too_long",
 			   "the transcript has reached 4 MiB; ask for less at once");
 	if (call)
-		return use_tool(stint, call, err);
-	if (json_number_at(stint->story, "turns") >= json_number_at(stint->story, "max_turns"))
+		return use_tool(pass, call, err);
+	if (json_number_at(pass->story, "turns") >= json_number_at(pass->story, "max_turns"))
 		return end(
-			stint, "too_many_turns",
+			pass, "too_many_turns",
 			"the model was still calling tools at max_turns; ask for less, or allow more");
-	return take_turn(stint, err);
+	return take_turn(pass, err);
 }
 
 static int advance_agent(void *agents, const struct work *work, int64_t *wait_ms, struct error *err)
 {
-	auto_with(stint_release) struct stint stint = { agents, work };
+	auto_with(agent_pass_release) struct agent_pass pass = { agents, work };
 	auto_transaction struct transaction transaction = { 0 };
-	struct engine *engine = stint.agents->engine;
+	struct engine *engine = pass.agents->engine;
 	auto_free char *story = NULL;
-	int found = agent_load(engine->db, work->subject, &stint.agent, err);
+	int found = agent_load(engine->db, work->subject, &pass.agent, err);
 
-	stint.story = json_restore(stint.agent.story);
-	if (found <= 0 || streq(json_text_at(stint.story, "state"), "done"))
+	pass.story = json_restore(pass.agent.story);
+	if (found <= 0 || streq(json_text_at(pass.story, "state"), "done"))
 		return found < 0 ? -1 : 0;
-	if (proceed(&stint, err) < 0)
+	if (proceed(&pass, err) < 0)
 		return -1;
-	*wait_ms = stint.wait_ms;
-	story = json_text(stint.story);
-	if (streq(story, stint.agent.story))
+	*wait_ms = pass.wait_ms;
+	story = json_text(pass.story);
+	if (streq(story, pass.agent.story))
 		return 0;
 	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
 	    work_hold(engine->db, work, err) < 0 ||
-	    agent_set_story(engine->db, stint.agent.id, story, err) < 0 ||
-	    (stint.wait_ms == WORK_DONE && work_finish(engine->db, work, err) < 0))
+	    agent_set_story(engine->db, pass.agent.id, story, err) < 0 ||
+	    (pass.wait_ms == WORK_DONE && work_finish(engine->db, work, err) < 0))
 		return -1;
 	/* It is heard once the transaction ends, even if the reply to the commit is lost. */
-	engine_announce(engine, stint.agent.id,
-			!streq(json_text_at(stint.story, "state"), "running"));
+	engine_announce(engine, pass.agent.id,
+			!streq(json_text_at(pass.story, "state"), "running"));
 	return transaction_commit(&transaction, err);
 }
 

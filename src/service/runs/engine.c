@@ -26,7 +26,7 @@
 #define EXPIRY_WORK "expiry"
 #define OUTAGE_PAUSE 200
 
-static const struct ledger ledger = {
+static const struct rate_store rate_store = {
 	.blocked_until = rate_blocked_until,
 	.block = rate_block,
 	.nth_write = rate_nth_write,
@@ -253,7 +253,7 @@ struct engine *engine_new(const struct config *config, struct db *db, struct git
 	if (db_node(db))
 		engine->replica = replica_new(db, config->database_url, hear, engine);
 	if (db_node(db) && github)
-		quota_share(&github->quota, &ledger, db);
+		quota_share(&github->quota, &rate_store, db);
 	engine->pool = pool_new(db, engine->replica);
 	pthread_mutex_init(&engine->lock, NULL);
 	pthread_cond_init(&engine->ended, NULL);

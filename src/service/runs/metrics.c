@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "runs/approval.h"
-#include "store/census.h"
+#include "store/stats.h"
 
 /* clang-format off */
 static const struct metric
@@ -101,22 +101,22 @@ static void sample_github(struct github *github, struct meter *now)
 int metrics_sample(const struct engine *engine, struct meter *now, struct error *err)
 {
 	static const char *const states[] = { AWAITING, "queued", "running" };
-	struct census census;
+	struct store_stats stats;
 
 	for (size_t i = 0; i < engine->provider_count; i++)
 		for (size_t j = 0; j < COUNT(states); j++)
 			add_runs(now, engine->providers[i]->name, states[j], 0, 0);
-	if (census_runs(engine->db, add_runs, now, err) < 0 ||
-	    census_take(engine->db, &census, err) < 0)
+	if (store_stats_runs(engine->db, add_runs, now, err) < 0 ||
+	    store_stats_load(engine->db, &stats, err) < 0)
 		return -1;
-	meter_add(now, &work, LABELS("waiting"), (double)census.work_waiting);
-	meter_add(now, &work, LABELS("due"), (double)census.work_due);
-	meter_add(now, &work, LABELS("leased"), (double)census.work_leased);
-	meter_add(now, &work_lag, LABELS(NULL), seconds(census.work_lag_ms));
-	add_plain(now, &work_failing, census.work_failing);
-	add_plain(now, &workspaces, census.workspaces);
-	add_plain(now, &store_size, census.bytes);
-	add_plain(now, &store_free, census.free_bytes);
+	meter_add(now, &work, LABELS("waiting"), (double)stats.work_waiting);
+	meter_add(now, &work, LABELS("due"), (double)stats.work_due);
+	meter_add(now, &work, LABELS("leased"), (double)stats.work_leased);
+	meter_add(now, &work_lag, LABELS(NULL), seconds(stats.work_lag_ms));
+	add_plain(now, &work_failing, stats.work_failing);
+	add_plain(now, &workspaces, stats.workspaces);
+	add_plain(now, &store_size, stats.bytes);
+	add_plain(now, &store_free, stats.free_bytes);
 	if (engine->github)
 		sample_github(engine->github, now);
 	return 0;

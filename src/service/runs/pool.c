@@ -74,7 +74,7 @@ static int pay(struct db *db, const struct work *debt, struct error *err)
 {
 	if (debt->kind)
 		return work_defer(db, debt, now_ms(), err);
-	return debt->generation ? node_disown(db, debt->generation, err)
+	return debt->generation ? node_drop_lease(db, debt->generation, err)
 				: work_wake(db, debt->subject, err);
 }
 

@@ -35,7 +35,7 @@ void pool_kick(struct pool *pool);
 /* The same for every replica's pool, once any transaction of this thread's is over. */
 void pool_kick_all(struct pool *pool);
 
-/* Has the workers call node_disown() as soon as the store can be reached. */
+/* Has the workers call node_drop_lease() as soon as the store can be reached. */
 void pool_disown(struct pool *pool, int64_t generation);
 
 /*

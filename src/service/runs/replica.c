@@ -79,7 +79,7 @@ void replica_tell(struct replica *replica, enum news news, const char *subject)
 {
 	auto_free char *message = xasprintf("%c%.200s", news, subject);
 
-	db_afterwards(replica->db, spread, replica, message);
+	db_after_transaction(replica->db, spread, replica, message);
 }
 
 static struct list take_outbox(struct replica *replica)
@@ -119,7 +119,7 @@ static int bury_the_dead(struct replica *replica, struct error *err)
 
 	if (monotonic_ms() - replica->steady_since < NODE_SILENCE)
 		return 0;
-	if (nodes_bury(replica->db, NODE_SILENCE, &dead, err) < 0)
+	if (nodes_remove_silent(replica->db, NODE_SILENCE, &dead, err) < 0)
 		return -1;
 	for (size_t i = 0; i < dead.len; i++)
 		log_warning("a replica is gone", "replica", dead.items[i]);
@@ -130,7 +130,7 @@ static int bury_the_dead(struct replica *replica, struct error *err)
 
 static int beat(struct replica *replica, struct error *err)
 {
-	if (node_beat(replica->db, replica->draining, err) < 0)
+	if (node_heartbeat(replica->db, replica->draining, err) < 0)
 		return -1;
 	if (monotonic_ms() - replica->last_beat > NODE_SILENCE / 2)
 		replica->steady_since = monotonic_ms();
@@ -192,7 +192,7 @@ void replica_drain(struct replica *replica)
 
 	replica->draining = true;
 	if (replica->started)
-		node_beat(replica->db, true, &ignored);
+		node_heartbeat(replica->db, true, &ignored);
 }
 
 void replica_stop(struct replica *replica)

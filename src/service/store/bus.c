@@ -1,13 +1,13 @@
 #include "store/bus.h"
 
-#include "store/link.h"
+#include "store/pg_conn.h"
 
 /* The server takes under 8,000 bytes at once, which leaves room for one more message. */
 #define BATCH 7000
 
 struct bus {
 	const char *url;
-	struct link link;
+	struct pg_conn conn;
 };
 
 struct bus *bus_new(const char *url)
@@ -20,11 +20,12 @@ struct bus *bus_new(const char *url)
 
 int bus_connect(struct bus *bus, struct error *err)
 {
-	if (link_is_open(&bus->link))
+	if (pg_conn_is_open(&bus->conn))
 		return 0;
-	if (link_open(&bus->link, bus->url, err) < 0 ||
-	    link_script(&bus->link, "LISTEN ranproof; SELECT pg_advisory_lock_shared(" BUS_LOCK ")",
-			err) < 0)
+	if (pg_conn_open(&bus->conn, bus->url, err) < 0 ||
+	    pg_conn_script(&bus->conn,
+			   "LISTEN ranproof; SELECT pg_advisory_lock_shared(" BUS_LOCK ")",
+			   err) < 0)
 		return -1;
 	return 1;
 }
@@ -36,8 +37,8 @@ int bus_send(struct bus *bus, const struct list *messages, struct error *err)
 
 		while (i < messages->len && batch.len < BATCH)
 			buf_printf(&batch, "%s ", messages->items[i++]);
-		if (link_query(&bus->link, "SELECT pg_notify('ranproof', $1)",
-			       VALUES(TEXT(batch.data)), NULL, err) < 0)
+		if (pg_conn_query(&bus->conn, "SELECT pg_notify('ranproof', $1)",
+				  VALUES(TEXT(batch.data)), NULL, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -45,11 +46,11 @@ int bus_send(struct bus *bus, const struct list *messages, struct error *err)
 
 int bus_receive(struct bus *bus, struct list *messages, struct error *err)
 {
-	PGconn *connection = bus->link.connection;
+	PGconn *connection = bus->conn.connection;
 	PGnotify *notice;
 
 	if (!PQconsumeInput(connection))
-		return link_fail(&bus->link, err);
+		return pg_conn_fail(&bus->conn, err);
 	while ((notice = PQnotifies(connection))) {
 		if (notice->be_pid != PQbackendPID(connection))
 			list_split(messages, notice->extra, " ");
@@ -60,11 +61,11 @@ int bus_receive(struct bus *bus, struct list *messages, struct error *err)
 
 int bus_fd(const struct bus *bus)
 {
-	return PQsocket(bus->link.connection);
+	return PQsocket(bus->conn.connection);
 }
 
 void bus_free(struct bus *bus)
 {
-	link_close(&bus->link);
+	pg_conn_close(&bus->conn);
 	free(bus);
 }

@@ -14,7 +14,7 @@ int check_insert(struct db *db, const struct check *check, struct error *err)
 		" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
 		VALUES(TEXT(check->id), TEXT(check->name), NUMBER(check->repo_id),
 		       TEXT(check->repo), NUMBER(check->pull), TEXT(check->head),
-		       TEXT(check->run_id), TEXT(check->digest), TEXT(check->notice),
+		       TEXT(check->run_id), TEXT(check->digest), TEXT(check->details),
 		       NUMBER(now_ms())),
 		err);
 }
@@ -35,7 +35,7 @@ static int load(struct db *db, const char *sql, const struct value *values, stru
 			.head = rows_copy(&rows, 5),
 			.run_id = rows_copy(&rows, 6),
 			.digest = rows_copy(&rows, 7),
-			.notice = rows_copy(&rows, 8),
+			.details = rows_copy(&rows, 8),
 			.asked = rows_number(&rows, 9),
 			.github_id = rows_number(&rows, 10),
 			.annotated = rows_number(&rows, 11),
@@ -58,8 +58,8 @@ int check_load_latest(struct db *db, int64_t repo_id, const char *head, const ch
 		    VALUES(NUMBER(repo_id), TEXT(head), TEXT(name)), check, err);
 }
 
-int check_load_twin(struct db *db, int64_t repo_id, const char *head, const char *digest,
-		    struct check *check, struct error *err)
+int check_load_identical(struct db *db, int64_t repo_id, const char *head, const char *digest,
+			 struct check *check, struct error *err)
 {
 	return load(
 		db,
@@ -90,8 +90,8 @@ int check_list_running(struct db *db, int64_t repo_id, int64_t pull, struct list
 		VALUES(NUMBER(repo_id), NUMBER(pull)), ids, err);
 }
 
-int check_was_overtaken(struct db *db, int64_t repo_id, int64_t pull, int64_t since,
-			struct error *err)
+int check_was_superseded(struct db *db, int64_t repo_id, int64_t pull, int64_t since,
+			 struct error *err)
 {
 	int64_t cancelled;
 
@@ -104,7 +104,7 @@ int check_was_overtaken(struct db *db, int64_t repo_id, int64_t pull, int64_t si
 	return cancelled != 0;
 }
 
-int check_list_stranded(struct db *db, int64_t since, struct list *ids, struct error *err)
+int check_list_without_work(struct db *db, int64_t since, struct list *ids, struct error *err)
 {
 	return db_list(db,
 		       "SELECT id FROM checks WHERE conclusion IS NULL AND created_ms >= $1"
@@ -114,8 +114,8 @@ int check_list_stranded(struct db *db, int64_t since, struct list *ids, struct e
 
 void check_release(struct check *check)
 {
-	char *texts[] = { check->id,     check->name,   check->repo,   check->head,
-			  check->run_id, check->digest, check->notice, check->conclusion };
+	char *texts[] = { check->id,     check->name,   check->repo,    check->head,
+			  check->run_id, check->digest, check->details, check->conclusion };
 
 	for (size_t i = 0; i < COUNT(texts); i++)
 		free(texts[i]);

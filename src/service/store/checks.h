@@ -9,7 +9,7 @@ struct check {
 	char *repo;
 	int64_t pull;
 	char *head;
-	char *run_id, *digest, *notice;
+	char *run_id, *digest, *details;
 	bool asked;
 	int64_t github_id, annotated;
 	char *conclusion;
@@ -28,8 +28,8 @@ int check_load_latest(struct db *db, int64_t repo_id, const char *head, const ch
  * The latest with this digest, if its run is still stored, and was neither cancelled nor left
  * unknown.
  */
-int check_load_twin(struct db *db, int64_t repo_id, const char *head, const char *digest,
-		    struct check *check, struct error *err);
+int check_load_identical(struct db *db, int64_t repo_id, const char *head, const char *digest,
+			 struct check *check, struct error *err);
 
 /* Writes `asked`, `github_id`, `annotated` and `conclusion`. */
 int check_update(struct db *db, const struct check *check, struct error *err);
@@ -39,10 +39,10 @@ int check_list_running(struct db *db, int64_t repo_id, int64_t pull, struct list
 		       struct error *err);
 
 /* Returns 1 if the pull request's latest run was made since `since`, and has been cancelled. */
-int check_was_overtaken(struct db *db, int64_t repo_id, int64_t pull, int64_t since,
-			struct error *err);
+int check_was_superseded(struct db *db, int64_t repo_id, int64_t pull, int64_t since,
+			 struct error *err);
 
 /* Adds the ids of checks made since `since` that are unfinished, and that no work is left for. */
-int check_list_stranded(struct db *db, int64_t since, struct list *ids, struct error *err);
+int check_list_without_work(struct db *db, int64_t since, struct list *ids, struct error *err);
 
 void check_release(struct check *check);

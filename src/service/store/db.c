@@ -129,8 +129,9 @@ int db_run_lazily(struct db *db, const char *sql, const struct value *values, st
 	return transaction_commit(&transaction, err) < 0 ? -1 : changed;
 }
 
-void db_afterwards(struct db *db, db_callback *callback, void *context, const char *text)
+void db_after_transaction(struct db *db, db_callback *callback, void *context, const char *text)
 {
-	if (!db->driver->put_off || !db->driver->put_off(db, callback, context, text))
+	if (!db->driver->after_transaction ||
+	    !db->driver->after_transaction(db, callback, context, text))
 		callback(context, text);
 }

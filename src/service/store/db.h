@@ -118,4 +118,4 @@ typedef void db_callback(void *context, const char *text);
  * Calls `callback` as soon as anyone whom it wakes would find this thread's transaction over. On
  * SQLite that is at once, since they have to wait for it anyway.
  */
-void db_afterwards(struct db *db, db_callback *callback, void *context, const char *text);
+void db_after_transaction(struct db *db, db_callback *callback, void *context, const char *text);

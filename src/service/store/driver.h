@@ -25,7 +25,8 @@ struct driver {
 	void (*destroy)(struct db *db);
 
 	/* Optional. False if this thread has no transaction to wait for. */
-	bool (*put_off)(struct db *db, db_callback *callback, void *context, const char *text);
+	bool (*after_transaction)(struct db *db, db_callback *callback, void *context,
+				  const char *text);
 };
 
 /* The first member of a driver's own structure. */

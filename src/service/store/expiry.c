@@ -64,7 +64,7 @@ static int expire_runs(struct db *db, int64_t now, int64_t retention, struct err
 }
 
 /* Polling stops for a repository that the App has lost, and only then do its sightings age. */
-static int renew_sightings(struct db *db, int64_t now, struct error *err)
+static int renew_poll_cursors(struct db *db, int64_t now, struct error *err)
 {
 	return db_run_lazily(
 		db,
@@ -77,7 +77,7 @@ int store_expire(struct db *db, int64_t now, int64_t retention, struct error *er
 {
 	int deleted = expire_runs(db, now, retention, err);
 
-	if (deleted == 0 && renew_sightings(db, now, err) < 0)
+	if (deleted == 0 && renew_poll_cursors(db, now, err) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(tables) && deleted == 0; i++)
 		deleted = db_run_lazily(

@@ -18,7 +18,7 @@
 	" AND EXISTS (SELECT 1 FROM nodes WHERE id = $1 AND draining = 0))"
 
 /* The writes here go as queries, because those wait for no transaction, as db_run() would. */
-int node_beat(struct db *db, bool draining, struct error *err)
+int node_heartbeat(struct db *db, bool draining, struct error *err)
 {
 	return db_has_row(db,
 			  "INSERT INTO nodes VALUES ($1, " SERVER_MS ", $2) ON CONFLICT (id)"
@@ -26,7 +26,7 @@ int node_beat(struct db *db, bool draining, struct error *err)
 			  VALUES(TEXT(db_node(db)), NUMBER(draining)), err);
 }
 
-int nodes_bury(struct db *db, int64_t silence_ms, struct list *ids, struct error *err)
+int nodes_remove_silent(struct db *db, int64_t silence_ms, struct list *ids, struct error *err)
 {
 	return db_list(db, "DELETE FROM nodes WHERE seen_ms < " SERVER_MS " - $1 RETURNING id",
 		       VALUES(NUMBER(silence_ms)), ids, err);
@@ -59,7 +59,7 @@ int nodes_count(struct db *db, int64_t *count, struct error *err)
 		VALUES(NUMBER(NODE_SILENCE)), count, err);
 }
 
-int nodes_survey(struct db *db, int64_t *syncs, int64_t *count, struct error *err)
+int nodes_inspect(struct db *db, int64_t *syncs, int64_t *count, struct error *err)
 {
 	if (db_number(db, "SELECT current_setting('fsync') = 'on'", NULL, syncs, err) < 0 ||
 	    db_number(db, "SELECT to_regclass('nodes') IS NOT NULL", NULL, count, err) < 0)
@@ -107,7 +107,7 @@ int node_claim(struct db *db, const char *last_account, struct work *work, int64
 	return 1;
 }
 
-int node_disown(struct db *db, int64_t generation, struct error *err)
+int node_drop_lease(struct db *db, int64_t generation, struct error *err)
 {
 	return db_has_row(
 		db,

@@ -8,7 +8,7 @@
 #include "base/id.h"
 #include "base/lock.h"
 #include "store/driver.h"
-#include "store/link.h"
+#include "store/pg_conn.h"
 
 #define READERS 4
 #define RECONNECT_PAUSE 250
@@ -16,7 +16,7 @@
 /* The key spells "ranproof". */
 #define BEGIN "BEGIN; SELECT pg_advisory_xact_lock(8241990222300016486)"
 
-struct put_off_call {
+struct deferred_call {
 	db_callback *callback;
 	void *context;
 	char *text;
@@ -27,13 +27,13 @@ struct postgres {
 	char *url;
 
 	pthread_mutex_t turn; /* held for a transaction, and guards these */
-	struct link writer;
-	struct put_off_call *calls; /* to make when it is over */
+	struct pg_conn writer;
+	struct deferred_call *calls; /* to make when it is over */
 	size_t call_count;
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t returned;
-	struct link readers[READERS];
+	struct pg_conn readers[READERS];
 	bool busy[READERS];
 	struct error refusal; /* why the last try to connect failed */
 	int64_t next_try;
@@ -67,16 +67,16 @@ static int start_pause(struct postgres *postgres, const struct error *refusal)
 	return -1;
 }
 
-static int revive(struct postgres *postgres, struct link *link, struct error *err)
+static int reconnect(struct postgres *postgres, struct pg_conn *conn, struct error *err)
 {
-	if (link_is_open(link))
+	if (pg_conn_is_open(conn))
 		return 0;
 	if (check_pause(postgres, err) < 0)
 		return -1;
-	return link_open(link, postgres->url, err) < 0 ? start_pause(postgres, err) : 0;
+	return pg_conn_open(conn, postgres->url, err) < 0 ? start_pause(postgres, err) : 0;
 }
 
-static struct link *take_reader(struct postgres *postgres)
+static struct pg_conn *take_reader(struct postgres *postgres)
 {
 	LOCK(&postgres->lock);
 
@@ -88,7 +88,7 @@ static struct link *take_reader(struct postgres *postgres)
 			}
 }
 
-static void return_reader(struct postgres *postgres, const struct link *reader)
+static void return_reader(struct postgres *postgres, const struct pg_conn *reader)
 {
 	LOCK(&postgres->lock);
 
@@ -103,12 +103,12 @@ static int query(struct rows *rows, const char *sql, const struct value *values,
 	PGresult *result = NULL;
 
 	if (inside == postgres) {
-		link_query(&postgres->writer, sql, values, &result, err);
+		pg_conn_query(&postgres->writer, sql, values, &result, err);
 	} else {
-		struct link *reader = take_reader(postgres);
+		struct pg_conn *reader = take_reader(postgres);
 
-		if (revive(postgres, reader, err) == 0)
-			link_query(reader, sql, values, &result, err);
+		if (reconnect(postgres, reader, err) == 0)
+			pg_conn_query(reader, sql, values, &result, err);
 		return_reader(postgres, reader);
 	}
 	rows->cursor = result;
@@ -164,31 +164,31 @@ static int begin(struct transaction *transaction, enum durability durability, st
 		return 0;
 	pthread_mutex_lock(&postgres->turn);
 	inside = postgres;
-	if (revive(postgres, &postgres->writer, err) < 0)
+	if (reconnect(postgres, &postgres->writer, err) < 0)
 		return -1;
-	return link_script(&postgres->writer, BEGIN, err);
+	return pg_conn_script(&postgres->writer, BEGIN, err);
 }
 
 static int commit(struct db *db, struct error *err)
 {
-	return link_script(&postgres_of(db)->writer, "COMMIT", err);
+	return pg_conn_script(&postgres_of(db)->writer, "COMMIT", err);
 }
 
-static bool put_off(struct db *db, db_callback *callback, void *context, const char *text)
+static bool after_transaction(struct db *db, db_callback *callback, void *context, const char *text)
 {
 	struct postgres *postgres = postgres_of(db);
 
 	if (inside != postgres)
 		return false;
 	*append(postgres->calls, postgres->call_count) =
-		(struct put_off_call){ callback, context, xstrdup(text) };
+		(struct deferred_call){ callback, context, xstrdup(text) };
 	return true;
 }
 
 /* The calls are made whatever became of the transaction, as a commit that failed may have held. */
-static void pass_turn(struct postgres *postgres)
+static void pass_writer(struct postgres *postgres)
 {
-	auto_free struct put_off_call *calls = steal(postgres->calls);
+	auto_free struct deferred_call *calls = steal(postgres->calls);
 	size_t count = postgres->call_count;
 
 	postgres->call_count = 0;
@@ -208,8 +208,8 @@ static void end(const struct transaction *transaction)
 	if (!transaction->outermost)
 		return;
 	if (PQtransactionStatus(postgres->writer.connection) != PQTRANS_IDLE)
-		link_script(&postgres->writer, "ROLLBACK", &ignored);
-	pass_turn(postgres);
+		pg_conn_script(&postgres->writer, "ROLLBACK", &ignored);
+	pass_writer(postgres);
 }
 
 static int script(struct db *db, const char *sql, struct error *err)
@@ -217,7 +217,7 @@ static int script(struct db *db, const char *sql, struct error *err)
 	auto_transaction struct transaction transaction = { 0 };
 
 	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
-	    link_script(&postgres_of(db)->writer, sql, err) < 0)
+	    pg_conn_script(&postgres_of(db)->writer, sql, err) < 0)
 		return -1;
 	return transaction_commit(&transaction, err);
 }
@@ -238,9 +238,9 @@ static void destroy(struct db *db)
 {
 	struct postgres *postgres = postgres_of(db);
 
-	link_close(&postgres->writer);
+	pg_conn_close(&postgres->writer);
 	for (size_t i = 0; i < READERS; i++)
-		link_close(&postgres->readers[i]);
+		pg_conn_close(&postgres->readers[i]);
 	free(db->node);
 	free(postgres->url);
 	free(postgres);
@@ -259,7 +259,7 @@ static const struct driver driver = {
 	.commit = commit,
 	.end = end,
 	.destroy = destroy,
-	.put_off = put_off,
+	.after_transaction = after_transaction,
 };
 
 int db_connect(const char *url, struct db **out, struct error *err)
@@ -273,7 +273,7 @@ int db_connect(const char *url, struct db **out, struct error *err)
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.returned = PTHREAD_COND_INITIALIZER,
 	};
-	if (link_open(&postgres->writer, url, err) < 0) {
+	if (pg_conn_open(&postgres->writer, url, err) < 0) {
 		destroy(&postgres->db);
 		return -1;
 	}

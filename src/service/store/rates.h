@@ -1,4 +1,5 @@
-/* What replicas have spent of GitHub's rate limits. These fit struct ledger, in github/quota.h. */
+/* What replicas have spent of GitHub's rate limits. These fit struct rate_store, in github/quota.h.
+ */
 #pragma once
 
 #include "store/db.h"

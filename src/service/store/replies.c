@@ -26,7 +26,7 @@ int reply_load(struct db *db, int64_t repo_id, int64_t comment, struct reply *re
 	return found;
 }
 
-int reply_take_up(struct db *db, const struct reply *reply, struct error *err)
+int reply_record_suggestions(struct db *db, const struct reply *reply, struct error *err)
 {
 	return db_write(
 		db,

@@ -23,7 +23,7 @@ int reply_load(struct db *db, int64_t repo_id, int64_t comment, struct reply *re
  * Different workers call these, so each writes only its own members: the first those up to
  * `digest`, the second `text`, and the third those from `posted` on.
  */
-int reply_take_up(struct db *db, const struct reply *reply, struct error *err);
+int reply_record_suggestions(struct db *db, const struct reply *reply, struct error *err);
 int reply_set_text(struct db *db, int64_t repo_id, int64_t comment, const char *text,
 		   struct error *err);
 int reply_note_posting(struct db *db, const struct reply *reply, struct error *err);

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "store/sightings.h"
+#include "store/poll_cursors.h"
 #include "store/store.h"
 
 static void close_db(struct db **db)
@@ -73,7 +73,7 @@ static int inspect(const char *dir, struct error *err)
 static int disarm(struct db *db, int64_t *unfinished, struct error *err)
 {
 	*unfinished = db_run(db, "UPDATE runs SET restored = 1 WHERE lane IS NOT NULL", NULL, err);
-	if (*unfinished < 0 || sighting_note_restore(db, err) < 0)
+	if (*unfinished < 0 || poll_note_restore(db, err) < 0)
 		return -1;
 	return db_script(db,
 			 "UPDATE agents SET cancelled = 1 WHERE id IN (SELECT subject FROM work);"
@@ -83,7 +83,7 @@ static int disarm(struct db *db, int64_t *unfinished, struct error *err)
 			 err);
 }
 
-int snapshot_revive(const char *dir, int64_t *unfinished, struct error *err)
+int snapshot_prepare(const char *dir, int64_t *unfinished, struct error *err)
 {
 	auto_with(close_db) struct db *db = NULL;
 

@@ -14,4 +14,4 @@ int snapshot_take(const char *data_dir, const char *path, struct error *err);
  * it that nothing starts that may have started since it was taken. It is then one file, on the
  * disk.
  */
-int snapshot_revive(const char *dir, int64_t *unfinished, struct error *err);
+int snapshot_prepare(const char *dir, int64_t *unfinished, struct error *err);

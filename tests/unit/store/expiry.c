@@ -1,8 +1,8 @@
 #include "stores.h"
 
 #include "base/clock.h"
-#include "store/census.h"
 #include "store/expiry.h"
+#include "store/stats.h"
 
 #define RETENTION HOUR
 
@@ -87,7 +87,7 @@ TEST(each_table_has_its_time_and_goes_in_batches)
 	assert_rows(db, counts, "0 0 0 0 0 0");
 }
 
-TEST(sightings_go_once_their_repository_is_not_polled)
+TEST(poll_cursors_go_once_their_repository_is_not_polled)
 {
 	static const char repos[] = "SELECT repo_id FROM sightings ORDER BY repo_id";
 	auto_store struct db *db = store_of(
@@ -108,17 +108,17 @@ TEST(new_runs_take_the_space_of_old_ones)
 		"INSERT INTO events SELECT id, 1, zeroblob(8000) FROM runs;"
 		"INSERT INTO run_texts SELECT id, 'result', zeroblob(8000) FROM runs";
 	auto_store struct db *db = store_at(NULL); /* PostgreSQL leaves this to its vacuum */
-	struct census full, emptied, refilled;
+	struct store_stats full, emptied, refilled;
 	struct error err;
 
 	assert_ok(db_script(db, fill, &err));
 
-	assert_ok(census_take(db, &full, &err));
+	assert_ok(store_stats_load(db, &full, &err));
 	assert_true(expire_at(db, DAY) >= 3);
-	assert_ok(census_take(db, &emptied, &err));
+	assert_ok(store_stats_load(db, &emptied, &err));
 	assert_true(emptied.free_bytes >= 4000000);
 	assert_ok(db_script(db, fill, &err));
-	assert_ok(census_take(db, &refilled, &err));
+	assert_ok(store_stats_load(db, &refilled, &err));
 	assert_true(refilled.bytes <= full.bytes + full.bytes / 100);
 }
 
@@ -127,7 +127,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_run_stays_while_something_depends_on_it),
 		cmocka_unit_test(each_table_has_its_time_and_goes_in_batches),
-		cmocka_unit_test(sightings_go_once_their_repository_is_not_polled),
+		cmocka_unit_test(poll_cursors_go_once_their_repository_is_not_polled),
 		cmocka_unit_test(new_runs_take_the_space_of_old_ones),
 	};
 

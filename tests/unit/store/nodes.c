@@ -27,8 +27,8 @@ static struct pair pair_with_work(void)
 		skip();
 	pair.one = store_at(pair.url);
 	pair.other = store_at(pair.url);
-	assert_ok(node_beat(pair.one, false, &err));
-	assert_ok(node_beat(pair.other, false, &err));
+	assert_ok(node_heartbeat(pair.one, false, &err));
+	assert_ok(node_heartbeat(pair.other, false, &err));
 	assert_ok(work_add(pair.one, "kind", "subject", "a", NULL, 1, &err));
 	return pair;
 }
@@ -53,13 +53,13 @@ TEST(a_lease_is_taken_only_from_a_replica_that_is_gone)
 
 	assert_true(claim(pair.one, &first));
 	assert_ok(work_recover(pair.other, &err));
-	assert_ok(nodes_bury(pair.other, HOUR, &dead, &err));
+	assert_ok(nodes_remove_silent(pair.other, HOUR, &dead, &err));
 	assert_int_equal(nodes_free_work(pair.other, &err), 0);
 	assert_false(claim(pair.other, &second));
 
 	assert_ok(db_run(pair.one, "UPDATE nodes SET seen_ms = 1 WHERE id = $1",
 			 VALUES(TEXT(db_node(pair.one))), &err));
-	assert_ok(nodes_bury(pair.other, HOUR, &dead, &err));
+	assert_ok(nodes_remove_silent(pair.other, HOUR, &dead, &err));
 	assert_int_equal(dead.len, 1);
 	assert_int_equal(nodes_free_work(pair.other, &err), 1);
 	assert_true(claim(pair.other, &second));
@@ -77,11 +77,11 @@ TEST(pinned_work_stays_even_with_a_replica_that_is_draining)
 	assert_ok(node_pin(pair.one, &work, true, &err));
 	assert_ok(work_defer(pair.one, &work, 1, &err));
 	assert_false(claim(pair.other, &work));
-	assert_ok(node_beat(pair.one, true, &err));
+	assert_ok(node_heartbeat(pair.one, true, &err));
 	assert_true(claim(pair.one, &work));
 	assert_ok(work_add(pair.one, "kind", "more", "a", NULL, 1, &err));
 	assert_false(claim(pair.one, &more));
-	assert_ok(node_disown(pair.one, work.generation, &err));
+	assert_ok(node_drop_lease(pair.one, work.generation, &err));
 	assert_true(claim(pair.one, &work));
 	assert_string_equal(work.subject, "subject");
 }
@@ -114,7 +114,7 @@ TEST(a_transaction_that_lost_its_connection_stores_nothing_more)
 	int64_t number;
 
 	assert_ok(transaction_begin(&transaction, pair.one, DURABLE, &err));
-	db_afterwards(pair.one, note_call, &calls, "news");
+	db_after_transaction(pair.one, note_call, &calls, "news");
 	assert_ok(db_number(pair.one, "SELECT pg_backend_pid()", NULL, &number, &err));
 	assert_ok(db_number(pair.other, "SELECT pg_terminate_backend(CAST($1 AS INTEGER), 10000)",
 			    VALUES(NUMBER(number)), &number, &err));

@@ -1,8 +1,8 @@
-#include "store/census.h"
+#include "store/stats.h"
 
 #include "base/clock.h"
 
-int census_take(struct db *db, struct census *census, struct error *err)
+int store_stats_load(struct db *db, struct store_stats *stats, struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
 	int64_t page;
@@ -15,7 +15,7 @@ int census_take(struct db *db, struct census *census, struct error *err)
 		    " (SELECT COUNT(*) FROM workspaces) FROM work",
 		    VALUES(NUMBER(now_ms())), &rows, err) < 0)
 		return -1;
-	*census = (struct census){
+	*stats = (struct store_stats){
 		.work_waiting = rows_number(&rows, 0),
 		.work_due = rows_number(&rows, 1),
 		.work_leased = rows_number(&rows, 2),
@@ -25,17 +25,17 @@ int census_take(struct db *db, struct census *census, struct error *err)
 	};
 	if (db_node(db))
 		return db_number(db, "SELECT pg_database_size(current_database())", NULL,
-				 &census->bytes, err);
+				 &stats->bytes, err);
 	if (db_number(db, "PRAGMA page_size", NULL, &page, err) < 0 ||
-	    db_number(db, "PRAGMA page_count", NULL, &census->bytes, err) < 0 ||
-	    db_number(db, "PRAGMA freelist_count", NULL, &census->free_bytes, err) < 0)
+	    db_number(db, "PRAGMA page_count", NULL, &stats->bytes, err) < 0 ||
+	    db_number(db, "PRAGMA freelist_count", NULL, &stats->free_bytes, err) < 0)
 		return -1;
-	census->bytes *= page;
-	census->free_bytes *= page;
+	stats->bytes *= page;
+	stats->free_bytes *= page;
 	return 0;
 }
 
-int census_runs(struct db *db, census_visitor *visit, void *context, struct error *err)
+int store_stats_runs(struct db *db, run_group_visitor *visit, void *context, struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
 	int found = db_query(db,

@@ -1,9 +1,10 @@
-#include "store/sightings.h"
+#include "store/poll_cursors.h"
 
 #include "base/clock.h"
 #include "base/units.h"
 
-int sighting_load(struct db *db, int64_t repo_id, const char *name, char **seen, struct error *err)
+int poll_cursor_load(struct db *db, int64_t repo_id, const char *name, char **seen,
+		     struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
 	int found = db_query(db, "SELECT seen FROM sightings WHERE repo_id = $1 AND name = $2",
@@ -14,8 +15,8 @@ int sighting_load(struct db *db, int64_t repo_id, const char *name, char **seen,
 	return found < 0 ? -1 : 0;
 }
 
-int sighting_save(struct db *db, int64_t repo_id, const char *name, const char *seen,
-		  struct error *err)
+int poll_cursor_save(struct db *db, int64_t repo_id, const char *name, const char *seen,
+		     struct error *err)
 {
 	int changed =
 		seen ? db_run(db,
@@ -29,14 +30,14 @@ int sighting_save(struct db *db, int64_t repo_id, const char *name, const char *
 }
 
 /* It is of no one repository, so it has the id 0. */
-int sighting_note_restore(struct db *db, struct error *err)
+int poll_note_restore(struct db *db, struct error *err)
 {
-	if (sighting_save(db, 0, "restored", NULL, err) < 0) /* so that its age starts anew */
+	if (poll_cursor_save(db, 0, "restored", NULL, err) < 0) /* so that its age starts anew */
 		return -1;
-	return sighting_save(db, 0, "restored", number_text(now_ms()).text, err);
+	return poll_cursor_save(db, 0, "restored", number_text(now_ms()).text, err);
 }
 
-int sighting_restore_time(struct db *db, int64_t *ms, struct error *err)
+int poll_restore_time(struct db *db, int64_t *ms, struct error *err)
 {
 	return db_number(
 		db,

@@ -1,4 +1,4 @@
-#include "store/link.h"
+#include "store/pg_conn.h"
 
 #include <limits.h>
 #include <poll.h>
@@ -33,36 +33,36 @@ struct arguments {
 	struct list made;
 };
 
-void link_close(struct link *link)
+void pg_conn_close(struct pg_conn *conn)
 {
-	PQfinish(link->connection);
-	free(link->prepared);
-	*link = (struct link){ 0 };
+	PQfinish(conn->connection);
+	free(conn->prepared);
+	*conn = (struct pg_conn){ 0 };
 }
 
 /* Only the first line, as the others may quote what was to be stored. */
-int link_fail(struct link *link, struct error *err)
+int pg_conn_fail(struct pg_conn *conn, struct error *err)
 {
-	const char *reason = link->connection ? PQerrorMessage(link->connection) : "";
+	const char *reason = conn->connection ? PQerrorMessage(conn->connection) : "";
 
 	if (!reason[0])
 		reason = "the connection to PostgreSQL was lost";
 	error_fill(err, ERR_STORE_FAILED, SECOND, "the store failed: %.*s",
 		   (int)strcspn(reason, "\n"), reason);
-	link_close(link);
+	pg_conn_close(conn);
 	return -1;
 }
 
-bool link_is_open(struct link *link)
+bool pg_conn_is_open(struct pg_conn *conn)
 {
-	struct pollfd input = { PQsocket(link->connection), POLLIN };
+	struct pollfd input = { PQsocket(conn->connection), POLLIN };
 
-	while (PQstatus(link->connection) == CONNECTION_OK && poll(&input, 1, 0) > 0 &&
-	       PQconsumeInput(link->connection))
+	while (PQstatus(conn->connection) == CONNECTION_OK && poll(&input, 1, 0) > 0 &&
+	       PQconsumeInput(conn->connection))
 		continue;
-	if (PQstatus(link->connection) != CONNECTION_OK)
-		link_close(link);
-	return link->connection;
+	if (PQstatus(conn->connection) != CONNECTION_OK)
+		pg_conn_close(conn);
+	return conn->connection;
 }
 
 /* libpq would print it, among the lines of our log. */
@@ -93,7 +93,7 @@ static int check_url(const char *url, struct error *err)
 	return 0;
 }
 
-int link_open(struct link *link, const char *url, struct error *err)
+int pg_conn_open(struct pg_conn *conn, const char *url, struct error *err)
 {
 	/* The URL comes last, so that it can overrule the rest. */
 	const char *keys[] = { "application_name", "connect_timeout",
@@ -104,15 +104,15 @@ int link_open(struct link *link, const char *url, struct error *err)
 
 	if (check_url(url, err) < 0)
 		return -1;
-	link->connection = PQconnectdbParams(keys, values, 1);
-	if (PQstatus(link->connection) != CONNECTION_OK)
-		return link_fail(link, err);
-	PQsetNoticeProcessor(link->connection, drop_notice, NULL);
-	return link_script(link, SESSION_SETTINGS, err);
+	conn->connection = PQconnectdbParams(keys, values, 1);
+	if (PQstatus(conn->connection) != CONNECTION_OK)
+		return pg_conn_fail(conn, err);
+	PQsetNoticeProcessor(conn->connection, drop_notice, NULL);
+	return pg_conn_script(conn, SESSION_SETTINGS, err);
 }
 
 /* Takes over `result`, and leaves it in *kept if it is a success and `kept` is not NULL. */
-static int settle(struct link *link, PGresult *result, PGresult **kept, struct error *err)
+static int check_result(struct pg_conn *conn, PGresult *result, PGresult **kept, struct error *err)
 {
 	ExecStatusType status = PQresultStatus(result);
 	bool good = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;
@@ -121,12 +121,12 @@ static int settle(struct link *link, PGresult *result, PGresult **kept, struct e
 		*kept = result;
 	else
 		PQclear(result);
-	return good ? 0 : link_fail(link, err);
+	return good ? 0 : pg_conn_fail(conn, err);
 }
 
-int link_script(struct link *link, const char *sql, struct error *err)
+int pg_conn_script(struct pg_conn *conn, const char *sql, struct error *err)
 {
-	return settle(link, PQexec(link->connection, sql), NULL, err);
+	return check_result(conn, PQexec(conn->connection, sql), NULL, err);
 }
 
 static const char *keep(struct arguments *arguments, const char *text)
@@ -172,35 +172,36 @@ static void arguments_release(struct arguments *arguments)
 }
 
 /* Returns the statement's position. */
-static int prepare(struct link *link, const char *sql, const struct arguments *arguments,
+static int prepare(struct pg_conn *conn, const char *sql, const struct arguments *arguments,
 		   struct error *err)
 {
 	int position = 0;
 
-	for (; (size_t)position < link->prepared_count; position++)
-		if (link->prepared[position] == sql)
+	for (; (size_t)position < conn->prepared_count; position++)
+		if (conn->prepared[position] == sql)
 			return position;
-	*append(link->prepared, link->prepared_count) = sql;
-	if (settle(link,
-		   PQprepare(link->connection, number_text(position).text, sql, arguments->count,
-			     arguments->types),
-		   NULL, err) < 0)
+	*append(conn->prepared, conn->prepared_count) = sql;
+	if (check_result(conn,
+			 PQprepare(conn->connection, number_text(position).text, sql,
+				   arguments->count, arguments->types),
+			 NULL, err) < 0)
 		return -1;
 	return position;
 }
 
-int link_query(struct link *link, const char *sql, const struct value *values, PGresult **result,
-	       struct error *err)
+int pg_conn_query(struct pg_conn *conn, const char *sql, const struct value *values,
+		  PGresult **result, struct error *err)
 {
 	auto_with(arguments_release) struct arguments arguments = { 0 };
 	int position;
 
 	for (; values && values->type != VALUE_END; values++)
 		add_argument(&arguments, values);
-	if ((position = prepare(link, sql, &arguments, err)) < 0)
+	if ((position = prepare(conn, sql, &arguments, err)) < 0)
 		return -1;
-	return settle(link,
-		      PQexecPrepared(link->connection, number_text(position).text, arguments.count,
-				     arguments.data, arguments.lengths, arguments.binary, 0),
-		      result, err);
+	return check_result(conn,
+			    PQexecPrepared(conn->connection, number_text(position).text,
+					   arguments.count, arguments.data, arguments.lengths,
+					   arguments.binary, 0),
+			    result, err);
 }

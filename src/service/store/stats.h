@@ -3,17 +3,17 @@
 
 #include "store/db.h"
 
-struct census {
+struct store_stats {
 	int64_t work_waiting, work_due, work_leased, work_failing;
 	int64_t work_lag_ms; /* how long the row that is most overdue has been */
 	int64_t workspaces;
 	int64_t bytes, free_bytes;
 };
 
-int census_take(struct db *db, struct census *census, struct error *err);
+int store_stats_load(struct db *db, struct store_stats *stats, struct error *err);
 
-typedef void census_visitor(void *context, const char *provider, const char *state, int64_t count,
-			    int64_t oldest_ms);
+typedef void run_group_visitor(void *context, const char *provider, const char *state,
+			       int64_t count, int64_t oldest_ms);
 
 /* Visits each group of unfinished runs, with the store held. */
-int census_runs(struct db *db, census_visitor *visit, void *context, struct error *err);
+int store_stats_runs(struct db *db, run_group_visitor *visit, void *context, struct error *err);

@@ -5,26 +5,26 @@
 
 #include "store/db.h"
 
-struct link {
+struct pg_conn {
 	PGconn *connection;
 	const char **prepared; /* a statement's name is its position here */
 	size_t prepared_count;
 };
 
 /* Whether it is open and the server has not hung up. If it has, this closes it. */
-bool link_is_open(struct link *link);
+bool pg_conn_is_open(struct pg_conn *conn);
 
-int link_open(struct link *link, const char *url, struct error *err);
+int pg_conn_open(struct pg_conn *conn, const char *url, struct error *err);
 
 /*
  * Both fail if the link is closed, and any failure closes it. So a transaction can never carry on
  * past a statement that failed, and no state of the session has to be reasoned about afterwards.
  */
-int link_script(struct link *link, const char *sql, struct error *err);
-int link_query(struct link *link, const char *sql, const struct value *values, PGresult **result,
-	       struct error *err);
+int pg_conn_script(struct pg_conn *conn, const char *sql, struct error *err);
+int pg_conn_query(struct pg_conn *conn, const char *sql, const struct value *values,
+		  PGresult **result, struct error *err);
 
 /* Fills in `err` from the connection, and closes it. Worth -1. */
-int link_fail(struct link *link, struct error *err);
+int pg_conn_fail(struct pg_conn *conn, struct error *err);
 
-void link_close(struct link *link);
+void pg_conn_close(struct pg_conn *conn);

@@ -1,4 +1,4 @@
-#include "github/watched.h"
+#include "github/secret_file.h"
 
 #include <openssl/crypto.h>
 #include <time.h>
@@ -6,9 +6,10 @@
 #include "base/log.h"
 #include "config/config.h"
 
-int watched_open(struct watched *file, const char *setting, const char *path, struct error *err)
+int secret_file_open(struct secret_file *file, const char *setting, const char *path,
+		     struct error *err)
 {
-	*file = (struct watched){ setting, path, PTHREAD_MUTEX_INITIALIZER };
+	*file = (struct secret_file){ setting, path, PTHREAD_MUTEX_INITIALIZER };
 	return config_read_secret(setting, path, &file->text, err);
 }
 
@@ -30,7 +31,7 @@ static bool has_settled(const char *path, const struct stat *before, time_t look
 	       is_same(before, &after);
 }
 
-bool watched_refresh(struct watched *file)
+bool secret_file_refresh(struct secret_file *file)
 {
 	auto_with(buf_wipe) struct buf text = { 0 };
 	bool was_unreadable = file->unreadable;
@@ -57,7 +58,7 @@ bool watched_refresh(struct watched *file)
 	return true;
 }
 
-void watched_release(struct watched *file)
+void secret_file_release(struct secret_file *file)
 {
 	buf_wipe(&file->text);
 }

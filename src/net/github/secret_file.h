@@ -8,7 +8,7 @@
 #include "base/error.h"
 
 /* All zeros is one that has not been opened. */
-struct watched {
+struct secret_file {
 	const char *setting, *path; /* borrowed */
 	pthread_mutex_t lock;       /* guards the rest */
 	struct buf text;            /* as last read */
@@ -16,12 +16,13 @@ struct watched {
 	bool unreadable;
 };
 
-int watched_open(struct watched *file, const char *setting, const char *path, struct error *err);
+int secret_file_open(struct secret_file *file, const char *setting, const char *path,
+		     struct error *err);
 
 /*
  * Brings the text up to date, and says whether it has changed. A file that is missing or empty, as
  * it can be in the middle of a change, leaves the text as it was. The caller holds the lock.
  */
-bool watched_refresh(struct watched *file);
+bool secret_file_refresh(struct secret_file *file);
 
-void watched_release(struct watched *file);
+void secret_file_release(struct secret_file *file);

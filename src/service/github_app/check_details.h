@@ -18,8 +18,8 @@
 #define BUTTON_TRY "try"
 
 /* `message` is plain text, and `button` may be NULL. */
-json_t *notice_new(const char *conclusion, const char *title, const char *message,
-		   const char *button);
+json_t *check_details_new(const char *conclusion, const char *title, const char *message,
+			  const char *button);
 
 /* A check run's `actions`: that one button, or none for NULL. */
-json_t *notice_buttons(const char *button);
+json_t *check_buttons(const char *button);

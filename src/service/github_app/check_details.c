@@ -1,4 +1,4 @@
-#include "github_app/notice.h"
+#include "github_app/check_details.h"
 
 #include "base/text.h"
 
@@ -12,14 +12,14 @@ static const struct {
 	{ BUTTON_TRY, "Run it once", "Run the tasks as this file defines them" },
 };
 
-json_t *notice_new(const char *conclusion, const char *title, const char *message,
-		   const char *button)
+json_t *check_details_new(const char *conclusion, const char *title, const char *message,
+			  const char *button)
 {
 	return json_pack("{s:s, s:s, s:o, s:s?}", "conclusion", conclusion, "title", title,
 			 "message", json_from_text(message), "button", button);
 }
 
-json_t *notice_buttons(const char *button)
+json_t *check_buttons(const char *button)
 {
 	for (size_t i = 0; i < COUNT(buttons); i++)
 		if (streq(buttons[i].identifier, button))

@@ -13,7 +13,7 @@ struct pull {
 	int64_t read_ms; /* when we asked, by our clock */
 };
 
-struct scene {
+struct delivery_context {
 	struct engine *engine;
 	const struct work *work;
 	json_t *fields;  /* flat: each key is a whole path into the delivery's payload */
@@ -26,34 +26,37 @@ struct scene {
 	struct error project_fault; /* has a code if that is invalid, and then `project` is empty */
 };
 
-#define auto_scene auto_with(scene_release)
+#define auto_delivery_context auto_with(delivery_context_release)
 
-typedef int scene_handler(struct scene *scene, struct error *err);
+typedef int delivery_handler(struct delivery_context *context, struct error *err);
 
 const char *field_text(const json_t *fields, const char *path);
 int64_t field_number(const json_t *fields, const char *path);
 
 /* Needs no call. The repository is as the delivery names it, if it names one. */
-void scene_init(struct scene *scene, struct engine *engine, const struct work *work);
+void delivery_context_init(struct delivery_context *context, struct engine *engine,
+			   const struct work *work);
 
 /* Whether polling made this delivery up, and GitHub did not send it. */
-bool scene_is_polled(const struct scene *scene);
+bool delivery_is_polled(const struct delivery_context *context);
 
 /* Looks up the repository and its configuration. Fails if the App could not report a result. */
-int scene_open(struct scene *scene, struct error *err);
+int delivery_open_repo(struct delivery_context *context, struct error *err);
 
-int scene_load_pull(struct scene *scene, int64_t number, struct error *err);
+int delivery_load_pull(struct delivery_context *context, int64_t number, struct error *err);
 
 /* Begins a durable transaction. */
-int scene_begin(struct scene *scene, struct transaction *transaction, struct error *err);
+int delivery_begin(struct delivery_context *context, struct transaction *transaction,
+		   struct error *err);
 
 /* Ends the work in the transaction that starts what follows, so that neither happens twice. */
-int scene_finish(struct scene *scene, struct transaction *transaction, struct error *err);
+int delivery_finish(struct delivery_context *context, struct transaction *transaction,
+		    struct error *err);
 
 /*
  * Cancels the pull request's runs, but for those at `spared`, if not NULL, and any that another
  * worker has started since it was read. Returns how many.
  */
-int scene_cancel_runs(struct scene *scene, const char *spared, struct error *err);
+int delivery_cancel_runs(struct delivery_context *context, const char *spared, struct error *err);
 
-void scene_release(struct scene *scene);
+void delivery_context_release(struct delivery_context *context);

@@ -1,0 +1,142 @@
+#include "github_app/delivery_context.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/id.h"
+#include "base/text.h"
+#include "github/auth.h"
+#include "github/rest.h"
+#include "job/names.h"
+#include "store/checks.h"
+
+const char *field_text(const json_t *fields, const char *path)
+{
+	return json_string_value(json_object_get(fields, path));
+}
+
+int64_t field_number(const json_t *fields, const char *path)
+{
+	return json_integer_value(json_object_get(fields, path));
+}
+
+void delivery_context_init(struct delivery_context *context, struct engine *engine,
+			   const struct work *work)
+{
+	json_t *fields = json_restore(work->payload);
+
+	*context = (struct delivery_context){
+		.engine = engine,
+		.work = work,
+		.fields = fields,
+		.wait_ms = WORK_DONE,
+	};
+	context->repo = (struct repo){
+		.github = engine->github,
+		.id = field_number(fields, "repository.id"),
+		.installation = field_number(fields, "installation.id"),
+		.name = xstrdup(field_text(fields, "repository.full_name")),
+	};
+}
+
+bool delivery_is_polled(const struct delivery_context *context)
+{
+	return json_flag_at(context->fields, "polled");
+}
+
+int delivery_open_repo(struct delivery_context *context, struct error *err)
+{
+	int64_t max_bytes = context->engine->config->policy.limits.yaml_size;
+
+	if (quota_take_event(&context->engine->github->quota, context->repo.installation, now_ms(),
+			     err) < 0 ||
+	    auth_require(&context->repo, "checks:write pull_requests:read", err) < 0 ||
+	    repo_open(&context->repo, err) < 0)
+		return -1;
+	if (repo_project(&context->repo, NULL, max_bytes, &context->project_text, &context->project,
+			 err) >= 0)
+		return 0;
+	if (!error_is(err, ERR_INVALID_CONFIG))
+		return -1;
+	context->project_fault = *err;
+	project_release(&context->project);
+	return 0;
+}
+
+int delivery_load_pull(struct delivery_context *context, int64_t number, struct error *err)
+{
+	auto_free char *path = xasprintf("/pulls/%" PRId64, number);
+	auto_json json_t *json = NULL;
+	int64_t read_ms = now_ms();
+
+	if (rest_get(&context->repo, path, &json, err) < 0)
+		return -1;
+	if (!is_commit_id(json_text_at(json, "head.sha")) ||
+	    !is_commit_id(json_text_at(json, "base.sha")) || !json_text_at(json, "user.login"))
+		return error_set(err, ERR_GITHUB_REFUSED,
+				 "GitHub's description of %s is incomplete", path);
+	context->pull = (struct pull){
+		.number = number,
+		.head = xstrdup(json_text_at(json, "head.sha")),
+		.base = xstrdup(json_text_at(json, "base.sha")),
+		.read_ms = read_ms,
+		.author = xstrdup(json_text_at(json, "user.login")),
+		.open = streq(json_text_at(json, "state"), "open"),
+		.draft = json_flag_at(json, "draft"),
+		.from_fork = json_number_at(json, "head.repo.id") != context->repo.id,
+		.onto_default = streq(json_text_at(json, "base.ref"), context->repo.default_branch),
+		.updated_ms = parse_timestamp(json_text_at(json, "updated_at")),
+	};
+	return 0;
+}
+
+int delivery_begin(struct delivery_context *context, struct transaction *transaction,
+		   struct error *err)
+{
+	if (transaction_begin(transaction, context->engine->db, DURABLE, err) < 0)
+		return -1;
+	return work_hold(context->engine->db, context->work, err);
+}
+
+int delivery_finish(struct delivery_context *context, struct transaction *transaction,
+		    struct error *err)
+{
+	if (context->wait_ms == WORK_DONE &&
+	    work_finish(context->engine->db, context->work, err) < 0)
+		return -1;
+	return transaction_commit(transaction, err);
+}
+
+int delivery_cancel_runs(struct delivery_context *context, const char *spared, struct error *err)
+{
+	struct db *db = context->engine->db;
+	auto_list struct list ids = { 0 };
+	int cancelled = 0;
+
+	if (check_list_running(db, context->repo.id, context->pull.number, &ids, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ids.len; i++) {
+		auto_check struct check check = { 0 };
+
+		if (check_load(db, ids.items[i], &check, err) < 0)
+			return -1;
+		if (streq(check.head, spared) || id_time(check.id, "run_") > context->pull.read_ms)
+			continue;
+		if (engine_cancel(context->engine, check.run_id, err) < 0)
+			return -1;
+		cancelled++;
+	}
+	return cancelled;
+}
+
+void delivery_context_release(struct delivery_context *context)
+{
+	json_decref(context->fields);
+	repo_release(&context->repo);
+	free(context->pull.head);
+	free(context->pull.base);
+	free(context->pull.author);
+	project_release(&context->project);
+	buf_release(&context->project_text);
+	*context = (struct delivery_context){ 0 };
+}
