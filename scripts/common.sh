@@ -26,57 +26,63 @@ as_root() {
 	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
-# Takes NEED=PACKAGE pairs, and installs the Debian or Ubuntu package of each need that is not met.
+can_install() {
+	have apt-get && { [ "$(id -u)" = 0 ] || have sudo; }
+}
+
+# Brings apt's lists up to date, once for this script and those that it starts. One broken source
+# makes apt fail although the others will do, so it is for the installation to succeed or not.
+update_package_lists() {
+	[ -z "${RANPROOF_LISTS_UPDATED-}" ] && can_install || return 0
+	export RANPROOF_LISTS_UPDATED=1
+	as_root apt-get update -qq </dev/null >&2 || say "could not update all of apt's lists"
+}
+
+# Prints those of the packages that apt's lists have for this system, and reports the others.
+offered_packages() {
+	local package offered
+
+	offered=$(LC_ALL=C apt-cache policy "$@" 2>/dev/null |
+		awk '/^[^ ]/ { name = $1 } /^ +Candidate: [0-9]/ { printf " %s", name }') || true
+	for package; do
+		if [[ $offered == *" $package:"* ]]; then
+			echo "$package"
+		else
+			say "this system has no package $package, so the tests that need it cannot run"
+		fi
+	done
+}
+
+# install_missing NEED=PACKAGE... [--if-offered NEED=PACKAGE...]: installs the Debian or Ubuntu
+# package of each need that is not met, in one transaction. After --if-offered, it passes over a
+# package that this system does not have.
 install_missing() {
-	local pair missing=()
+	local pair list=missing missing=() optional=()
 
 	for pair; do
-		have "${pair%%=*}" || missing+=("${pair#*=}")
+		if [ "$pair" = --if-offered ]; then
+			list=optional
+		elif ! have "${pair%%=*}"; then
+			if [ "$list" = missing ]; then missing+=("${pair#*=}"); else optional+=("${pair#*=}"); fi
+		fi
 	done
+	if [ "${#optional[@]}" -gt 0 ]; then
+		update_package_lists
+		mapfile -t -O "${#missing[@]}" missing < <(offered_packages "${optional[@]}")
+	fi
 	[ "${#missing[@]}" -gt 0 ] || return 0
 	have apt-get || die "please install this system's equivalents of: ${missing[*]}"
-	[ "$(id -u)" = 0 ] || have sudo || die "please run, as root: apt-get install ${missing[*]}"
+	can_install || die "please run, as root: apt-get install ${missing[*]}"
 	say "installing ${missing[*]}"
-	{
-		as_root apt-get update -qq &&
-			as_root env DEBIAN_FRONTEND=noninteractive \
-				apt-get install -y -qq --no-install-recommends "${missing[@]}"
-	} </dev/null >&2 || die "could not install ${missing[*]}"
-}
-
-# Whether apt has a package for this system, by the lists that it has now.
-is_offered() {
-	[[ $(LC_ALL=C apt-cache policy "$1" 2>/dev/null) =~ Candidate:\ [0-9] ]]
-}
-
-# The same, but it first brings the lists up to date, once, if it can.
-can_get() {
-	if [ -z "${lists_updated-}" ] && have apt-get && { [ "$(id -u)" = 0 ] || have sudo; }; then
-		lists_updated=1
-		as_root apt-get update -qq </dev/null >&2 || true
-	fi
-	is_offered "$1" && return
-	say "this system has no package $1, so the tests that need it cannot run"
-	return 1
-}
-
-# Like install_missing, but passes over a package that this system does not have.
-install_if_offered() {
-	local pair offered=()
-
-	for pair; do
-		if ! have "${pair%%=*}" && can_get "${pair#*=}"; then offered+=("$pair"); fi
-	done
-	install_missing "${offered[@]}"
+	update_package_lists
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+		-o DPkg::Lock::Timeout=300 "${missing[@]}" </dev/null >&2 || die "could not install ${missing[*]}"
 }
 
 # The JavaScript engine, whose hash CMake checks. Everything else can be built without it.
-install_quickjs() {
+download_quickjs() {
 	local download
 
-	install_missing wasm2c=wabt
-	[ ! -f "$quickjs" ] || return 0
-	install_missing npm=npm
 	say "downloading quickjs-wasi"
 	mkdir -p "${quickjs%/*}"
 	download=$(mktemp -d "$quickjs.XXXXXX")
@@ -88,14 +94,17 @@ install_quickjs() {
 	rm -rf "$download"
 }
 
+# Installs what the build needs. Any arguments are more needs for the same install_missing.
+# shellcheck disable=SC2120
 install_build_tools() {
+	[ -f "$quickjs" ] || set -- npm=npm "$@"
 	install_missing gcc=gcc /usr/include/stdio.h=libc6-dev make=make cmake=cmake ninja=ninja-build \
 		pkg-config=pkg-config git=git /etc/ssl/certs/ca-certificates.crt=ca-certificates \
 		lib:libmicrohttpd=libmicrohttpd-dev lib:libcurl=libcurl4-openssl-dev \
 		lib:libcrypto=libssl-dev lib:jansson=libjansson-dev lib:yaml-0.1=libyaml-dev \
 		lib:sqlite3=libsqlite3-dev lib:zlib=zlib1g-dev lib:expat=libexpat1-dev \
-		lib:libarchive=libarchive-dev lib:libpq=libpq-dev
-	install_quickjs
+		lib:libarchive=libarchive-dev lib:libpq=libpq-dev wasm2c=wabt "$@"
+	[ -f "$quickjs" ] || download_quickjs
 }
 
 # What cpack needs to find the libraries that the programs use.

@@ -22,62 +22,75 @@ unpack_for_guest() {
 	local download
 
 	say "unpacking $1 in build-tools/guest"
-	mkdir -p build-tools/guest
+	mkdir -p "$root/build-tools/guest"
 	download=$(mktemp -d)
 	(cd "$download" && apt-get download -qq "$1" && dpkg-deb -x ./*.deb "$root/build-tools/guest") \
 		</dev/null >&2 || say "could not download $1, so the tests that need it cannot run"
 	rm -rf "$download"
 }
 
-# What the virtual machine is made of. Its kernel is Debian's, which Ubuntu does not have.
+# The virtual machine's kernel and shell. The kernel is Debian's, which Ubuntu does not have.
 install_guest() {
 	local guest=$root/build-tools/guest kernel=linux-image-cloud-amd64
 
-	[ "$(uname -m)" = x86_64 ] || return 0
 	if ! have "$guest/boot/vmlinuz-*" && ! have '/boot/vmlinuz-*-cloud-amd64'; then
-		can_get "$kernel" || return 0
+		update_package_lists
+		[ -n "$(offered_packages "$kernel")" ] || return 0
 		unpack_for_guest "$(LC_ALL=C apt-cache depends "$kernel" |
 			sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')"
 	fi
-	if ! have busybox && ! have "$guest/bin/busybox" && ! have "$guest/usr/bin/busybox" &&
-		can_get busybox-static; then
+	if ! have busybox && ! have "$guest/bin/busybox" && ! have "$guest/usr/bin/busybox"; then
+		update_package_lists
 		unpack_for_guest busybox-static
 	fi
-	install_if_offered qemu-system-x86_64=qemu-system-x86 /usr/lib/systemd/systemd=systemd
 }
 
-# The package would make a cluster for the system, and start it. The tests start their own.
-install_postgres() {
-	local settings=/etc/postgresql-common/createcluster.d
+# Runs a command that may install PostgreSQL, whose package would make a cluster for the system and
+# start it. The tests start their own.
+without_postgres_cluster() {
+	local setting=/etc/postgresql-common/createcluster.d/ranproof.conf
 
-	if ! have '/usr/lib/postgresql/*/bin/initdb' && can_get postgresql; then
-		install_missing pg_createcluster=postgresql-common
-		as_root mkdir -p "$settings"
-		echo 'create_main_cluster = false' | as_root tee "$settings/ranproof.conf" >/dev/null
-		install_missing '/usr/lib/postgresql/*/bin/initdb=postgresql'
-		as_root rm "$settings/ranproof.conf"
+	if have '/usr/lib/postgresql/*/bin/initdb' || ! can_install; then
+		"$@"
+		return
 	fi
+	update_package_lists
+	as_root mkdir -p "${setting%/*}"
+	echo 'create_main_cluster = false' | as_root tee "$setting" >/dev/null
+	(
+		trap 'as_root rm "$setting"' EXIT
+		"$@"
+	)
 }
 
+# Installs the Debian packages of the build and of the tests, in one transaction. Any arguments are
+# more NEED=PACKAGE pairs for it.
+# shellcheck disable=SC2120
 install_test_tools() {
-	install_missing /usr/bin/python3=python3 curl=curl gzip=gzip readelf=binutils \
-		script=bsdutils /usr/bin/tsc=node-typescript sqlite3=sqlite3 jq=jq /usr/sbin/sshd=openssh-server
-	# What the sandboxes build real projects with. They see only the system's directories.
-	install_if_offered /usr/bin/git-lfs=git-lfs /usr/bin/cargo=cargo /usr/bin/go=golang-go \
-		/usr/bin/yarnpkg=yarnpkg /usr/bin/pytest-3=python3-pytest \
-		'/usr/lib/python3.*/ensurepip=python3-venv' /usr/bin/javac=default-jdk-headless \
-		/usr/bin/mvn=maven /usr/share/java/junit4.jar=junit4 \
-		'/usr/share/maven-repo/*/*/*/*/maven-compiler-plugin=libmaven-compiler-plugin-java' \
-		'/usr/share/maven-repo/*/*/*/*/maven-resources-plugin=libmaven-resources-plugin-java' \
-		'/usr/share/maven-repo/*/*/*/*/maven-surefire-plugin=libsurefire-java'
-	install_if_offered /usr/bin/meson=meson /usr/bin/autoreconf=autoconf /usr/bin/automake=automake \
+	local required=(
+		node=nodejs npm=npm lib:cmocka=libcmocka-dev /usr/bin/python3=python3 curl=curl gzip=gzip
+		readelf=binutils script=bsdutils /usr/bin/tsc=node-typescript sqlite3=sqlite3 jq=jq
+		/usr/sbin/sshd=openssh-server dpkg-shlibdeps=dpkg-dev file=file
+	)
+	local optional=(
+		'/usr/lib/postgresql/*/bin/initdb=postgresql' chromium=chromium
+		/bin/ip=iproute2 /usr/bin/unshare=util-linux /usr/bin/mount=mount
+		/usr/lib/systemd/systemd=systemd gawk=gawk mawk=mawk zsh=zsh fish=fish mandoc=mandoc
+		# What the sandboxes build real projects with. They see only the system's directories.
+		/usr/bin/git-lfs=git-lfs /usr/bin/cargo=cargo /usr/bin/go=golang-go /usr/bin/yarnpkg=yarnpkg
+		/usr/bin/pytest-3=python3-pytest '/usr/lib/python3.*/ensurepip=python3-venv'
+		/usr/bin/meson=meson /usr/bin/autoreconf=autoconf /usr/bin/automake=automake
 		/usr/bin/bundle=ruby-bundler /usr/bin/rake=rake
-	install_if_offered chromium=chromium '/usr/*bin/dockerd=docker.io' busybox=busybox-static runsc=runsc
-	install_if_offered /bin/ip=iproute2 /usr/bin/unshare=util-linux /usr/bin/mount=mount
-	install_package_tools
-	install_if_offered gawk=gawk mawk=mawk
-	install_if_offered zsh=zsh fish=fish mandoc=mandoc
-	install_postgres
-	install_guest
+		/usr/bin/javac=default-jdk-headless /usr/bin/mvn=maven /usr/share/java/junit4.jar=junit4
+		'/usr/share/maven-repo/*/*/*/*/maven-compiler-plugin=libmaven-compiler-plugin-java'
+		'/usr/share/maven-repo/*/*/*/*/maven-resources-plugin=libmaven-resources-plugin-java'
+		'/usr/share/maven-repo/*/*/*/*/maven-surefire-plugin=libsurefire-java'
+	)
+
+	# Only root can run the tests of Docker, so nobody else is given its daemon.
+	[ "$(id -u)" != 0 ] || optional+=('/usr/*bin/dockerd=docker.io' busybox=busybox-static runsc=runsc)
+	[ "$(uname -m)" != x86_64 ] || optional+=(qemu-system-x86_64=qemu-system-x86)
+	without_postgres_cluster install_build_tools "${required[@]}" "$@" --if-offered "${optional[@]}"
+	[ "$(uname -m)" != x86_64 ] || install_guest
 	install_workflow_tools
 }
