@@ -8,7 +8,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "fuzz.h"
-#include "supervisor/request.h"
+#include "supervisor/proxy_request.h"
 
 static void check_host(const char *authority)
 {
@@ -26,7 +26,7 @@ static void check_host(const char *authority)
 }
 
 /* Reads the head as the most forgiving of servers would. */
-static void check_onward(const struct request *request)
+static void check_onward(const struct proxy_request *request)
 {
 	auto_free char *head = xstrndup(request->onward, request->len);
 	auto_list struct list lines = { 0 };
@@ -45,17 +45,17 @@ static void check_onward(const struct request *request)
 
 void fuzz(const struct buf *input)
 {
-	static struct request whole, head;
-	size_t len = MIN(input->len, REQUEST_MAX_HEAD), head_len;
+	static struct proxy_request whole, head;
+	size_t len = MIN(input->len, PROXY_REQUEST_MAX_HEAD), head_len;
 	const char *blank = memmem(input->data, len, "\r\n\r\n", 4);
-	int found = request_parse(input->data, len, &whole);
+	int found = proxy_request_parse(input->data, len, &whole);
 
 	require(blank ? found != 0 : found <= 0);
 	if (found <= 0)
 		return;
 	head_len = (size_t)(blank - input->data) + 4;
-	require(request_parse(input->data, head_len - 1, &head) == 0);
-	require(request_parse(input->data, head_len, &head) == 1);
+	require(proxy_request_parse(input->data, head_len - 1, &head) == 0);
+	require(proxy_request_parse(input->data, head_len, &head) == 1);
 	require(streq(head.authority, whole.authority) && head.tunnel == whole.tunnel);
 	require(whole.len == head.len + len - head_len);
 	require(memcmp(whole.onward, head.onward, head.len) == 0);

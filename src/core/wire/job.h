@@ -67,7 +67,7 @@ struct step {
 	int64_t processes;
 	int64_t max_output_bytes; /* kept of each stream */
 	struct list allow_hosts;
-	int64_t port;           /* where it serves a preview, or 0; see supervisor/door.h */
+	int64_t port;           /* where it serves a preview, or 0; see supervisor/port_socket.h */
 	struct list collect;    /* glob(3) patterns, relative to `dir`, of files to send back */
 	bool collect_new;       /* only those that this step wrote */
 	int64_t max_file_bytes; /* a larger one is named, but not sent; 0: the default */

@@ -1,4 +1,5 @@
-/* The doors of the steps on this machine's runner; see supervisor/door.h. Safe from any thread. */
+/* The doors of the steps on this machine's runner; see supervisor/port_socket.h. Safe from any
+ * thread. */
 #pragma once
 
 #include <pthread.h>

@@ -7,7 +7,7 @@
 
 #define CALL_TIMEOUT MINUTE
 
-static int explain_silence(const char *socket, struct error *err)
+static int explain_no_answer(const char *socket, struct error *err)
 {
 	if (access(socket, W_OK) < 0)
 		error_fill_errno(err, "cannot use the socket");
@@ -49,7 +49,7 @@ int docker_send(const char *socket, const struct docker_call *call, json_t **ans
 	list_add(&headers, "Content-Type: application/json");
 	request.headers = headers;
 	if (http_send(&request, &reply, err) < 0)
-		return err->retry_ms ? explain_silence(socket, err) : -1;
+		return err->retry_ms ? explain_no_answer(socket, err) : -1;
 	if (reply.status / 100 != 2)
 		return explain_refusal(&reply, err);
 	if (answer && json_parse(buf_text(&reply.body), reply.body.len, answer, err) < 0)

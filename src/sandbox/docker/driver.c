@@ -12,7 +12,7 @@
 #include "docker/attach.h"
 #include "docker/image.h"
 #include "docker/spec.h"
-#include "supervisor/door.h"
+#include "supervisor/port_socket.h"
 #include "supervisor/supervise.h"
 
 /* The runtime's own threads count against the limit until it has started the container. */
@@ -88,7 +88,7 @@ static int sweep_containers(struct driver *driver, struct error *err)
 	return 0;
 }
 
-static int open_engine(struct launcher *self, const char *scratch, struct error *err)
+static int open_docker(struct launcher *self, const char *scratch, struct error *err)
 {
 	struct driver *driver = (struct driver *)self;
 	const struct docker_settings *settings = driver->settings;
@@ -124,25 +124,27 @@ static int create_container(struct driver *driver, const struct container *conta
 		       : error_set(err, ERR_DOCKER_REFUSED, "the engine named no container");
 }
 
-static int start_ferried(struct launcher *self, const struct container *wanted, struct error *err)
+static int start_multiplexed(struct launcher *self, const struct container *wanted,
+			     struct error *err)
 {
 	struct driver *driver = (struct driver *)self;
-	struct crossing *crossing = wanted->crossing;
-	struct container roomy = *wanted;
+	struct fd_mux_transport *transport = wanted->transport;
+	struct container with_headroom = *wanted;
 	int64_t guests = MIN(wanted->processes, MOST_PROCESSES);
 
-	roomy.processes = MIN(HOST_PROCESSES + HOST_PROCESSES_FOR_EACH * guests, MOST_PROCESSES);
-	if (create_container(driver, &roomy, err) < 0)
+	with_headroom.processes =
+		MIN(HOST_PROCESSES + HOST_PROCESSES_FOR_EACH * guests, MOST_PROCESSES);
+	if (create_container(driver, &with_headroom, err) < 0)
 		return -1;
-	crossing->in = crossing->out =
+	transport->in = transport->out =
 		attach_open(driver->settings->socket, driver->container, err);
-	crossing->unwrap = attach_unwrap;
-	if (crossing->in < 0 || call_container(driver, "POST", "/start", NULL, err) < 0)
+	transport->unwrap = attach_unwrap;
+	if (transport->in < 0 || call_container(driver, "POST", "/start", NULL, err) < 0)
 		return error_wrap(err, "cannot start a container");
 	return 0;
 }
 
-static int note_any(void *context, const char *data, size_t len, struct error *err)
+static int record_any_data(void *context, const char *data, size_t len, struct error *err)
 {
 	(void)data, (void)err;
 	*(bool *)context |= len > 0;
@@ -150,11 +152,11 @@ static int note_any(void *context, const char *data, size_t len, struct error *e
 }
 
 /* Such a container dies whole and is removed at once, but the engine remembers its events. */
-static int ask_if_starved(struct launcher *self, bool broken, struct error *err)
+static int ask_if_oom_killed(struct launcher *self, bool broken, struct error *err)
 {
 	struct driver *driver = (struct driver *)self;
 	auto_free char *route = NULL;
-	bool starved = false;
+	bool oom_killed = false;
 	int64_t now;
 
 	if (broken) {
@@ -166,12 +168,12 @@ static int ask_if_starved(struct launcher *self, bool broken, struct error *err)
 			  ".%03d&filters=%%7B%%22event%%22:%%5B%%22oom%%22%%5D,"
 			  "%%22container%%22:%%5B%%22%s%%22%%5D%%7D",
 			  now / SECOND, (int)(now % SECOND), driver->container);
-	if (docker_send(
-		    driver->settings->socket,
-		    &(struct docker_call){ "GET", route, .sink = note_any, .context = &starved },
-		    NULL, err) < 0)
+	if (docker_send(driver->settings->socket,
+			&(struct docker_call){ "GET", route, .sink = record_any_data,
+					       .context = &oom_killed },
+			NULL, err) < 0)
 		return -1;
-	return starved;
+	return oom_killed;
 }
 
 static bool has_own_kernel(const char *runtime)
@@ -183,15 +185,15 @@ static bool has_own_kernel(const char *runtime)
 static int start_container(struct launcher *self, const struct container *wanted, struct error *err)
 {
 	struct driver *driver = (struct driver *)self;
-	struct container roomy = *wanted;
+	struct container with_headroom = *wanted;
 	auto_json json_t *update = json_object();
 
-	roomy.processes = MIN(MAX(wanted->processes, PROCESSES_TO_START), MOST_PROCESSES);
-	if (create_container(driver, &roomy, err) < 0)
+	with_headroom.processes = MIN(MAX(wanted->processes, PROCESSES_TO_START), MOST_PROCESSES);
+	if (create_container(driver, &with_headroom, err) < 0)
 		return -1;
 	json_put_number(update, "PidsLimit", wanted->processes);
 	if (call_container(driver, "POST", "/start", NULL, err) < 0 ||
-	    (roomy.processes > wanted->processes &&
+	    (with_headroom.processes > wanted->processes &&
 	     call_container(driver, "POST", "/update", update, err) < 0))
 		return error_wrap(err, "cannot start a container");
 	return 0;
@@ -200,13 +202,13 @@ static int start_container(struct launcher *self, const struct container *wanted
 int docker_drive(const struct docker_settings *settings)
 {
 	auto_free char *scratch = xasprintf("%s/containers", settings->state_dir);
-	auto_free char *doors = xasprintf("%s/" DOORS_DIR, settings->state_dir);
+	auto_free char *port_sockets = xasprintf("%s/" PORT_SOCKETS_DIR, settings->state_dir);
 	bool own_kernel = has_own_kernel(settings->runtime);
 	struct driver driver = {
-		.launcher.open = open_engine,
-		.launcher.start = own_kernel ? start_ferried : start_container,
+		.launcher.open = open_docker,
+		.launcher.start = own_kernel ? start_multiplexed : start_container,
 		.launcher.remove = remove_container,
-		.launcher.starved = ask_if_starved,
+		.launcher.oom_killed = ask_if_oom_killed,
 		.launcher.own_kernel = own_kernel,
 		.settings = settings,
 	};
@@ -216,7 +218,7 @@ int docker_drive(const struct docker_settings *settings)
 				       .launcher = &driver.launcher,
 				       .scratch = scratch,
 				       .dir = settings->dir,
-				       .doors = doors,
+				       .port_sockets = port_sockets,
 				       .workspace = settings->workspace,
 				       .source = settings->source,
 				       .lifeline = true };

@@ -59,13 +59,13 @@ static void cover_volumes(json_t *tmpfs, const json_t *image, const struct share
  * Its input ends when we detach, and with that the container. gVisor takes no size in percent, and
  * the limit on memory covers such files anyway.
  */
-static void make_ferried(json_t *spec)
+static void make_multiplexed(json_t *spec)
 {
 	json_t *tmpfs = json_at(spec, "HostConfig.Tmpfs");
 
 	for (void *at = json_object_iter(tmpfs); at; at = json_object_iter_next(tmpfs, at))
 		json_object_iter_set_new(tmpfs, at, json_string(TMPFS_ACCESS));
-	json_put(spec, "Cmd", json_pack("[s]", CONTAINER_FERRY_FLAG));
+	json_put(spec, "Cmd", json_pack("[s]", CONTAINER_MUX_FLAG));
 	json_put(spec, "OpenStdin", json_true());
 	json_put(spec, "StdinOnce", json_true());
 }
@@ -89,7 +89,7 @@ json_t *spec_build(const struct container *container, const json_t *image, const
 	json_put_number(host, "PidsLimit", container->processes);
 	if (runtime)
 		json_put_text(host, "Runtime", runtime);
-	if (container->crossing)
-		make_ferried(spec);
+	if (container->transport)
+		make_multiplexed(spec);
 	return spec;
 }

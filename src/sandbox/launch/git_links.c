@@ -120,7 +120,7 @@ static int follow_dot_git(struct checkout *checkout, struct error *err)
 }
 
 /* Anyone can write a `commondir`, but only a repository's owner can put it in its `worktrees`. */
-static int prove_worktree(struct checkout *checkout, const char *common, struct error *err)
+static int check_worktree(struct checkout *checkout, const char *common, struct error *err)
 {
 	auto_free char *back = git_file_line(checkout->git_dir, "gitdir");
 	auto_free char *git_dir = xstrdup(checkout->git_dir), *worktrees = NULL;
@@ -149,7 +149,7 @@ static int prove_worktree(struct checkout *checkout, const char *common, struct 
 }
 
 /* For a repository that is no linked worktree. */
-static int prove_repository(struct checkout *checkout, struct error *err)
+static int check_repository(struct checkout *checkout, struct error *err)
 {
 	auto_free char *back = configured_worktree(checkout->git_dir);
 
@@ -169,7 +169,7 @@ static int prove_repository(struct checkout *checkout, struct error *err)
 }
 
 /* Nothing leads back from borrowed objects, so they can never be shown to be the directory's. */
-static int check_borrowing(const struct checkout *checkout, struct error *err)
+static int check_alternates(const struct checkout *checkout, struct error *err)
 {
 	static const char *const parts[] = { "objects", "refs" };
 	auto_free char *objects = xasprintf("%s/objects", checkout->common_dir);
@@ -218,7 +218,8 @@ static void list_submodules(const char *dir, struct list *dirs)
 }
 
 /* Looks at one of `dirs`, which are the root and the submodules that have been found. */
-static int examine(struct list *dirs, size_t index, struct git_links *links, struct error *err)
+static int check_checkout(struct list *dirs, size_t index, struct git_links *links,
+			  struct error *err)
 {
 	auto_with(checkout_release) struct checkout checkout = { dirs->items[0],
 								 dirs->items[index] };
@@ -228,9 +229,9 @@ static int examine(struct list *dirs, size_t index, struct git_links *links, str
 	if (found <= 0)
 		return found;
 	common = git_file_line(checkout.git_dir, "commondir");
-	if ((common ? prove_worktree(&checkout, common, err) : prove_repository(&checkout, err)) <
+	if ((common ? check_worktree(&checkout, common, err) : check_repository(&checkout, err)) <
 		    0 ||
-	    check_borrowing(&checkout, err) < 0)
+	    check_alternates(&checkout, err) < 0)
 		return -1;
 	if (!checkout.survives)
 		*append(links->items, links->count) = (struct git_link){
@@ -255,7 +256,7 @@ int git_links_find(const char *dir, struct git_links *links, struct error *err)
 		if (dirs.len > MAX_CHECKOUTS)
 			return error_set(err, ERR_BAD_DIR, "'%s' has over %d submodules", dir,
 					 MAX_CHECKOUTS);
-		if (examine(&dirs, i, links, err) < 0)
+		if (check_checkout(&dirs, i, links, err) < 0)
 			return error_wrap(err, "git will not work in the copy of '%.300s'",
 					  dirs.items[i]);
 	}

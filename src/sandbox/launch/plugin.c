@@ -6,7 +6,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "launch/plugin_watch.h"
+#include "launch/plugin_monitor.h"
 #include "wire/record.h"
 
 bool plugin_exists(const struct list *plugins, const char *name)
@@ -34,12 +34,12 @@ static void command_line(const struct sandbox_options *options, const char *name
 		list_add(argv, *flags++);
 }
 
-static void show_remark(const char *name, const char *line)
+static void show_error_line(const char *name, const char *line)
 {
 	fprintf(stderr, "ranproof: %s: %s\n", name, line);
 }
 
-static void log_remark(const char *name, const char *line)
+static void log_error_line(const char *name, const char *line)
 {
 	log_info(line, "provider", name);
 }
@@ -48,8 +48,8 @@ static _Noreturn void serve_cli(const struct sandbox_options *options, const cha
 				int connection)
 {
 	auto_free char *dir = options->dir ? realpath(options->dir, NULL) : NULL;
-	struct plugin_call call = { name, .patience = options->plugin_timeout,
-				    .on_remark = show_remark };
+	struct plugin_call call = { name, .timeout = options->plugin_timeout,
+				    .on_error_line = show_error_line };
 	struct buf text = { 0 };
 	struct error err;
 
@@ -60,7 +60,7 @@ static _Noreturn void serve_cli(const struct sandbox_options *options, const cha
 	command_line(options, name, (const char *[]){ dir ? "--dir" : NULL, dir, NULL },
 		     &call.argv);
 	_exit(record_receive(STDIN_FILENO, &text, JOB_MAX_BYTES, &err) < 0 ||
-	      plugin_watch(&call, &text, STDIN_FILENO, &err) < 0);
+	      plugin_monitor_run(&call, &text, STDIN_FILENO, &err) < 0);
 }
 
 int plugin_start(const struct sandbox_options *options, const char *name, struct sandbox *sandbox,
@@ -81,9 +81,9 @@ int plugin_serve(const struct sandbox_options *options, const char *name, const 
 	auto_list struct list argv = { 0 };
 
 	command_line(options, name, flags, &argv);
-	return plugin_watch(&(struct plugin_call){ .name = name,
-						   .argv = argv,
-						   .patience = options->plugin_timeout,
-						   .on_remark = log_remark },
-			    job_text, connection, err);
+	return plugin_monitor_run(&(struct plugin_call){ .name = name,
+							 .argv = argv,
+							 .timeout = options->plugin_timeout,
+							 .on_error_line = log_error_line },
+				  job_text, connection, err);
 }

@@ -13,10 +13,10 @@
 #include "base/io.h"
 #include "base/terminal.h"
 
-#define MAX_REMARK 400
+#define MAX_ERROR_LINE 400
 
 /* A process closes its descriptors a moment before it can be waited for. */
-#define EXIT_PATIENCE (2 * SECOND)
+#define EXIT_TIMEOUT (2 * SECOND)
 #define EXIT_POLL 2
 
 /* Returns 0 or an error number. */
@@ -47,23 +47,23 @@ static int spawn_on(char **argv, const int streams[3], pid_t *pid)
 
 int plugin_spawn(const struct plugin_call *call, struct plugin_process *process, struct error *err)
 {
-	auto_close int events = -1, remarks = -1;
+	auto_close int events = -1, errors = -1;
 
 	*process = (struct plugin_process){
-		.call = call, .input = -1, .events = -1, .remarks = -1, .unread = -1
+		.call = call, .input = -1, .events = -1, .errors = -1, .unread = -1
 	};
 	if (make_pipe(&process->unread, &process->input, err) < 0 ||
 	    make_pipe(&process->events, &events, err) < 0 ||
-	    make_pipe(&process->remarks, &remarks, err) < 0)
+	    make_pipe(&process->errors, &errors, err) < 0)
 		return -1;
 	if (fcntl(process->input, F_SETFL, O_NONBLOCK) < 0)
 		return error_sys(err, "cannot prepare a pipe");
-	errno = spawn_on(call->argv.items, (const int[]){ process->unread, events, remarks },
+	errno = spawn_on(call->argv.items, (const int[]){ process->unread, events, errors },
 			 &process->pid);
 	return errno ? error_sys(err, "cannot start '%s'", call->argv.items[0]) : 0;
 }
 
-static void end_remark(struct plugin_process *process)
+static void end_error_line(struct plugin_process *process)
 {
 	auto_buf struct buf plain = { 0 };
 
@@ -71,28 +71,28 @@ static void end_remark(struct plugin_process *process)
 	buf_release(&process->line);
 	if (!plain.len)
 		return;
-	replace_string(&process->last_remark, plain.data);
-	process->call->on_remark(process->call->name, plain.data);
+	replace_string(&process->last_error_line, plain.data);
+	process->call->on_error_line(process->call->name, plain.data);
 }
 
-void plugin_hear(struct plugin_process *process)
+void plugin_read_errors(struct plugin_process *process)
 {
 	char chunk[4096];
-	ssize_t got = read(process->remarks, chunk, sizeof(chunk));
+	ssize_t got = read(process->errors, chunk, sizeof(chunk));
 
 	for (ssize_t i = 0; i < got; i++) {
 		if (chunk[i] == '\n' || chunk[i] == '\r')
-			end_remark(process);
+			end_error_line(process);
 		else
-			buf_add_capped(&process->line, &chunk[i], 1, MAX_REMARK);
+			buf_add_capped(&process->line, &chunk[i], 1, MAX_ERROR_LINE);
 	}
 	if (got <= 0) {
-		end_remark(process);
-		close_fd(&process->remarks);
+		end_error_line(process);
+		close_fd(&process->errors);
 	}
 }
 
-size_t plugin_take_back(struct plugin_process *process)
+size_t plugin_drain_input(struct plugin_process *process)
 {
 	char chunk[4096];
 	size_t total = 0;
@@ -108,23 +108,23 @@ size_t plugin_take_back(struct plugin_process *process)
  * Listens until it has exited and its helpers have let go of its standard error. It is left
  * unreaped, so that its id still names its group. `info` has no pid if it is still running.
  */
-static void await_exit(struct plugin_process *process, int64_t patience, siginfo_t *info)
+static void await_exit(struct plugin_process *process, int64_t timeout, siginfo_t *info)
 {
-	int64_t deadline = monotonic_ms() + patience;
+	int64_t deadline = monotonic_ms() + timeout;
 
 	do {
-		if (poll(&(struct pollfd){ process->remarks, POLLIN, 0 }, 1, EXIT_POLL) > 0)
-			plugin_hear(process);
+		if (poll(&(struct pollfd){ process->errors, POLLIN, 0 }, 1, EXIT_POLL) > 0)
+			plugin_read_errors(process);
 		info->si_pid = 0;
 		waitid(P_PID, (id_t)process->pid, info, WEXITED | WNOHANG | WNOWAIT);
-	} while ((!info->si_pid || process->remarks >= 0) && monotonic_ms() < deadline);
+	} while ((!info->si_pid || process->errors >= 0) && monotonic_ms() < deadline);
 }
 
-char *plugin_fate(struct plugin_process *process)
+char *plugin_describe_exit(struct plugin_process *process)
 {
 	siginfo_t info;
 
-	await_exit(process, EXIT_PATIENCE, &info);
+	await_exit(process, EXIT_TIMEOUT, &info);
 	if (!info.si_pid)
 		return xstrdup("closed its output");
 	return xasprintf("%s %d", info.si_code == CLD_EXITED ? "exited with" : "died of signal",
@@ -143,7 +143,7 @@ void plugin_finish(struct plugin_process *process, int64_t grace)
 		kill(-process->pid, SIGKILL);
 		waitpid(process->pid, NULL, 0);
 	}
-	close_fd(&process->remarks);
+	close_fd(&process->errors);
 	buf_release(&process->line);
-	free_pointer(&process->last_remark);
+	free_pointer(&process->last_error_line);
 }

@@ -10,32 +10,32 @@
 struct plugin_call {
 	const char *name;
 	struct list argv;
-	int64_t patience; /* how long it may be silent, or late */
+	int64_t timeout; /* how long it may be silent, or late */
 
 	/* Gets each line of its standard error, without control characters. */
-	void (*on_remark)(const char *name, const char *line);
+	void (*on_error_line)(const char *name, const char *line);
 };
 
 struct plugin_process {
 	const struct plugin_call *call;
 	pid_t pid;
-	int input, events, remarks; /* our ends of its standard streams; -1 once closed */
-	int unread;                 /* its own end of `input` */
+	int input, events, errors; /* our ends of its standard streams; -1 once closed */
+	int unread;                /* its own end of `input` */
 	struct buf line;
-	char *last_remark;
+	char *last_error_line;
 };
 
 /* Starts it in a session of its own, with only PATH set. Finish `process` in any case. */
 int plugin_spawn(const struct plugin_call *call, struct plugin_process *process, struct error *err);
 
-/* Call when `remarks` is readable. */
-void plugin_hear(struct plugin_process *process);
+/* Call when `errors` is readable. */
+void plugin_read_errors(struct plugin_process *process);
 
 /* Closes its input, and takes back what it has not read. Returns how many bytes that is. */
-size_t plugin_take_back(struct plugin_process *process);
+size_t plugin_drain_input(struct plugin_process *process);
 
 /* For one whose events have stopped: how it ended, as in "exited with 3". The caller frees it. */
-char *plugin_fate(struct plugin_process *process);
+char *plugin_describe_exit(struct plugin_process *process);
 
 /* Hangs up, gives it `grace` to clear up, and then kills its process group. */
 void plugin_finish(struct plugin_process *process, int64_t grace);

@@ -9,15 +9,15 @@
 #include "supervisor/cgroup.h"
 
 /* A newer systemd-run expands "$" in arguments unless told not to. An older lacks the flag. */
-static const char *const dialects[] = { "--expand-environment=no", "" };
+static const char *const expansion_flags[] = { "--expand-environment=no", "" };
 
-static void describe_launcher(struct list *words, const char *dialect)
+static void add_launcher_words(struct list *words, const char *expansion_flag)
 {
 	list_add(words, "/usr/bin/env");
 	list_addf(words, "XDG_RUNTIME_DIR=/run/user/%u", geteuid());
 	list_split(words, "systemd-run --quiet --no-ask-password --collect --scope", " ");
 	list_add(words, geteuid() == 0 ? "--system" : "--user");
-	list_split(words, dialect, " ");
+	list_split(words, expansion_flag, " ");
 	list_split(words, "--property Delegate=yes /usr/bin/env -i", " ");
 }
 
@@ -44,12 +44,12 @@ static bool launcher_works(const struct list *words)
 void scope_add_launcher(struct list *argv, const char *program)
 {
 	/* `env` would take such a path for a variable. */
-	if (strchr(program, '=') || !cgroup_withheld())
+	if (strchr(program, '=') || !cgroup_is_undelegated())
 		return;
-	for (size_t i = 0; i < COUNT(dialects); i++) {
+	for (size_t i = 0; i < COUNT(expansion_flags); i++) {
 		auto_list struct list words = { 0 };
 
-		describe_launcher(&words, dialects[i]);
+		add_launcher_words(&words, expansion_flags[i]);
 		if (launcher_works(&words)) {
 			list_add_all(argv, &words);
 			return;

@@ -98,7 +98,7 @@ static int copy_repository(struct copy *copy, const struct git_link *link, int t
 }
 
 /* The last value of a key is the one that counts. */
-static int claim_checkout(int git_dir, struct error *err)
+static int set_worktree(int git_dir, struct error *err)
 {
 	static const char *const files[] = { "config", "config.worktree" };
 	static const char settings[] = "\n[core]\n\tbare = false\n\tworktree = ..\n";
@@ -127,11 +127,11 @@ static int embed_repository(struct copy *copy, const char *dir, const struct git
 		return error_sys(err, "cannot make '%s'", path);
 	if (link->git_dir && copy_repository(copy, link, git_dir, err) < 0)
 		return -1;
-	return claim_checkout(git_dir, err);
+	return set_worktree(git_dir, err);
 }
 
-static int fill(const struct seed *seed, struct copy *copy, const char *dir,
-		const struct git_links *links, struct error *err)
+static int fill_seed(const struct seed *seed, struct copy *copy, const char *dir,
+		     const struct git_links *links, struct error *err)
 {
 	auto_close int from = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC), to = -1;
 
@@ -168,7 +168,7 @@ static int prepare(struct seed *seed, const char *dir, const char *state_dir, in
 		return error_sys(err, "cannot open '%s'", state_dir);
 	seed->dir = xasprintf("%s/tree", seed->scratch.path);
 	saved = umask(0);
-	status = fill(seed, &copy, dir, &links, err);
+	status = fill_seed(seed, &copy, dir, &links, err);
 	umask(saved);
 	return status;
 }

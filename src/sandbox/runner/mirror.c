@@ -21,7 +21,7 @@
 #define COMMIT_DIGITS 40
 #define MAX_REPO_ID 64
 #define LOCK_RETRY_MS 10
-#define DOOMED ".doomed" /* ends the name of a mirror that is being removed */
+#define REMOVING_SUFFIX ".doomed" /* ends the name of a mirror that is being removed */
 
 #define FETCH_TIMEOUT (30 * MINUTE)
 #define FETCH_PROCESSES 256
@@ -160,29 +160,29 @@ static int plan_fetch(const struct order *order, const struct job *job, struct b
 	return 0;
 }
 
-struct fetch_report {
+struct fetch_result {
 	bool passed;
 	bool ended;
-	struct buf complaint;
+	struct buf output;
 	struct error refusal; /* why there was no sandbox to fetch in, if it has a code */
 };
 
-static void note_fetch_event(struct fetch_report *report, const struct event *event)
+static void record_fetch_event(struct fetch_result *result, const struct event *event)
 {
 	if (event->kind == EVENT_OUTPUT || event->kind == EVENT_STEP_ENDED)
-		buf_add(&report->complaint, event->data, event->len);
+		buf_add(&result->output, event->data, event->len);
 	if (event->kind == EVENT_STEP_ENDED)
-		report->passed = event->ending == ENDING_EXITED && event->status == 0;
+		result->passed = event->ending == ENDING_EXITED && event->status == 0;
 	if (event->kind == EVENT_JOB_ENDED && event->number == 1)
-		error_fill(&report->refusal, event->code, 0, "%.*s", (int)event->len, event->data);
-	report->ended = event->kind == EVENT_JOB_ENDED;
+		error_fill(&result->refusal, event->code, 0, "%.*s", (int)event->len, event->data);
+	result->ended = event->kind == EVENT_JOB_ENDED;
 }
 
-static int follow_fetch(int fd, int connection, struct fetch_report *report, struct error *err)
+static int read_fetch_events(int fd, int connection, struct fetch_result *result, struct error *err)
 {
 	auto_with(event_reader_release) struct event_reader reader = { 0 };
 
-	while (!report->ended) {
+	while (!result->ended) {
 		char data[4096];
 		struct event event;
 		ssize_t len;
@@ -196,28 +196,28 @@ static int follow_fetch(int fd, int connection, struct fetch_report *report, str
 					 "the sandbox for the fetch was killed");
 		event_reader_add(&reader, data, (size_t)len);
 		while ((more = event_reader_next(&reader, &event, err)) > 0)
-			note_fetch_event(report, &event);
+			record_fetch_event(result, &event);
 		if (more < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int judge_fetch(struct fetch_report *report, const char *commit, struct error *err)
+static int check_fetch(struct fetch_result *result, const char *commit, struct error *err)
 {
-	struct buf *complaint = &report->complaint;
+	struct buf *output = &result->output;
 
-	if (report->passed)
+	if (result->passed)
 		return 0;
-	if (report->refusal.code[0])
-		return error_set(err, report->refusal.code, "%s", report->refusal.message);
-	while (complaint->len && complaint->data[complaint->len - 1] == '\n')
-		buf_resize(complaint, complaint->len - 1);
-	return error_set(err, ERR_FETCH_FAILED, "cannot fetch %s: %s", commit, buf_text(complaint));
+	if (result->refusal.code[0])
+		return error_set(err, result->refusal.code, "%s", result->refusal.message);
+	while (output->len && output->data[output->len - 1] == '\n')
+		buf_resize(output, output->len - 1);
+	return error_set(err, ERR_FETCH_FAILED, "cannot fetch %s: %s", commit, buf_text(output));
 }
 
 static int run_fetch(const struct sandbox_options *options, const char *mirror,
-		     const struct buf *text, int connection, struct fetch_report *report,
+		     const struct buf *text, int connection, struct fetch_result *result,
 		     struct error *err)
 {
 	auto_sandbox struct sandbox sandbox = { 0 };
@@ -226,7 +226,7 @@ static int run_fetch(const struct sandbox_options *options, const char *mirror,
 				 err) < 0 ||
 	    write_all(sandbox.fd, text->data, text->len, err) < 0)
 		return -1;
-	if (follow_fetch(sandbox.fd, connection, report, err) == 0)
+	if (read_fetch_events(sandbox.fd, connection, result, err) == 0)
 		return 0;
 	/* git must be gone before the lock is. */
 	close_fd(&sandbox.fd);
@@ -238,7 +238,7 @@ int mirror_fetch(const struct sandbox_options *options, const struct order *orde
 		 const struct job *job, int connection, struct mirror *mirror, struct error *err)
 {
 	auto_with(buf_wipe) struct buf text = { 0 };
-	struct fetch_report report = { 0 };
+	struct fetch_result result = { 0 };
 	auto_free char *path = NULL;
 	auto_close int lock = -1;
 	bool failed;
@@ -252,9 +252,9 @@ int mirror_fetch(const struct sandbox_options *options, const struct order *orde
 	if (plan_fetch(order, job, &text, err) < 0 ||
 	    (lock = lock_mirror(path, connection, err)) < 0)
 		return -1;
-	failed = run_fetch(options, path, &text, connection, &report, err) < 0 ||
-		 judge_fetch(&report, job->commit, err) < 0;
-	buf_release(&report.complaint);
+	failed = run_fetch(options, path, &text, connection, &result, err) < 0 ||
+		 check_fetch(&result, job->commit, err) < 0;
+	buf_release(&result.output);
 	if (failed)
 		return -1;
 	flock(lock, LOCK_UN);
@@ -291,13 +291,13 @@ static bool take_if_unused(int fd)
 static void prune(int parent, const char *name, int64_t cutoff)
 {
 	auto_close int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	bool is_leftover = ends_with(name, DOOMED);
-	auto_free char *doomed = xasprintf("%s%s", name, is_leftover ? "" : DOOMED);
+	bool is_leftover = ends_with(name, REMOVING_SUFFIX);
+	auto_free char *renamed = xasprintf("%s%s", name, is_leftover ? "" : REMOVING_SUFFIX);
 
 	if (fd < 0 || !(is_leftover || is_older(fd, cutoff)) || !take_if_unused(fd) ||
 	    !is_still_at(fd, parent, name))
 		return;
-	if (renameat(parent, name, parent, doomed) == 0 && walk_remove(parent, doomed))
+	if (renameat(parent, name, parent, renamed) == 0 && walk_remove(parent, renamed))
 		log_info("mirror removed", "mirror", name);
 	else
 		log_warning("cannot remove a mirror", "mirror", name);

@@ -16,9 +16,9 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "launch/namespace.h"
-#include "runner/doors.h"
 #include "runner/listener.h"
 #include "runner/mirror.h"
+#include "runner/port_sockets.h"
 #include "runner/session.h"
 
 /* By then a quick job's result is stored, without having shared the processors with the warming. */
@@ -27,7 +27,7 @@
 /* After a session could not be made, or died before it had work. */
 #define REFILL_BACKOFF 200
 
-#define SHUTDOWN_PATIENCE (30 * SECOND)
+#define SHUTDOWN_TIMEOUT (30 * SECOND)
 
 static const char usage[] =
 	"usage: ranproof runner (--socket PATH | --listen-fd N) --state-dir DIR [--client-uid N]\n"
@@ -115,7 +115,7 @@ static int64_t idle_sessions(const struct runner *runner)
 	return idle;
 }
 
-static void note_taken(struct runner *runner)
+static void mark_busy_sessions(struct runner *runner)
 {
 	pid_t pid;
 
@@ -137,7 +137,7 @@ static bool reap_children(struct runner *runner)
 	while ((pid = waitpid(-1, NULL, WNOHANG)) > 0) {
 		struct child *session;
 
-		note_taken(runner);
+		mark_busy_sessions(runner);
 		session = find_session(runner, pid);
 		if (session && session->idle && !runner->stopping) {
 			log_warning("an idle session died");
@@ -182,14 +182,14 @@ static void serve_jobs(struct runner *runner)
 			take_signal(runner);
 		if (watched[2].revents && read(STDIN_FILENO, ignored, sizeof(ignored)) <= 0)
 			runner->stopping = true;
-		note_taken(runner);
+		mark_busy_sessions(runner);
 		reap_children(runner);
 	}
 }
 
 static void end_sessions(struct runner *runner)
 {
-	int64_t until = monotonic_ms() + SHUTDOWN_PATIENCE;
+	int64_t until = monotonic_ms() + SHUTDOWN_TIMEOUT;
 
 	/* This cancels the snippets, whose drivers hold the other end. */
 	close_fd(&runner->taken[0]);
@@ -208,7 +208,7 @@ static int sweep_leftovers(const struct sandbox_options *options, struct error *
 
 	if (make_directories(options->state_dir, 0700, err) < 0)
 		return -1;
-	doors_sweep(options);
+	port_sockets_sweep(options);
 	return namespace_start(options, &sandbox, err);
 }
 

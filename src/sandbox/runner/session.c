@@ -15,16 +15,16 @@
 #include "base/text.h"
 #include "launch/namespace.h"
 #include "launch/plugin.h"
-#include "runner/doors.h"
 #include "runner/listener.h"
 #include "runner/mirror.h"
+#include "runner/port_sockets.h"
 #include "runner/workspace_files.h"
 #include "wasm/driver.h"
 #include "wire/event.h"
 #include "wire/record.h"
 
 /* How long a session that has a connection may still pass for idle. */
-#define ORDER_PATIENCE 100
+#define ORDER_TIMEOUT 100
 
 struct session {
 	const struct sandbox_options *options;
@@ -50,8 +50,8 @@ static void name_sources(const struct session *session, const char *source, cons
 
 static int start_supervisor(struct session *session, const char *source, struct error *err)
 {
-	auto_free char *doors = doors_dir(session->options);
-	const char *flags[8] = { "--handover", "--doors", doors };
+	auto_free char *port_sockets = port_sockets_dir(session->options);
+	const char *flags[8] = { "--handover", "--doors", port_sockets };
 
 	name_sources(session, source, flags + 3);
 	sandbox_release(&session->sandbox);
@@ -82,7 +82,7 @@ static int enter_workspace(struct session *session, const struct order *order, s
 		return -1;
 	return order->out_of_turn
 		       ? 0
-		       : workspace_dir_take_turn(&session->workspace, session->connection, err);
+		       : workspace_dir_lock(&session->workspace, session->connection, err);
 }
 
 /* Reads the job, and makes its files ready. */
@@ -155,7 +155,7 @@ static int serve_order(struct session *session, struct error *err)
 	if (order.action) {
 		sandbox_release(&session->sandbox);
 		if (streq(order.action, "door"))
-			doors_lend(session->options, order.path, session->connection);
+			port_sockets_send(session->options, order.path, session->connection);
 		else
 			workspace_serve(session->options, &order, session->connection);
 		return 0;
@@ -197,7 +197,7 @@ static pid_t fork_for_snippet(int connection)
 {
 	struct error ignored;
 
-	poll(&(struct pollfd){ connection, POLLIN, 0 }, 1, ORDER_PATIENCE);
+	poll(&(struct pollfd){ connection, POLLIN, 0 }, 1, ORDER_TIMEOUT);
 	if (!order_is_for(connection, "wasm") || wasm_warm(&ignored) < 0)
 		return -1;
 	return (pid_t)syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);

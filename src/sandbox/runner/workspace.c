@@ -14,7 +14,7 @@
 #include "supervisor/walk.h"
 
 #define MAX_ID 64
-#define TURN_RETRY_MS 2
+#define LOCK_RETRY_MS 2
 
 /* Above the ids that supervisors take for themselves, and as unallocated as those. */
 #define FIRST_OWNER 0x71000000U
@@ -54,12 +54,12 @@ int workspace_dir_open(const struct sandbox_options *options, const struct order
 	return 0;
 }
 
-int workspace_dir_take_turn(const struct workspace_dir *dir, int connection, struct error *err)
+int workspace_dir_lock(const struct workspace_dir *dir, int connection, struct error *err)
 {
 	while (flock(dir->fd, LOCK_EX | LOCK_NB) < 0) {
 		if (errno != EWOULDBLOCK)
 			return error_sys(err, "cannot lock '%s'", dir->path);
-		if (poll(&(struct pollfd){ connection, POLLRDHUP, 0 }, 1, TURN_RETRY_MS) > 0)
+		if (poll(&(struct pollfd){ connection, POLLRDHUP, 0 }, 1, LOCK_RETRY_MS) > 0)
 			return error_set(err, ERR_CANCELLED, "the job was cancelled");
 	}
 	return 0;
@@ -91,7 +91,7 @@ void workspace_dir_release(struct workspace_dir *dir)
 }
 
 /* Its sandboxes run as this uid. In a container, root may have no such id to give. */
-static int give_away(const char *path, uint32_t owner)
+static int set_owner(const char *path, uint32_t owner)
 {
 	if (geteuid() != 0 || chown(path, owner, owner) == 0)
 		return 0;
@@ -111,7 +111,7 @@ int workspace_dir_create(const struct sandbox_options *options, const struct ord
 	for (size_t i = 0; i < COUNT(parts); i++) {
 		auto_free char *part = xasprintf("%s/%s", path, parts[i]);
 
-		if (mkdir(part, 0755) < 0 || give_away(part, owner) < 0)
+		if (mkdir(part, 0755) < 0 || set_owner(part, owner) < 0)
 			return error_sys(err, "cannot make '%s'", part);
 	}
 	return 0;
@@ -126,7 +126,7 @@ int workspace_dir_destroy(const struct sandbox_options *options, const struct or
 	if (workspace_dir_open(options, order, &dir, err) < 0 &&
 	    !error_is(err, ERR_NO_SUCH_WORKSPACE))
 		return -1;
-	if (dir.fd >= 0 && workspace_dir_take_turn(&dir, connection, err) < 0)
+	if (dir.fd >= 0 && workspace_dir_lock(&dir, connection, err) < 0)
 		return -1;
 	return walk_remove(AT_FDCWD, dir.path) ? 0 : error_sys(err, "cannot remove '%s'", dir.path);
 }

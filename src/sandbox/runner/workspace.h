@@ -32,7 +32,7 @@ int workspace_dir_open(const struct sandbox_options *options, const struct order
  * Waits until no other job has the workspace, and has it until it is released. Gives up, with the
  * error "cancelled", if the peer of `connection` stops sending.
  */
-int workspace_dir_take_turn(const struct workspace_dir *dir, int connection, struct error *err);
+int workspace_dir_lock(const struct workspace_dir *dir, int connection, struct error *err);
 
 /*
  * How many more bytes may be written; negative if it is over its limit. This walks every file, so

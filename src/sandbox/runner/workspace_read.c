@@ -20,7 +20,7 @@ struct download {
 	int64_t budget;
 };
 
-static struct entry describe(const char *path, const struct stat *status)
+static struct entry make_entry(const char *path, const struct stat *status)
 {
 	mode_t mode = status->st_mode;
 
@@ -40,7 +40,7 @@ static struct entry describe(const char *path, const struct stat *status)
 static int send_name(int parent, const char *name, const char *path, const struct stat *status,
 		     int connection, struct error *err)
 {
-	auto_entry struct entry entry = describe(path, status);
+	auto_entry struct entry entry = make_entry(path, status);
 	char target[PATH_MAX + 1] = "";
 
 	if (S_ISLNK(status->st_mode)) {
@@ -54,7 +54,7 @@ static int send_name(int parent, const char *name, const char *path, const struc
 static int send_file(int fd, const char *path, const struct stat *status, int64_t offset,
 		     int connection, struct error *err)
 {
-	auto_entry struct entry entry = describe(path, status);
+	auto_entry struct entry entry = make_entry(path, status);
 
 	if (lseek(fd, MIN(offset, entry.size), SEEK_SET) < 0)
 		return files_error(err, path);

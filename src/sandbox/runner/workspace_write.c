@@ -57,7 +57,7 @@ static int give_to_owner(const struct upload *upload, const struct place *place)
 }
 
 /* Makes a directory of the new tree, if need be, and returns it open. */
-static int enter(struct upload *upload, const struct place *place, struct error *err)
+static int open_new_directory(struct upload *upload, const struct place *place, struct error *err)
 {
 	int fd;
 
@@ -76,8 +76,8 @@ static int enter(struct upload *upload, const struct place *place, struct error 
 }
 
 /* The same for the first `count` parts of a path. */
-static int enter_all(struct upload *upload, const struct list *parts, size_t count,
-		     struct error *err)
+static int open_new_directories(struct upload *upload, const struct list *parts, size_t count,
+				struct error *err)
 {
 	auto_close int fd = fcntl(upload->root, F_DUPFD_CLOEXEC, 0);
 	auto_buf struct buf path = { 0 };
@@ -88,14 +88,15 @@ static int enter_all(struct upload *upload, const struct list *parts, size_t cou
 		auto_close int parent = fd;
 
 		buf_printf(&path, "%s%s", i ? "/" : "", parts->items[i]);
-		fd = enter(upload, &(struct place){ parent, parts->items[i], path.data }, err);
+		fd = open_new_directory(upload,
+					&(struct place){ parent, parts->items[i], path.data }, err);
 	}
 	return steal_fd(&fd);
 }
 
 /* Finds what the workspace has at `path`. If that is nothing, *old is all zeros. */
-static int look_at(const struct workspace_dir *dir, const char *path, struct stat *old,
-		   struct error *err)
+static int stat_existing(const struct workspace_dir *dir, const char *path, struct stat *old,
+			 struct error *err)
 {
 	auto_close int fd = files_open(dir, path, O_PATH | O_NOFOLLOW);
 
@@ -132,7 +133,7 @@ static int make_hard_link(struct upload *upload, const struct place *place, cons
 	auto_close int parent = -1;
 
 	if (files_split(target, &parts, err) < 0 ||
-	    (parts.len && (parent = enter_all(upload, &parts, parts.len - 1, err)) < 0))
+	    (parts.len && (parent = open_new_directories(upload, &parts, parts.len - 1, err)) < 0))
 		return -1;
 	if (parent < 0 ||
 	    linkat(parent, parts.items[parts.len - 1], place->parent, place->name, 0) < 0)
@@ -150,7 +151,7 @@ static int make_leaf(struct upload *upload, const struct place *place, const str
 	struct stat old;
 	int made;
 
-	if (look_at(upload->dir, place->path, &old, err) < 0 ||
+	if (stat_existing(upload->dir, place->path, &old, err) < 0 ||
 	    charge(upload, place->path, entry->size,
 		   old.st_nlink == 1 ? workspace_cost(old.st_blocks * 512) : 0, err) < 0)
 		return -1;
@@ -184,7 +185,7 @@ static int take_entry(struct upload *upload, const struct entry *entry, struct e
 	if (parts.len == 0)
 		return is_directory ? 0 : error_set(err, ERR_INVALID_PATH, "a file needs a name");
 	path = list_join(&parts, "/");
-	if ((fd = enter_all(upload, &parts, parts.len - !is_directory, err)) < 0)
+	if ((fd = open_new_directories(upload, &parts, parts.len - !is_directory, err)) < 0)
 		return -1;
 	if (!is_directory)
 		return make_leaf(upload, &(struct place){ fd, parts.items[parts.len - 1], path },

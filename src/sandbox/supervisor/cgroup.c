@@ -102,7 +102,7 @@ static int pass_controllers_on(const char *dir, struct error *err)
 }
 
 /* Other supervisors may be doing the same, and the processes may fork as they are moved. */
-static int vacate_cgroup(const char *dir, struct error *err)
+static int move_processes_to_child(const char *dir, struct error *err)
 {
 	auto_free char *host = xasprintf("%s" CGROUP_HOST, dir);
 
@@ -153,7 +153,7 @@ static int find_base(struct cgroup_base *base, const char *mounts, struct error 
 	return 0;
 }
 
-bool cgroup_withheld(void)
+bool cgroup_is_undelegated(void)
 {
 	auto_with(cgroup_base_release) struct cgroup_base base = { 0 };
 	auto_buf struct buf mounts = { 0 };
@@ -168,7 +168,7 @@ int cgroup_base_open(struct cgroup_base *base, const char *mounts, struct error 
 {
 	*base = (struct cgroup_base){ 0 };
 	if (find_base(base, mounts, err) == 0 &&
-	    (base->version == 1 || vacate_cgroup(base->paths[0], err) == 0))
+	    (base->version == 1 || move_processes_to_child(base->paths[0], err) == 0))
 		return 0;
 	cgroup_base_release(base);
 	return error_set(err, ERR_NO_CGROUP, "%s", err->message);

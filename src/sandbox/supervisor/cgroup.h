@@ -35,7 +35,7 @@ int cgroup_base_open(struct cgroup_base *base, const char *mounts, struct error 
 void cgroup_base_release(struct cgroup_base *base);
 
 /* Whether cgroup_base_open() would fail because systemd has not delegated ours. Changes nothing. */
-bool cgroup_withheld(void);
+bool cgroup_is_undelegated(void);
 
 /* Release `cgroup`, and remove `name`, whether or not this succeeds. */
 int cgroup_create(struct cgroup *cgroup, const struct cgroup_base *base, const char *name,

@@ -16,7 +16,7 @@
 #define CHANNEL_MAX_PENDING ((size_t)9 << 20)
 
 /* How long a cancelled job waits for a reader that takes nothing. */
-#define CHANNEL_PATIENCE (5 * SECOND)
+#define CHANNEL_STALL_TIMEOUT (5 * SECOND)
 
 enum {
 	WATCH_SIGNALS,
@@ -135,7 +135,7 @@ bool channel_full(const struct channel *channel)
 	return unwritten(channel) >= CHANNEL_MAX_PENDING;
 }
 
-static void lose_reader(struct channel *channel)
+static void drop_reader(struct channel *channel)
 {
 	channel->broken = channel->cancelled = true;
 	channel->written = 0;
@@ -150,7 +150,7 @@ static void write_pending(struct channel *channel)
 		return;
 	len = write(STDOUT_FILENO, channel->pending.data + channel->written, unwritten(channel));
 	if (len < 0 && errno != EAGAIN && errno != EINTR)
-		lose_reader(channel);
+		drop_reader(channel);
 	channel->written += len > 0 ? (size_t)len : 0;
 	/* Waiting until half is written keeps the cost of moving the rest linear. */
 	if (channel->written >= unwritten(channel)) {
@@ -159,7 +159,7 @@ static void write_pending(struct channel *channel)
 	}
 }
 
-static bool lifeline_cut(void)
+static bool lifeline_closed(void)
 {
 	char ignored[4096];
 	ssize_t len = read(STDIN_FILENO, ignored, sizeof(ignored));
@@ -191,10 +191,10 @@ void channel_wait(struct channel *channel, struct pollfd *watched, size_t count,
 	for (size_t i = 0; i < count; i++)
 		watched[i].revents = all[WATCH_OTHERS + i].revents;
 	if (all[WATCH_SIGNALS].revents || all[WATCH_STARTER].revents ||
-	    (all[WATCH_LIFELINE].revents && lifeline_cut()))
+	    (all[WATCH_LIFELINE].revents && lifeline_closed()))
 		channel->cancelled = true;
 	if (all[WATCH_OUTPUT].revents & ~POLLOUT)
-		lose_reader(channel);
+		drop_reader(channel);
 }
 
 bool channel_drain(struct channel *channel, int64_t until)
@@ -219,8 +219,8 @@ bool channel_close(struct channel *channel)
 		channel_wait(channel, NULL, 0, monotonic_ms() + SECOND);
 		if (unwritten(channel) < before || !channel->cancelled)
 			progress_at = monotonic_ms();
-		else if (monotonic_ms() - progress_at >= CHANNEL_PATIENCE)
-			lose_reader(channel);
+		else if (monotonic_ms() - progress_at >= CHANNEL_STALL_TIMEOUT)
+			drop_reader(channel);
 	}
 	delivered = !channel->broken;
 	for (int fd = 0; fd < 2; fd++)

@@ -13,13 +13,13 @@
 
 #include "base/io.h"
 #include "base/text.h"
-#include "supervisor/note.h"
+#include "supervisor/step_message.h"
 
 /* Links can make a small tree look endless, which is one reason not to call glob(). */
 #define COLLECT_MAX_VISITS 1000000
 
 struct search {
-	int notes;
+	int messages;
 	struct list sent;
 	long visits;
 	bool gave_up;
@@ -53,7 +53,7 @@ static void offer_file(struct search *search, const char *path)
 		return;
 	}
 	list_add(&search->sent, path);
-	note_send_file(search->notes, path, &status, fd);
+	step_message_send_file(search->messages, path, &status, fd);
 }
 
 static char *path_below(const char *dir, const char *name)
@@ -102,9 +102,9 @@ static void search_below(struct search *search, const char *path, char *const *p
 	free(entries);
 }
 
-int collect_files(const struct list *patterns, int notes, struct error *err)
+int collect_files(const struct list *patterns, int messages, struct error *err)
 {
-	struct search search = { .notes = notes };
+	struct search search = { .messages = messages };
 
 	for (size_t i = 0; i < patterns->len; i++) {
 		auto_list struct list parts = { 0 };

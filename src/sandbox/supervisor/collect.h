@@ -7,8 +7,8 @@
 #define COLLECT_MAX_FILES 4096
 
 /*
- * Sends a NOTE_FILE for each regular file that a pattern matches, once, in order of pattern and
+ * Sends a MESSAGE_FILE for each regular file that a pattern matches, once, in order of pattern and
  * then of name. Patterns are those of glob(3), and a part that is `**` matches any number of
  * directories. Having to give up is the error "collect_incomplete".
  */
-int collect_files(const struct list *patterns, int notes, struct error *err);
+int collect_files(const struct list *patterns, int messages, struct error *err);

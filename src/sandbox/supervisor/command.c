@@ -18,10 +18,10 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "supervisor/door.h"
-#include "supervisor/note.h"
+#include "supervisor/port_socket.h"
 #include "supervisor/proxy.h"
 #include "supervisor/seccomp.h"
+#include "supervisor/step_message.h"
 
 #define COMMAND_HOST_NAME "sandbox"
 #define COMMAND_MAX_FDS 65536
@@ -52,11 +52,11 @@ static int leave_host_network(int init, struct error *err)
 	    (namespace = ioctl(inside, SIOCGSKNS)) < 0)
 		return error_set(err, ERR_NO_NAMESPACES, "cannot create a network namespace: %s",
 				 strerror(errno));
-	note_send(init, NOTE_READY, 0, NULL, namespace);
+	step_message_send(init, MESSAGE_READY, 0, NULL, namespace);
 	return 0;
 }
 
-static int furnish_namespaces(struct error *err)
+static int configure_namespaces(struct error *err)
 {
 	if (raise_loopback() < 0 || unshare(CLONE_NEWCGROUP) < 0 ||
 	    sethostname(COMMAND_HOST_NAME, strlen(COMMAND_HOST_NAME)) < 0)
@@ -79,27 +79,30 @@ static void reset_signals(void)
 
 static int become_outer_user(const struct inside *inside, struct error *err)
 {
-	bool contained = inside->leash >= 0;
+	bool contained = inside->kill_fd >= 0;
 
 	/* gVisor's loopback is up already, and cannot be changed. */
-	if (!inside->shared_network && !inside->ferried &&
+	if (!inside->shared_network && !inside->multiplexed &&
 	    ((!contained && unshare(CLONE_NEWNET) < 0) || raise_loopback() < 0))
 		return error_set(err, ERR_NO_NAMESPACES, "cannot create a network namespace: %s",
 				 strerror(errno));
-	return inside_offer_memory(err) < 0 ? -1 : process_assume(inside->identity, false, err);
+	return inside_raise_oom_score(err) < 0
+		       ? -1
+		       : process_set_host_user(inside->identity, false, err);
 }
 
 static int become_user(const struct inside *inside, struct error *err)
 {
 	if (inside->outer)
 		return become_outer_user(inside, err);
-	return furnish_namespaces(err) < 0 ? -1 : process_become(inside->identity, err);
+	return configure_namespaces(err) < 0 ? -1 : process_set_sandbox_user(inside->identity, err);
 }
 
 /* Everything that can be done before the step is known. */
-static int shed_privilege(const struct inside *inside, struct error *err)
+static int drop_privileges(const struct inside *inside, struct error *err)
 {
-	const int kept[] = { STDIN_FILENO, STDOUT_FILENO, inside->command_notes, inside->brief };
+	const int kept[] = { STDIN_FILENO, STDOUT_FILENO, inside->command_messages,
+			     inside->step_spec };
 
 	for (int fd = 0; fd < (int)COUNT(inside->stdio); fd++)
 		if (dup2(inside->stdio[fd], fd) < 0)
@@ -108,7 +111,7 @@ static int shed_privilege(const struct inside *inside, struct error *err)
 	setsid();
 	umask(022);
 	reset_signals();
-	if (become_user(inside, err) < 0 || process_disarm(0, err) < 0)
+	if (become_user(inside, err) < 0 || process_drop_capabilities(0, err) < 0)
 		return -1;
 	return seccomp_confine(err);
 }
@@ -167,21 +170,21 @@ static int set_rlimits(const struct inside *inside, const struct job *job, struc
 
 static int prepare_command(const struct inside *inside, struct job *job, struct error *err)
 {
-	auto_close int listener = -1, door = -1;
+	auto_close int listener = -1, port_socket = -1;
 
-	if (shed_privilege(inside, err) < 0)
+	if (drop_privileges(inside, err) < 0)
 		return -1;
-	note_send(inside->command_notes, NOTE_READY, 0, NULL, -1);
-	if (note_expect(inside->command_notes, NOTE_GO, &door, err) < 0 ||
-	    inside_read_brief(inside, job, err) < 0 || put_files(job->steps, err) < 0 ||
+	step_message_send(inside->command_messages, MESSAGE_READY, 0, NULL, -1);
+	if (step_message_expect(inside->command_messages, MESSAGE_GO, &port_socket, err) < 0 ||
+	    inside_read_step_spec(inside, job, err) < 0 || put_files(job->steps, err) < 0 ||
 	    inside_enter_dir(job->steps, err) < 0 ||
-	    (door >= 0 && door_attend(door, (int)job->steps->port, err) < 0) ||
+	    (port_socket >= 0 && port_socket_serve(port_socket, (int)job->steps->port, err) < 0) ||
 	    (!inside->shared_network && job->steps->allow_hosts.len &&
 	     (listener = proxy_listen(err)) < 0) ||
 	    set_rlimits(inside, job, err) < 0)
 		return -1;
-	note_send(inside->command_notes, NOTE_READY, 0, NULL, listener);
-	return note_expect(inside->command_notes, NOTE_GO, NULL, err);
+	step_message_send(inside->command_messages, MESSAGE_READY, 0, NULL, listener);
+	return step_message_expect(inside->command_messages, MESSAGE_GO, NULL, err);
 }
 
 void command_launch(const struct inside *inside, int init)
@@ -192,11 +195,11 @@ void command_launch(const struct inside *inside, int init)
 	bool missing;
 
 	if (!inside->outer && leave_host_network(init, &err) < 0) {
-		note_send_error(init, &err);
+		step_message_send_error(init, &err);
 		_exit(1);
 	}
 	if (prepare_command(inside, &job, &err) < 0) {
-		note_send_error(inside->command_notes, &err);
+		step_message_send_error(inside->command_messages, &err);
 		_exit(1);
 	}
 	argv = job.steps->argv.items;

@@ -5,6 +5,6 @@
 
 /*
  * It makes the cgroup namespace, once it is in its cgroup. It also makes the network namespace,
- * which takes as long as all of init's mounts, and sends that to `init` with NOTE_READY.
+ * which takes as long as all of init's mounts, and sends that to `init` with MESSAGE_READY.
  */
 _Noreturn void command_launch(const struct inside *inside, int init);

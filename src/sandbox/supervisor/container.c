@@ -12,11 +12,11 @@
 #include "base/io.h"
 #include "base/message.h"
 #include "base/unix.h"
-#include "supervisor/note.h"
 #include "supervisor/seccomp.h"
+#include "supervisor/step_message.h"
 
 /* From the start of a container to its call. */
-#define CONTAINER_PATIENCE (10 * SECOND)
+#define CONTAINER_START_TIMEOUT (10 * SECOND)
 
 static int share_text(struct shares *shares, const char *scratch, const char *at, const char *text,
 		      struct error *err)
@@ -67,7 +67,7 @@ static int share_socket(struct shares *shares, const char *scratch, struct error
 				     : steal_fd(&listener);
 }
 
-static int blame_silence(struct error *err)
+static int fail_without_reply(struct error *err)
 {
 	return error_set(
 		err, ERR_CONTAINER_FAILED,
@@ -76,9 +76,9 @@ static int blame_silence(struct error *err)
 		"named in 'docker.runtime'");
 }
 
-static bool speaks_up(int socket)
+static bool await_container(int socket)
 {
-	return poll(&(struct pollfd){ socket, POLLIN, 0 }, 1, (int)CONTAINER_PATIENCE) > 0;
+	return poll(&(struct pollfd){ socket, POLLIN, 0 }, 1, (int)CONTAINER_START_TIMEOUT) > 0;
 }
 
 static bool has_file(int dir, const char *name)
@@ -87,15 +87,15 @@ static bool has_file(int dir, const char *name)
 }
 
 /* Without the counters, a step that lost a process for want of memory could pass. */
-static int receive_cgroup(int leash, struct cgroup *cgroup, struct error *err)
+static int receive_cgroup(int kill_fd, struct cgroup *cgroup, struct error *err)
 {
 	int *dirs = cgroup->entries;
 	char byte;
 
 	*cgroup = (struct cgroup){ .version = 1, .entries = { -1, -1 } };
-	if (leash < 0 || !speaks_up(leash) ||
-	    message_receive(leash, &byte, 1, dirs, CONTROLLERS, err) <= 0)
-		return blame_silence(err);
+	if (kill_fd < 0 || !await_container(kill_fd) ||
+	    message_receive(kill_fd, &byte, 1, dirs, CONTROLLERS, err) <= 0)
+		return fail_without_reply(err);
 	for (int i = 0; i < CONTROLLERS; i++)
 		cgroup->paths[i] = xasprintf("/proc/self/fd/%d", dirs[i]);
 	if (has_file(dirs[CONTROLLER_MEMORY], "memory.events"))
@@ -118,48 +118,50 @@ static int start_on_our_kernel(struct jail *jail, const char *scratch, struct in
 
 	if (listener < 0 || jail->launcher->start(jail->launcher, &container, err) < 0)
 		return -1;
-	if (speaks_up(listener))
-		jail->leash = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-	return receive_cgroup(jail->leash, &jail->cgroup, err);
+	if (await_container(listener))
+		jail->kill_fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+	return receive_cgroup(jail->kill_fd, &jail->cgroup, err);
 }
 
 /* It reads what the container wrote, so it has no privilege, and no network. */
-static _Noreturn void be_outer_ferry(const struct crossing *crossing,
-				     const struct identity *identity, int leash)
+static _Noreturn void outer_mux_main(const struct fd_mux_transport *transport,
+				     const struct identity *identity, int kill_fd)
 {
-	const int kept[] = { crossing->in, leash };
+	const int kept[] = { transport->in, kill_fd };
 	struct error err;
 
 	process_keep_fds(kept, COUNT(kept));
-	if (note_expect(leash, NOTE_GO, NULL, &err) < 0 || process_become(identity, &err) < 0 ||
-	    process_disarm(0, &err) < 0 || seccomp_confine(&err) < 0)
+	if (step_message_expect(kill_fd, MESSAGE_GO, NULL, &err) < 0 ||
+	    process_set_sandbox_user(identity, &err) < 0 ||
+	    process_drop_capabilities(0, &err) < 0 || seccomp_confine(&err) < 0)
 		_exit(1);
-	ferry_main(crossing, leash);
+	fd_mux_main(transport, kill_fd);
 }
 
 static int start_on_own_kernel(struct jail *jail, struct inside *inside, const struct step *step,
 			       struct error *err)
 {
-	struct crossing crossing = { .in = -1 };
+	struct fd_mux_transport transport = { .in = -1 };
 	struct container container = { .shares = &inside->shares,
 				       .memory_bytes = step->memory_bytes,
 				       .processes = step->processes,
-				       .crossing = &crossing };
+				       .transport = &transport };
 	int started = jail->launcher->start(jail->launcher, &container, err);
-	auto_close int stream = crossing.in, theirs = -1;
+	auto_close int stream = transport.in, theirs = -1;
 	pid_t pid;
 
 	if (started < 0 || write_all(stream, &inside->identity->uid, sizeof(uid_t), err) < 0 ||
-	    note_pair(&jail->leash, &theirs, err) < 0)
+	    step_message_pair(&jail->kill_fd, &theirs, err) < 0)
 		return -1;
-	pid = process_spawn(CLONE_NEWNET, inside->identity, jail->leash, &jail->init, err);
+	pid = process_spawn(CLONE_NEWNET, inside->identity, jail->kill_fd, &jail->init, err);
 	if (pid == 0)
-		be_outer_ferry(&crossing, inside->identity, theirs);
+		outer_mux_main(&transport, inside->identity, theirs);
 	if (pid < 0)
 		return -1;
 	close_fd(&theirs);
-	if (!speaks_up(jail->leash) || note_expect(jail->leash, NOTE_READY, NULL, err) < 0)
-		return blame_silence(err);
+	if (!await_container(jail->kill_fd) ||
+	    step_message_expect(jail->kill_fd, MESSAGE_READY, NULL, err) < 0)
+		return fail_without_reply(err);
 	return 0;
 }
 
@@ -174,7 +176,7 @@ int container_start(struct jail *jail, const char *scratch, struct inside *insid
 		     : start_on_our_kernel(jail, scratch, inside, step, err)) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(fds); i++)
-		if (message_send(jail->leash, inside->identity, sizeof(*inside->identity), fds[i],
+		if (message_send(jail->kill_fd, inside->identity, sizeof(*inside->identity), fds[i],
 				 1, err) < 0)
 			return error_wrap(err, "cannot reach the container");
 	return 0;

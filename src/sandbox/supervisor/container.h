@@ -6,15 +6,15 @@
  */
 #pragma once
 
-#include "supervisor/contained.h"
-#include "supervisor/ferry.h"
+#include "supervisor/container_init.h"
+#include "supervisor/fd_mux.h"
 #include "supervisor/inside.h"
 #include "supervisor/jail.h"
 
 struct container {
 	const struct shares *shares;
 	int64_t memory_bytes, processes;
-	struct crossing *crossing; /* with a kernel of its own: start() fills it in */
+	struct fd_mux_transport *transport; /* with a kernel of its own: start() fills it in */
 };
 
 /* Whatever makes containers. It has one at a time, which must vanish when its init exits. */
@@ -34,7 +34,7 @@ struct launcher {
 	 * With a kernel of its own: 1 if the container has lost a process for want of memory, and 0
 	 * if not. One that is `broken` is ended first.
 	 */
-	int (*starved)(struct launcher *self, bool broken, struct error *err);
+	int (*oom_killed)(struct launcher *self, bool broken, struct error *err);
 
 	bool own_kernel;
 	struct buf isolation; /* "key value" lines, from open() */
@@ -42,7 +42,7 @@ struct launcher {
 
 /*
  * Starts a container that has `inside`'s shares, and gives it the descriptors. It lasts until the
- * jail's `leash` is closed. Either the jail's `cgroup` becomes the container's, for reading only,
+ * jail's `kill_fd` is closed. Either the jail's `cgroup` becomes the container's, for reading only,
  * or its `init` becomes the ferry.
  */
 int container_start(struct jail *jail, const char *scratch, struct inside *inside,

@@ -124,7 +124,7 @@ static int copy_subdirectory(struct copy *copy, const struct copy_entry *entry, 
 }
 
 /* A command can move or link into its tree what it cannot read, and the copy would be its own. */
-static bool is_withheld(const struct copy *copy, const struct stat *status)
+static bool is_private_to_another(const struct copy *copy, const struct stat *status)
 {
 	mode_t needed = S_ISDIR(status->st_mode) ? S_IROTH | S_IXOTH : S_IROTH;
 
@@ -138,7 +138,7 @@ static int copy_one(struct copy *copy, struct copy_entry *entry, int depth, stru
 		return -1;
 	if (fstatat(entry->from, entry->name, &entry->status, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? 0 : error_sys(err, "'%s'", entry->name);
-	if (is_withheld(copy, &entry->status))
+	if (is_private_to_another(copy, &entry->status))
 		return error_set(err, ERR_TREE_LOST, "'%s' is private to another user",
 				 entry->name);
 	copy->budget -= MAX(entry->status.st_size, WALK_LEAST_BYTES);

@@ -95,11 +95,11 @@ static int connect_to(const struct in6_addr *address, int port)
 	struct sockaddr_in four = { .sin_family = AF_INET,
 				    .sin_port = six.sin6_port,
 				    .sin_addr = { address->s6_addr32[3] } };
-	struct timeval patience = { .tv_sec = DIAL_SECONDS };
+	struct timeval timeout = { .tv_sec = DIAL_SECONDS };
 	bool is_ipv4 = IN6_IS_ADDR_V4MAPPED(address);
 	auto_close int fd = socket(is_ipv4 ? AF_INET : AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
-	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) < 0 ||
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) < 0 ||
 	    connect(fd, is_ipv4 ? (struct sockaddr *)&four : (struct sockaddr *)&six,
 		    is_ipv4 ? sizeof(four) : sizeof(six)) < 0)
 		return -1;

@@ -22,7 +22,7 @@ static bool store_flag(struct flags *flags, const char *name, const char *value)
 	} else if (streq(name, "--dir")) {
 		flags->dir = value;
 	} else if (streq(name, "--doors")) {
-		flags->doors = value;
+		flags->port_sockets = value;
 	} else if (streq(name, "--workspace") ||
 		   (streq(name, "--keep") && after_prefix(value, KEPT_DIR "/"))) {
 		flags->workspace = value;

@@ -21,7 +21,7 @@ struct flags {
 	struct launcher *launcher;
 	const char *scratch;
 	const char *dir;
-	const char *doors;
+	const char *port_sockets;
 	const char *workspace;
 	bool keep; /* --keep: make `workspace` if it is missing, and remove all others */
 	const char *source;

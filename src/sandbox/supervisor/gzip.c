@@ -13,7 +13,7 @@ static void gzip_exec(int input, int output, const struct identity *identity)
 	struct error ignored;
 
 	if (dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
-	    (identity->separate && process_assume(identity, false, &ignored) < 0))
+	    (identity->separate && process_set_host_user(identity, false, &ignored) < 0))
 		return;
 	process_keep_fds(kept, COUNT(kept));
 	execle(GZIP_PROGRAM, "gzip", "-c", (char *)NULL, (char *[]){ NULL });

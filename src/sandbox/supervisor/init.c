@@ -15,9 +15,9 @@
 #include "base/io.h"
 #include "supervisor/collect.h"
 #include "supervisor/command.h"
-#include "supervisor/note.h"
 #include "supervisor/rootfs.h"
 #include "supervisor/seccomp.h"
+#include "supervisor/step_message.h"
 #include "supervisor/walk.h"
 
 /* The tree is measured this often, unless that would take more than a tenth of the time. */
@@ -31,7 +31,7 @@
 #define INIT_CAPABILITIES (1U << CAP_DAC_READ_SEARCH)
 
 /* Shared with the signal handler. */
-static int watched_notes;
+static int watched_messages;
 static int watched_children; /* __WALL, unless that would take in a ferry */
 static pid_t watched_command;
 static volatile sig_atomic_t command_ended;
@@ -47,9 +47,9 @@ static void end_all_processes(void)
  * A handler, so that measuring a large tree delays nothing. The command can send these signals too,
  * so they only prompt a look at what is really so.
  */
-static void attend(int number)
+static void handle_init_signal(int number)
 {
-	struct pollfd stop = { .fd = watched_notes, .events = POLLIN };
+	struct pollfd stop = { .fd = watched_messages, .events = POLLIN };
 	int saved = errno, status;
 	pid_t pid;
 
@@ -61,7 +61,7 @@ static void attend(int number)
 		if (pid != watched_command || WIFSTOPPED(status))
 			continue;
 		end_all_processes();
-		note_send(watched_notes, NOTE_EXITED, status, NULL, -1);
+		step_message_send(watched_messages, MESSAGE_EXITED, status, NULL, -1);
 		command_ended = true;
 	}
 	errno = saved;
@@ -84,7 +84,8 @@ static int check_tree(int64_t max, struct error *err)
 /* Returns once the command has ended. Fails if that is because its tree grew too large. */
 static int watch_command(int64_t max_tree, struct error *err)
 {
-	struct sigaction action = { .sa_handler = attend, .sa_flags = SA_RESTART | SA_NOCLDSTOP };
+	struct sigaction action = { .sa_handler = handle_init_signal,
+				    .sa_flags = SA_RESTART | SA_NOCLDSTOP };
 	int64_t due = monotonic_ms() + MEASURE_INTERVAL;
 	sigset_t all, none;
 	int result = 0;
@@ -95,9 +96,9 @@ static int watch_command(int64_t max_tree, struct error *err)
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	sigaction(SIGCHLD, &action, NULL);
 	sigaction(SIGIO, &action, NULL);
-	fcntl(watched_notes, F_SETOWN, getpid());
-	fcntl(watched_notes, F_SETFL, O_ASYNC);
-	attend(0);
+	fcntl(watched_messages, F_SETOWN, getpid());
+	fcntl(watched_messages, F_SETFL, O_ASYNC);
+	handle_init_signal(0);
 	while (!command_ended) {
 		int64_t now = monotonic_ms(), wait = due - now;
 
@@ -121,7 +122,8 @@ static int fork_command(const struct inside *inside, struct error *err)
 {
 	auto_close int ours = -1, theirs = -1;
 
-	if ((!inside->outer && inside_offer_memory(err) < 0) || note_pair(&ours, &theirs, err) < 0)
+	if ((!inside->outer && inside_raise_oom_score(err) < 0) ||
+	    step_message_pair(&ours, &theirs, err) < 0)
 		return -1;
 	watched_command = cgroup_fork(inside->cgroup);
 	if (watched_command == 0)
@@ -131,40 +133,41 @@ static int fork_command(const struct inside *inside, struct error *err)
 	return steal_fd(&ours);
 }
 
-static int follow_into_network(int command, struct error *err)
+static int join_command_network(int command, struct error *err)
 {
 	auto_close int namespace = -1;
 
-	if (note_expect(command, NOTE_READY, &namespace, err) < 0)
+	if (step_message_expect(command, MESSAGE_READY, &namespace, err) < 0)
 		return -1;
 	return setns(namespace, CLONE_NEWNET) < 0 ? error_sys(err, "cannot leave the network") : 0;
 }
 
 static int enter_namespaces(struct inside *inside, int command, struct error *err)
 {
-	if (shares_open(&inside->shares, err) < 0 || process_become(inside->identity, err) < 0 ||
+	if (shares_open(&inside->shares, err) < 0 ||
+	    process_set_sandbox_user(inside->identity, err) < 0 ||
 	    rootfs_enter(&inside->shares, inside->hidden, err) < 0)
 		return -1;
-	return follow_into_network(command, err);
+	return join_command_network(command, err);
 }
 
 /* The command's process starts first, so that the two get ready side by side. */
 static int set_up_jail(struct inside *inside, struct error *err)
 {
-	const int kept[] = { inside->init_notes, inside->brief, inside->leash };
+	const int kept[] = { inside->init_messages, inside->step_spec, inside->kill_fd };
 	int command;
 
-	if (note_expect(inside->init_notes, NOTE_GO, NULL, err) < 0)
+	if (step_message_expect(inside->init_messages, MESSAGE_GO, NULL, err) < 0)
 		return -1;
 	setsid();
-	watched_notes = inside->init_notes;
-	watched_children = inside->ferried ? 0 : __WALL;
+	watched_messages = inside->init_messages;
+	watched_children = inside->multiplexed ? 0 : __WALL;
 	command = fork_command(inside, err);
-	if (command < 0 || (inside->outer ? process_assume(inside->identity, true, err)
+	if (command < 0 || (inside->outer ? process_set_host_user(inside->identity, true, err)
 					  : enter_namespaces(inside, command, err)) < 0)
 		return -1;
 	process_keep_fds(kept, COUNT(kept));
-	return process_disarm(INIT_CAPABILITIES, err) < 0 ? -1 : seccomp_confine(err);
+	return process_drop_capabilities(INIT_CAPABILITIES, err) < 0 ? -1 : seccomp_confine(err);
 }
 
 /* Outside a user namespace, init's capability would let a link lead it to anyone's files. */
@@ -175,7 +178,7 @@ static int collect_as_user(const struct inside *inside, const struct step *step,
 	if (inside->outer && process_use_capabilities(0, INIT_CAPABILITIES) < 0)
 		return error_set(err, ERR_COLLECT_INCOMPLETE, "cannot set privileges aside");
 	if (inside_enter_dir(step, err) == 0)
-		result = collect_files(&step->collect, inside->init_notes, err);
+		result = collect_files(&step->collect, inside->init_messages, err);
 	process_use_capabilities(INIT_CAPABILITIES, INIT_CAPABILITIES);
 	return result;
 }
@@ -188,9 +191,9 @@ static int serve_jail(struct inside *inside, struct error *err)
 
 	if (set_up_jail(inside, err) < 0)
 		return -1;
-	note_send(inside->init_notes, NOTE_READY, 0, NULL, -1);
-	if (note_expect(inside->init_notes, NOTE_GO, NULL, err) < 0 ||
-	    inside_read_brief(inside, &job, err) < 0)
+	step_message_send(inside->init_messages, MESSAGE_READY, 0, NULL, -1);
+	if (step_message_expect(inside->init_messages, MESSAGE_GO, NULL, err) < 0 ||
+	    inside_read_step_spec(inside, &job, err) < 0)
 		return -1;
 	watched = watch_command(job.max_tree_bytes, err);
 	if (job.steps->collect.len)
@@ -207,11 +210,12 @@ void init_main(struct inside *inside)
 	struct error err;
 
 	if (serve_jail(inside, &err) < 0)
-		note_send_error(inside->init_notes, &err);
+		step_message_send_error(inside->init_messages, &err);
 	else
-		note_send(inside->init_notes, NOTE_DONE, 0, NULL, -1);
+		step_message_send(inside->init_messages, MESSAGE_DONE, 0, NULL, -1);
 	/* A container's cgroup goes with it, and the supervisor may not have read the counters. */
-	while (inside->leash >= 0 && poll(&(struct pollfd){ inside->leash, POLLIN, 0 }, 1, -1) < 0)
+	while (inside->kill_fd >= 0 &&
+	       poll(&(struct pollfd){ inside->kill_fd, POLLIN, 0 }, 1, -1) < 0)
 		continue;
 	_exit(0);
 }

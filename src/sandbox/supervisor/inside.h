@@ -14,24 +14,24 @@
 struct inside {
 	bool outer;          /* they start as root, in no namespace of ours */
 	bool shared_network; /* and stay in the network that they start in */
-	bool ferried;        /* init has a ferry for a child: see container.h */
+	bool multiplexed;    /* init has a ferry for a child: see container.h */
 	bool rlimits;        /* no cgroup holds the step's limits */
 	const struct identity *identity;
 	const struct list *hidden;
 	const struct cgroup *cgroup;
 	struct shares shares;
-	int init_notes;
-	int command_notes;
-	int brief;
+	int init_messages;
+	int command_messages;
+	int step_spec;
 	int stdio[3];
-	int leash; /* in a container, a socket whose closing tells init to exit; or -1 */
+	int kill_fd; /* in a container, a socket whose closing tells init to exit; or -1 */
 };
 
-/* Reads the job of one step that jail_brief() wrote. Release `job` in any case. */
-int inside_read_brief(const struct inside *inside, struct job *job, struct error *err);
+/* Reads the job of one step that jail_prepare_step() wrote. Release `job` in any case. */
+int inside_read_step_spec(const struct inside *inside, struct job *job, struct error *err);
 
 /* Should memory run short, has the kernel take it from this process and its children first. */
-int inside_offer_memory(struct error *err);
+int inside_raise_oom_score(struct error *err);
 
 /* Changes to the directory that the step starts in. */
 int inside_enter_dir(const struct step *step, struct error *err);

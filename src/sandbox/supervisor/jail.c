@@ -10,9 +10,9 @@
 #include "base/text.h"
 #include "supervisor/container.h"
 #include "supervisor/init.h"
-#include "supervisor/note.h"
 #include "supervisor/outer.h"
 #include "supervisor/remedy.h"
+#include "supervisor/step_message.h"
 #include "supervisor/tree.h"
 
 /* The network and cgroup namespaces are made later, by command_launch(). */
@@ -57,7 +57,7 @@ static int list_shares(struct shares *shares, const struct confinement *confinem
 		if (!source)
 			return -1;
 		source->writable = flags->source_writable;
-		source->disowned = !flags->source_writable;
+		source->idmapped = !flags->source_writable;
 	}
 	if (share_tree_part(shares, confinement, jail->tree, TREE_HOME, SANDBOX_HOME, err) < 0)
 		return -1;
@@ -78,9 +78,9 @@ static int connect_stream(int *ours, int *theirs, bool we_write, const struct id
 
 static int connect_jail(struct jail *jail, struct inside *inside, struct error *err)
 {
-	inside->brief = jail->brief;
-	if (note_pair(&jail->init_notes, &inside->init_notes, err) < 0 ||
-	    note_pair(&jail->command_notes, &inside->command_notes, err) < 0 ||
+	inside->step_spec = jail->step_spec;
+	if (step_message_pair(&jail->init_messages, &inside->init_messages, err) < 0 ||
+	    step_message_pair(&jail->command_messages, &inside->command_messages, err) < 0 ||
 	    connect_stream(&jail->input, &inside->stdio[0], true, inside->identity, err) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(jail->outputs); i++)
@@ -93,8 +93,8 @@ static int connect_jail(struct jail *jail, struct inside *inside, struct error *
 static void release_inside(struct inside *inside)
 {
 	shares_release(&inside->shares);
-	close_fd(&inside->init_notes);
-	close_fd(&inside->command_notes);
+	close_fd(&inside->init_messages);
+	close_fd(&inside->command_messages);
 	for (size_t i = 0; i < COUNT(inside->stdio); i++)
 		close_fd(&inside->stdio[i]);
 }
@@ -107,11 +107,12 @@ static pid_t spawn_in_namespaces(struct jail *jail, const struct confinement *co
 	if (list_shares(&inside->shares, confinement, jail, err) < 0)
 		return -1;
 	if (inside->identity->separate && shares_open(&inside->shares, &retried_inside) == 0)
-		shares_disown(&inside->shares, inside->identity);
-	return process_spawn(JAIL_NAMESPACES, inside->identity, jail->init_notes, &jail->init, err);
+		shares_idmap(&inside->shares, inside->identity);
+	return process_spawn(JAIL_NAMESPACES, inside->identity, jail->init_messages, &jail->init,
+			     err);
 }
 
-static struct inside describe_inside(const struct jail *jail, const struct confinement *confinement)
+static struct inside make_inside(const struct jail *jail, const struct confinement *confinement)
 {
 	return (struct inside){
 		.outer = confinement->flags->confine != CONFINE_NAMESPACES,
@@ -120,26 +121,26 @@ static struct inside describe_inside(const struct jail *jail, const struct confi
 		.identity = &confinement->identity,
 		.hidden = &confinement->hidden,
 		.cgroup = &jail->cgroup,
-		.init_notes = -1,
-		.command_notes = -1,
+		.init_messages = -1,
+		.command_messages = -1,
 		.stdio = { -1, -1, -1 },
-		.leash = -1,
+		.kill_fd = -1,
 	};
 }
 
 static int launch_init(struct jail *jail, const struct confinement *confinement, struct error *err)
 {
-	auto_with(release_inside) struct inside inside = describe_inside(jail, confinement);
+	auto_with(release_inside) struct inside inside = make_inside(jail, confinement);
 	const char *name = confinement->scratch.name;
 	pid_t pid;
 
 	if (cgroup_create(&jail->cgroup, &confinement->cgroups, name, err) < 0 ||
 	    connect_jail(jail, &inside, err) < 0)
 		return -1;
-	pid = inside.outer ? process_spawn_plain(jail->init_notes, &jail->init, err)
+	pid = inside.outer ? process_spawn_plain(jail->init_messages, &jail->init, err)
 			   : spawn_in_namespaces(jail, confinement, &inside, err);
 	if (pid == 0) {
-		close(jail->init_notes);
+		close(jail->init_messages);
 		init_main(&inside);
 	}
 	return pid < 0 ? -1 : 0;
@@ -148,20 +149,20 @@ static int launch_init(struct jail *jail, const struct confinement *confinement,
 static int launch_container(struct jail *jail, const struct confinement *confinement,
 			    const struct step *step, struct error *err)
 {
-	auto_with(release_inside) struct inside inside = describe_inside(jail, confinement);
+	auto_with(release_inside) struct inside inside = make_inside(jail, confinement);
 
 	if (list_shares(&inside.shares, confinement, jail, err) < 0 ||
 	    connect_jail(jail, &inside, err) < 0)
 		return -1;
-	note_send(jail->init_notes, NOTE_GO, 0, NULL, -1);
+	step_message_send(jail->init_messages, MESSAGE_GO, 0, NULL, -1);
 	return container_start(jail, confinement->scratch.path, &inside, step, err);
 }
 
 static int await_ready(const struct jail *jail, struct error *err)
 {
-	if (note_expect(jail->init_notes, NOTE_READY, NULL, err) < 0)
+	if (step_message_expect(jail->init_messages, MESSAGE_READY, NULL, err) < 0)
 		return -1;
-	return note_expect(jail->command_notes, NOTE_READY, NULL, err);
+	return step_message_expect(jail->command_messages, MESSAGE_READY, NULL, err);
 }
 
 int jail_build(struct jail *jail, const struct confinement *confinement, const char *tree,
@@ -171,13 +172,13 @@ int jail_build(struct jail *jail, const struct confinement *confinement, const c
 			       .with_source = with_source,
 			       .launcher = confinement->flags->launcher,
 			       .init = -1,
-			       .leash = -1,
-			       .init_notes = -1,
-			       .command_notes = -1,
-			       .brief = make_memory_file("", 0, err),
+			       .kill_fd = -1,
+			       .init_messages = -1,
+			       .command_messages = -1,
+			       .step_spec = make_memory_file("", 0, err),
 			       .input = -1,
 			       .outputs = { -1, -1 } };
-	if (jail->brief < 0)
+	if (jail->step_spec < 0)
 		return -1;
 	/* A container is made with its limits, so it has to wait for its step. */
 	if (jail->launcher)
@@ -203,29 +204,30 @@ static int complete_jail(struct jail *jail, const struct confinement *confinemen
 	return outer_place(&jail->placed, err);
 }
 
-int jail_brief(struct jail *jail, const struct confinement *confinement, const struct job *job,
-	       const struct step *step, int door, int *listener, struct error *err)
+int jail_prepare_step(struct jail *jail, const struct confinement *confinement,
+		      const struct job *job, const struct step *step, int port_socket,
+		      int *listener, struct error *err)
 {
 	struct step alone = *step;
-	struct job brief = *job;
+	struct job step_spec = *job;
 	auto_buf struct buf text = { 0 };
 
 	alone.conditions = (struct list){ 0 };
 	alone.input = (struct buf){ 0 };
-	brief.steps = &alone;
-	brief.step_count = 1;
-	job_encode(&brief, &text);
+	step_spec.steps = &alone;
+	step_spec.step_count = 1;
+	job_encode(&step_spec, &text);
 	jail->used = true;
-	if (write_all(jail->brief, text.data, text.len, err) < 0)
+	if (write_all(jail->step_spec, text.data, text.len, err) < 0)
 		return error_wrap(err, "cannot describe the step to its sandbox");
-	lseek(jail->brief, 0, SEEK_SET);
+	lseek(jail->step_spec, 0, SEEK_SET);
 	if (complete_jail(jail, confinement, step, err) < 0)
 		return -1;
-	note_send(jail->command_notes, NOTE_GO, 0, NULL, door);
-	if (note_expect(jail->command_notes, NOTE_READY, listener, err) < 0)
+	step_message_send(jail->command_messages, MESSAGE_GO, 0, NULL, port_socket);
+	if (step_message_expect(jail->command_messages, MESSAGE_READY, listener, err) < 0)
 		return -1;
 	/* Not before now, or reading a large brief would count against the command. */
-	if (jail->leash < 0 &&
+	if (jail->kill_fd < 0 &&
 	    cgroup_limit(&jail->cgroup, step->memory_bytes, step->processes, err) < 0)
 		return error_wrap(err, "cannot apply the step's limits, which may be too low");
 	return 0;
@@ -233,30 +235,30 @@ int jail_brief(struct jail *jail, const struct confinement *confinement, const s
 
 void jail_start(const struct jail *jail)
 {
-	note_send(jail->command_notes, NOTE_GO, 0, NULL, -1);
-	note_send(jail->init_notes, NOTE_GO, 0, NULL, -1);
+	step_message_send(jail->command_messages, MESSAGE_GO, 0, NULL, -1);
+	step_message_send(jail->init_messages, MESSAGE_GO, 0, NULL, -1);
 }
 
 void jail_stop(const struct jail *jail)
 {
-	shutdown(jail->init_notes, SHUT_WR);
+	shutdown(jail->init_messages, SHUT_WR);
 }
 
-int jail_starved(const struct jail *jail, bool exited)
+int jail_oom_killed(const struct jail *jail, bool exited)
 {
 	struct error unknown;
 
 	if (jail->launcher && jail->launcher->own_kernel)
-		return jail->launcher->starved(jail->launcher, !exited, &unknown);
+		return jail->launcher->oom_killed(jail->launcher, !exited, &unknown);
 	if (cgroup_limit_met(&jail->cgroup, CONTROLLER_MEMORY))
 		return 1;
 	return cgroup_is_gone(&jail->cgroup) ? -1 : 0;
 }
 
-void jail_vacate(struct jail *jail, const struct confinement *confinement)
+void jail_restore_directories(struct jail *jail, const struct confinement *confinement)
 {
 	if (jail->placed.count)
-		outer_withdraw(&jail->placed, &confinement->identity);
+		outer_restore(&jail->placed, &confinement->identity);
 	shares_release(&jail->placed);
 }
 
@@ -268,8 +270,9 @@ void jail_disown(struct jail *jail)
 
 void jail_destroy(struct jail *jail, const struct confinement *confinement)
 {
-	int *fds[] = { &jail->init_notes, &jail->command_notes, &jail->brief, &jail->input,
-		       &jail->outputs[0], &jail->outputs[1],    &jail->leash };
+	int *fds[] = { &jail->init_messages, &jail->command_messages, &jail->step_spec,
+		       &jail->input,         &jail->outputs[0],       &jail->outputs[1],
+		       &jail->kill_fd };
 
 	if (!jail->tree)
 		return;
@@ -279,7 +282,7 @@ void jail_destroy(struct jail *jail, const struct confinement *confinement)
 	/* A container that has finished removes itself. */
 	if (jail->launcher && jail->used && !jail->finished)
 		jail->launcher->remove(jail->launcher);
-	jail_vacate(jail, confinement);
+	jail_restore_directories(jail, confinement);
 	cgroup_release(&jail->cgroup);
 	cgroup_remove(&confinement->cgroups, confinement->scratch.name);
 	free(jail->tree);

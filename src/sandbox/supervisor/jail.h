@@ -18,10 +18,10 @@ struct jail {
 	struct shares placed;      /* under `outer`, the directories that have been moved for it */
 	struct launcher *launcher; /* if it is a container */
 	int init;                  /* a pidfd */
-	int leash;                 /* a socket whose closing ends the container */
-	int init_notes;
-	int command_notes;
-	int brief; /* a file in memory, from which both read the step */
+	int kill_fd;               /* a socket whose closing ends the container */
+	int init_messages;
+	int command_messages;
+	int step_spec; /* a file in memory, from which both read the step */
 	int input;
 	int outputs[2];
 };
@@ -32,13 +32,14 @@ int jail_build(struct jail *jail, const struct confinement *confinement, const c
 
 /*
  * Gets everything ready for `step`, whose environment and memory must be final. If it allows hosts,
- * *listener becomes the socket on which the command will look for a proxy. `door` listens for
- * visitors to its port, or is -1.
+ * *listener becomes the socket on which the command will look for a proxy. `port_socket` listens
+ * for visitors to its port, or is -1.
  */
-int jail_brief(struct jail *jail, const struct confinement *confinement, const struct job *job,
-	       const struct step *step, int door, int *listener, struct error *err);
+int jail_prepare_step(struct jail *jail, const struct confinement *confinement,
+		      const struct job *job, const struct step *step, int port_socket,
+		      int *listener, struct error *err);
 
-/* Lets the command run. Init then sends NOTE_EXITED, each NOTE_FILE, and its last note. */
+/* Lets the command run. Init then sends MESSAGE_EXITED, each MESSAGE_FILE, and its last note. */
 void jail_start(const struct jail *jail);
 
 /* Has init kill every other process. */
@@ -48,10 +49,10 @@ void jail_stop(const struct jail *jail);
  * Once the command has `exited`, or init has failed to say so: 1 if a process was killed for want
  * of memory, 0 if none was, and -1 if that can no longer be known.
  */
-int jail_starved(const struct jail *jail, bool exited);
+int jail_oom_killed(const struct jail *jail, bool exited);
 
 /* Once the step is over: leaves its tree where tree.h expects it. */
-void jail_vacate(struct jail *jail, const struct confinement *confinement);
+void jail_restore_directories(struct jail *jail, const struct confinement *confinement);
 
 /*
  * For a supervisor that is about to exit: leaves a finished init to be reaped by its next parent.

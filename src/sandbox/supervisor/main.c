@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "supervisor/attendant.h"
-#include "supervisor/contained.h"
+#include "supervisor/container_init.h"
 #include "supervisor/process.h"
 #include "supervisor/supervise.h"
+#include "supervisor/warm_runner.h"
 
 static const char usage[] =
 	"usage: ranproof-supervisor --confine namespaces|outer --scratch DIR [--dir PATH]\n"
@@ -22,10 +22,10 @@ int main(int argc, char **argv)
 	auto_with(flags_release) struct flags flags = { 0 };
 	struct error err;
 
-	if (argc == 2 && (streq(argv[1], CONTAINER_FLAG) || streq(argv[1], CONTAINER_FERRY_FLAG)))
-		contained_main(streq(argv[1], CONTAINER_FERRY_FLAG));
-	if (argc > 3 && streq(argv[1], ATTENDANT_FLAG))
-		return attendant_main(argv[2], argv + 3);
+	if (argc == 2 && (streq(argv[1], CONTAINER_FLAG) || streq(argv[1], CONTAINER_MUX_FLAG)))
+		container_init_main(streq(argv[1], CONTAINER_MUX_FLAG));
+	if (argc > 3 && streq(argv[1], WARM_RUNNER_FLAG))
+		return warm_runner_main(argv[2], argv + 3);
 	if (flags_from_argv(argc, argv, &flags, &err) < 0) {
 		fprintf(stderr, "ranproof-supervisor: %s\n%s", err.message, usage);
 		return 2;

@@ -45,7 +45,7 @@ static void remove_files_of(uid_t uid, const char *path)
 			walk_remove(dirfd(dir), entry->d_name);
 }
 
-void outer_withdraw(const struct shares *shares, const struct identity *user)
+void outer_restore(const struct shares *shares, const struct identity *user)
 {
 	/* First, since the command may have put something where a directory is to go back. */
 	for (size_t i = 0; i < COUNT(temporary_directories); i++)

@@ -16,14 +16,14 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "supervisor/note.h"
+#include "supervisor/step_message.h"
 
 /* systemd leaves the ids from here on unallocated. There is room for one for each process id. */
 #define FIRST_SPARE_ID 0x70000000U
 #define NOBODY_ID 65534U
 
 /* A warden's real uid is this far from its user's: past the ids of all other sandboxes. */
-#define WARDEN_ID_BIT 0x08000000U
+#define INIT_UID_BIT 0x08000000U
 
 /* idtype_t lacks P_PIDFD before glibc 2.36. */
 #define WAIT_BY_PIDFD ((idtype_t)3)
@@ -109,7 +109,7 @@ pid_t process_fork_into(int cgroup)
 	return cgroup < 0 ? fork() : clone_process(0, NULL, cgroup);
 }
 
-pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int notes, int *pidfd,
+pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int messages, int *pidfd,
 		    struct error *err)
 {
 	pid_t pid = clone_process(CLONE_NEWUSER | namespaces, pidfd, -1);
@@ -124,15 +124,15 @@ pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int no
 		process_end(pidfd);
 		return -1;
 	}
-	note_send(notes, NOTE_GO, 0, NULL, -1);
+	step_message_send(messages, MESSAGE_GO, 0, NULL, -1);
 	return pid;
 }
 
-pid_t process_spawn_plain(int notes, int *pidfd, struct error *err)
+pid_t process_spawn_plain(int messages, int *pidfd, struct error *err)
 {
 	pid_t pid;
 
-	note_send(notes, NOTE_GO, 0, NULL, -1);
+	step_message_send(messages, MESSAGE_GO, 0, NULL, -1);
 	/* Containers commonly refuse clone3. */
 	pid = fork();
 	if (pid < 0 || (pid > 0 && (*pidfd = (int)syscall(SYS_pidfd_open, pid, 0)) < 0))
@@ -162,7 +162,7 @@ int process_idmap(uid_t uid, gid_t gid, const struct identity *identity, struct 
 }
 
 /* Capabilities survive this, because the namespace has no uid 0 to change from. */
-int process_become(const struct identity *identity, struct error *err)
+int process_set_sandbox_user(const struct identity *identity, struct error *err)
 {
 	if ((identity->separate && setgroups(0, NULL) < 0) ||
 	    setresgid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0 ||
@@ -185,19 +185,19 @@ static int resume_capabilities(void)
 	return process_use_capabilities(sets[0].permitted, sets[0].permitted);
 }
 
-int process_assume(const struct identity *identity, bool warden, struct error *err)
+int process_set_host_user(const struct identity *identity, bool is_init, struct error *err)
 {
-	uid_t uid = identity->uid, other = uid == NOBODY_ID ? uid - 1 : uid ^ WARDEN_ID_BIT;
-	uid_t real = warden ? other : uid;
+	uid_t uid = identity->uid, other = uid == NOBODY_ID ? uid - 1 : uid ^ INIT_UID_BIT;
+	uid_t real = is_init ? other : uid;
 
-	/* Capabilities must last until process_disarm(). */
+	/* Capabilities must last until process_drop_capabilities(). */
 	if (prctl(PR_SET_KEEPCAPS, 1) < 0 || setgroups(0, NULL) < 0 ||
 	    setresgid(identity->gid, identity->gid, identity->gid) < 0 ||
 	    setresuid(real, uid, real) < 0 || resume_capabilities() < 0)
 		return error_set(err, ERR_NO_SANDBOX_USER, "cannot change user: %s",
 				 strerror(errno));
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 ||
-	    (warden && getpid() != 1 && prctl(PR_SET_CHILD_SUBREAPER, 1) < 0))
+	    (is_init && getpid() != 1 && prctl(PR_SET_CHILD_SUBREAPER, 1) < 0))
 		return error_sys(err, "cannot protect the sandbox's own processes");
 	return 0;
 }
@@ -211,7 +211,7 @@ int process_use_capabilities(uint32_t used, uint32_t kept)
 	return (int)syscall(SYS_capset, &header, sets);
 }
 
-int process_disarm(uint32_t kept, struct error *err)
+int process_drop_capabilities(uint32_t kept, struct error *err)
 {
 	unsigned long capability = 0;
 

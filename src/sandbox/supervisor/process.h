@@ -26,9 +26,10 @@ int identity_choose(struct identity *identity, bool lasting, struct error *err);
 
 /*
  * Like fork(), into a new user namespace and the other `namespaces`. The parent gets a pidfd. The
- * child has every capability there, and waits for NOTE_GO on `notes`, then calls process_become().
+ * child has every capability there, and waits for MESSAGE_GO on `messages`, then calls
+ * process_set_sandbox_user().
  */
-pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int notes, int *pidfd,
+pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int messages, int *pidfd,
 		    struct error *err);
 
 /* Like fork(), into the version 2 cgroup that is open as `cgroup`, unless that is -1. */
@@ -38,23 +39,24 @@ pid_t process_fork_into(int cgroup);
 int process_idmap(uid_t uid, gid_t gid, const struct identity *identity, struct error *err);
 
 /* Takes on SANDBOX_ID, for good, and stops others of that id from looking into this process. */
-int process_become(const struct identity *identity, struct error *err);
+int process_set_sandbox_user(const struct identity *identity, struct error *err);
 
-/* Like fork(), in no new namespace. The parent gets a pidfd, and the child has NOTE_GO waiting. */
-pid_t process_spawn_plain(int notes, int *pidfd, struct error *err);
+/* Like fork(), in no new namespace. The parent gets a pidfd, and the child has MESSAGE_GO waiting.
+ */
+pid_t process_spawn_plain(int messages, int *pidfd, struct error *err);
 
 /*
- * process_become() for root outside a user namespace: takes on the identity itself. A `warden` does
- * so only as its effective uid, so that it can signal that user's processes, but they cannot signal
- * it. It also inherits their orphans.
+ * process_set_sandbox_user() for root outside a user namespace: takes on the identity itself. A
+ * `is_init` does so only as its effective uid, so that it can signal that user's processes, but
+ * they cannot signal it. It also inherits their orphans.
  */
-int process_assume(const struct identity *identity, bool warden, struct error *err);
+int process_set_host_user(const struct identity *identity, bool is_init, struct error *err);
 
 /* Puts in effect only the capabilities in `used`, of those in `kept`. */
 int process_use_capabilities(uint32_t used, uint32_t kept);
 
 /* Gives up every capability but those in the mask `kept`, which no program inherits. */
-int process_disarm(uint32_t kept, struct error *err);
+int process_drop_capabilities(uint32_t kept, struct error *err);
 
 /* Closes every descriptor but standard error and these. Some may be -1. */
 void process_keep_fds(const int *fds, size_t count);

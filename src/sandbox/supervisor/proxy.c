@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "supervisor/note.h"
-#include "supervisor/relay.h"
+#include "supervisor/proxy_relay.h"
 #include "supervisor/seccomp.h"
+#include "supervisor/step_message.h"
 
 /* More wait their turn. */
 #define PROXY_MAX_CONNECTIONS 256
@@ -20,7 +20,7 @@
 #define PROXY_MAX_HOSTS 256
 
 /* More than the socket can hold, yet few enough that a flood cannot keep the supervisor here. */
-#define PROXY_NOTES_AT_ONCE 1024
+#define PROXY_MESSAGES_AT_ONCE 1024
 
 int proxy_listen(struct error *err)
 {
@@ -35,7 +35,7 @@ int proxy_listen(struct error *err)
 	return steal_fd(&fd);
 }
 
-static _Noreturn void accept_clients(int listener, const struct egress *egress, int notes)
+static _Noreturn void accept_clients(int listener, const struct egress *egress, int messages)
 {
 	for (int busy = 0;;) {
 		auto_close int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
@@ -43,7 +43,7 @@ static _Noreturn void accept_clients(int listener, const struct egress *egress, 
 
 		if (pid == 0) {
 			close(listener);
-			relay_serve(client, egress, notes);
+			proxy_relay_serve(client, egress, messages);
 			_exit(0);
 		}
 		close_fd(&client);
@@ -54,9 +54,9 @@ static _Noreturn void accept_clients(int listener, const struct egress *egress, 
 }
 
 static _Noreturn void proxy_main(int listener, const struct egress *egress,
-				 const struct identity *identity, int notes)
+				 const struct identity *identity, int messages)
 {
-	const int kept[] = { STDIN_FILENO, STDOUT_FILENO, listener, notes };
+	const int kept[] = { STDIN_FILENO, STDOUT_FILENO, listener, messages };
 	int null = open("/dev/null", O_RDWR);
 	struct error err;
 
@@ -64,16 +64,17 @@ static _Noreturn void proxy_main(int listener, const struct egress *egress,
 		if (dup2(null, fd) < 0)
 			_exit(1);
 	process_keep_fds(kept, COUNT(kept));
-	if (note_expect(notes, NOTE_GO, NULL, &err) < 0 || process_become(identity, &err) < 0 ||
-	    process_disarm(0, &err) < 0 || seccomp_confine(&err) < 0) {
-		note_send_error(notes, &err);
+	if (step_message_expect(messages, MESSAGE_GO, NULL, &err) < 0 ||
+	    process_set_sandbox_user(identity, &err) < 0 ||
+	    process_drop_capabilities(0, &err) < 0 || seccomp_confine(&err) < 0) {
+		step_message_send_error(messages, &err);
 		_exit(1);
 	}
-	note_send(notes, NOTE_READY, 0, NULL, -1);
+	step_message_send(messages, MESSAGE_READY, 0, NULL, -1);
 	/* The supervisor may have died before that could kill us. */
-	if (poll(&(struct pollfd){ .fd = notes }, 1, 0) != 0)
+	if (poll(&(struct pollfd){ .fd = messages }, 1, 0) != 0)
 		_exit(1);
-	accept_clients(listener, egress, notes);
+	accept_clients(listener, egress, messages);
 }
 
 int proxy_start(struct proxy *proxy, int listener, const struct egress *egress,
@@ -82,46 +83,47 @@ int proxy_start(struct proxy *proxy, int listener, const struct egress *egress,
 	auto_close int theirs = -1;
 	pid_t pid;
 
-	if (note_pair(&proxy->notes, &theirs, err) < 0)
+	if (step_message_pair(&proxy->messages, &theirs, err) < 0)
 		return -1;
 	/* As the first process of a namespace, it takes all its children with it. */
-	pid = process_spawn(CLONE_NEWPID, identity, proxy->notes, &proxy->process, err);
+	pid = process_spawn(CLONE_NEWPID, identity, proxy->messages, &proxy->process, err);
 	if (pid == 0)
 		proxy_main(listener, egress, identity, theirs);
 	close_fd(&theirs);
-	if (pid < 0 || note_expect(proxy->notes, NOTE_READY, NULL, err) < 0)
+	if (pid < 0 || step_message_expect(proxy->messages, MESSAGE_READY, NULL, err) < 0)
 		return error_wrap(err, "cannot start the proxy");
 	return 0;
 }
 
 void proxy_report(struct proxy *proxy, struct channel *channel, int step)
 {
-	struct pollfd notes = { .fd = proxy->notes, .events = POLLIN };
-	struct note note;
+	struct pollfd messages = { .fd = proxy->messages, .events = POLLIN };
+	struct step_message message;
 
-	for (int i = 0; i < PROXY_NOTES_AT_ONCE && notes.fd >= 0 && poll(&notes, 1, 0) > 0; i++) {
-		bool denied = note_receive(notes.fd, &note, NULL) == NOTE_DENIED;
+	for (int i = 0; i < PROXY_MESSAGES_AT_ONCE && messages.fd >= 0 && poll(&messages, 1, 0) > 0;
+	     i++) {
+		bool denied = step_message_receive(messages.fd, &message, NULL) == MESSAGE_DENIED;
 		struct list *seen = denied ? &proxy->denied : &proxy->contacted;
 
-		if (note.kind == NOTE_HANGUP) {
-			close_fd(&proxy->notes);
+		if (message.kind == MESSAGE_HANGUP) {
+			close_fd(&proxy->messages);
 			return;
 		}
-		if (seen->len == PROXY_MAX_HOSTS || list_has(seen, note.text))
+		if (seen->len == PROXY_MAX_HOSTS || list_has(seen, message.text))
 			continue;
-		list_add(seen, note.text);
+		list_add(seen, message.text);
 		channel_emit(channel, (struct event){ .kind = denied ? EVENT_HOST_DENIED
 								     : EVENT_HOST_CONTACTED,
 						      .step = step,
-						      .data = note.text,
-						      .len = strlen(note.text) });
+						      .data = message.text,
+						      .len = strlen(message.text) });
 	}
 }
 
 void proxy_release(struct proxy *proxy)
 {
 	process_end(&proxy->process);
-	close_fd(&proxy->notes);
+	close_fd(&proxy->messages);
 	list_release(&proxy->contacted);
 	list_release(&proxy->denied);
 }

@@ -15,7 +15,7 @@
 /* With both descriptors -1, it is none. */
 struct proxy {
 	int process; /* a pidfd */
-	int notes;
+	int messages;
 	struct list contacted;
 	struct list denied;
 };

@@ -15,7 +15,7 @@
 #include "wire/job.h"
 
 /* Any directory of the host would do. The new root is built over it, and is the working one. */
-#define BUILDING_SITE "/tmp"
+#define NEW_ROOT "/tmp"
 
 #define ROOT_FLAGS (MS_RDONLY | MS_NOSUID | MS_NODEV)
 #define TMPFS_OPTIONS "mode=1777,size=25%,nr_inodes=1m"
@@ -101,17 +101,17 @@ static int make_own_files(struct error *err)
 }
 
 /* Gives the new root what the host has at `path`. */
-static int borrow(const char *path, struct error *err)
+static int bind_host_path(const char *path, struct error *err)
 {
 	return mount_bind(path, path + 1, MOUNT_READ_ONLY, err);
 }
 
-static int borrow_system_root(const char *path, struct error *err)
+static int bind_system_root(const char *path, struct error *err)
 {
 	char target[PATH_MAX + 1] = "";
 
 	if (readlink(path, target, PATH_MAX) < 0)
-		return borrow(path, err);
+		return bind_host_path(path, err);
 	return symlink(target, path + 1) < 0 ? error_sys(err, "cannot create '%s'", path) : 0;
 }
 
@@ -123,7 +123,7 @@ static bool wanted_from_etc(const char *name)
 	return false;
 }
 
-static int borrow_from_host(struct error *err)
+static int bind_host_files(struct error *err)
 {
 	auto_dir DIR *etc = walk_open(AT_FDCWD, "/etc");
 	const struct dirent *entry;
@@ -132,14 +132,14 @@ static int borrow_from_host(struct error *err)
 		auto_free char *path =
 			wanted_from_etc(entry->d_name) ? xasprintf("/etc/%s", entry->d_name) : NULL;
 
-		if (path && borrow(path, err) < 0)
+		if (path && bind_host_path(path, err) < 0)
 			return -1;
 	}
 	for (size_t i = 0; i < COUNT(etc_paths); i++)
-		if (borrow(etc_paths[i], err) < 0)
+		if (bind_host_path(etc_paths[i], err) < 0)
 			return -1;
 	for (size_t i = 0; i < COUNT(system_roots); i++)
-		if (borrow_system_root(system_roots[i], err) < 0)
+		if (bind_system_root(system_roots[i], err) < 0)
 			return -1;
 	for (size_t i = 0; i < COUNT(devices); i++)
 		if (mount_bind(devices[i], devices[i] + 1, MOUNT_ATTR_RDONLY, err) < 0)
@@ -175,11 +175,11 @@ int rootfs_enter(struct shares *shares, const struct list *hidden, struct error 
 	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		return error_set(err, ERR_NO_NAMESPACES, "cannot make mounts private: %s",
 				 strerror(errno));
-	if (mount_new("tmpfs", BUILDING_SITE, MS_NODEV, "mode=755,size=1m", err) < 0)
+	if (mount_new("tmpfs", NEW_ROOT, MS_NODEV, "mode=755,size=1m", err) < 0)
 		return -1;
-	if (chdir(BUILDING_SITE) < 0)
+	if (chdir(NEW_ROOT) < 0)
 		return error_sys(err, "cannot enter the new root");
-	if (make_own_files(err) < 0 || borrow_from_host(err) < 0 || mount_fresh(err) < 0)
+	if (make_own_files(err) < 0 || bind_host_files(err) < 0 || mount_fresh(err) < 0)
 		return -1;
 	if (syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
 		return error_sys(err, "cannot change to the new root");

@@ -9,7 +9,7 @@
 #include "supervisor/gzip.h"
 
 #define SEND_CHUNK ((size_t)256 << 10)
-#define SEND_PATIENCE (30 * SECOND)
+#define SEND_TIMEOUT (30 * SECOND)
 
 /* Below this, starting gzip costs more than it saves. */
 #define SEND_LEAST_COMPRESSED 4096
@@ -26,7 +26,7 @@ bool send_await(const struct sender *sender, int fd)
 {
 	int64_t overdue = MAX(monotonic_ms() - sender->job_deadline, 0);
 
-	return poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, (int)MAX(SEND_PATIENCE - overdue, 0)) > 0;
+	return poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, (int)MAX(SEND_TIMEOUT - overdue, 0)) > 0;
 }
 
 static void send_name(const struct sender *sender, const char *path, int64_t size, bool compressed)

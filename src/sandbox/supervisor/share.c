@@ -69,7 +69,7 @@ int shares_add_toolchain(struct shares *shares, const char *text, const char *mo
 		return error_set(err, ERR_BAD_TOOLCHAIN, "%s", err->message);
 	/* An overlay would hide what is mounted within. */
 	inner = xasprintf(" %s/", share->source);
-	share->sealed = !strstr(mounts, inner);
+	share->overlaid = !strstr(mounts, inner);
 	return 0;
 }
 
@@ -88,7 +88,7 @@ int shares_open(struct shares *shares, struct error *err)
 	return 0;
 }
 
-static void disown_share(const struct share *share, const struct identity *identity)
+static void idmap_share(const struct share *share, const struct identity *identity)
 {
 	struct mount_attr change = { .attr_set = MOUNT_ATTR_IDMAP };
 	auto_close int map = -1;
@@ -103,18 +103,18 @@ static void disown_share(const struct share *share, const struct identity *ident
 	syscall(SYS_mount_setattr, share->mount, "", AT_EMPTY_PATH, &change, sizeof(change));
 }
 
-void shares_disown(const struct shares *shares, const struct identity *identity)
+void shares_idmap(const struct shares *shares, const struct identity *identity)
 {
 	for (size_t i = 0; i < shares->count; i++)
-		if (shares->items[i].disowned)
-			disown_share(&shares->items[i], identity);
+		if (shares->items[i].idmapped)
+			idmap_share(&shares->items[i], identity);
 }
 
 /*
  * A socket on a read-only mount still takes connections, but its likeness in an overlay does not.
  * Where the kernel will not make the overlay, the bind beneath has to do.
  */
-static void seal_share(const struct share *share)
+static void overlay_share(const struct share *share)
 {
 	auto_free char *layers =
 		xasprintf("lowerdir=/proc/self/fd/%d:" MOUNT_EMPTY_DIRECTORY, share->mount);
@@ -141,8 +141,8 @@ int shares_attach(struct shares *shares, const struct list *hidden, struct error
 
 		if (mount_attach(share->mount, share->at, err) < 0)
 			return -1;
-		if (share->sealed)
-			seal_share(share);
+		if (share->overlaid)
+			overlay_share(share);
 		close_fd(&share->mount);
 		if (cover_hidden(share, hidden, err) < 0)
 			return -1;

@@ -10,8 +10,8 @@ struct share {
 	char *source; /* with no link in it */
 	char *at;
 	bool writable;
-	bool disowned; /* its owner's files are to be shown as the sandbox user's */
-	bool sealed;   /* laid under an overlay, through which its sockets cannot be reached */
+	bool idmapped; /* its owner's files are to be shown as the sandbox user's */
+	bool overlaid; /* laid under an overlay, through which its sockets cannot be reached */
 	int mount;     /* a copy that is not yet attached anywhere, or -1 */
 };
 
@@ -35,8 +35,8 @@ int shares_add_toolchain(struct shares *shares, const char *text, const char *mo
  */
 int shares_open(struct shares *shares, struct error *err);
 
-/* For root, with the shares open: carries out `disowned`, where the file system can. */
-void shares_disown(const struct shares *shares, const struct identity *identity);
+/* For root, with the shares open: carries out `idmapped`, where the file system can. */
+void shares_idmap(const struct shares *shares, const struct identity *identity);
 
 /* Within the new root: attaches each, and covers those of the `hidden` paths that lie in it. */
 int shares_attach(struct shares *shares, const struct list *hidden, struct error *err);

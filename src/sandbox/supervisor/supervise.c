@@ -8,14 +8,14 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/text.h"
-#include "supervisor/door.h"
 #include "supervisor/environment.h"
+#include "supervisor/port_socket.h"
+#include "supervisor/step_monitor.h"
 #include "supervisor/tree.h"
-#include "supervisor/watch.h"
 #include "wire/hosts.h"
 
 /* Which conditions on a step hold. Neither does if it did not run. */
-struct standing {
+struct step_conditions {
 	bool ok, failed;
 };
 
@@ -28,7 +28,7 @@ struct supervisor {
 	struct job job;
 	int64_t deadline;
 	int64_t output_left;
-	struct standing *standings;
+	struct step_conditions *conditions;
 	size_t passed;
 	const char *failed_setup;
 	struct error cut_short; /* why the job ended early, if it has a code */
@@ -74,10 +74,11 @@ static int check_conditions(const struct supervisor *self, const struct step *st
 	for (size_t i = 0; i < step->conditions.len; i++) {
 		const char *condition = step->conditions.items[i];
 		const char *name = strchr(condition, ':') + 1;
-		const struct standing *standing = &self->standings[job_find_step(&self->job, name)];
+		const struct step_conditions *holds =
+			&self->conditions[job_find_step(&self->job, name)];
 		bool wants_ok = after_prefix(condition, "ok:");
 
-		if (!(wants_ok ? standing->ok : standing->failed))
+		if (!(wants_ok ? holds->ok : holds->failed))
 			return error_set(err, ERR_SKIPPED, "skipped, because '%s' did not %s", name,
 					 wants_ok ? "pass" : "fail");
 	}
@@ -124,31 +125,31 @@ static int64_t spare_memory(void)
 }
 
 /* Fails if the step did not start. */
-static int run_step(struct supervisor *self, size_t index, struct outcome *outcome,
+static int run_step(struct supervisor *self, size_t index, struct step_ending *ending,
 		    struct error *err)
 {
 	struct step step = self->job.steps[index];
 	int64_t allowance = output_allowance(&self->job, index, self->output_left);
-	auto_with(proxy_release) struct proxy proxy = { .process = -1, .notes = -1 };
-	auto_with(door_release) struct door door = { 0 };
+	auto_with(proxy_release) struct proxy proxy = { .process = -1, .messages = -1 };
+	auto_with(port_socket_release) struct port_socket port_socket = { 0 };
 	auto_list struct list env = { 0 };
 	auto_close int listener = -1;
 	auto_with(output_release) struct output output = { 0 };
 	struct sender sender = { &step, &output, &self->confinement.identity, self->deadline };
-	struct watch watch = { .step = &step,
-			       .jail = &self->jail,
-			       .proxy = &proxy,
-			       .output = &output,
-			       .sender = &sender,
-			       .job_deadline = self->deadline };
+	struct step_monitor monitor = { .step = &step,
+					.jail = &self->jail,
+					.proxy = &proxy,
+					.output = &output,
+					.sender = &sender,
+					.job_deadline = self->deadline };
 
 	environment_build(&env, self->flags, &self->job, &step);
 	step.env = env;
 	step.memory_bytes = step.memory_bytes ? step.memory_bytes : spare_memory();
 	if (provide_jail(self, &step, err) < 0 ||
-	    door_open(&door, self->flags->doors, &self->job, &step, err) < 0 ||
-	    jail_brief(&self->jail, &self->confinement, &self->job, &step, door.listener, &listener,
-		       err) < 0)
+	    port_socket_open(&port_socket, self->flags->port_sockets, &self->job, &step, err) < 0 ||
+	    jail_prepare_step(&self->jail, &self->confinement, &self->job, &step,
+			      port_socket.listener, &listener, err) < 0)
 		return -1;
 	if (listener >= 0 &&
 	    proxy_start(&proxy, listener,
@@ -157,46 +158,47 @@ static int run_step(struct supervisor *self, size_t index, struct outcome *outco
 		return -1;
 	output_open(&output, &self->channel, (int)index, step.max_output_bytes, allowance);
 	output.whole_max = send_stream_limit(&step);
-	if (watch_step(&watch, err) < 0)
+	if (step_monitor_run(&monitor, err) < 0)
 		return -1;
-	jail_vacate(&self->jail, &self->confinement);
+	jail_restore_directories(&self->jail, &self->confinement);
 	self->output_left -= allowance - output.allowance;
-	self->standings[index].failed = sender.found_mark;
-	outcome->ms = watch.ms;
-	outcome_decide(outcome, &watch.evidence, &step);
-	if (error_is(&watch.evidence.trouble, ERR_TREE_TOO_LARGE))
-		tree_ruin(&self->trees, step.tree);
+	self->conditions[index].failed = sender.found_mark;
+	ending->ms = monitor.ms;
+	step_ending_decide(ending, &monitor.evidence, &step);
+	if (error_is(&monitor.evidence.init_error, ERR_TREE_TOO_LARGE))
+		tree_invalidate(&self->trees, step.tree);
 	return 0;
 }
 
-static void record_standing(struct supervisor *self, size_t index, const struct outcome *outcome)
+static void record_step_ending(struct supervisor *self, size_t index,
+			       const struct step_ending *ending)
 {
 	const struct step *step = &self->job.steps[index];
-	struct standing *standing = &self->standings[index];
-	bool passed = outcome->ending == ENDING_EXITED && outcome->status == 0;
-	bool ran = outcome->ending != ENDING_NOT_STARTED && outcome->ending != ENDING_LOST;
+	struct step_conditions *holds = &self->conditions[index];
+	bool passed = ending->kind == ENDING_EXITED && ending->status == 0;
+	bool ran = ending->kind != ENDING_NOT_STARTED && ending->kind != ENDING_LOST;
 
-	standing->ok = passed;
-	standing->failed = ran && (!passed || standing->failed);
+	holds->ok = passed;
+	holds->failed = ran && (!passed || holds->failed);
 	self->passed += passed;
-	if (step->setup && !passed && !error_is(&outcome->reason, ERR_SKIPPED))
+	if (step->setup && !passed && !error_is(&ending->reason, ERR_SKIPPED))
 		self->failed_setup = step->name;
-	if (outcome->ending == ENDING_CANCELLED || error_is(&outcome->reason, ERR_JOB_TIMED_OUT))
+	if (ending->kind == ENDING_CANCELLED || error_is(&ending->reason, ERR_JOB_TIMED_OUT))
 		check_time(self, &self->cut_short);
 }
 
 static void take_step(struct supervisor *self, size_t index)
 {
-	struct outcome outcome = { .ending = ENDING_NOT_STARTED };
-	struct error *reason = &outcome.reason;
+	struct step_ending ending = { .kind = ENDING_NOT_STARTED };
+	struct error *reason = &ending.reason;
 
 	if ((check_time(self, reason) < 0 ||
 	     check_conditions(self, &self->job.steps[index], reason) < 0 ||
-	     run_step(self, index, &outcome, reason) < 0) &&
+	     run_step(self, index, &ending, reason) < 0) &&
 	    error_is(reason, ERR_CANCELLED))
-		outcome = (struct outcome){ .ending = ENDING_CANCELLED };
-	channel_emit(&self->channel, outcome_event(&outcome, (int)index));
-	record_standing(self, index, &outcome);
+		ending = (struct step_ending){ .kind = ENDING_CANCELLED };
+	channel_emit(&self->channel, step_ending_event(&ending, (int)index));
+	record_step_ending(self, index, &ending);
 }
 
 static void run_job(struct supervisor *self)
@@ -205,7 +207,7 @@ static void run_job(struct supervisor *self)
 
 	self->deadline = monotonic_ms() + self->job.timeout_ms;
 	self->output_left = self->job.max_output_bytes;
-	self->standings = xcalloc(self->job.step_count, sizeof(*self->standings));
+	self->conditions = xcalloc(self->job.step_count, sizeof(*self->conditions));
 	confinement_describe(&self->confinement, &isolation);
 	channel_emit(&self->channel, (struct event){ .kind = EVENT_JOB_STARTED,
 						     .data = isolation.data,
@@ -217,7 +219,7 @@ static void run_job(struct supervisor *self)
 			continue;
 		channel_wait(&self->channel, NULL, 0, 0);
 		jail_destroy(&self->jail, &self->confinement);
-		tree_drop_spent(&self->trees, &self->job, i);
+		tree_remove_unused(&self->trees, &self->job, i);
 	}
 }
 
@@ -248,8 +250,8 @@ int supervise(const struct flags *flags)
 	jail_disown(&self.jail);
 	jail_destroy(&self.jail, &self.confinement);
 	confinement_close(&self.confinement);
-	list_release(&self.trees.ruined);
+	list_release(&self.trees.invalid);
 	job_release(&self.job);
-	free(self.standings);
+	free(self.conditions);
 	return delivered && (all_passed || !flags->log) ? 0 : 1;
 }

@@ -48,7 +48,7 @@ static bool tree_remove(const struct trees *trees, const char *name)
 	return removed;
 }
 
-void tree_ruin(struct trees *trees, const char *name)
+void tree_invalidate(struct trees *trees, const char *name)
 {
 	struct error made_by_next_job;
 
@@ -57,18 +57,18 @@ void tree_ruin(struct trees *trees, const char *name)
 		walk_remove(trees->workspace, JOB_MAIN_TREE TREE_WORKSPACE);
 	if (tree_lasts(trees, name) && walk_remove(trees->workspace, JOB_MAIN_TREE TREE_HOME))
 		tree_make(trees, name, &made_by_next_job);
-	list_add_once(&trees->ruined, name);
+	list_add_once(&trees->invalid, name);
 }
 
-static void forget_ruin(struct trees *trees, const char *name)
+static void mark_valid(struct trees *trees, const char *name)
 {
 	struct list others = { 0 };
 
-	for (size_t i = 0; i < trees->ruined.len; i++)
-		if (!streq(trees->ruined.items[i], name))
-			list_add(&others, trees->ruined.items[i]);
-	list_release(&trees->ruined);
-	trees->ruined = others;
+	for (size_t i = 0; i < trees->invalid.len; i++)
+		if (!streq(trees->invalid.items[i], name))
+			list_add(&others, trees->invalid.items[i]);
+	list_release(&trees->invalid);
+	trees->invalid = others;
 }
 
 static int fill_part(const struct trees *trees, struct copy *terms, int from, const char *from_name,
@@ -86,7 +86,7 @@ static int fill_part(const struct trees *trees, struct copy *terms, int from, co
 	return result;
 }
 
-static int sow_main_tree(struct trees *trees, struct copy terms, struct error *err)
+static int fill_main_tree(struct trees *trees, struct copy terms, struct error *err)
 {
 	const char *seed = steal(trees->seed);
 	auto_close int from = open(seed, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -121,14 +121,14 @@ static int check_lasting_tree(struct trees *trees, int64_t max, struct error *er
 /* Makes sure that the tree exists, with what it should have in it. */
 static int tree_require(struct trees *trees, const char *name, struct copy terms, struct error *err)
 {
-	if (list_has(&trees->ruined, name))
+	if (list_has(&trees->invalid, name))
 		return error_set(err, ERR_TREE_LOST, "an earlier step left the tree '%s' unusable",
 				 name);
 	if (tree_lasts(trees, name) && check_lasting_tree(trees, terms.budget, err) < 0)
 		return -1;
 	if (tree_make(trees, name, err) < 0 ||
-	    (trees->seed && streq(name, JOB_MAIN_TREE) && sow_main_tree(trees, terms, err) < 0)) {
-		tree_ruin(trees, name);
+	    (trees->seed && streq(name, JOB_MAIN_TREE) && fill_main_tree(trees, terms, err) < 0)) {
+		tree_invalidate(trees, name);
 		return -1;
 	}
 	return 0;
@@ -165,10 +165,10 @@ int tree_prepare(struct trees *trees, const struct step *step, struct copy terms
 	if (!step->copy_of)
 		return tree_require(trees, step->tree, terms, err);
 	if (tree_replace(trees, step, terms, err) < 0) {
-		tree_ruin(trees, step->tree);
+		tree_invalidate(trees, step->tree);
 		return -1;
 	}
-	forget_ruin(trees, step->tree);
+	mark_valid(trees, step->tree);
 	return 0;
 }
 
@@ -185,7 +185,7 @@ static bool used_after(const struct job *job, size_t index, const char *name)
  * A tree that has been copied stays. Its freed inodes would go to later copies, by chance, and
  * git's index, which remembers them, would then take one copy as unchanged and not the next.
  */
-static bool is_spent(const struct job *job, size_t index, const char *name)
+static bool is_unused(const struct job *job, size_t index, const char *name)
 {
 	for (size_t i = 0; i <= index; i++)
 		if (streq(job->steps[i].copy_of, name))
@@ -193,12 +193,12 @@ static bool is_spent(const struct job *job, size_t index, const char *name)
 	return !used_after(job, index, name);
 }
 
-void tree_drop_spent(const struct trees *trees, const struct job *job, size_t index)
+void tree_remove_unused(const struct trees *trees, const struct job *job, size_t index)
 {
 	const struct step *step = &job->steps[index];
 
-	if (is_spent(job, index, step->tree))
+	if (is_unused(job, index, step->tree))
 		tree_remove(trees, step->tree);
-	if (step->home_of && is_spent(job, index, step->home_of))
+	if (step->home_of && is_unused(job, index, step->home_of))
 		tree_remove(trees, step->home_of);
 }

@@ -13,10 +13,10 @@ struct trees {
 	const struct identity *owner;
 	/* A directory that holds the main tree, which then outlasts the job; or -1. */
 	int workspace;
-	bool expendable;    /* that tree is kept only to save time */
-	bool measured;      /* that tree has been found small enough to start with */
-	const char *seed;   /* what the main tree has yet to be filled from, or NULL */
-	struct list ruined; /* trees that lack what earlier steps should have left in them */
+	bool expendable;     /* that tree is kept only to save time */
+	bool measured;       /* that tree has been found small enough to start with */
+	const char *seed;    /* what the main tree has yet to be filled from, or NULL */
+	struct list invalid; /* trees that lack what earlier steps should have left in them */
 };
 
 /* Makes the tree, empty, if it does not exist. */
@@ -31,7 +31,7 @@ int tree_prepare(struct trees *trees, const struct step *step, struct copy terms
  * outlasts the job loses only its home directory, which its owner has no other way to empty,
  * unless it is expendable.
  */
-void tree_ruin(struct trees *trees, const char *name);
+void tree_invalidate(struct trees *trees, const char *name);
 
 /* Removes the trees of step `index` that no later step uses, and none has copied. */
-void tree_drop_spent(const struct trees *trees, const struct job *job, size_t index);
+void tree_remove_unused(const struct trees *trees, const struct job *job, size_t index);

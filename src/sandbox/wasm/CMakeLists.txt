@@ -1,10 +1,10 @@
 set(RANPROOF_QUICKJS "" CACHE FILEPATH "quickjs.wasm, without which the wasm provider refuses")
-set(engine_sources host.c quickjs.c)
+set(quickjs_sources host.c quickjs.c)
 set(pinned 4dc2ff0d041a35fa89e2b08158c4fd4b625aafd134a297eb8da33a99f776ee21)
 
 if(NOT EXISTS "${RANPROOF_QUICKJS}")
   message(STATUS "No file is named by RANPROOF_QUICKJS, so the wasm provider will refuse to run")
-  folder(wasm USES launch supervisor EXCEPT guest.c ${engine_sources} make_image.c)
+  folder(wasm USES launch supervisor EXCEPT guest.c ${quickjs_sources} make_image.c)
   return()
 endif()
 
@@ -30,7 +30,7 @@ add_custom_command(OUTPUT ${translated}/qjs.o ${translated}/qjs.h VERBATIM
   COMMAND ${CMAKE_COMMAND} -DMODULE=${RANPROOF_QUICKJS} -DOUTPUT=${translated} -DWASM2C=${WASM2C}
     -DCC=${CMAKE_C_COMPILER} -DINCLUDE=${WASM_RT_INCLUDE} -P ${script})
 
-add_library(quickjs STATIC ${engine_sources} ${translated}/qjs.o ${translated}/qjs.h)
+add_library(quickjs STATIC ${quickjs_sources} ${translated}/qjs.o ${translated}/qjs.h)
 target_include_directories(quickjs PUBLIC ${PROJECT_BINARY_DIR}/include/wasm)
 target_include_directories(quickjs SYSTEM PRIVATE ${translated} ${WASM_RT_INCLUDE})
 target_link_libraries(quickjs PUBLIC base ${WASM_RT} m)
@@ -38,15 +38,15 @@ if(wabt VERSION_LESS 1.0.33)
   target_compile_definitions(quickjs PRIVATE WABT_OLD_NAMES)
 endif()
 
-# Starting the engine takes longer than all the rest of a run, so the build does it once.
+# Starting QuickJS takes longer than all the rest of a run, so the build does it once.
 add_executable(make-image make_image.c)
 target_link_libraries(make-image PRIVATE quickjs)
 set_target_properties(make-image PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-set(image ${CMAKE_CURRENT_BINARY_DIR}/engine.image)
+set(image ${CMAKE_CURRENT_BINARY_DIR}/quickjs.image)
 add_custom_command(OUTPUT ${image} DEPENDS make-image prelude.js text.js state.js VERBATIM
   COMMAND make-image prelude.js text.js state.js ${image}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 
-folder(wasm USES launch supervisor quickjs EXCEPT absent.c ${engine_sources} make_image.c)
+folder(wasm USES launch supervisor quickjs EXCEPT absent.c ${quickjs_sources} make_image.c)
 set_source_files_properties(guest.c PROPERTIES OBJECT_DEPENDS ${image}
-  COMPILE_DEFINITIONS ENGINE_IMAGE="${image}")
+  COMPILE_DEFINITIONS QUICKJS_IMAGE="${image}")

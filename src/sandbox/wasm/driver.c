@@ -37,7 +37,7 @@ static void run_job(struct job *job, struct root *root)
 	struct channel *channel = root->channel;
 	struct step *step = &job->steps[0];
 	struct output output;
-	struct snippet snippet = { step, &output, root, .outcome.ending = ENDING_NOT_STARTED };
+	struct snippet snippet = { step, &output, root, .ending.kind = ENDING_NOT_STARTED };
 
 	step->memory_bytes =
 		MIN(step->memory_bytes ? step->memory_bytes : DEFAULT_MEMORY, MAX_MEMORY);
@@ -49,9 +49,9 @@ static void run_job(struct job *job, struct root *root)
 					      .len = strlen(isolation) });
 	output_open(&output, channel, 0, step->max_output_bytes,
 		    output_allowance(job, 0, job->max_output_bytes));
-	snippet_run(&snippet, &snippet.outcome.reason);
+	snippet_run(&snippet, &snippet.ending.reason);
 	output_close(&output);
-	channel_emit(channel, outcome_event(&snippet.outcome, 0));
+	channel_emit(channel, step_ending_event(&snippet.ending, 0));
 }
 
 /* `reason` gets a code if the job ends early. Even a refusal waits for the job to arrive. */

@@ -49,7 +49,7 @@ static int open_regular(const struct target *target, int flags, struct stat *sta
 	return steal_fd(&fd);
 }
 
-static int look(const struct target *target, struct stat *status)
+static int stat_target(const struct target *target, struct stat *status)
 {
 	return fstatat(target->parent, target->name, status, AT_SYMLINK_NOFOLLOW);
 }
@@ -73,7 +73,7 @@ static int charge_new_entry(const struct target *target, int64_t size)
 {
 	struct stat status;
 
-	if (look(target, &status) == 0)
+	if (stat_target(target, &status) == 0)
 		return refuse(EEXIST);
 	return errno == ENOENT && root_charge(target->root, cost(size)) ? 0 : -1;
 }
@@ -88,7 +88,7 @@ static int do_stat(const struct target *target)
 {
 	struct stat status;
 
-	if (look(target, &status) < 0)
+	if (stat_target(target, &status) < 0)
 		return -1;
 	buf_printf(target->result, "%c %ju %u %jd%03ld %jd", kind_of(status.st_mode),
 		   (uintmax_t)status.st_ino, status.st_mode & ALLPERMS,
@@ -236,7 +236,7 @@ static int do_chmod(const struct target *target)
 	mode_t mode = (mode_t)target->call->number & ACCESSPERMS;
 	struct stat status;
 
-	if (look(target, &status) < 0)
+	if (stat_target(target, &status) < 0)
 		return -1;
 	if (S_ISDIR(status.st_mode))
 		mode |= S_IRWXU;

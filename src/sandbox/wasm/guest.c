@@ -14,13 +14,13 @@
 #define NUL "\0"
 
 /* What make_image.c wrote, aligned for any size of page. */
-__asm__(".pushsection .rodata.engine, \"a\"\n"
+__asm__(".pushsection .rodata.quickjs, \"a\"\n"
 	".balign 65536\n"
-	"engine_image: .incbin \"" ENGINE_IMAGE "\"\n"
-	"engine_image_end:\n"
+	"quickjs_image: .incbin \"" QUICKJS_IMAGE "\"\n"
+	"quickjs_image_end:\n"
 	".popsection");
-extern const char engine_image[] __attribute__((visibility("hidden")));
-extern const char engine_image_end[] __attribute__((visibility("hidden")));
+extern const char quickjs_image[] __attribute__((visibility("hidden")));
+extern const char quickjs_image_end[] __attribute__((visibility("hidden")));
 
 /* Its socket, memory, time and randomness. */
 static const uint32_t guest_calls[] = {
@@ -75,9 +75,9 @@ int guest_prepare(struct error *err)
 						  .rejected = on_rejection,
 						  .out_of_memory = on_out_of_memory,
 						  .crashed = on_crash };
-	size_t len = (uintptr_t)engine_image_end - (uintptr_t)engine_image;
+	size_t len = (uintptr_t)quickjs_image_end - (uintptr_t)quickjs_image;
 
-	return hooks ? 0 : quickjs_restore(&host, engine_image, len, &hooks, err);
+	return hooks ? 0 : quickjs_restore(&host, quickjs_image, len, &hooks, err);
 }
 
 static int confine(int driver)

@@ -37,21 +37,21 @@ static int start_guest(struct snippet *snippet, struct error *err)
 static void end(struct snippet *snippet, enum ending ending, int status)
 {
 	snippet->over = true;
-	snippet->outcome.ending = ending;
-	snippet->outcome.status = status;
+	snippet->ending.kind = ending;
+	snippet->ending.status = status;
 }
 
 static void end_lost(struct snippet *snippet, const char *why)
 {
 	end(snippet, ENDING_LOST, 0);
-	error_fill(&snippet->outcome.reason, ERR_SANDBOX_DIED, 0,
+	error_fill(&snippet->ending.reason, ERR_SANDBOX_DIED, 0,
 		   "the snippet's process %s, so its outcome is unknown; run it again", why);
 }
 
 static void end_out_of_memory(struct snippet *snippet)
 {
 	end(snippet, ENDING_OUT_OF_MEMORY, 0);
-	error_fill(&snippet->outcome.reason, ERR_OUT_OF_MEMORY, 0,
+	error_fill(&snippet->ending.reason, ERR_OUT_OF_MEMORY, 0,
 		   "the snippet needed more than %s of memory; raise the limit, or use less",
 		   size_text(snippet->step->memory_bytes).text);
 }
@@ -59,7 +59,7 @@ static void end_out_of_memory(struct snippet *snippet)
 static void end_timed_out(struct snippet *snippet)
 {
 	end(snippet, ENDING_TIMED_OUT, 0);
-	error_fill(&snippet->outcome.reason, ERR_TIMED_OUT, 0,
+	error_fill(&snippet->ending.reason, ERR_TIMED_OUT, 0,
 		   "the snippet was still running after %s; raise the timeout if it needs longer",
 		   duration_text(snippet->step->timeout_ms).text);
 }
@@ -132,6 +132,6 @@ int snippet_run(struct snippet *snippet, struct error *err)
 	watch_guest(snippet);
 	kill(snippet->guest, SIGKILL);
 	close_fd(&snippet->socket);
-	snippet->outcome.ms = monotonic_ms() - began;
+	snippet->ending.ms = monotonic_ms() - began;
 	return 0;
 }

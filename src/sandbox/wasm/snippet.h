@@ -1,8 +1,8 @@
 /* One snippet, from the start of its guest to how it ended. */
 #pragma once
 
-#include "supervisor/outcome.h"
 #include "supervisor/output.h"
+#include "supervisor/step_ending.h"
 #include "wasm/root.h"
 
 /* The caller fills in the first group. */
@@ -14,11 +14,11 @@ struct snippet {
 	pid_t guest;
 	int socket;
 	bool over;
-	struct outcome outcome;
+	struct step_ending ending;
 };
 
 /*
- * Sends step-started and the output, and decides `outcome`. Fails only if the snippet did not
+ * Sends step-started and the output, and decides `ending`. Fails only if the snippet did not
  * start. The guest has been killed on return, and is the caller's to reap.
  */
 int snippet_run(struct snippet *snippet, struct error *err);

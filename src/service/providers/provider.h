@@ -76,7 +76,7 @@ struct provider {
 	bool live_output;
 	bool tool_cache;
 	bool starts_locally; /* with no source, starting a job waits for no network */
-	bool has_previews;   /* a step with a port gets a door; see supervisor/door.h */
+	bool has_previews;   /* a step with a port gets a door; see supervisor/port_socket.h */
 	bool has_workspaces; /* it works on their files; any other is sent a commit and a patch */
 	bool keeps_trees;    /* it may keep a workspace's ignored files for that one's next job */
 	_Atomic int64_t capacity; /* how many jobs may run at once */

@@ -1,4 +1,4 @@
-#include "supervisor/door.h"
+#include "supervisor/port_socket.h"
 
 #include <netinet/in.h>
 #include <sys/socket.h>
@@ -11,23 +11,25 @@
 #include "base/unix.h"
 #include "supervisor/process.h"
 
-int door_open(struct door *door, const char *dir, const struct job *job, const struct step *step,
-	      struct error *err)
+int port_socket_open(struct port_socket *port_socket, const char *dir, const struct job *job,
+		     const struct step *step, struct error *err)
 {
-	*door = (struct door){ .listener = -1 };
+	*port_socket = (struct port_socket){ .listener = -1 };
 	if (!step->port)
 		return 0;
 	if (!dir)
 		return error_set(err, ERR_NO_PREVIEWS, "this sandbox offers no way in to a port");
-	door->path = xasprintf("%s/%s", dir, job->id);
+	port_socket->path = xasprintf("%s/%s", dir, job->id);
 	if (make_directories(dir, 0700, err) < 0 ||
-	    unix_listen(door->path, &door->listener, err) < 0)
+	    unix_listen(port_socket->path, &port_socket->listener, err) < 0)
 		return -1;
 	/* The directory guards it. The service, which may be another user, is handed it open. */
-	return chmod(door->path, 0666) < 0 ? error_sys(err, "cannot share '%s'", door->path) : 0;
+	return chmod(port_socket->path, 0666) < 0
+		       ? error_sys(err, "cannot share '%s'", port_socket->path)
+		       : 0;
 }
 
-static int knock_at(const struct sockaddr *address, socklen_t len)
+static int connect_to_address(const struct sockaddr *address, socklen_t len)
 {
 	auto_close int fd = socket(address->sa_family, SOCK_STREAM, 0);
 
@@ -35,16 +37,16 @@ static int knock_at(const struct sockaddr *address, socklen_t len)
 }
 
 /* A server that was told "localhost" may have taken either address. */
-static int knock(int port)
+static int connect_to_port(int port)
 {
 	struct sockaddr_in four = { AF_INET, htons((uint16_t)port), { htonl(INADDR_LOOPBACK) } };
 	struct sockaddr_in6 six = { AF_INET6, four.sin_port, .sin6_addr = IN6ADDR_LOOPBACK_INIT };
-	int fd = knock_at((struct sockaddr *)&four, sizeof(four));
+	int fd = connect_to_address((struct sockaddr *)&four, sizeof(four));
 
-	return fd >= 0 ? fd : knock_at((struct sockaddr *)&six, sizeof(six));
+	return fd >= 0 ? fd : connect_to_address((struct sockaddr *)&six, sizeof(six));
 }
 
-static _Noreturn void answer_door(int listener, int port)
+static _Noreturn void serve_port_clients(int listener, int port)
 {
 	struct error ignored;
 
@@ -52,22 +54,22 @@ static _Noreturn void answer_door(int listener, int port)
 	/* Out of reach of a script's `kill 0`. */
 	setsid();
 	for (;;) {
-		auto_close int visitor = accept(listener, NULL, NULL);
-		auto_close int server = visitor < 0 ? -1 : knock(port);
+		auto_close int client = accept(listener, NULL, NULL);
+		auto_close int server = client < 0 ? -1 : connect_to_port(port);
 
-		message_send(visitor, "", 1, &server, server >= 0, &ignored);
+		message_send(client, "", 1, &server, server >= 0, &ignored);
 	}
 }
 
 /* It forks twice, so that a command which waits for all its children does not wait for this one. */
-int door_attend(int listener, int port, struct error *err)
+int port_socket_serve(int listener, int port, struct error *err)
 {
 	pid_t pid = fork();
 	int status = 0;
 
 	if (pid == 0) {
 		if ((pid = fork()) == 0)
-			answer_door(listener, port);
+			serve_port_clients(listener, port);
 		_exit(pid < 0);
 	}
 	if (pid < 0 || waitpid(pid, &status, 0) < 0 || status != 0)
@@ -75,11 +77,11 @@ int door_attend(int listener, int port, struct error *err)
 	return 0;
 }
 
-void door_release(struct door *door)
+void port_socket_release(struct port_socket *port_socket)
 {
-	if (!door->path)
+	if (!port_socket->path)
 		return;
-	unlink(door->path);
-	close_fd(&door->listener);
-	free_pointer(&door->path);
+	unlink(port_socket->path);
+	close_fd(&port_socket->listener);
+	free_pointer(&port_socket->path);
 }

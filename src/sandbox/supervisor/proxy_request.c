@@ -1,4 +1,4 @@
-#include "supervisor/request.h"
+#include "supervisor/proxy_request.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -51,7 +51,7 @@ static bool forward_headers(char *rest, const char *authority, struct buf *out)
 	return true;
 }
 
-static bool parse_head(char *head, struct request *request, struct buf *onward)
+static bool parse_head(char *head, struct proxy_request *request, struct buf *onward)
 {
 	char *version = next_line(&head);
 	const char *method = strsep(&version, " "), *target = strsep(&version, " "), *path;
@@ -75,7 +75,7 @@ static bool parse_head(char *head, struct request *request, struct buf *onward)
 	return forward_headers(head, request->authority, onward);
 }
 
-int request_parse(const char *data, size_t len, struct request *request)
+int proxy_request_parse(const char *data, size_t len, struct proxy_request *request)
 {
 	const char *blank = memmem(data, len, "\r\n\r\n", 4);
 	size_t head_len = blank ? (size_t)(blank - data) + 4 : 0;
@@ -83,7 +83,7 @@ int request_parse(const char *data, size_t len, struct request *request)
 	auto_buf struct buf onward = { 0 };
 
 	if (!blank)
-		return len < REQUEST_MAX_HEAD ? 0 : -1;
+		return len < PROXY_REQUEST_MAX_HEAD ? 0 : -1;
 	if (has_stray_controls(data, head_len) || !parse_head(head, request, &onward))
 		return -1;
 	buf_add(&onward, data + head_len, len - head_len);

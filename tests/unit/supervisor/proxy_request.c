@@ -1,14 +1,14 @@
 #include "unit.h"
 
 #include "base/mem.h"
-#include "supervisor/request.h"
+#include "supervisor/proxy_request.h"
 
-static struct request request;
+static struct proxy_request request;
 
 static int parse(const char *text)
 {
-	request = (struct request){ 0 };
-	return request_parse(text, strlen(text), &request);
+	request = (struct proxy_request){ 0 };
+	return proxy_request_parse(text, strlen(text), &request);
 }
 
 TEST(a_tunnel_passes_on_only_what_follows_its_head)
@@ -33,11 +33,11 @@ TEST(a_plain_request_is_rewritten_for_the_server)
 TEST(part_of_a_head_is_waited_for_up_to_a_limit)
 {
 	static const char whole[] = "GET http://a.test/ HTTP/1.1\r\n\r\n";
-	static char endless[REQUEST_MAX_HEAD];
+	static char endless[PROXY_REQUEST_MAX_HEAD];
 
 	for (size_t len = 0; len < strlen(whole); len++)
-		assert_int_equal(request_parse(whole, len, &request), 0);
-	assert_int_equal(request_parse(endless, sizeof(endless), &request), -1);
+		assert_int_equal(proxy_request_parse(whole, len, &request), 0);
+	assert_int_equal(proxy_request_parse(endless, sizeof(endless), &request), -1);
 }
 
 TEST(anything_else_is_refused)
@@ -59,7 +59,7 @@ TEST(anything_else_is_refused)
 	for (size_t i = 0; i < COUNT(heads); i++)
 		assert_int_equal(parse(heads[i]), -1);
 	assert_int_equal(parse(long_name), -1);
-	assert_int_equal(request_parse(nul, sizeof(nul) - 1, &request), -1);
+	assert_int_equal(proxy_request_parse(nul, sizeof(nul) - 1, &request), -1);
 }
 
 int main(void)

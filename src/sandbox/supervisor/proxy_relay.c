@@ -1,4 +1,4 @@
-#include "supervisor/relay.h"
+#include "supervisor/proxy_relay.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,10 +11,10 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "supervisor/note.h"
 #include "supervisor/process.h"
-#include "supervisor/request.h"
+#include "supervisor/proxy_request.h"
 #include "supervisor/seccomp.h"
+#include "supervisor/step_message.h"
 
 #define RELAY_BUFFER 65536
 #define HTTP_PORT 80
@@ -30,8 +30,8 @@ struct flow {
 /* Holds the client and a pipe, and can do nothing but read and write those. */
 static _Noreturn void parser_main(int client, int result)
 {
-	static char head[REQUEST_MAX_HEAD];
-	static struct request request;
+	static char head[PROXY_REQUEST_MAX_HEAD];
+	static struct proxy_request request;
 	const int kept[] = { client, result };
 	struct error ignored;
 	size_t len = 0;
@@ -44,13 +44,13 @@ static _Noreturn void parser_main(int client, int result)
 		ssize_t got = read(client, head + len, sizeof(head) - len);
 
 		len += got > 0 ? (size_t)got : 0;
-		parsed = got > 0 ? request_parse(head, len, &request) : -1;
+		parsed = got > 0 ? proxy_request_parse(head, len, &request) : -1;
 	}
 	_exit(parsed < 0 || write_all(result, &request, sizeof(request), &ignored) < 0);
 }
 
 /* The parser is believed no more than the client: whatever it says is checked again. */
-static bool receive_request(int client, struct request *request, struct host *host)
+static bool receive_request(int client, struct proxy_request *request, struct host *host)
 {
 	auto_buf struct buf result = { 0 };
 	struct error ignored;
@@ -113,7 +113,7 @@ static void advance_flow(struct flow *flow)
 	}
 }
 
-static void carry_both_ways(int client, int server, const struct request *request)
+static void relay_both_ways(int client, int server, const struct proxy_request *request)
 {
 	static struct flow flows[2];
 	const int on = 1;
@@ -141,10 +141,10 @@ static void carry_both_ways(int client, int server, const struct request *reques
 	}
 }
 
-void relay_serve(int client, const struct egress *egress, int notes)
+void proxy_relay_serve(int client, const struct egress *egress, int messages)
 {
 	static const char established[] = "HTTP/1.1 200 Connection established\r\n\r\n";
-	static struct request request;
+	static struct proxy_request request;
 	auto_free char *name = NULL;
 	auto_close int server = -1;
 	struct error err;
@@ -161,10 +161,11 @@ void relay_serve(int client, const struct egress *egress, int notes)
 	server = dial_host(egress, &host, &err);
 	denied = server < 0 && error_is(&err, ERR_DENIED);
 	if (server >= 0 || !error_is(&err, ERR_UNRESOLVED))
-		note_send(notes, denied ? NOTE_DENIED : NOTE_CONTACTED, 0, name, -1);
+		step_message_send(messages, denied ? MESSAGE_DENIED : MESSAGE_CONTACTED, 0, name,
+				  -1);
 	if (server < 0)
 		refuse_client(client, denied ? "403 Forbidden" : "502 Bad Gateway", name,
 			      err.message);
 	else if (!request.tunnel || write_all(client, established, strlen(established), &err) == 0)
-		carry_both_ways(client, server, &request);
+		relay_both_ways(client, server, &request);
 }

@@ -6,18 +6,18 @@
 
 #include "wire/hosts.h"
 
-#define REQUEST_MAX_HEAD 32768
+#define PROXY_REQUEST_MAX_HEAD 32768
 
 /* Plain data, so that a confined process can fill it in and pass it on. */
-struct request {
+struct proxy_request {
 	int tunnel;                    /* CONNECT, as opposed to plain HTTP */
 	char authority[HOST_SIZE + 8]; /* as the client wrote it; without NUL, but not checked */
 	size_t len;
-	char onward[REQUEST_MAX_HEAD + 512]; /* what to send the server first */
+	char onward[PROXY_REQUEST_MAX_HEAD + 512]; /* what to send the server first */
 };
 
 /*
- * Takes what the client has sent so far, up to REQUEST_MAX_HEAD bytes. Returns 1, or 0 if the head
- * is not all there, or -1 if it is not a request for a proxy.
+ * Takes what the client has sent so far, up to PROXY_REQUEST_MAX_HEAD bytes. Returns 1, or 0 if the
+ * head is not all there, or -1 if it is not a request for a proxy.
  */
-int request_parse(const char *data, size_t len, struct request *request);
+int proxy_request_parse(const char *data, size_t len, struct proxy_request *request);

@@ -8,7 +8,7 @@
 
 #include "base/buf.h"
 
-struct crossing {
+struct fd_mux_transport {
 	int in, out;
 
 	/* Moves what it can from `raw` to `plain`, if what comes in is wrapped. May be NULL. */
@@ -18,5 +18,5 @@ struct crossing {
 	bool inner;
 };
 
-/* Exits when the stream ends, or the peer of `notes` hangs up. */
-_Noreturn void ferry_main(const struct crossing *crossing, int notes);
+/* Exits when the stream ends, or the peer of `messages` hangs up. */
+_Noreturn void fd_mux_main(const struct fd_mux_transport *transport, int messages);

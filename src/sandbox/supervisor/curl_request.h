@@ -8,24 +8,24 @@
 #include "base/buf.h"
 
 /* With `output` -1, it is idle. Times are monotonic. */
-struct courier {
+struct curl_request {
 	pid_t pid;
 	int output;
 	struct buf reply;
 	int64_t failing_since; /* or 0 if the last request had an answer that is final */
-	int64_t rests_until;   /* after a failure */
+	int64_t retry_at;      /* after a failure */
 };
 
-bool courier_is_ready(const struct courier *courier);
+bool curl_request_is_ready(const struct curl_request *request);
 
 /* Starts a POST, or a GET if `body` is NULL. `bearer` appears on no command line. */
-void courier_send(struct courier *courier, const char *url, const char *bearer, const char *body,
-		  size_t len);
+void curl_request_send(struct curl_request *request, const char *url, const char *bearer,
+		       const char *body, size_t len);
 
 /*
  * Call when `output` can be read. Returns the status once `reply` is whole; or 0 until then, and
  * for a failure that is worth another try.
  */
-int courier_receive(struct courier *courier);
+int curl_request_receive(struct curl_request *request);
 
-void courier_release(struct courier *courier);
+void curl_request_release(struct curl_request *request);

@@ -19,19 +19,19 @@ struct evidence {
 	int wait_status;
 	bool oom_killed;
 	bool fork_refused;
-	struct error trouble; /* what init complained of, if it has a code */
+	struct error init_error; /* what init complained of, if it has a code */
 };
 
-struct outcome {
-	enum ending ending;
+struct step_ending {
+	enum ending kind;
 	int status;
 	int64_t ms;
 	struct error reason; /* none, if its code is empty */
 };
 
 /* Leaves `ms` alone. The step's memory must be final. */
-void outcome_decide(struct outcome *outcome, const struct evidence *evidence,
-		    const struct step *step);
+void step_ending_decide(struct step_ending *ending, const struct evidence *evidence,
+			const struct step *step);
 
-/* The step-ended event for the step at position `step`. It borrows from `outcome`. */
-struct event outcome_event(const struct outcome *outcome, int step);
+/* The step-ended event for the step at position `step`. It borrows from `ending`. */
+struct event step_ending_event(const struct step_ending *ending, int step);

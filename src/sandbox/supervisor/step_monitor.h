@@ -2,13 +2,13 @@
 #pragma once
 
 #include "supervisor/jail.h"
-#include "supervisor/outcome.h"
 #include "supervisor/output.h"
 #include "supervisor/proxy.h"
 #include "supervisor/send.h"
+#include "supervisor/step_ending.h"
 
 /* The caller fills in the first group. */
-struct watch {
+struct step_monitor {
 	const struct step *step;
 	struct jail *jail; /* briefed */
 	struct proxy *proxy;
@@ -30,4 +30,4 @@ struct watch {
  * Sends step-started, runs the command, and sends all of its events but step-ended. Fails only
  * before it has sent anything.
  */
-int watch_step(struct watch *watch, struct error *err);
+int step_monitor_run(struct step_monitor *monitor, struct error *err);

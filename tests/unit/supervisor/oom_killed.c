@@ -21,13 +21,13 @@ TEST(counters_that_have_vanished_prove_nothing)
 
 	put(dir, "cgroup.procs", "");
 	put(dir, "memory.events", "oom 0\noom_kill 0\n");
-	assert_int_equal(jail_starved(&jail, true), 0);
+	assert_int_equal(jail_oom_killed(&jail, true), 0);
 	put(dir, "memory.events", "oom 1\noom_kill 1\n");
-	assert_int_equal(jail_starved(&jail, true), 1);
+	assert_int_equal(jail_oom_killed(&jail, true), 1);
 	put(dir, "memory.events", NULL);
 	put(dir, "cgroup.procs", NULL);
 	assert_int_equal(rmdir(dir), 0);
-	assert_int_equal(jail_starved(&jail, true), -1);
+	assert_int_equal(jail_oom_killed(&jail, true), -1);
 }
 
 int main(void)

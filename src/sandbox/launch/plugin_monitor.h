@@ -10,5 +10,5 @@
  * cancels by ceasing to send, and so does SIGTERM, which stays blocked. Returns once the plug-in is
  * gone, and fails only for a bad job.
  */
-int plugin_watch(const struct plugin_call *call, const struct buf *job_text, int connection,
-		 struct error *err);
+int plugin_monitor_run(const struct plugin_call *call, const struct buf *job_text, int connection,
+		       struct error *err);

@@ -10,15 +10,15 @@
 
 #include "supervisor/cilog.h"
 
-enum shift_phase {
-	SHIFT_OVER,
-	SHIFT_FETCHING,
-	SHIFT_RUNNING,
+enum job_loop_phase {
+	JOB_LOOP_IDLE,
+	JOB_LOOP_FETCHING,
+	JOB_LOOP_RUNNING,
 };
 
-struct shift {
+struct job_loop {
 	struct list command; /* that starts a supervisor */
-	enum shift_phase phase;
+	enum job_loop_phase phase;
 	bool passed;
 	bool broken; /* a supervisor has failed, so there should be no more jobs */
 
@@ -29,22 +29,22 @@ struct shift {
 	struct cilog log;
 	int64_t count; /* of the events */
 
-	pid_t child, retired; /* the second is still clearing up after the job before */
-	int input, output;    /* the child's; -1 if there is none */
-	char *fetched;        /* the latest commit */
-	bool fetched_lfs;     /* with its files in Git LFS */
-	char *keep;           /* the main tree that a supervisor is given, if it is to last */
+	pid_t child, previous_child; /* the second is still clearing up after the job before */
+	int input, output;           /* the child's; -1 if there is none */
+	char *fetched;               /* the latest commit */
+	bool fetched_lfs;            /* with its files in Git LFS */
+	char *keep; /* the main tree that a supervisor is given, if it is to last */
 };
 
 /* Takes over `text`. The first job's commit must be there already. */
-int shift_begin(struct shift *shift, struct buf *text, struct error *err);
+int job_loop_start(struct job_loop *loop, struct buf *text, struct error *err);
 
 /* Call when `output` can be read, unless the job is over. */
-void shift_attend(struct shift *shift);
+void job_loop_read(struct job_loop *loop);
 
-void shift_cancel(struct shift *shift);
+void job_loop_cancel(struct job_loop *loop);
 
 /* Between jobs: has a supervisor ready, for a job like the last. */
-void shift_prepare(struct shift *shift);
+void job_loop_prepare(struct job_loop *loop);
 
-void shift_release(struct shift *shift);
+void job_loop_release(struct job_loop *loop);

@@ -1,4 +1,4 @@
-#include "supervisor/contained.h"
+#include "supervisor/container_init.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,9 +9,9 @@
 #include "base/io.h"
 #include "base/message.h"
 #include "base/unix.h"
-#include "supervisor/ferry.h"
+#include "supervisor/fd_mux.h"
 #include "supervisor/init.h"
-#include "supervisor/note.h"
+#include "supervisor/step_message.h"
 
 #define CONTAINER_CGROUP "/sys/fs/cgroup"
 
@@ -23,49 +23,49 @@ static int open_own_cgroup(const char *path)
 	return fd >= 0 ? fd : open(CONTAINER_CGROUP, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-static int call_back(struct inside *inside, struct error *err)
+static int connect_to_supervisor(struct inside *inside, struct error *err)
 {
 	auto_close int memory = open_own_cgroup(CONTAINER_CGROUP "/memory");
 	auto_close int pids = open_own_cgroup(CONTAINER_CGROUP "/pids");
 	const int dirs[] = { [CONTROLLER_MEMORY] = memory, [CONTROLLER_PIDS] = pids };
 
-	if (unix_connect(CONTAINER_SOCKET, &inside->leash, err) < 0)
+	if (unix_connect(CONTAINER_SOCKET, &inside->kill_fd, err) < 0)
 		return -1;
-	return message_send(inside->leash, "", 1, dirs, pids < 0 ? 0 : COUNT(dirs), err);
+	return message_send(inside->kill_fd, "", 1, dirs, pids < 0 ? 0 : COUNT(dirs), err);
 }
 
 /*
  * The command must own the pipes that it makes, so it takes that effective uid, which comes first
  * in the stream. Its real one stays root's, where no signal from the jail can reach it.
  */
-static _Noreturn void be_inner_ferry(int leash)
+static _Noreturn void inner_mux_main(int kill_fd)
 {
-	const struct crossing crossing = { STDIN_FILENO, STDOUT_FILENO, .inner = true };
+	const struct fd_mux_transport transport = { STDIN_FILENO, STDOUT_FILENO, .inner = true };
 	uid_t uid;
 
-	if (read(crossing.in, &uid, sizeof(uid)) != sizeof(uid) || seteuid(uid) < 0 ||
+	if (read(transport.in, &uid, sizeof(uid)) != sizeof(uid) || seteuid(uid) < 0 ||
 	    process_use_capabilities(0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
 		_exit(1);
-	ferry_main(&crossing, leash);
+	fd_mux_main(&transport, kill_fd);
 }
 
 /* As it sends no signal when it exits, init does not wait for it with the command's processes. */
-static int start_inner_ferry(struct inside *inside, struct error *err)
+static int start_inner_mux(struct inside *inside, struct error *err)
 {
 	auto_close int theirs = -1;
 	long pid;
 
-	if (note_pair(&inside->leash, &theirs, err) < 0)
+	if (step_message_pair(&inside->kill_fd, &theirs, err) < 0)
 		return -1;
 	pid = syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
 	if (pid < 0)
 		return error_sys(err, "cannot start a process");
 	if (pid > 0) {
-		note_send(inside->leash, NOTE_READY, 0, NULL, -1);
+		step_message_send(inside->kill_fd, MESSAGE_READY, 0, NULL, -1);
 		return 0;
 	}
-	close(inside->leash);
-	be_inner_ferry(theirs);
+	close(inside->kill_fd);
+	inner_mux_main(theirs);
 }
 
 static int receive_fds(struct inside *inside, struct identity *identity, struct error *err)
@@ -73,39 +73,40 @@ static int receive_fds(struct inside *inside, struct identity *identity, struct 
 	int *fds[] = PASSED_FDS(inside);
 
 	for (size_t i = 0; i < COUNT(fds); i++)
-		if (message_receive(inside->leash, identity, sizeof(*identity), fds[i], 1, err) !=
+		if (message_receive(inside->kill_fd, identity, sizeof(*identity), fds[i], 1, err) !=
 		    sizeof(*identity))
 			return error_set(err, ERR_CANCELLED, "the supervisor has gone");
 	return 0;
 }
 
 /* The ferry brings it as a pipe, and two processes have to read it. */
-static int land_brief(struct inside *inside, struct error *err)
+static int buffer_step_spec(struct inside *inside, struct error *err)
 {
-	auto_close int ferried = steal_fd(&inside->brief);
+	auto_close int multiplexed = steal_fd(&inside->step_spec);
 	auto_buf struct buf text = { 0 };
 
-	if (read_all(ferried, &text, SIZE_MAX / 2, err) < 0)
+	if (read_all(multiplexed, &text, SIZE_MAX / 2, err) < 0)
 		return -1;
-	inside->brief = make_memory_file(text.data, text.len, err);
-	return inside->brief < 0 ? -1 : 0;
+	inside->step_spec = make_memory_file(text.data, text.len, err);
+	return inside->step_spec < 0 ? -1 : 0;
 }
 
-void contained_main(bool ferried)
+void container_init_main(bool multiplexed)
 {
 	struct identity identity;
 	struct cgroup none = { 0 };
 	struct inside inside = { .outer = true,
-				 .ferried = ferried,
-				 .rlimits = ferried,
+				 .multiplexed = multiplexed,
+				 .rlimits = multiplexed,
 				 .identity = &identity,
 				 .cgroup = &none,
-				 .leash = -1 };
+				 .kill_fd = -1 };
 	struct error err;
 
-	if ((ferried ? start_inner_ferry(&inside, &err) : call_back(&inside, &err)) == 0 &&
+	if ((multiplexed ? start_inner_mux(&inside, &err) : connect_to_supervisor(&inside, &err)) ==
+		    0 &&
 	    receive_fds(&inside, &identity, &err) == 0 &&
-	    (!ferried || land_brief(&inside, &err) == 0))
+	    (!multiplexed || buffer_step_spec(&inside, &err) == 0))
 		init_main(&inside);
 	fprintf(stderr, "ranproof-supervisor: %s\n", err.message);
 	_exit(1);

@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#define ATTENDANT_FLAG "--attend"
+#define WARM_RUNNER_FLAG "--attend"
 
 /*
  * `url` is the service's, and `command` starts a supervisor. The first job is on standard input.
  * Returns 0 if the last one passed.
  */
-int attendant_main(const char *url, char *const *command);
+int warm_runner_main(const char *url, char *const *command);
