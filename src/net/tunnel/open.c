@@ -5,7 +5,7 @@
 #include "tunnel/tunnel.h"
 
 #define PATIENCE (5 * SECOND)
-#define PORT_PATIENCE (25 * SECOND) /* more than a keyring's */
+#define PORT_PATIENCE (25 * SECOND) /* more than a port_cache's */
 
 static int ask(SSL *tls, const char *run, int64_t deadline, struct error *err)
 {

@@ -6,31 +6,31 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "base/lobby.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unauth_slots.h"
 #include "base/unix.h"
-#include "tunnel/crew.h"
-#include "tunnel/keyring.h"
+#include "tunnel/port_cache.h"
 #include "tunnel/pump.h"
 #include "tunnel/tcp.h"
+#include "tunnel/thread_group.h"
 #include "tunnel/tunnel.h"
 
 #define PATIENCE (5 * SECOND)
 #define LINGER DAY /* a service stops reading for as long as its store is away */
 #define ACCEPT_BACKOFF 100
-#define MAX_STRANGERS 256
+#define MAX_UNAUTH 256
 
 struct tunnel {
 	const struct tunnel_settings *settings;
-	struct crew crew;
-	struct keyring keyring;
-	struct lobby strangers; /* callers who have yet to prove themselves */
+	struct thread_group group;
+	struct port_cache port_cache;
+	struct unauth_slots unauth; /* callers who have yet to prove themselves */
 };
 
 struct caller {
 	struct tunnel *tunnel;
-	struct lobby_guest guest;
+	struct unauth_conn slot;
 	char host[INET6_ADDRSTRLEN];
 };
 
@@ -43,13 +43,13 @@ static int reach_runner(const struct tunnel *tunnel, struct error *err)
 
 static int reach_port(struct tunnel *tunnel, const char *run, struct error *err)
 {
-	auto_close int bell = keyring_ring(&tunnel->keyring, run), runner = -1;
+	auto_close int control = port_cache_connect(&tunnel->port_cache, run), runner = -1;
 
-	if (bell < 0 && (runner = reach_runner(tunnel, err)) < 0)
+	if (control < 0 && (runner = reach_runner(tunnel, err)) < 0)
 		return -1;
-	if (bell < 0)
-		bell = keyring_borrow(&tunnel->keyring, runner, run);
-	return keyring_enter(bell, err);
+	if (control < 0)
+		control = port_cache_fetch(&tunnel->port_cache, runner, run);
+	return port_receive_server(control, err);
 }
 
 static int reach(struct tunnel *tunnel, const char *request, struct error *err)
@@ -72,7 +72,7 @@ static void connect_through(struct tunnel *tunnel, SSL *tls, const char *request
 	if (tls_send_line(tls, refusal ? refusal : TUNNEL_OPEN, monotonic_ms() + PATIENCE, &err) ==
 		    0 &&
 	    plain >= 0)
-		pump(tls, plain, tunnel->crew.stop, LINGER);
+		pump(tls, plain, tunnel->group.stop, LINGER);
 }
 
 /* A probe of the port says nothing, and is not worth a line in the log. */
@@ -99,13 +99,13 @@ static bool admit(const struct caller *caller, SSL *tls, char request[TLS_MAX_LI
 	int64_t deadline = monotonic_ms() + PATIENCE;
 	struct error err;
 
-	if (!speaks(caller->guest.socket, deadline))
+	if (!speaks(caller->slot.socket, deadline))
 		return false;
 	if (tls_handshake(tls, deadline, &err) == 0 &&
 	    tls_receive_line(tls, request, deadline, &err) == 0)
 		return true;
 	log_warning("refused a caller", "from", caller->host, "reason", err.message);
-	hear_out(caller->guest.socket, deadline);
+	hear_out(caller->slot.socket, deadline);
 	return false;
 }
 
@@ -113,11 +113,11 @@ static void attend(void *context)
 {
 	auto_free struct caller *caller = context;
 	struct tunnel *tunnel = caller->tunnel;
-	auto_tls SSL *tls = tls_new(tunnel->settings->context, caller->guest.socket, NULL);
+	auto_tls SSL *tls = tls_new(tunnel->settings->context, caller->slot.socket, NULL);
 	char request[TLS_MAX_LINE];
 	bool admitted = admit(caller, tls, request);
 
-	lobby_leave(&tunnel->strangers, &caller->guest);
+	unauth_slots_remove(&tunnel->unauth, &caller->slot);
 	if (admitted)
 		connect_through(tunnel, tls, request);
 }
@@ -137,10 +137,10 @@ static int take_call(struct tunnel *tunnel, int listener, struct error *err)
 	*caller = (struct caller){ tunnel, { fd } };
 	getnameinfo((struct sockaddr *)&address, len, caller->host, sizeof(caller->host), NULL, 0,
 		    NI_NUMERICHOST);
-	lobby_add(&tunnel->strangers, &caller->guest, 1);
-	if (crew_start(&tunnel->crew, attend, caller, err) == 0)
+	unauth_slots_add(&tunnel->unauth, &caller->slot, 1);
+	if (thread_group_start(&tunnel->group, attend, caller, err) == 0)
 		return 0;
-	lobby_leave(&tunnel->strangers, &caller->guest);
+	unauth_slots_remove(&tunnel->unauth, &caller->slot);
 	close_fd(&fd);
 	free(caller);
 	return -1;
@@ -148,11 +148,11 @@ static int take_call(struct tunnel *tunnel, int listener, struct error *err)
 
 int tunnel_serve(const struct tunnel_settings *settings, int *listener, struct error *err)
 {
-	struct tunnel tunnel = { settings, .keyring.lock = PTHREAD_MUTEX_INITIALIZER };
+	struct tunnel tunnel = { settings, .port_cache.lock = PTHREAD_MUTEX_INITIALIZER };
 	struct pollfd watched[] = { { settings->interrupt, POLLIN, 0 }, { *listener, POLLIN, 0 } };
 
-	lobby_init(&tunnel.strangers, MAX_STRANGERS);
-	if (crew_init(&tunnel.crew, err) < 0)
+	unauth_slots_init(&tunnel.unauth, MAX_UNAUTH);
+	if (thread_group_init(&tunnel.group, err) < 0)
 		return -1;
 	while (poll(watched, COUNT(watched), -1) < 0 || !watched[0].revents) {
 		if (take_call(&tunnel, *listener, err) == 0)
@@ -162,7 +162,7 @@ int tunnel_serve(const struct tunnel_settings *settings, int *listener, struct e
 	}
 	close_fd(listener);
 	log_info("stopping");
-	crew_finish(&tunnel.crew, monotonic_ms() + settings->grace);
-	keyring_release(&tunnel.keyring);
+	thread_group_finish(&tunnel.group, monotonic_ms() + settings->grace);
+	port_cache_release(&tunnel.port_cache);
 	return 0;
 }

@@ -18,8 +18,8 @@ static int reply_when_stopped(struct exchange *exchange, struct error *err)
 		if ((streq(state, "running") ||
 		     (exchange->status == MHD_HTTP_ACCEPTED && !streq(state, "done"))) &&
 		    monotonic_ms() < exchange->deadline)
-			sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
-					    exchange->deadline);
+			sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter,
+					      exchange->deadline);
 		if (sleep != SLEEP_MISSED)
 			return sleep == SLEEP_BEGUN
 				       ? 0
@@ -32,7 +32,7 @@ static int reply_agent(struct exchange *exchange, const char *id, unsigned statu
 {
 	exchange->status = status;
 	exchange->handler = reply_when_stopped;
-	exchange_watch(exchange, id, true);
+	exchange_subscribe(exchange, id, true);
 	return reply_when_stopped(exchange, err);
 }
 

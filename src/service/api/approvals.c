@@ -24,8 +24,8 @@ static int decide(struct exchange *exchange, bool approve, struct error *err)
 			break;
 		if (!error_is(err, ERR_NOT_PLANNED) || monotonic_ms() > exchange->deadline)
 			return -1;
-		sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
-				    monotonic_ms() + PLAN_POLL);
+		sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter,
+				      monotonic_ms() + PLAN_POLL);
 		if (sleep != SLEEP_MISSED)
 			return sleep == SLEEP_BEGUN ? 0 : -1;
 	}
@@ -53,7 +53,7 @@ static int prepare(struct exchange *exchange, struct error *err)
 	if (json_text_at(body, "digest"))
 		list_add(&exchange->params, json_text_at(body, "digest"));
 	exchange->deadline = monotonic_ms() + PLAN_TIMEOUT;
-	exchange_watch(exchange, exchange->params.items[0], true);
+	exchange_subscribe(exchange, exchange->params.items[0], true);
 	return 0;
 }
 

@@ -78,7 +78,7 @@ static int wait_for_more(struct feed *feed)
 		buf_puts(&feed->pending, ": still here\n\n");
 		return 1;
 	}
-	sleep = watch_sleep(&exchange->server->watch, &exchange->watcher, exchange->deadline);
+	sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter, exchange->deadline);
 	feed->ended = sleep == SLEEP_CLOSED;
 	return sleep == SLEEP_MISSED;
 }
@@ -109,6 +109,6 @@ int stream_events(struct exchange *exchange, struct error *err)
 		return error_set(err, ERR_INVALID_REQUEST,
 				 "Last-Event-ID must be the id of an event");
 	exchange->deadline = next_keepalive();
-	exchange_watch(exchange, feed->id, false);
+	exchange_subscribe(exchange, feed->id, false);
 	return feed_reply(steal(feed), "text/event-stream");
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "api/errand.h"
+#include "api/offload.h"
 #include "api/routes.h"
 #include "api/spool.h"
 #include "base/clock.h"
@@ -70,13 +70,13 @@ int exchange_number(const struct exchange *exchange, const char *name, int64_t m
 	return 0;
 }
 
-void exchange_watch(struct exchange *exchange, const char *id, bool only_done)
+void exchange_subscribe(struct exchange *exchange, const char *id, bool only_done)
 {
-	watch_remove(&exchange->server->watch, &exchange->watcher);
+	waiters_remove(&exchange->server->waiters, &exchange->waiter);
 	free(exchange->subject);
-	exchange->watcher.id = exchange->subject = xstrdup(id);
-	exchange->watcher.only_done = only_done;
-	watch_add(&exchange->server->watch, &exchange->watcher);
+	exchange->waiter.id = exchange->subject = xstrdup(id);
+	exchange->waiter.only_done = only_done;
+	waiters_add(&exchange->server->waiters, &exchange->waiter);
 }
 
 int reply_with(struct exchange *exchange, unsigned status, const char *type,
@@ -159,9 +159,9 @@ void reply_problem(struct exchange *exchange, const struct error *problem)
 
 void exchange_free(struct exchange *exchange)
 {
-	watch_remove(&exchange->server->watch, &exchange->watcher);
+	waiters_remove(&exchange->server->waiters, &exchange->waiter);
 	pending_delivery_release(&exchange->pending);
-	errand_free(exchange->errand);
+	offload_free(exchange->offload);
 	buf_release(&exchange->body);
 	spool_release(exchange);
 	json_decref(exchange->json);

@@ -7,7 +7,7 @@
 struct exchange;
 
 /*
- * Replies, or goes to sleep on the exchange's watcher and is called again on waking. An error
+ * Replies, or goes to sleep on the exchange's waiter and is called again on waking. An error
  * becomes the reply. Runs on the event loop, so it must not wait for the network.
  */
 typedef int handler(struct exchange *exchange, struct error *err);
@@ -33,24 +33,24 @@ struct exchange {
 	char *cookie;     /* for the reply to set */
 	char *allow;      /* the methods that the path has, if this is not one */
 
-	struct buf body; /* there until the handler first returns, or its errand ends */
+	struct buf body; /* there until the handler first returns, or its offload ends */
 	int spool;       /* see server/spool.h; -1 if there is none */
 	int64_t spooled;
-	json_t *json; /* the body, if a handler has parsed it for an errand */
+	json_t *json; /* the body, if a handler has parsed it for an offload */
 	int64_t received, max_body;
 	const char *limit_name;
 	bool refused;
 	struct error refusal;
 
 	/* For a handler that waits. */
-	struct watcher watcher;
+	struct waiter waiter;
 	char *subject;
 	int64_t deadline;
 	unsigned status;
 	bool unsynced; /* the run that it made may not be on the disk yet */
 	struct pending_delivery pending;
-	struct errand *errand;
-	const char *reply_type; /* of what an errand leaves in the spool */
+	struct offload *offload;
+	const char *reply_type; /* of what an offload leaves in the spool */
 };
 
 /* NULL if it is absent. An argument is from the query string, and is not decoded. */
@@ -65,7 +65,7 @@ int exchange_number(const struct exchange *exchange, const char *name, int64_t m
 		    struct error *err);
 
 /* Starts watching `id`: a run, or whatever else the engine announces. */
-void exchange_watch(struct exchange *exchange, const char *id, bool only_done);
+void exchange_subscribe(struct exchange *exchange, const char *id, bool only_done);
 
 /* Each takes over its last argument, and is worth 0. */
 int reply_with(struct exchange *exchange, unsigned status, const char *type,

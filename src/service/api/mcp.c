@@ -1,6 +1,6 @@
 /* MCP over Streamable HTTP: one message for each POST, answered in JSON. */
 #include "mcp/mcp.h"
-#include "api/errand.h"
+#include "api/offload.h"
 #include "api/routes.h"
 #include "http/url.h"
 
@@ -42,5 +42,5 @@ int serve_mcp(struct exchange *exchange, struct error *err)
 				  refusal);
 	if (!mcp_expects_answer(exchange->json))
 		return reply_text(exchange, 202, "text/plain", "", 0);
-	return errand_start(exchange, answer, err);
+	return offload_start(exchange, answer, err);
 }

@@ -42,7 +42,7 @@ int expect_upload(struct exchange *exchange, struct error *err);
 /* agents.c and mcp.c */
 handler start_agent, get_agent, cancel_agent, serve_mcp;
 
-/* runners.c */
+/* warm_runners.c */
 handler greet_runner, give_order, give_job, take_events;
 
 /* Before the body of any of those: sets its limit, which is small for a stranger. */

@@ -38,8 +38,8 @@ static int reply_when_done(struct exchange *exchange, struct error *err)
 		if (credentials_load_run(exchange, exchange->subject, &run, err) < 0)
 			return -1;
 		if (!run_is_done(&run) && monotonic_ms() < exchange->deadline)
-			sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
-					    exchange->deadline);
+			sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter,
+					      exchange->deadline);
 		if (sleep == SLEEP_BEGUN)
 			return 0;
 		if (sleep == SLEEP_MISSED)
@@ -67,7 +67,7 @@ int reply_run(struct exchange *exchange, const char *id, unsigned status, struct
 {
 	exchange->status = status;
 	exchange->handler = reply_when_done;
-	exchange_watch(exchange, id, true);
+	exchange_subscribe(exchange, id, true);
 	return reply_when_done(exchange, err);
 }
 

@@ -66,12 +66,12 @@ static int take_head(struct exchange *exchange, const char *method, const char *
 		return -1;
 	if (declared_length(exchange) > exchange->max_body)
 		return too_large(exchange, err);
-	return crowd_begin(exchange->connection, caller_of(exchange), err);
+	return conn_limits_begin(exchange->connection, caller_of(exchange), err);
 }
 
 static void drop_body(struct exchange *exchange)
 {
-	crowd_drop_body(exchange->connection);
+	conn_limits_drop_body(exchange->connection);
 	buf_release(&exchange->body);
 }
 
@@ -85,7 +85,7 @@ static int take_body(struct exchange *exchange, const char *data, size_t len, st
 	}
 	if (!buf_add_capped(&exchange->body, data, len, (size_t)exchange->max_body))
 		return too_large(exchange, err);
-	return crowd_add_body(exchange->connection, len, err);
+	return conn_limits_add_body(exchange->connection, len, err);
 }
 
 /*
@@ -106,7 +106,7 @@ static enum MHD_Result on_head(struct server *server, struct MHD_Connection *con
 	exchange->server = server;
 	exchange->spool = -1;
 	exchange->arrived = monotonic_ms();
-	exchange->connection = exchange->watcher.connection = connection;
+	exchange->connection = exchange->waiter.connection = connection;
 	exchange->deadline = monotonic_ms() + BODY_TIMEOUT;
 	server->exchanges++;
 	exchange->refused = take_head(exchange, method, path, &exchange->refusal) < 0;
@@ -141,7 +141,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 	if (exchange->refused || credentials_confirm(exchange, &exchange->refusal) < 0 ||
 	    exchange->handler(exchange, &exchange->refusal) < 0)
 		reply_problem(exchange, &exchange->refusal);
-	if (!exchange->errand)
+	if (!exchange->offload)
 		drop_body(exchange);
 	return MHD_YES;
 }
@@ -156,7 +156,7 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 	if (!exchange)
 		return;
 	exchange_free(exchange);
-	crowd_end(connection);
+	conn_limits_end(connection);
 	server->exchanges--;
 }
 
@@ -191,20 +191,20 @@ int server_start(struct server *server, struct app *app, struct agents *agents, 
 	server->app = app;
 	server->agents = agents;
 	server->engine = app->engine;
-	crowd_init(&server->crowd, &server->engine->config->policy.limits);
+	conn_limits_init(&server->conn_limits, &server->engine->config->policy.limits);
 	if (listen_on(server->engine->config->listen, &fd, &server->url, err) < 0 ||
-	    serve_previews(server, err) < 0 || watch_start(&server->watch, err) < 0)
+	    serve_previews(server, err) < 0 || waiters_start(&server->waiters, err) < 0)
 		return -1;
-	server->engine->observer = watch_notify;
-	server->engine->observer_context = &server->watch;
+	server->engine->observer = waiters_notify;
+	server->engine->observer_context = &server->waiters;
 	/* clang-format off */
 	server->daemon = MHD_start_daemon(
 		MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
 		on_request, server,
 		MHD_OPTION_LISTEN_SOCKET, steal_fd(&fd),
 		MHD_OPTION_THREAD_POOL_SIZE, THREADS,
-		MHD_OPTION_CONNECTION_LIMIT, server->crowd.max_connections,
-		MHD_OPTION_NOTIFY_CONNECTION, crowd_notice, &server->crowd,
+		MHD_OPTION_CONNECTION_LIMIT, server->conn_limits.max_connections,
+		MHD_OPTION_NOTIFY_CONNECTION, conn_limits_notify, &server->conn_limits,
 		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
 		MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,
 		MHD_OPTION_UNESCAPE_CALLBACK, keep_escaped, NULL,
@@ -218,8 +218,8 @@ void server_release(struct server *server)
 	int64_t deadline = monotonic_ms() + 2 * SECOND;
 
 	gateway_release(&server->gateway);
-	watch_close(&server->watch);
-	while (server->errands || (server->exchanges && monotonic_ms() < deadline))
+	waiters_close(&server->waiters);
+	while (server->offloads || (server->exchanges && monotonic_ms() < deadline))
 		usleep(2000);
 	if (server->daemon)
 		MHD_stop_daemon(steal(server->daemon));

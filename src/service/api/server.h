@@ -4,8 +4,8 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
-#include "api/crowd.h"
-#include "api/watch.h"
+#include "api/conn_limits.h"
+#include "api/waiters.h"
 #include "github_app/app.h"
 #include "mcp/agent.h"
 #include "preview/gateway.h"
@@ -15,12 +15,12 @@ struct server {
 	struct app *app;
 	struct agents *agents;
 	struct MHD_Daemon *daemon;
-	struct crowd crowd;
-	struct watch watch;
+	struct conn_limits conn_limits;
+	struct waiters waiters;
 	struct gateway gateway;
-	char *url;                     /* where it is really listening */
-	_Atomic int64_t spooled;       /* bytes of bodies on disk */
-	atomic_int exchanges, errands; /* under way */
+	char *url;                      /* where it is really listening */
+	_Atomic int64_t spooled;        /* bytes of bodies on disk */
+	atomic_int exchanges, offloads; /* under way */
 	sem_t spool_turns;
 	int64_t started_ms;
 	atomic_bool draining; /* makes the health check fail */

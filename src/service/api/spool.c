@@ -39,7 +39,7 @@ int spool_add(struct exchange *exchange, const char *data, size_t len, struct er
 }
 
 /* A reply's size is known only once it is made, so only a few are made at once. */
-int spool_fill(struct exchange *exchange, errand_function *fill, struct error *err)
+int spool_fill(struct exchange *exchange, offload_function *fill, struct error *err)
 {
 	sem_t *turns = &exchange->server->spool_turns;
 	int status;

@@ -1,5 +1,5 @@
 /* The tasks that a repository defines. */
-#include "api/errand.h"
+#include "api/offload.h"
 #include "api/routes.h"
 #include "runs/access.h"
 
@@ -12,5 +12,5 @@ static int fetch_tasks(const struct exchange *exchange, json_t **reply, struct e
 
 int list_tasks(struct exchange *exchange, struct error *err)
 {
-	return errand_start(exchange, fetch_tasks, err);
+	return offload_start(exchange, fetch_tasks, err);
 }

@@ -26,8 +26,8 @@ static int reply_when_stored(struct exchange *exchange, struct error *err)
 	int fresh;
 
 	while (sleep == SLEEP_MISSED && !pending_delivery_is_done(&exchange->pending))
-		sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
-				    monotonic_ms() + HOUR);
+		sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter,
+				      monotonic_ms() + HOUR);
 	if (sleep == SLEEP_BEGUN)
 		return 0;
 	if ((fresh = pending_delivery_await(&exchange->pending, err)) < 0)
@@ -52,7 +52,7 @@ int receive_webhook(struct exchange *exchange, struct error *err)
 	if (!exchange->pending.guid)
 		return acknowledge(exchange, heeded ? "accepted" : "ignored");
 	exchange->handler = reply_when_stored;
-	exchange_watch(exchange, delivery.guid, false);
+	exchange_subscribe(exchange, delivery.guid, false);
 	inbox_add(&app->inbox, &exchange->pending);
 	return reply_when_stored(exchange, err);
 }

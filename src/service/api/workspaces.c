@@ -1,9 +1,9 @@
-/* Workspaces and their files. Whatever waits for the runner is an errand. */
+/* Workspaces and their files. Whatever waits for the runner is an offload. */
 #include "runs/workspaces.h"
 
 #include <unistd.h>
 
-#include "api/errand.h"
+#include "api/offload.h"
 #include "api/routes.h"
 #include "api/spool.h"
 #include "base/io.h"
@@ -20,19 +20,19 @@ static const char *named_path(const struct exchange *exchange)
 	return exchange->params.len > 1 ? exchange->params.items[1] : "";
 }
 
-/* The reply is what the errand leaves in the spool. */
-static int start_download(struct exchange *exchange, errand_function *function, const char *type,
+/* The reply is what the offload leaves in the spool. */
+static int start_download(struct exchange *exchange, offload_function *function, const char *type,
 			  struct error *err)
 {
 	exchange->reply_type = type;
-	return spool_open(exchange, err) < 0 ? -1 : errand_start(exchange, function, err);
+	return spool_open(exchange, err) < 0 ? -1 : offload_start(exchange, function, err);
 }
 
-static int start_upload(struct exchange *exchange, errand_function *function, struct error *err)
+static int start_upload(struct exchange *exchange, offload_function *function, struct error *err)
 {
 	if (lseek(exchange->spool, 0, SEEK_SET) < 0)
 		return error_sys(err, "cannot read the body back");
-	return errand_start(exchange, function, err);
+	return offload_start(exchange, function, err);
 }
 
 int expect_upload(struct exchange *exchange, struct error *err)
@@ -60,7 +60,7 @@ static int make_workspace(const struct exchange *exchange, json_t **reply, struc
 int create_workspace(struct exchange *exchange, struct error *err)
 {
 	exchange->status = 201;
-	return errand_start(exchange, make_workspace, err);
+	return offload_start(exchange, make_workspace, err);
 }
 
 int list_workspaces(struct exchange *exchange, struct error *err)
@@ -93,7 +93,7 @@ static int find_tasks(const struct exchange *exchange, json_t **reply, struct er
 
 int list_workspace_tasks(struct exchange *exchange, struct error *err)
 {
-	return errand_start(exchange, find_tasks, err);
+	return offload_start(exchange, find_tasks, err);
 }
 
 static int make_diff(const struct exchange *exchange, json_t **reply, struct error *err)
@@ -127,7 +127,7 @@ int get_file(struct exchange *exchange, struct error *err)
 	const char *path = named_path(exchange);
 
 	if (!path[0] || ends_with(path, "/"))
-		return errand_start(exchange, read_directory, err);
+		return offload_start(exchange, read_directory, err);
 	return start_download(exchange, read_one, "application/octet-stream", err);
 }
 
@@ -152,7 +152,7 @@ static int remove_one(const struct exchange *exchange, json_t **reply, struct er
 
 int delete_file(struct exchange *exchange, struct error *err)
 {
-	return errand_start(exchange, remove_one, err);
+	return offload_start(exchange, remove_one, err);
 }
 
 static int pack(const struct exchange *exchange, json_t **reply, struct error *err)

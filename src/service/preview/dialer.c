@@ -16,28 +16,28 @@ static int load_live_run(const struct engine *engine, const char *id, struct run
 
 int dialer_connect(struct dialer *dialer, const char *id, struct error *err)
 {
-	auto_close int bell = keyring_ring(&dialer->keyring, id), connection = -1;
+	auto_close int control = port_cache_connect(&dialer->port_cache, id), connection = -1;
 	struct fleet *fleet = dialer->engine->fleet;
 	auto_run struct run run = { 0 };
 	auto_json json_t *state = NULL;
 	const char *runner;
 
-	if (bell >= 0)
-		return keyring_enter(bell, err);
+	if (control >= 0)
+		return port_receive_server(control, err);
 	if (load_live_run(dialer->engine, id, &run, err) < 0)
 		return -1;
 	if (!run.begun)
-		return keyring_enter(-1, err);
+		return port_receive_server(-1, err);
 	state = json_restore(run.provider_state);
 	if ((runner = json_text_at(state, LOCAL_RUNNER)))
 		return fleet_connect_port(fleet, runner, id, err);
 	if ((connection = fleet_connect(fleet, NULL, err)) < 0)
 		return -1;
-	bell = keyring_borrow(&dialer->keyring, connection, id);
-	return keyring_enter(bell, err);
+	control = port_cache_fetch(&dialer->port_cache, connection, id);
+	return port_receive_server(control, err);
 }
 
 void dialer_release(struct dialer *dialer)
 {
-	keyring_release(&dialer->keyring);
+	port_cache_release(&dialer->port_cache);
 }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "runs/engine.h"
-#include "tunnel/keyring.h"
+#include "tunnel/port_cache.h"
 
 struct dialer {
 	const struct engine *engine;
-	struct keyring keyring;
+	struct port_cache port_cache;
 };
 
 /*

@@ -7,52 +7,52 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "preview/visit.h"
+#include "preview/preview_conn.h"
 
 #define PAUSE_MS 10
 
 #define MAX_CONNECTIONS 1024
-#define MAX_STRANGERS 512
+#define MAX_UNAUTH 512
 
 /* Each has a thread. Only those that are about to end can make up the last few. */
-#define MAX_VISITS (MAX_CONNECTIONS + MAX_STRANGERS + 64)
+#define MAX_THREADS (MAX_CONNECTIONS + MAX_UNAUTH + 64)
 
-struct visitor {
+struct accepted {
 	struct gateway *gateway;
 	int client;
 };
 
-static void see_off(struct visitor *visitor)
+static void close_accepted(struct accepted *accepted)
 {
-	struct gateway *gateway = visitor->gateway;
+	struct gateway *gateway = accepted->gateway;
 
-	close(visitor->client);
-	free(visitor);
-	gateway->visits--;
+	close(accepted->client);
+	free(accepted);
+	gateway->threads--;
 }
 
-static void *run_visit(void *context)
+static void *run_connection(void *context)
 {
-	struct visitor *visitor = context;
-	visit_serve(visitor->gateway, visitor->client);
-	see_off(visitor);
+	struct accepted *accepted = context;
+	preview_conn_serve(accepted->gateway, accepted->client);
+	close_accepted(accepted);
 	return NULL;
 }
 
 static bool admit(struct gateway *gateway)
 {
-	struct visitor *visitor;
+	struct accepted *accepted;
 	pthread_t thread;
 	int client;
 
-	if (gateway->visits >= MAX_VISITS ||
+	if (gateway->threads >= MAX_THREADS ||
 	    (client = accept4(gateway->listener, NULL, NULL, SOCK_CLOEXEC)) < 0)
 		return false;
-	visitor = xcalloc(1, sizeof(*visitor));
-	*visitor = (struct visitor){ gateway, client };
-	gateway->visits++;
-	if (pthread_create(&thread, NULL, run_visit, visitor) != 0) {
-		see_off(visitor);
+	accepted = xcalloc(1, sizeof(*accepted));
+	*accepted = (struct accepted){ gateway, client };
+	gateway->threads++;
+	if (pthread_create(&thread, NULL, run_connection, accepted) != 0) {
+		close_accepted(accepted);
 		return false;
 	}
 	pthread_detach(thread);
@@ -75,9 +75,9 @@ int gateway_start(struct gateway *gateway, const struct engine *engine, int list
 		  struct error *err)
 {
 	gateway->dialer.engine = engine;
-	pthread_mutex_init(&gateway->dialer.keyring.lock, NULL);
-	rations_init(&gateway->connections, MAX_CONNECTIONS);
-	lobby_init(&gateway->strangers, MAX_STRANGERS);
+	pthread_mutex_init(&gateway->dialer.port_cache.lock, NULL);
+	fair_share_init(&gateway->connections, MAX_CONNECTIONS);
+	unauth_slots_init(&gateway->unauth, MAX_UNAUTH);
 	gateway->listener = listener;
 	gateway->stop = eventfd(0, EFD_CLOEXEC);
 	gateway->started =
@@ -97,7 +97,7 @@ void gateway_release(struct gateway *gateway)
 	eventfd_write(gateway->stop, 1);
 	pthread_join(gateway->thread, NULL);
 	close(gateway->listener);
-	while (gateway->visits)
+	while (gateway->threads)
 		poll(NULL, 0, PAUSE_MS);
 	close(gateway->stop);
 	dialer_release(&gateway->dialer);

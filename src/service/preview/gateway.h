@@ -3,20 +3,20 @@
 
 #include <stdatomic.h>
 
-#include "base/lobby.h"
-#include "base/ration.h"
+#include "base/fair_share.h"
+#include "base/unauth_slots.h"
 #include "preview/dialer.h"
 
 /* All zeros is one that has not started. */
 struct gateway {
 	struct dialer dialer;
-	struct rations connections; /* by run */
-	struct lobby strangers;     /* those that have asked for no preview that is there */
+	struct fair_share connections; /* by run */
+	struct unauth_slots unauth;    /* those that have asked for no preview that is there */
 	bool started;
 	pthread_t thread;
 	int listener;
 	int stop; /* becomes readable when it is time */
-	atomic_int visits;
+	atomic_int threads;
 };
 
 /* Takes `listener`, which must not block. */

@@ -11,8 +11,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/unix.h"
-#include "tunnel/crew.h"
 #include "tunnel/pump.h"
+#include "tunnel/thread_group.h"
 #include "tunnel/tunnel.h"
 
 /* A runner that was slow to fail is left alone for a while, or every worker would wait on it. */
@@ -38,7 +38,7 @@ struct fleet {
 	struct remote *remotes;
 	size_t count;
 	SSL_CTX *context;
-	struct crew crew; /* ready if there are remotes */
+	struct thread_group threads; /* ready if there are remotes */
 	pthread_mutex_t lock;
 };
 
@@ -55,7 +55,7 @@ static int add_remotes(struct fleet *fleet, const struct runners_config *config,
 {
 	if (tls_context_new(config->identity_file, ROLE_SERVICE, &fleet->context, err) < 0)
 		return error_wrap(err, "runners.identity_file");
-	if (crew_init(&fleet->crew, err) < 0)
+	if (thread_group_init(&fleet->threads, err) < 0)
 		return -1;
 	for (size_t i = 0; i < config->addresses.len; i++) {
 		const char *pair = config->addresses.items[i];
@@ -118,7 +118,7 @@ static void run_link(void *context)
 {
 	struct remote_link *link = context;
 
-	pump(link->tls, link->plain, link->fleet->crew.stop, LINGER);
+	pump(link->tls, link->plain, link->fleet->threads.stop, LINGER);
 	link_free(link);
 }
 
@@ -170,7 +170,8 @@ static int start_pump(struct remote_link *link, struct error *err)
 
 	if (make_socket_pair(SOCK_STREAM, &ours, &link->plain, err) < 0)
 		return -1;
-	return crew_start(&link->fleet->crew, run_link, link, err) < 0 ? -1 : steal_fd(&ours);
+	return thread_group_start(&link->fleet->threads, run_link, link, err) < 0 ? -1
+										  : steal_fd(&ours);
 }
 
 /* Takes over `link`, and returns the connection. */
@@ -265,7 +266,7 @@ void fleet_free(struct fleet *fleet)
 	if (!fleet)
 		return;
 	if (fleet->count)
-		crew_finish(&fleet->crew, 0);
+		thread_group_finish(&fleet->threads, 0);
 	for (size_t i = 0; i < fleet->count; i++)
 		free(fleet->remotes[i].name);
 	SSL_CTX_free(fleet->context);

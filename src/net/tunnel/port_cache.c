@@ -1,4 +1,4 @@
-#include "tunnel/keyring.h"
+#include "tunnel/port_cache.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -13,12 +13,12 @@
 
 #define PATIENCE (10 * SECOND)
 
-static struct keyring_slot *slot_of(struct keyring *keyring, const char *run)
+static struct port_cache_slot *slot_of(struct port_cache *cache, const char *run)
 {
-	return &keyring->slots[text_hash(run) % KEYRING_SLOTS];
+	return &cache->slots[text_hash(run) % PORT_CACHE_SLOTS];
 }
 
-static void empty_slot(struct keyring_slot *slot)
+static void empty_slot(struct port_cache_slot *slot)
 {
 	if (slot->run)
 		close_fd(&slot->door);
@@ -26,21 +26,21 @@ static void empty_slot(struct keyring_slot *slot)
 }
 
 /* Returns a copy of the descriptor, or -1. */
-static int recall_door(struct keyring *keyring, const char *run)
+static int recall_door(struct port_cache *cache, const char *run)
 {
-	LOCK(&keyring->lock);
-	const struct keyring_slot *slot = slot_of(keyring, run);
+	LOCK(&cache->lock);
+	const struct port_cache_slot *slot = slot_of(cache, run);
 
 	return streq(slot->run, run) ? fcntl(slot->door, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
-static void keep_door(struct keyring *keyring, const char *run, int door)
+static void keep_door(struct port_cache *cache, const char *run, int door)
 {
-	LOCK(&keyring->lock);
-	struct keyring_slot *slot = slot_of(keyring, run);
+	LOCK(&cache->lock);
+	struct port_cache_slot *slot = slot_of(cache, run);
 
 	empty_slot(slot);
-	*slot = (struct keyring_slot){ xstrdup(run), door };
+	*slot = (struct port_cache_slot){ xstrdup(run), door };
 }
 
 /* The descriptor in the peer's one message, or -1. */
@@ -65,32 +65,32 @@ static int ring(int door)
 	return door < 0 || unix_try_connect(path, &fd, &ignored) < 0 ? -1 : fd;
 }
 
-int keyring_ring(struct keyring *keyring, const char *run)
+int port_cache_connect(struct port_cache *cache, const char *run)
 {
-	auto_close int door = recall_door(keyring, run);
+	auto_close int door = recall_door(cache, run);
 
 	return ring(door);
 }
 
-int keyring_borrow(struct keyring *keyring, int runner, const char *run)
+int port_cache_fetch(struct port_cache *cache, int runner, const char *run)
 {
 	auto_order struct order order = { .action = xstrdup("door"), .path = xstrdup(run) };
 	auto_buf struct buf text = { 0 };
 	auto_close int door = -1;
 	struct error ignored;
-	int bell;
+	int control;
 
 	order_encode(&order, &text);
 	if (write_all(runner, text.data, text.len, &ignored) == 0)
 		door = await_descriptor(runner);
-	if ((bell = ring(door)) >= 0)
-		keep_door(keyring, run, steal_fd(&door));
-	return bell;
+	if ((control = ring(door)) >= 0)
+		keep_door(cache, run, steal_fd(&door));
+	return control;
 }
 
-int keyring_enter(int bell, struct error *err)
+int port_receive_server(int control, struct error *err)
 {
-	int server = bell < 0 ? -1 : await_descriptor(bell);
+	int server = control < 0 ? -1 : await_descriptor(control);
 
 	if (server < 0)
 		return error_set(err, ERR_PREVIEW_NOT_READY,
@@ -98,8 +98,8 @@ int keyring_enter(int bell, struct error *err)
 	return server;
 }
 
-void keyring_release(struct keyring *keyring)
+void port_cache_release(struct port_cache *cache)
 {
-	for (size_t i = 0; i < KEYRING_SLOTS; i++)
-		empty_slot(&keyring->slots[i]);
+	for (size_t i = 0; i < PORT_CACHE_SLOTS; i++)
+		empty_slot(&cache->slots[i]);
 }

@@ -9,19 +9,19 @@
 #include <stdint.h>
 
 /* Owns memory only while something is taken. */
-struct rations {
+struct fair_share {
 	pthread_mutex_t lock;
 	int64_t left;
-	struct ration {
+	struct holding {
 		char *holder;
 		int64_t amount;
 	} *items;
 	size_t count;
 };
 
-void rations_init(struct rations *rations, int64_t total);
+void fair_share_init(struct fair_share *share, int64_t total);
 
 /* False if `holder` has its share already. */
-bool rations_take(struct rations *rations, const char *holder, int64_t amount);
+bool fair_share_take(struct fair_share *share, const char *holder, int64_t amount);
 
-void rations_give_back(struct rations *rations, const char *holder, int64_t amount);
+void fair_share_give_back(struct fair_share *share, const char *holder, int64_t amount);

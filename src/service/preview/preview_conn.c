@@ -1,4 +1,4 @@
-#include "preview/visit.h"
+#include "preview/preview_conn.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -26,12 +26,12 @@ struct flow {
 	struct body body;
 };
 
-struct visit {
+struct preview_conn {
 	struct gateway *gateway;
 	int client;
-	struct lobby_guest guest; /* while it has no `run` */
-	int server;               /* kept between requests; or -1 */
-	char *run;                /* whose it is, and whose share this connection counts against */
+	struct unauth_conn slot; /* while it has no `run` */
+	int server;              /* kept between requests; or -1 */
+	char *run;               /* whose it is, and whose share this connection counts against */
 	struct flow up, down;
 
 	/* Of the exchange in hand. */
@@ -41,23 +41,23 @@ struct visit {
 	bool last;
 };
 
-static void leave_preview(struct visit *visit)
+static void leave_preview(struct preview_conn *conn)
 {
-	close_fd(&visit->server);
-	if (visit->run)
-		rations_give_back(&visit->gateway->connections, visit->run, 1);
-	free_pointer(&visit->run);
+	close_fd(&conn->server);
+	if (conn->run)
+		fair_share_give_back(&conn->gateway->connections, conn->run, 1);
+	free_pointer(&conn->run);
 }
 
-static void visit_release(struct visit *visit)
+static void preview_conn_release(struct preview_conn *conn)
 {
-	leave_preview(visit);
-	lobby_leave(&visit->gateway->strangers, &visit->guest);
-	buf_release(&visit->up.in);
-	buf_release(&visit->up.out);
-	buf_release(&visit->down.in);
-	buf_release(&visit->down.out);
-	head_release(&visit->request);
+	leave_preview(conn);
+	unauth_slots_remove(&conn->gateway->unauth, &conn->slot);
+	buf_release(&conn->up.in);
+	buf_release(&conn->up.out);
+	buf_release(&conn->down.in);
+	buf_release(&conn->down.out);
+	head_release(&conn->request);
 }
 
 /* Both return false once the peer has gone. */
@@ -79,14 +79,14 @@ static bool transmit(int fd, struct buf *out)
 	return len >= 0 || errno == EAGAIN || errno == EINTR;
 }
 
-static bool read_client(struct visit *visit, int64_t deadline)
+static bool read_client(struct preview_conn *conn, int64_t deadline)
 {
-	struct pollfd watched[] = { { visit->client, POLLIN, 0 },
-				    { visit->gateway->stop, POLLIN, 0 } };
+	struct pollfd watched[] = { { conn->client, POLLIN, 0 },
+				    { conn->gateway->stop, POLLIN, 0 } };
 	int64_t wait = deadline - monotonic_ms();
 
 	return wait > 0 && poll(watched, COUNT(watched), (int)wait) > 0 && !watched[1].revents &&
-	       receive(visit->client, &visit->up.in);
+	       receive(conn->client, &conn->up.in);
 }
 
 static void send_at_once(int fd)
@@ -107,90 +107,90 @@ static int bad_response(struct error *err)
 }
 
 /* Returns 1, or 0 if the client sends no more. */
-static int await_request(struct visit *visit, struct error *err)
+static int await_request(struct preview_conn *conn, struct error *err)
 {
 	int64_t deadline = monotonic_ms() + HEAD_TIMEOUT;
-	struct head *request = &visit->request;
+	struct head *request = &conn->request;
 	const char *target;
 	int found;
 
 	head_release(request);
-	visit->answered = false;
-	while ((found = head_take(&visit->up.in, request)) == 0)
-		if (!read_client(visit, deadline))
+	conn->answered = false;
+	while ((found = head_take(&conn->up.in, request)) == 0)
+		if (!read_client(conn, deadline))
 			return 0;
 	if (found < 0 || !(target = strchr(request->first, ' ')) || target[1] != '/' ||
-	    !body_begin(&visit->up.body, request, BODY_ENDED))
+	    !body_begin(&conn->up.body, request, BODY_ENDED))
 		return bad_request(err);
-	visit->last = !head_keeps_alive(request);
+	conn->last = !head_keeps_alive(request);
 	return 1;
 }
 
 /* An idle server that has anything to say has hung up, or is speaking out of turn. */
-static bool server_is_quiet(const struct visit *visit)
+static bool server_is_quiet(const struct preview_conn *conn)
 {
-	return visit->server >= 0 && !visit->down.in.len &&
-	       poll(&(struct pollfd){ visit->server, POLLIN, 0 }, 1, 0) == 0;
+	return conn->server >= 0 && !conn->down.in.len &&
+	       poll(&(struct pollfd){ conn->server, POLLIN, 0 }, 1, 0) == 0;
 }
 
-static int choose_server(struct visit *visit, struct error *err)
+static int choose_server(struct preview_conn *conn, struct error *err)
 {
-	struct gateway *gateway = visit->gateway;
+	struct gateway *gateway = conn->gateway;
 	auto_free char *run = NULL;
 	const char *host;
 
-	if (head_find(&visit->request, "host", &host) != 1)
+	if (head_find(&conn->request, "host", &host) != 1)
 		return bad_request(err);
 	if (!(run = preview_link_run(&gateway->dialer.engine->preview_links, host)))
 		return error_set(err, ERR_NOT_FOUND, "there is no preview at this address");
-	visit->reused = streq(run, visit->run) && server_is_quiet(visit);
-	if (visit->reused)
+	conn->reused = streq(run, conn->run) && server_is_quiet(conn);
+	if (conn->reused)
 		return 0;
-	leave_preview(visit);
-	buf_release(&visit->down.in);
-	lobby_leave(&gateway->strangers, &visit->guest);
-	if (!rations_take(&gateway->connections, run, 1)) {
-		lobby_add(&gateway->strangers, &visit->guest, 1);
+	leave_preview(conn);
+	buf_release(&conn->down.in);
+	unauth_slots_remove(&gateway->unauth, &conn->slot);
+	if (!fair_share_take(&gateway->connections, run, 1)) {
+		unauth_slots_add(&gateway->unauth, &conn->slot, 1);
 		return error_set(err, ERR_PREVIEW_BUSY,
 				 "this preview has too many connections open; try again shortly");
 	}
-	visit->run = steal(run);
-	if ((visit->server = dialer_connect(&gateway->dialer, visit->run, err)) < 0)
+	conn->run = steal(run);
+	if ((conn->server = dialer_connect(&gateway->dialer, conn->run, err)) < 0)
 		return -1;
-	send_at_once(visit->server);
+	send_at_once(conn->server);
 	return 0;
 }
 
 /* Only once both sides have agreed to another protocol do bytes pass unread. */
-static bool switch_protocols(struct visit *visit)
+static bool switch_protocols(struct preview_conn *conn)
 {
 	const char *protocol;
 
-	if (!head_find(&visit->request, "upgrade", &protocol) || !strcasestr(protocol, "websocket"))
+	if (!head_find(&conn->request, "upgrade", &protocol) || !strcasestr(protocol, "websocket"))
 		return false;
-	visit->last = visit->answered = true;
-	visit->up.body.stage = visit->down.body.stage = BODY_ENDLESS;
+	conn->last = conn->answered = true;
+	conn->up.body.stage = conn->down.body.stage = BODY_ENDLESS;
 	return true;
 }
 
-static bool begin_response(struct visit *visit, const struct head *response)
+static bool begin_response(struct preview_conn *conn, const struct head *response)
 {
 	const char *status = after_prefix(response->first, "HTTP/1.1 ");
-	struct body *body = &visit->down.body;
+	struct body *body = &conn->down.body;
 
 	status = status ? status : after_prefix(response->first, "HTTP/1.0 ");
 	if (!status || strspn(status, DIGITS) != 3 || !body_begin(body, response, BODY_ENDLESS))
 		return false;
 	if (after_prefix(status, "101"))
-		return switch_protocols(visit);
+		return switch_protocols(conn);
 	/* An interim response with a length could pass for the answer, to a proxy in front. */
 	if (status[0] == '1')
 		return body->stage == BODY_ENDLESS;
-	if (after_prefix(visit->request.first, "HEAD ") || after_prefix(status, "204") ||
+	if (after_prefix(conn->request.first, "HEAD ") || after_prefix(status, "204") ||
 	    after_prefix(status, "304"))
 		body->stage = BODY_ENDED;
-	visit->last |= body->stage == BODY_ENDLESS || !head_keeps_alive(response);
-	visit->answered = true;
+	conn->last |= body->stage == BODY_ENDLESS || !head_keeps_alive(response);
+	conn->answered = true;
 	return true;
 }
 
@@ -210,70 +210,70 @@ static bool pass_body(struct flow *flow)
 }
 
 /* Moves what may go on from each flow's `in` to its `out`. */
-static int digest(struct visit *visit, struct error *err)
+static int digest(struct preview_conn *conn, struct error *err)
 {
-	while (!visit->answered) {
+	while (!conn->answered) {
 		auto_head struct head response = { 0 };
-		int found = head_take(&visit->down.in, &response);
+		int found = head_take(&conn->down.in, &response);
 
 		if (found == 0)
 			break;
-		if (found < 0 || !begin_response(visit, &response))
+		if (found < 0 || !begin_response(conn, &response))
 			return bad_response(err);
-		filter_response(&response, &visit->down.out);
+		filter_response(&response, &conn->down.out);
 	}
-	if (visit->answered && !pass_body(&visit->down))
+	if (conn->answered && !pass_body(&conn->down))
 		return bad_response(err);
-	return pass_body(&visit->up) ? 0 : bad_request(err);
+	return pass_body(&conn->up) ? 0 : bad_request(err);
 }
 
 /* Waits until bytes can move, and reads any that have come. False if the exchange is over. */
-static bool await_bytes(struct visit *visit, bool *server_gone)
+static bool await_bytes(struct preview_conn *conn, bool *server_gone)
 {
-	struct flow *up = &visit->up, *down = &visit->down;
+	struct flow *up = &conn->up, *down = &conn->down;
 	bool uploading = up->body.stage != BODY_ENDED;
 	struct pollfd watched[] = {
-		{ up->out.len ? visit->server : visit->client, (short)(up->out.len ? POLLOUT
-								       : uploading ? POLLIN
-										   : POLLRDHUP) },
-		{ down->out.len ? visit->client : visit->server, down->out.len ? POLLOUT : POLLIN },
-		{ visit->gateway->stop, POLLIN },
+		{ up->out.len ? conn->server : conn->client, (short)(up->out.len ? POLLOUT
+								     : uploading ? POLLIN
+										 : POLLRDHUP) },
+		{ down->out.len ? conn->client : conn->server, down->out.len ? POLLOUT : POLLIN },
+		{ conn->gateway->stop, POLLIN },
 	};
 
 	if (poll(watched, COUNT(watched), (int)SILENCE_TIMEOUT) <= 0 || watched[2].revents)
 		return false;
-	if (watched[0].revents && !up->out.len && !(uploading && receive(visit->client, &up->in)))
+	if (watched[0].revents && !up->out.len && !(uploading && receive(conn->client, &up->in)))
 		return false;
-	*server_gone = watched[1].revents && !down->out.len && !receive(visit->server, &down->in);
+	*server_gone = watched[1].revents && !down->out.len && !receive(conn->server, &down->in);
 	return !*server_gone;
 }
 
 /* Carries a request and its response at once, as either may wait for the other. */
-static int exchange(struct visit *visit, struct error *err)
+static int exchange(struct preview_conn *conn, struct error *err)
 {
-	struct flow *up = &visit->up, *down = &visit->down;
+	struct flow *up = &conn->up, *down = &conn->down;
 	bool server_gone = false;
 
-	filter_request(&visit->request, &up->out);
+	filter_request(&conn->request, &up->out);
 	do {
-		if (digest(visit, err) < 0)
+		if (digest(conn, err) < 0)
 			return -1;
 		/* A server that takes no more may have answered all the same. */
-		if (!transmit(visit->server, &up->out)) {
+		if (!transmit(conn->server, &up->out)) {
 			buf_release(&up->out);
 			up->body.stage = BODY_ENDED;
-			visit->last = true;
+			conn->last = true;
 		}
-		if (!transmit(visit->client, &down->out))
+		if (!transmit(conn->client, &down->out))
 			break;
-		if (visit->answered && down->body.stage == BODY_ENDED && !down->out.len) {
-			visit->last |= up->body.stage != BODY_ENDED || up->out.len;
+		if (conn->answered && down->body.stage == BODY_ENDED && !down->out.len) {
+			conn->last |= up->body.stage != BODY_ENDED || up->out.len;
 			return 0;
 		}
-	} while (await_bytes(visit, &server_gone));
-	visit->last = true;
+	} while (await_bytes(conn, &server_gone));
+	conn->last = true;
 	/* A server may drop a kept connection. We do the same, and the client tries again. */
-	if (server_gone && !visit->reused)
+	if (server_gone && !conn->reused)
 		return error_set(err, ERR_BAD_GATEWAY, "the task hung up without an answer");
 	return 0;
 }
@@ -293,42 +293,44 @@ static const char *status_of(const struct error *problem)
 }
 
 /* Whoever has the link may be anyone, so the service's own faults are not described. */
-static void refuse(struct visit *visit, const struct error *problem)
+static void refuse(struct preview_conn *conn, const struct error *problem)
 {
 	const char *status = status_of(problem);
 	bool ours = after_prefix(status, "502") && !error_is(problem, ERR_BAD_GATEWAY);
 	const char *message = ours ? "the sandbox cannot be reached" : problem->message;
 
-	buf_printf(&visit->down.out,
+	buf_printf(&conn->down.out,
 		   "HTTP/1.1 %s\r\nContent-Type: text/plain\r\nCache-Control: no-store\r\n"
 		   "Connection: close\r\n\r\nranproof: %s\n",
 		   status, message);
-	transmit(visit->client, &visit->down.out);
+	transmit(conn->client, &conn->down.out);
 }
 
 /* Closing with bytes unread would reset the connection, and could lose the client its answer. */
-static void linger(struct visit *visit)
+static void linger(struct preview_conn *conn)
 {
 	int64_t deadline = monotonic_ms() + LINGER_TIMEOUT;
 
-	close_fd(&visit->server);
-	shutdown(visit->client, SHUT_WR);
+	close_fd(&conn->server);
+	shutdown(conn->client, SHUT_WR);
 	do
-		buf_release(&visit->up.in);
-	while (read_client(visit, deadline));
+		buf_release(&conn->up.in);
+	while (read_client(conn, deadline));
 }
 
-void visit_serve(struct gateway *gateway, int client)
+void preview_conn_serve(struct gateway *gateway, int client)
 {
-	auto_with(visit_release) struct visit visit = { gateway, client, { client }, .server = -1 };
+	auto_with(preview_conn_release) struct preview_conn conn = {
+		gateway, client, { client }, .server = -1
+	};
 	struct error err;
 	int status = 0;
 
-	lobby_add(&gateway->strangers, &visit.guest, 1);
+	unauth_slots_add(&gateway->unauth, &conn.slot, 1);
 	send_at_once(client);
-	while (status >= 0 && !visit.last && (status = await_request(&visit, &err)) > 0)
-		status = choose_server(&visit, &err) < 0 ? -1 : exchange(&visit, &err);
-	if (status < 0 && !visit.answered)
-		refuse(&visit, &err);
-	linger(&visit);
+	while (status >= 0 && !conn.last && (status = await_request(&conn, &err)) > 0)
+		status = choose_server(&conn, &err) < 0 ? -1 : exchange(&conn, &err);
+	if (status < 0 && !conn.answered)
+		refuse(&conn, &err);
+	linger(&conn);
 }

@@ -7,4 +7,4 @@
 #include "preview/gateway.h"
 
 /* Returns when the client is done with, or the gateway stops. Does not close `client`. */
-void visit_serve(struct gateway *gateway, int client);
+void preview_conn_serve(struct gateway *gateway, int client);

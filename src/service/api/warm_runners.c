@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "actions/warm_calls.h"
-#include "api/errand.h"
+#include "api/offload.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "wire/live.h"
@@ -72,7 +72,7 @@ int greet_runner(struct exchange *exchange, struct error *err)
 {
 	return json_parse_request(&exchange->body, &exchange->json, err) < 0
 		       ? -1
-		       : errand_start(exchange, check_runner, err);
+		       : offload_start(exchange, check_runner, err);
 }
 
 static int await_order(struct exchange *exchange, struct error *err)
@@ -88,8 +88,8 @@ static int await_order(struct exchange *exchange, struct error *err)
 		order = warm_order(&runner);
 		if (streq(order, json_string_value(exchange->json)) &&
 		    monotonic_ms() < exchange->deadline)
-			sleep = watch_sleep(&exchange->server->watch, &exchange->watcher,
-					    exchange->deadline);
+			sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter,
+					      exchange->deadline);
 		if (sleep == SLEEP_BEGUN)
 			return 0;
 		if (sleep == SLEEP_CLOSED)
@@ -109,7 +109,7 @@ int give_order(struct exchange *exchange, struct error *err)
 		json_from_bytes(buf_text(&exchange->body), MIN(exchange->body.len, MAX_ORDER));
 	exchange->deadline = monotonic_ms() + ORDERS_WAIT;
 	exchange->handler = await_order;
-	exchange_watch(exchange, runner.id, false);
+	exchange_subscribe(exchange, runner.id, false);
 	return await_order(exchange, err);
 }
 

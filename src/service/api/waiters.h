@@ -7,10 +7,10 @@
 
 #include "base/error.h"
 
-#define WATCH_BUCKETS 509
+#define WAITERS_BUCKETS 509
 
-struct watcher {
-	struct watcher *next, **link; /* `link` is NULL until watch_add() */
+struct waiter {
+	struct waiter *next, **link; /* `link` is NULL until waiters_add() */
 	struct MHD_Connection *connection;
 	const char *id; /* borrowed */
 	bool only_done; /* not woken by other changes */
@@ -18,20 +18,20 @@ struct watcher {
 	int64_t deadline;
 };
 
-struct watch {
+struct waiters {
 	pthread_mutex_t lock;
 	pthread_cond_t hurry;
 	pthread_t timer;
-	struct watcher *buckets[WATCH_BUCKETS]; /* by a hash of the id */
+	struct waiter *buckets[WAITERS_BUCKETS]; /* by a hash of the id */
 	int64_t next_deadline;
 	bool started, closed;
 };
 
-int watch_start(struct watch *watch, struct error *err);
+int waiters_start(struct waiters *waiters, struct error *err);
 
 /* Call before reading the subject, so that no change can fall between that and the sleep. */
-void watch_add(struct watch *watch, struct watcher *watcher);
-void watch_remove(struct watch *watch, struct watcher *watcher);
+void waiters_add(struct waiters *waiters, struct waiter *waiter);
+void waiters_remove(struct waiters *waiters, struct waiter *waiter);
 
 enum sleep {
 	SLEEP_BEGUN,  /* suspended, until a change or `deadline` (monotonic) */
@@ -39,10 +39,10 @@ enum sleep {
 	SLEEP_CLOSED, /* the server is stopping */
 };
 
-enum sleep watch_sleep(struct watch *watch, struct watcher *watcher, int64_t deadline);
+enum sleep waiters_sleep(struct waiters *waiters, struct waiter *waiter, int64_t deadline);
 
-/* Fits the engine's observer. The context is the watch. */
-void watch_notify(void *context, const char *id, bool done);
+/* Fits the engine's observer. The context is the waiters. */
+void waiters_notify(void *context, const char *id, bool done);
 
 /* Wakes everyone for good, as libmicrohttpd requires before it stops. */
-void watch_close(struct watch *watch);
+void waiters_close(struct waiters *waiters);

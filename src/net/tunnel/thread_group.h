@@ -1,0 +1,21 @@
+/* Threads that each see one connection through, and that can be called off together. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/error.h"
+
+struct thread_group {
+	pthread_mutex_t lock;
+	pthread_cond_t shrank;
+	size_t count;
+	int stop; /* becomes readable when they are to return */
+};
+
+int thread_group_init(struct thread_group *group, struct error *err);
+
+int thread_group_start(struct thread_group *group, void (*task)(void *context), void *context,
+		       struct error *err);
+
+/* Gives them until `deadline` (monotonic), calls off the rest, waits, and releases the group. */
+void thread_group_finish(struct thread_group *group, int64_t deadline);
