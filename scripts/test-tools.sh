@@ -17,32 +17,23 @@ install_workflow_tools() {
 	fi
 }
 
-# unpack_for_guest PACKAGE: installing it would change how this machine boots.
-unpack_for_guest() {
-	local download
+# The virtual machine's kernel, which Ubuntu does not have. It is only unpacked, since installing it
+# would change how this machine boots.
+unpack_guest_kernel() {
+	local guest=$root/build-tools/guest latest=linux-image-cloud-amd64 package download
 
-	say "unpacking $1 in build-tools/guest"
-	mkdir -p "$root/build-tools/guest"
+	if have "$guest/boot/vmlinuz-*" || have '/boot/vmlinuz-*-cloud-amd64'; then return; fi
+	update_package_lists
+	[ -n "$(offered_packages "$latest")" ] || return 0
+	package=$(LC_ALL=C apt-cache depends "$latest" | sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')
+	say "unpacking $package in build-tools/guest"
+	mkdir -p "$guest"
 	download=$(mktemp -d)
-	(cd "$download" && apt-get download -qq "$1" && dpkg-deb -x ./*.deb "$root/build-tools/guest") \
-		</dev/null >&2 || say "could not download $1, so the tests that need it cannot run"
+	(
+		cd "$download" && apt-get download -qq "$package" &&
+			dpkg-deb --fsys-tarfile ./*.deb | tar -x -C "$guest" ./boot
+	) </dev/null >&2 || say "could not download $package, so the tests that need it cannot run"
 	rm -rf "$download"
-}
-
-# The virtual machine's kernel and shell. The kernel is Debian's, which Ubuntu does not have.
-install_guest() {
-	local guest=$root/build-tools/guest kernel=linux-image-cloud-amd64
-
-	if ! have "$guest/boot/vmlinuz-*" && ! have '/boot/vmlinuz-*-cloud-amd64'; then
-		update_package_lists
-		[ -n "$(offered_packages "$kernel")" ] || return 0
-		unpack_for_guest "$(LC_ALL=C apt-cache depends "$kernel" |
-			sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')"
-	fi
-	if ! have busybox && ! have "$guest/bin/busybox" && ! have "$guest/usr/bin/busybox"; then
-		update_package_lists
-		unpack_for_guest busybox-static
-	fi
 }
 
 # Runs a command that may install PostgreSQL, whose package would make a cluster for the system and
@@ -73,7 +64,7 @@ install_test_tools() {
 		/usr/sbin/sshd=openssh-server dpkg-shlibdeps=dpkg-dev file=file
 	)
 	local optional=(
-		'/usr/lib/postgresql/*/bin/initdb=postgresql' chromium=chromium
+		'/usr/lib/postgresql/*/bin/initdb=postgresql' chromium=chromium busybox=busybox-static
 		/bin/ip=iproute2 /usr/bin/unshare=util-linux /usr/bin/mount=mount
 		/usr/lib/systemd/systemd=systemd gawk=gawk mawk=mawk zsh=zsh fish=fish mandoc=mandoc
 		# What the sandboxes build real projects with. They see only the system's directories.
@@ -88,9 +79,9 @@ install_test_tools() {
 	)
 
 	# Only root can run the tests of Docker, so nobody else is given its daemon.
-	[ "$(id -u)" != 0 ] || optional+=('/usr/*bin/dockerd=docker.io' busybox=busybox-static runsc=runsc)
+	[ "$(id -u)" != 0 ] || optional+=('/usr/*bin/dockerd=docker.io' runsc=runsc)
 	[ "$(uname -m)" != x86_64 ] || optional+=(qemu-system-x86_64=qemu-system-x86)
 	without_postgres_cluster install_build_tools "${required[@]}" "$@" --if-offered "${optional[@]}"
-	[ "$(uname -m)" != x86_64 ] || install_guest
+	[ "$(uname -m)" != x86_64 ] || unpack_guest_kernel
 	install_workflow_tools
 }

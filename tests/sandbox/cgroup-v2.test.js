@@ -10,9 +10,9 @@ import {
   MiB, build, describeJob, directory, encodeJob, host, needs, probe, sanitized, supervisor, which,
 } from './harness.js';
 
-// Where scripts/test unpacks the packages that it must not install.
+// Where scripts/test unpacks the kernel, which it must not install.
 const unpacked = fileURLToPath(new URL('../../build-tools/guest', import.meta.url));
-const busybox = which('busybox', `${unpacked}/usr/bin:${unpacked}/bin:/usr/bin:/bin`);
+const busybox = which('busybox');
 const systemd = which('systemd', '/usr/lib/systemd');
 const kernel = ['/boot', `${unpacked}/boot`]
   .flatMap((dir) => (fs.existsSync(dir) ? fs.readdirSync(dir) : []).map((name) => `${dir}/${name}`))
