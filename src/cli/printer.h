@@ -6,9 +6,9 @@
 
 #include "cli/invocation.h"
 #include "cli/style.h"
-#include "job/json.h"
 #include "wire/event.h"
 #include "wire/job.h"
+#include "json/json.h"
 
 struct printer {
 	bool json;                /* print nothing but the finished run */

@@ -1,7 +1,7 @@
 /* Comparing a run with what a case expects of it. */
 #pragma once
 
-#include "job/json.h"
+#include "json/json.h"
 
 /*
  * An object expects its own members, and ignores any others. In place of a text, {"$matches": an

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "config/repository.h"
 #include "conform/match.h"
-#include "github/signature.h"
-#include "runs/report.h"
+#include "digest/sha256.h"
+#include "runs/run_view.h"
 #include "store/events.h"
 
 #define MAX_OUTPUT_EVENTS 8
@@ -42,7 +42,7 @@ static int submit(const struct suite *suite, const struct trial *trial, const ch
 	auto_run struct run run = { 0 };
 	struct submission submission = { trial->id, "cli", &request,
 					 .repo = repo->name ? repo : NULL,
-					 .project = &suite->engine->config->project };
+					 .project = &suite->service->config->project };
 
 	if (request_from_json(json_at(trial->definition, "request"), &request, err) < 0)
 		return -1;
@@ -50,20 +50,20 @@ static int submit(const struct suite *suite, const struct trial *trial, const ch
 	request.repo = xstrdup(repo->name);
 	request.ref = xstrdup(commit);
 	request.allow_public = true;
-	return engine_submit(suite->engine, &submission, &run, err);
+	return run_submit(suite->service, &submission, &run, err);
 }
 
-int suite_submit(struct suite *suite, struct engine *engine, const char *provider,
+int suite_submit(struct suite *suite, struct service *service, const char *provider,
 		 const char *repo_name, struct error *err)
 {
-	auto_repo struct repo repo = { engine->github, .name = xstrdup(repo_name) };
+	auto_repo struct repo repo = { service->github, .name = xstrdup(repo_name) };
 	auto_free char *commit = NULL;
 	struct provider *found;
 	const json_t *definition;
 	size_t i;
 
-	*suite = (struct suite){ engine, json_restore(conform_cases) };
-	if (engine_provider(engine, provider, &found, err) < 0 ||
+	*suite = (struct suite){ service, json_restore(conform_cases) };
+	if (service_provider(service, provider, &found, err) < 0 ||
 	    (repo_name &&
 	     (repo_open(&repo, err) < 0 || repo_resolve(&repo, NULL, &commit, err) < 0)))
 		return -1;
@@ -103,7 +103,7 @@ static int add_output(struct db *db, const char *id, json_t *view, struct error 
 	int found;
 
 	json_put(view, "output", output);
-	if (report_job(db, id, &job, err) < 0)
+	if (run_view_job(db, id, &job, err) < 0)
 		return -1;
 	while ((found = event_cursor_next(&cursor, &event, err)) > 0) {
 		if (event.kind != EVENT_OUTPUT || (size_t)event.step < first_public_step(&job))
@@ -117,7 +117,7 @@ static int add_output(struct db *db, const char *id, json_t *view, struct error 
 	return found;
 }
 
-static int await_run(struct engine *engine, const struct trial *trial, struct run *run,
+static int await_run(struct service *service, const struct trial *trial, struct run *run,
 		     struct error *err)
 {
 	size_t cancel_after = (size_t)json_number_at(trial->definition, "cancel_after");
@@ -125,12 +125,12 @@ static int await_run(struct engine *engine, const struct trial *trial, struct ru
 	do {
 		auto_json json_t *so_far = json_object();
 
-		if (engine_await(engine, trial->id, monotonic_ms() + LOOK_INTERVAL, run, err) < 0)
+		if (run_await(service, trial->id, monotonic_ms() + LOOK_INTERVAL, run, err) < 0)
 			return -1;
 		if (cancel_after && !run->cancelled &&
-		    (add_output(engine->db, trial->id, so_far, err) < 0 ||
+		    (add_output(service->db, trial->id, so_far, err) < 0 ||
 		     (json_array_size(json_at(so_far, "output")) >= cancel_after &&
-		      engine_cancel(engine, trial->id, err) < 0)))
+		      run_cancel(service, trial->id, err) < 0)))
 			return -1;
 	} while (!run_is_done(run));
 	return 0;
@@ -165,9 +165,9 @@ int suite_judge(const struct suite *suite, size_t index, json_t **row, struct er
 	auto_json json_t *view = NULL;
 	struct error detail = { 0 };
 
-	if (await_run(suite->engine, trial, &run, err) < 0 ||
-	    report_run(suite->engine, &run, &view, err) < 0 ||
-	    add_output(suite->engine->db, trial->id, view, err) < 0)
+	if (await_run(suite->service, trial, &run, err) < 0 ||
+	    run_view(suite->service, &run, &view, err) < 0 ||
+	    add_output(suite->service->db, trial->id, view, err) < 0)
 		return -1;
 	*row = json_object();
 	json_put_text(*row, "title", json_text_at(trial->definition, "title"));

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "github/repo.h"
-#include "runs/engine.h"
+#include "runs/service.h"
 
 struct trial {
 	const json_t *definition;
@@ -20,7 +20,7 @@ struct trial {
 };
 
 struct suite {
-	struct engine *engine;
+	struct service *service;
 	json_t *catalogue;
 	struct trial *trials;
 	size_t count;
@@ -28,11 +28,11 @@ struct suite {
 
 #define auto_suite auto_with(suite_release)
 
-/* Adds the tasks that the cases name. The engine's configuration needs them as its own. */
+/* Adds the tasks that the cases name. The service's configuration needs them as its own. */
 int suite_project(struct project *project, struct error *err);
 
 /* Submits the cases that apply. `repo_name` may be NULL. Release `suite` in any case. */
-int suite_submit(struct suite *suite, struct engine *engine, const char *provider,
+int suite_submit(struct suite *suite, struct service *service, const char *provider,
 		 const char *repo_name, struct error *err);
 
 /* Waits for a trial, and gives {"title", "result", "detail", "run"}. Call it for each, in order. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "init/draft.h"
-#include "job/json.h"
+#include "json/json.h"
 
 struct package {
 	char *dir; /* NULL at the top */

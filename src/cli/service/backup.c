@@ -15,7 +15,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/service/commands.h"
-#include "github/signature.h"
+#include "digest/sha256.h"
 #include "store/snapshot.h"
 #include "store/store.h"
 #include "supervisor/walk.h"

@@ -1,7 +1,7 @@
 /* A client of the service at RANPROOF_URL, with the token in RANPROOF_TOKEN. */
 #pragma once
 
-#include "job/json.h"
+#include "json/json.h"
 
 /* A POST carries an idempotency key, and is retried if the connection fails. `body` may be NULL. */
 int client_call(const char *method, const char *path, const json_t *body, json_t **json,

@@ -31,12 +31,12 @@ int logs_command(int argc, char **argv, struct error *err);
 int cancel_command(int argc, char **argv, struct error *err);
 int run_remotely(struct invocation *invocation, struct error *err);
 
-/* standalone.c: with an engine of its own, for one run on a repository. */
+/* standalone.c: with a service of its own, for one run on a repository. */
 int run_standalone(struct invocation *invocation, struct error *err);
 
 /* Our store goes when we do, so what a run left, such as its branch, has to go first. */
-void standalone_await_cleaning(const struct engine *engine, const char *id);
+void standalone_await_cleaning(const struct service *service, const char *id);
 
-/* Starts the stack's engine, sees one run through to its cleaning, and stops the engine. */
+/* Starts the stack's service, sees one run through to its cleaning, and stops the service. */
 int standalone_run(struct stack *stack, const struct request *request, struct printer *printer,
 		   json_t **run, struct error *err);

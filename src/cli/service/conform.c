@@ -18,7 +18,7 @@ static void cancel_all(void *context)
 	struct error err;
 
 	for (size_t i = 0; i < suite->count; i++)
-		if (engine_cancel(suite->engine, suite->trials[i].id, &err) < 0)
+		if (run_cancel(suite->service, suite->trials[i].id, &err) < 0)
 			print_note("%s", err.message);
 }
 
@@ -66,12 +66,12 @@ static int see_through(struct suite *suite, bool json, struct error *err)
 	int failed;
 
 	interrupt_block_with_hangup();
-	if (engine_start(suite->engine, err) < 0 || interrupt_catch(cancel_all, suite, err) < 0)
+	if (service_start(suite->service, err) < 0 || interrupt_catch(cancel_all, suite, err) < 0)
 		return -1;
 	if ((failed = judge_all(suite, json, err)) < 0)
 		cancel_all(suite);
 	for (size_t i = 0; i < suite->count; i++)
-		standalone_await_cleaning(suite->engine, suite->trials[i].id);
+		standalone_await_cleaning(suite->service, suite->trials[i].id);
 	if (interrupt_finish())
 		return 128 + SIGINT;
 	return failed < 0 ? -1 : failed > 0;
@@ -121,9 +121,9 @@ int conform_command(int argc, char **argv, struct error *err)
 
 	if (flags_parse(argc, argv, flags, NULL, err) < 0 ||
 	    build_stack(&invocation, &stack, err) < 0 ||
-	    suite_submit(&suite, stack.engine, request->provider, request->repo, err) < 0)
+	    suite_submit(&suite, stack.service, request->provider, request->repo, err) < 0)
 		return -1;
 	status = see_through(&suite, invocation.json, err);
-	engine_stop(stack.engine, 0);
+	service_stop(stack.service, 0);
 	return status;
 }

@@ -20,7 +20,7 @@
 #define WIND_DOWN_TIMEOUT (30 * SECOND)
 
 struct session {
-	struct caller caller; /* with no engine, messages go to the service */
+	struct caller caller; /* with no service, messages go to the service */
 	pthread_mutex_t lock; /* guards standard output, and the count */
 	pthread_cond_t answered;
 	int unanswered;
@@ -74,8 +74,8 @@ static void *answer_question(void *context)
 	struct question *question = context;
 	struct session *session = question->session;
 
-	say(session, session->caller.engine ? mcp_answer(&session->caller, question->message)
-					    : ask_service(question->message));
+	say(session, session->caller.service ? mcp_answer(&session->caller, question->message)
+					     : ask_service(question->message));
 	json_decref(question->message);
 	free(question);
 	count(session, -1);
@@ -145,17 +145,17 @@ static void await_answers(struct session *session)
 }
 
 /* Nobody may come back to this store, so what is running is cancelled and cleaned up first. */
-static void wind_down(struct engine *engine, const struct token *token)
+static void wind_down(struct service *service, const struct token *token)
 {
 	int64_t deadline = monotonic_ms() + WIND_DOWN_TIMEOUT, rows = 0;
 	auto_list struct list ids = { 0 };
 	struct error err;
 
-	run_list(engine->db, &(struct run_filter){ token->id }, 1000, &ids, &err);
+	run_list(service->db, &(struct run_filter){ token->id }, 1000, &ids, &err);
 	for (size_t i = 0; i < ids.len; i++)
-		engine_cancel(engine, ids.items[i], &err);
+		run_cancel(service, ids.items[i], &err);
 	for (size_t i = 0; i < ids.len; i++)
-		while (work_count(engine->db, ids.items[i], &rows, &err) == 0 && rows &&
+		while (work_count(service->db, ids.items[i], &rows, &err) == 0 && rows &&
 		       monotonic_ms() < deadline)
 			usleep(2000);
 }
@@ -197,14 +197,14 @@ static int serve_alone(struct session *session, const char *file, struct token *
 	if (stack_build_service(&stack, personal_token(), err) < 0)
 		return -1;
 	interrupt_block_with_hangup();
-	if (engine_start(stack.engine, err) < 0)
+	if (service_start(stack.service, err) < 0)
 		return -1;
-	session->caller = (struct caller){ stack.engine, token };
+	session->caller = (struct caller){ stack.service, token };
 	/* A client that has only finished asking still gets its answers. */
 	if ((status = read_lines(session, err)) == 0)
 		await_answers(session);
-	wind_down(stack.engine, token);
-	engine_stop(stack.engine, 0);
+	wind_down(stack.service, token);
+	service_stop(stack.service, 0);
 	await_answers(session);
 	return status;
 }

@@ -19,7 +19,7 @@ static void tune_process(void)
 	mallopt(M_MMAP_THRESHOLD, 256 << 10);
 }
 
-static int serve(struct engine *engine, struct error *err)
+static int serve(struct service *service, struct error *err)
 {
 	auto_with(app_release) struct app app = { 0 };
 	auto_with(agents_release) struct agents agents = { 0 };
@@ -27,19 +27,19 @@ static int serve(struct engine *engine, struct error *err)
 	int64_t grace = 0;
 	int status;
 
-	if (app_init(&app, engine, err) < 0 || agents_init(&agents, engine, err) < 0 ||
+	if (app_init(&app, service, err) < 0 || agents_init(&agents, service, err) < 0 ||
 	    lockdown(err) < 0 || server_start(&server, &app, &agents, err) < 0)
 		return -1;
-	if ((status = engine_start(engine, err)) == 0) {
+	if ((status = service_start(service, err)) == 0) {
 		log_info("listening", "url", server.url, "version", RANPROOF_VERSION, "app",
-			 engine->config->github.app_id);
+			 service->config->github.app_id);
 		interrupt_wait();
 		log_info("stopping");
-		grace = engine->config->shutdown_timeout;
+		grace = service->config->shutdown_timeout;
 	}
 	/* Requests are still taken meanwhile: what they store is done after the restart. */
 	server.draining = true;
-	engine_stop(engine, monotonic_ms() + grace);
+	service_stop(service, monotonic_ms() + grace);
 	return status;
 }
 
@@ -59,5 +59,5 @@ int serve_command(int argc, char **argv, struct error *err)
 		return -1;
 	tune_process();
 	interrupt_block();
-	return serve(stack.engine, err);
+	return serve(stack.service, err);
 }

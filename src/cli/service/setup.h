@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "job/json.h"
+#include "json/json.h"
 
 struct setup {
 	/* From the flags. */

@@ -27,15 +27,15 @@ void stack_be_quiet(struct stack *stack)
 	log_set_level(log_level_by_name(stack->config.log_level));
 }
 
-static int add_temporary_engine(struct stack *stack, const char *runner_socket, struct error *err)
+static int add_temporary_service(struct stack *stack, const char *runner_socket, struct error *err)
 {
 	stack->config.workers = 2;
 	stack->config.actions.live = false; /* no runner could call it */
 	if (store_open(NULL, &stack->db, err) < 0 ||
 	    (runner_socket && fleet_new(runner_socket, NULL, &stack->fleet, err) < 0))
 		return -1;
-	stack->engine = engine_new(&stack->config, stack->db, stack->github, stack->fleet);
-	stack->engine->patience = STANDALONE_PATIENCE;
+	stack->service = service_new(&stack->config, stack->db, stack->github, stack->fleet);
+	stack->service->patience = STANDALONE_PATIENCE;
 	return 0;
 }
 
@@ -63,7 +63,7 @@ int stack_build_standalone(struct stack *stack, bool with_runner, struct error *
 	if ((with_runner && add_temporary_runner(stack, err) < 0) ||
 	    github_new(config, token, &stack->github, err) < 0)
 		return -1;
-	return add_temporary_engine(stack, stack->keeper.socket_path, err);
+	return add_temporary_service(stack, stack->keeper.socket_path, err);
 }
 
 int stack_build_without_github(struct stack *stack, struct error *err)
@@ -71,7 +71,7 @@ int stack_build_without_github(struct stack *stack, struct error *err)
 	stack_be_quiet(stack);
 	if (add_temporary_runner(stack, err) < 0)
 		return -1;
-	return add_temporary_engine(stack, stack->keeper.socket_path, err);
+	return add_temporary_service(stack, stack->keeper.socket_path, err);
 }
 
 int stack_build_for_e2b(struct stack *stack, const char *dir, struct error *err)
@@ -88,7 +88,7 @@ int stack_build_for_e2b(struct stack *stack, const char *dir, struct error *err)
 	    archive_directory(dir, E2B_MAX_SOURCE, &config->e2b.dir, err) < 0 ||
 	    project_load(dir, config->policy.limits.yaml_size, &config->project, err) < 0)
 		return -1;
-	return add_temporary_engine(stack, NULL, err);
+	return add_temporary_service(stack, NULL, err);
 }
 
 int open_configured_store(const struct config *config, struct db **db, struct error *err)
@@ -121,13 +121,13 @@ int stack_build_service(struct stack *stack, const char *token, struct error *er
 		return -1;
 	if (open_configured_store(config, &stack->db, err) < 0)
 		return -1;
-	stack->engine = engine_new(config, stack->db, stack->github, stack->fleet);
-	return callback_load_key(stack->engine, err);
+	stack->service = service_new(config, stack->db, stack->github, stack->fleet);
+	return callback_load_key(stack->service, err);
 }
 
 void stack_release(struct stack *stack)
 {
-	engine_free(stack->engine);
+	service_free(stack->service);
 	fleet_free(stack->fleet);
 	github_free(stack->github);
 	db_free(stack->db);

@@ -1,8 +1,8 @@
-/* The parts that an engine stands on, put together and taken apart in the right order. */
+/* The parts that a service stands on, put together and taken apart in the right order. */
 #pragma once
 
 #include "cli/service/keeper.h"
-#include "runs/engine.h"
+#include "runs/service.h"
 
 /* All zeros is an empty one. */
 struct stack {
@@ -11,7 +11,7 @@ struct stack {
 	struct db *db;
 	struct github *github;
 	struct fleet *fleet;
-	struct engine *engine;
+	struct service *service;
 };
 
 #define auto_stack auto_with(stack_release)

@@ -9,13 +9,13 @@
 #include "cli/service/commands.h"
 #include "cli/service/interrupt.h"
 #include "cli/service/stack.h"
-#include "runs/report.h"
+#include "runs/run_view.h"
 #include "store/events.h"
 
 #define CLEAN_TIMEOUT (30 * SECOND)
 
 struct follower {
-	struct engine *engine;
+	struct service *service;
 	char *id;
 	pthread_mutex_t lock;
 	pthread_cond_t woken;
@@ -46,7 +46,7 @@ static void cancel(void *context)
 	const struct follower *follower = context;
 	struct error err;
 
-	if (engine_cancel(follower->engine, follower->id, &err) < 0)
+	if (run_cancel(follower->service, follower->id, &err) < 0)
 		print_note("%s", err.message);
 }
 
@@ -57,7 +57,7 @@ static int print_events(struct event_cursor *cursor, struct job *job, struct pri
 	int found;
 
 	while ((found = event_cursor_next(cursor, &event, err)) > 0)
-		if ((!job->step_count && report_job(cursor->db, cursor->id, job, err) < 0) ||
+		if ((!job->step_count && run_view_job(cursor->db, cursor->id, job, err) < 0) ||
 		    printer_event(printer, job, &event, err) < 0)
 			return -1;
 	return found;
@@ -66,7 +66,7 @@ static int print_events(struct event_cursor *cursor, struct job *job, struct pri
 static int follow(struct follower *follower, struct printer *printer, json_t **json,
 		  struct error *err)
 {
-	auto_cursor struct event_cursor cursor = { follower->engine->db, follower->id };
+	auto_cursor struct event_cursor cursor = { follower->service->db, follower->id };
 	auto_job struct job job = { 0 };
 
 	for (;; await_change(follower)) {
@@ -77,18 +77,18 @@ static int follow(struct follower *follower, struct printer *printer, json_t **j
 		    print_events(&cursor, &job, printer, err) < 0)
 			return -1;
 		if (run_is_done(&run))
-			return report_run(follower->engine, &run, json, err);
-		summary = report_summary(follower->engine, &run);
+			return run_view(follower->service, &run, json, err);
+		summary = run_view_summary(follower->service, &run);
 		printer_state(printer, summary);
 	}
 }
 
-void standalone_await_cleaning(const struct engine *engine, const char *id)
+void standalone_await_cleaning(const struct service *service, const char *id)
 {
 	int64_t deadline = monotonic_ms() + CLEAN_TIMEOUT, rows = 0;
 	struct error err;
 
-	while (work_count(engine->db, id, &rows, &err) == 0 && rows && monotonic_ms() < deadline)
+	while (work_count(service->db, id, &rows, &err) == 0 && rows && monotonic_ms() < deadline)
 		usleep(2000);
 	if (rows)
 		print_note("could not clean up after %s; what it left is removed later", id);
@@ -101,13 +101,13 @@ static int see_through(struct follower *follower, const struct request *request,
 	int status;
 
 	interrupt_block_with_hangup();
-	if (engine_submit(follower->engine, &(struct submission){ follower->id, "cli", request },
-			  &run, err) < 0 ||
-	    engine_start(follower->engine, err) < 0 || interrupt_catch(cancel, follower, err) < 0)
+	if (run_submit(follower->service, &(struct submission){ follower->id, "cli", request },
+		       &run, err) < 0 ||
+	    service_start(follower->service, err) < 0 || interrupt_catch(cancel, follower, err) < 0)
 		return -1;
 	if ((status = follow(follower, printer, json, err)) < 0)
 		cancel(follower);
-	standalone_await_cleaning(follower->engine, follower->id);
+	standalone_await_cleaning(follower->service, follower->id);
 	printer->interrupted = interrupt_finish();
 	return status;
 }
@@ -116,16 +116,16 @@ int standalone_run(struct stack *stack, const struct request *request, struct pr
 		   json_t **run, struct error *err)
 {
 	auto_free char *id = id_new("run_");
-	struct follower follower = { .engine = stack->engine,
+	struct follower follower = { .service = stack->service,
 				     .id = id,
 				     .lock = PTHREAD_MUTEX_INITIALIZER,
 				     .woken = PTHREAD_COND_INITIALIZER };
 	int status;
 
-	stack->engine->observer = on_change;
-	stack->engine->observer_context = &follower;
+	stack->service->observer = on_change;
+	stack->service->observer_context = &follower;
 	status = see_through(&follower, request, printer, run, err);
-	engine_stop(stack->engine, 0);
+	service_stop(stack->service, 0);
 	return status;
 }
 

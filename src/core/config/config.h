@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/buf.h"
-#include "job/json.h"
 #include "job/policy.h"
 #include "job/project.h"
+#include "json/json.h"
 
 #define DEFAULT_YAML_SIZE (256 << 10)
 

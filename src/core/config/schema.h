@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/document.h"
-#include "job/json.h"
+#include "json/json.h"
 
 enum setting_type {
 	SETTING_TEXT,     /* char * */

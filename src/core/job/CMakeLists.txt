@@ -1,6 +1,5 @@
-either_library(jansson_library jansson)
 either_library(zlib_library zlib)
-folder(job USES wire jansson_library zlib_library)
+folder(job USES wire json zlib_library)
 embed(job changes_script ${CMAKE_CURRENT_SOURCE_DIR}/changes.sh)
 embed(job checkout_script ${CMAKE_CURRENT_SOURCE_DIR}/checkout.sh)
 embed(job tools_script ${CMAKE_CURRENT_SOURCE_DIR}/tools.sh)

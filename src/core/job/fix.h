@@ -1,8 +1,8 @@
 /* The candidate fixes of a verification, as a request gives them. */
 #pragma once
 
-#include "job/json.h"
 #include "job/policy.h"
+#include "json/json.h"
 
 /* Replaces the lines from `start_line` to `line`, which count from 1. */
 struct suggestion {

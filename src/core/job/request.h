@@ -2,8 +2,8 @@
 #pragma once
 
 #include "job/fix.h"
-#include "job/json.h"
 #include "job/policy.h"
+#include "json/json.h"
 
 struct request {
 	char *repo, *ref;

@@ -1,9 +1,9 @@
 /* Runs and events as callers see them. docs/reference/api.md describes each field. */
 #pragma once
 
-#include "job/json.h"
 #include "job/project.h"
 #include "job/result.h"
+#include "json/json.h"
 
 /* What is known of a run apart from its events. Any string but the first three may be NULL. */
 struct run_facts {

@@ -2,8 +2,8 @@
  * means. */
 #pragma once
 
-#include "job/json.h"
 #include "job/result.h"
+#include "json/json.h"
 
 /* Inconclusive comes first, so that a verdict that nobody set is never good. */
 enum verdict_kind {

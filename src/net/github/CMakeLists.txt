@@ -1,2 +1,1 @@
-pkg_check_modules(crypto REQUIRED IMPORTED_TARGET GLOBAL libcrypto>=3)
-folder(github USES config http PkgConfig::crypto)
+folder(github USES config digest http PkgConfig::crypto)

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "github/github.h"
-#include "job/json.h"
+#include "json/json.h"
 
 struct call {
 	const char *method, *url;

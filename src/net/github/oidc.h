@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "config/config.h"
-#include "job/json.h"
+#include "json/json.h"
 
 struct oidc {
 	char *issuer;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "github/github.h"
-#include "job/json.h"
 #include "job/project.h"
+#include "json/json.h"
 
 #define auto_repo auto_with(repo_release)
 

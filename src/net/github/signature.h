@@ -1,22 +1,10 @@
-/* Digests, and the signatures on webhooks. */
+/* The signatures on webhooks. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "base/error.h"
 #include "github/secret_file.h"
-
-/* SHA-256, in hex. The caller frees it. */
-char *sha256_hex(const void *data, size_t len);
-
-/* The same for the first `size` bytes of a file. */
-int sha256_of_file(int fd, int64_t size, char **hex, struct error *err);
-
-#define HMAC_BYTES 32
-
-/* HMAC-SHA256. */
-void hmac_sha256(const void *key, size_t key_len, const void *data, size_t len,
-		 unsigned char digest[HMAC_BYTES]);
 
 #define SIGNATURE_PREFIX "sha256="
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "http/client.h"
-#include "job/json.h"
+#include "json/json.h"
 
 struct docker_call {
 	const char *method, *route;

@@ -1,7 +1,7 @@
 /* The image that containers are made of. */
 #pragma once
 
-#include "job/json.h"
+#include "json/json.h"
 
 /*
  * *image becomes the engine's description of it. One that is missing is pulled first, with progress

@@ -1,8 +1,8 @@
 /* What the engine is asked for: a locked-down container. A pure function. */
 #pragma once
 
-#include "job/json.h"
 #include "supervisor/container.h"
+#include "json/json.h"
 
 /* Its value is the supervisor's scratch directory. */
 #define SPEC_LABEL "ranproof.scratch"

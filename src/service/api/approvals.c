@@ -19,7 +19,7 @@ static int decide(struct exchange *exchange, bool approve, struct error *err)
 
 		if (load_named_run(exchange, &run, err) < 0)
 			return -1;
-		if (approval_decide(exchange->server->engine, &exchange->token, &run, approve,
+		if (approval_decide(exchange->server->service, &exchange->token, &run, approve,
 				    digest, err) == 0)
 			break;
 		if (!error_is(err, ERR_NOT_PLANNED) || monotonic_ms() > exchange->deadline)
@@ -70,25 +70,25 @@ int deny_run(struct exchange *exchange, struct error *err)
 
 int list_approvals(struct exchange *exchange, struct error *err)
 {
-	const struct engine *engine = exchange->server->engine;
+	const struct service *service = exchange->server->service;
 	const char *before = exchange_argument(exchange, "before");
 	auto_json json_t *approvals = json_array();
 	auto_list struct list ids = { 0 };
 
 	if (!access_may_approve(&exchange->token, NULL))
 		return error_set(err, ERR_FORBIDDEN, "that takes the scope 'approve'");
-	if (approval_list(engine->db, !exchange_argument(exchange, "all"), before, PAGE, &ids,
+	if (approval_list(service->db, !exchange_argument(exchange, "all"), before, PAGE, &ids,
 			  err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len; i++) {
 		auto_approval struct approval approval = { 0 };
 		json_t *view;
 
-		if (approval_load(engine->db, ids.items[i], &approval, err) < 0)
+		if (approval_load(service->db, ids.items[i], &approval, err) < 0)
 			return -1;
 		if (!approval.run_id || !access_may_approve(&exchange->token, approval.repo))
 			continue;
-		if (approval_view(engine, &approval, &view, err) < 0)
+		if (approval_view(service, &approval, &view, err) < 0)
 			return -1;
 		json_array_append_new(approvals, view);
 	}

@@ -3,12 +3,12 @@
 #include "api/session.h"
 #include "base/text.h"
 #include "runs/access.h"
-#include "runs/run_link.h"
+#include "runs/signed_url.h"
 #include "store/sessions.h"
 
 int credentials_check(struct exchange *exchange, struct error *err)
 {
-	struct db *db = exchange->server->engine->db;
+	struct db *db = exchange->server->service->db;
 	const char *secret;
 
 	if ((secret = exchange_credential(exchange, "Bearer")))
@@ -19,7 +19,7 @@ int credentials_check(struct exchange *exchange, struct error *err)
 	}
 	if ((secret = exchange_credential(exchange, "Link"))) {
 		exchange->credential = BY_LINK;
-		return run_link_check(db, secret, &exchange->linked_run, err);
+		return signed_url_check(db, secret, &exchange->linked_run, err);
 	}
 	return error_set(
 		err, ERR_UNAUTHORIZED,
@@ -28,7 +28,7 @@ int credentials_check(struct exchange *exchange, struct error *err)
 
 int credentials_confirm(const struct exchange *exchange, struct error *err)
 {
-	struct db *db = exchange->server->engine->db;
+	struct db *db = exchange->server->service->db;
 	auto_free char *token_id = NULL;
 	int found;
 
@@ -56,7 +56,7 @@ int credentials_require(const struct exchange *exchange, enum credential weakest
 int credentials_load_run(const struct exchange *exchange, const char *id, struct run *run,
 			 struct error *err)
 {
-	struct db *db = exchange->server->engine->db;
+	struct db *db = exchange->server->service->db;
 	int found;
 
 	if (exchange->credential != BY_LINK)

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "job/view.h"
-#include "runs/report.h"
+#include "runs/run_view.h"
 
 /* A suspended connection does not notice that its client has gone until it next writes. */
 #define KEEPALIVE (15 * SECOND)
@@ -37,7 +37,7 @@ static int send_stored(struct feed *feed, struct error *err)
 
 	/* The stream may have been opened before the run was planned. */
 	if (found > 0 && feed->job.step_count == 0 &&
-	    report_job(feed->cursor.db, feed->id, &feed->job, err) < 0)
+	    run_view_job(feed->cursor.db, feed->id, &feed->job, err) < 0)
 		return -1;
 	if (found > 0 && (view = view_event(&feed->job, &event)))
 		send_event(feed, event.number, event_name(event.kind), view);
@@ -53,7 +53,7 @@ static bool send_state(struct feed *feed, const struct run *run)
 	replace_string(&feed->last_state, state);
 	send_event(feed, 0, "state",
 		   credentials_redact(feed->exchange,
-				      report_summary(feed->exchange->server->engine, run)));
+				      run_view_summary(feed->exchange->server->service, run)));
 	return true;
 }
 
@@ -61,7 +61,7 @@ static int send_done(struct feed *feed, const struct run *run, struct error *err
 {
 	json_t *json;
 
-	if (report_run(feed->exchange->server->engine, run, &json, err) < 0)
+	if (run_view(feed->exchange->server->service, run, &json, err) < 0)
 		return -1;
 	send_event(feed, 0, "done", json);
 	feed->ended = true;

@@ -64,7 +64,7 @@ const char *exchange_credential(const struct exchange *exchange, const char *sch
 int exchange_number(const struct exchange *exchange, const char *name, int64_t max, int64_t *number,
 		    struct error *err);
 
-/* Starts watching `id`: a run, or whatever else the engine announces. */
+/* Starts watching `id`: a run, or whatever else the service announces. */
 void exchange_subscribe(struct exchange *exchange, const char *id, bool only_done);
 
 /* Each takes over its last argument, and is worth 0. */

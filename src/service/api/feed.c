@@ -5,13 +5,13 @@
 #include "api/credentials.h"
 #include "api/routes.h"
 #include "base/log.h"
-#include "runs/report.h"
+#include "runs/run_view.h"
 
 #define BLOCK_SIZE 16384
 
 int feed_open(struct exchange *exchange, feed_filler *fill, struct feed **feed, struct error *err)
 {
-	struct db *db = exchange->server->engine->db;
+	struct db *db = exchange->server->service->db;
 	auto_run struct run run = { 0 };
 
 	if (load_named_run(exchange, &run, err) < 0)
@@ -19,7 +19,7 @@ int feed_open(struct exchange *exchange, feed_filler *fill, struct feed **feed, 
 	*feed = xcalloc(1, sizeof(**feed));
 	**feed = (struct feed){ exchange, fill, steal(run.id) };
 	(*feed)->cursor = (struct event_cursor){ db, (*feed)->id };
-	return report_job(db, (*feed)->id, &(*feed)->job, err);
+	return run_view_job(db, (*feed)->id, &(*feed)->job, err);
 }
 
 static int refill(struct feed *feed, struct error *err)

@@ -7,7 +7,7 @@
 static int answer(const struct exchange *exchange, json_t **reply, struct error *err)
 {
 	(void)err;
-	*reply = mcp_answer(&(struct caller){ exchange->server->engine, &exchange->token },
+	*reply = mcp_answer(&(struct caller){ exchange->server->service, &exchange->token },
 			    exchange->json);
 	return 0;
 }
@@ -16,7 +16,7 @@ static int answer(const struct exchange *exchange, json_t **reply, struct error 
 static int check_origin(const struct exchange *exchange, struct error *err)
 {
 	const char *origin = exchange_header(exchange, "origin"),
-		   *ours = exchange->server->engine->config->public_url;
+		   *ours = exchange->server->service->config->public_url;
 
 	if (!origin || url_same_origin(origin, exchange->server->url) ||
 	    (ours && url_same_origin(origin, ours)))

@@ -1,4 +1,4 @@
-/* GET /metrics: the engine's figures, the server's and the process's. */
+/* GET /metrics: the service's figures, the server's and the process's. */
 #include "runs/metrics.h"
 
 #include <fcntl.h>
@@ -30,7 +30,7 @@ static const struct metric
 /* The labels are the route table's own words, and never the request's. */
 void note_reply(const struct exchange *exchange, unsigned status)
 {
-	struct meter *meter = &exchange->server->engine->meter;
+	struct meter *meter = &exchange->server->service->meter;
 	const char *method = exchange->route ? exchange->method : "none",
 		   *route = exchange->route ? exchange->route : "none";
 	struct quantity code = number_text(status);
@@ -80,13 +80,13 @@ static void sample_process(const struct server *server, struct meter *now)
 int get_metrics(struct exchange *exchange, struct error *err)
 {
 	auto_with(meter_release) struct meter now = METER_INIT;
-	struct engine *engine = exchange->server->engine;
+	struct service *service = exchange->server->service;
 	auto_buf struct buf text = { 0 };
 
-	if (metrics_sample(engine, &now, err) < 0)
+	if (metrics_sample(service, &now, err) < 0)
 		return -1;
 	sample_process(exchange->server, &now);
-	meter_write(&engine->meter, &text);
+	meter_write(&service->meter, &text);
 	meter_write(&now, &text);
 	return reply_text(exchange, 200, "text/plain; version=0.0.4; charset=utf-8", text.data,
 			  text.len);

@@ -1,7 +1,7 @@
 /* The exact bytes that are kept of one stream of one step. */
 #include "api/feed.h"
 #include "api/routes.h"
-#include "runs/report.h"
+#include "runs/run_view.h"
 
 static int fill_output(struct feed *feed, struct error *err)
 {
@@ -26,7 +26,7 @@ static int get_output(struct exchange *exchange, enum stream stream, struct erro
 
 	if (feed_open(exchange, fill_output, &feed, err) < 0 ||
 	    exchange_number(exchange, "step", JOB_MAX_STEPS, &asked, err) < 0 ||
-	    report_step(feed->cursor.db, feed->id, &feed->job, asked, &feed->step, err) < 0)
+	    run_view_step(feed->cursor.db, feed->id, &feed->job, asked, &feed->step, err) < 0)
 		return -1;
 	feed->stream = stream;
 	return feed_reply(steal(feed), "application/octet-stream");

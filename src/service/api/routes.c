@@ -105,7 +105,7 @@ static bool path_matches(const char *pattern, const char *path, struct list *par
 
 int routes_match(struct exchange *exchange, const char *method, const char *path, struct error *err)
 {
-	const struct limits *limits = &exchange->server->engine->config->policy.limits;
+	const struct limits *limits = &exchange->server->service->config->policy.limits;
 	auto_list struct list methods = { 0 };
 
 	if ((after_prefix(path, "/v1/") || streq(path, "/mcp")) &&

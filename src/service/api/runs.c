@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "job/names.h"
 #include "runs/access.h"
-#include "runs/report.h"
+#include "runs/run_view.h"
 #include "store/store.h"
 
 #define MAX_WAIT 3600
@@ -45,9 +45,9 @@ static int reply_when_done(struct exchange *exchange, struct error *err)
 		if (sleep == SLEEP_MISSED)
 			continue;
 		if (exchange->unsynced && !run_is_done(&run) &&
-		    store_sync(exchange->server->engine->db, err) < 0)
+		    store_sync(exchange->server->service->db, err) < 0)
 			return -1;
-		if (report_run(exchange->server->engine, &run, &json, err) < 0)
+		if (run_view(exchange->server->service, &run, &json, err) < 0)
 			return -1;
 		return reply_json(exchange, exchange->status, credentials_redact(exchange, json));
 	}
@@ -84,8 +84,8 @@ int create_run(struct exchange *exchange, struct error *err)
 		return -1;
 	/* For a caller who waits, the sync that stores the result can store the run too. */
 	exchange->unsynced = exchange->deadline > monotonic_ms();
-	if (access_submit(exchange->server->engine, &exchange->token, json, key, exchange->unsynced,
-			  &run, err) < 0)
+	if (access_submit(exchange->server->service, &exchange->token, json, key,
+			  exchange->unsynced, &run, err) < 0)
 		return -1;
 	return reply_run(exchange, run.id, 201, err);
 }
@@ -102,7 +102,7 @@ int cancel_run(struct exchange *exchange, struct error *err)
 	const char *id = exchange->params.items[0];
 
 	if (read_wait(exchange, err) < 0 ||
-	    access_cancel(exchange->server->engine, &exchange->token, id, err) < 0)
+	    access_cancel(exchange->server->service, &exchange->token, id, err) < 0)
 		return -1;
 	return reply_run(exchange, id, 200, err);
 }
@@ -113,7 +113,7 @@ int get_fixes(struct exchange *exchange, struct error *err)
 	json_t *fixes;
 
 	if (load_named_run(exchange, &run, err) < 0 ||
-	    report_fixes(exchange->server->engine->db, run.id, &fixes, err) < 0)
+	    run_view_fixes(exchange->server->service->db, run.id, &fixes, err) < 0)
 		return -1;
 	return reply_json(exchange, 200, json_pack("{s:o}", "fixes", fixes));
 }
@@ -160,7 +160,7 @@ static int read_filter(const struct exchange *exchange, struct run_filter *filte
 
 int list_runs(struct exchange *exchange, struct error *err)
 {
-	const struct engine *engine = exchange->server->engine;
+	const struct service *service = exchange->server->service;
 	const struct token *token = &exchange->token;
 	auto_json json_t *runs = json_array();
 	auto_list struct list ids = { 0 };
@@ -173,13 +173,13 @@ int list_runs(struct exchange *exchange, struct error *err)
 	    exchange_number(exchange, "limit", MAX_PAGE, &limit, err) < 0)
 		return -1;
 	shown = limit ? (size_t)limit : 30;
-	if (run_list(engine->db, &filter, (int64_t)shown + 1, &ids, err) < 0)
+	if (run_list(service->db, &filter, (int64_t)shown + 1, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len && i < shown; i++) {
 		auto_run struct run run = { 0 };
 
-		if (access_load_run(engine->db, token, ids.items[i], &run, err) == 0)
-			json_array_append_new(runs, report_summary(engine, &run));
+		if (access_load_run(service->db, token, ids.items[i], &run, err) == 0)
+			json_array_append_new(runs, run_view_summary(service, &run));
 		else if (!error_is(err, ERR_NOT_FOUND))
 			return -1;
 	}

@@ -94,7 +94,7 @@ static int take_body(struct exchange *exchange, const char *data, size_t len, st
  */
 static int64_t discard_limit(const struct exchange *exchange)
 {
-	return 2 * exchange->server->engine->config->policy.limits.webhook_size +
+	return 2 * exchange->server->service->config->policy.limits.webhook_size +
 	       ((int64_t)16 << 20);
 }
 
@@ -169,17 +169,17 @@ static size_t keep_escaped(void *context, struct MHD_Connection *connection, cha
 
 static int serve_previews(struct server *server, struct error *err)
 {
-	const struct preview_config *config = &server->engine->config->previews;
+	const struct preview_config *config = &server->service->config->previews;
 	auto_free char *bound = NULL, *local = NULL, *key = NULL;
 	auto_close int fd = -1;
 
 	if (listen_on(config->listen, &fd, &bound, err) < 0)
 		return error_wrap(err, "under 'previews'");
-	if (server->engine->replica && secret_get(server->engine->db, "previews", &key, err) < 0)
+	if (server->service->replica && secret_get(server->service->db, "previews", &key, err) < 0)
 		return -1;
 	local = xasprintf("http://localhost%s", strrchr(bound, ':'));
-	preview_links_init(&server->engine->preview_links, config->url ? config->url : local, key);
-	return gateway_start(&server->gateway, server->engine, steal_fd(&fd), err);
+	preview_urls_init(&server->service->preview_urls, config->url ? config->url : local, key);
+	return gateway_start(&server->gateway, server->service, steal_fd(&fd), err);
 }
 
 int server_start(struct server *server, struct app *app, struct agents *agents, struct error *err)
@@ -190,13 +190,13 @@ int server_start(struct server *server, struct app *app, struct agents *agents, 
 	server->started_ms = now_ms();
 	server->app = app;
 	server->agents = agents;
-	server->engine = app->engine;
-	conn_limits_init(&server->conn_limits, &server->engine->config->policy.limits);
-	if (listen_on(server->engine->config->listen, &fd, &server->url, err) < 0 ||
+	server->service = app->service;
+	conn_limits_init(&server->conn_limits, &server->service->config->policy.limits);
+	if (listen_on(server->service->config->listen, &fd, &server->url, err) < 0 ||
 	    serve_previews(server, err) < 0 || waiters_start(&server->waiters, err) < 0)
 		return -1;
-	server->engine->observer = waiters_notify;
-	server->engine->observer_context = &server->waiters;
+	server->service->observer = waiters_notify;
+	server->service->observer_context = &server->waiters;
 	/* clang-format off */
 	server->daemon = MHD_start_daemon(
 		MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,

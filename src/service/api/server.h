@@ -11,7 +11,7 @@
 #include "preview/gateway.h"
 
 struct server {
-	struct engine *engine;
+	struct service *service;
 	struct app *app;
 	struct agents *agents;
 	struct MHD_Daemon *daemon;
@@ -26,8 +26,8 @@ struct server {
 	atomic_bool draining; /* makes the health check fail */
 };
 
-/* Listens, and becomes the engine's observer. Call before engine_start(). */
+/* Listens, and becomes the service's observer. Call before service_start(). */
 int server_start(struct server *server, struct app *app, struct agents *agents, struct error *err);
 
-/* Answers those who are waiting, and stops. Call once the engine has stopped. */
+/* Answers those who are waiting, and stops. Call once the service has stopped. */
 void server_release(struct server *server);

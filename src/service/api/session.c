@@ -8,7 +8,7 @@
 #include "base/id.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "github/signature.h"
+#include "digest/sha256.h"
 #include "runs/access.h"
 #include "store/sessions.h"
 
@@ -53,7 +53,7 @@ static char *digest_of(const char *cookie, const char *proof)
 
 int session_authenticate(struct exchange *exchange, const char *proof, struct error *err)
 {
-	struct db *db = exchange->server->engine->db;
+	struct db *db = exchange->server->service->db;
 	const char *cookie = read_cookie(exchange, true);
 	auto_free char *token_id = NULL;
 	int found = 0;
@@ -71,12 +71,12 @@ int session_authenticate(struct exchange *exchange, const char *proof, struct er
 
 static json_t *view_session(const struct exchange *exchange)
 {
-	const struct engine *engine = exchange->server->engine;
+	const struct service *service = exchange->server->service;
 	const struct token *token = &exchange->token;
 	json_t *providers = json_array();
 
-	for (size_t i = 0; i < engine->provider_count; i++)
-		json_array_append_new(providers, json_from_text(engine->providers[i]->name));
+	for (size_t i = 0; i < service->provider_count; i++)
+		json_array_append_new(providers, json_from_text(service->providers[i]->name));
 	return json_pack("{s:o, s:o, s:o, s:o}", "name", json_from_text(token->name), "scopes",
 			 json_from_list(&token->scopes), "repos", json_from_list(&token->repos),
 			 "providers", providers);
@@ -88,7 +88,7 @@ int create_session(struct exchange *exchange, struct error *err)
 	auto_free char *digest = digest_of(cookie, proof);
 	json_t *json;
 
-	if (session_insert(exchange->server->engine->db, digest, exchange->token.id,
+	if (session_insert(exchange->server->service->db, digest, exchange->token.id,
 			   now_ms() + LIFETIME, err) < 0)
 		return -1;
 	log_info("signed in", "token", exchange->token.id);
@@ -107,7 +107,7 @@ int get_session(struct exchange *exchange, struct error *err)
 int delete_session(struct exchange *exchange, struct error *err)
 {
 	if (exchange->session &&
-	    session_delete(exchange->server->engine->db, exchange->session, err) < 0)
+	    session_delete(exchange->server->service->db, exchange->session, err) < 0)
 		return -1;
 	set_cookie(exchange, "", 0);
 	return reply_nothing(exchange);

@@ -13,7 +13,7 @@
 int spool_open(struct exchange *exchange, struct error *err)
 {
 	auto_free char *path =
-		xasprintf("%s/spool-XXXXXX", exchange->server->engine->config->data_dir);
+		xasprintf("%s/spool-XXXXXX", exchange->server->service->config->data_dir);
 
 	if ((exchange->spool = mkostemp(path, O_CLOEXEC)) < 0 || unlink(path) < 0)
 		return error_sys(err, "cannot make a file in 'data_dir'");
@@ -26,7 +26,7 @@ static int charge(struct exchange *exchange, int64_t bytes, struct error *err)
 
 	exchange->spooled += bytes;
 	if (atomic_fetch_add(&server->spooled, bytes) + bytes >
-	    server->engine->config->policy.limits.workspace_size + SPARE_ROOM)
+	    server->service->config->policy.limits.workspace_size + SPARE_ROOM)
 		return error_retry(err, ERR_BUSY, SECOND,
 				   "too many large files are on their way at once; try again");
 	return 0;

@@ -7,7 +7,7 @@ static int fetch_tasks(const struct exchange *exchange, json_t **reply, struct e
 {
 	auto_free char *name = list_join(&exchange->params, "/");
 
-	return access_list_tasks(exchange->server->engine, &exchange->token, name, reply, err);
+	return access_list_tasks(exchange->server->service, &exchange->token, name, reply, err);
 }
 
 int list_tasks(struct exchange *exchange, struct error *err)

@@ -44,7 +44,7 @@ static void add_day(void *context, const struct usage *usage)
 
 int get_usage(struct exchange *exchange, struct error *err)
 {
-	const struct engine *engine = exchange->server->engine;
+	const struct service *service = exchange->server->service;
 	const struct token *token = &exchange->token;
 	auto_json json_t *by_name = json_object();
 	struct tally tally = { token, .repos = by_name };
@@ -57,7 +57,7 @@ int get_usage(struct exchange *exchange, struct error *err)
 	tally.first_day = now_ms() / DAY - tally.days + 1;
 	/* A day at a time, so that the store is never held for long. */
 	for (int64_t i = 0; i < tally.days; i++)
-		if (run_usage(engine->db, access_is_admin(token) ? NULL : token->id,
+		if (run_usage(service->db, access_is_admin(token) ? NULL : token->id,
 			      tally.first_day + i, add_day, &tally, err) < 0)
 			return -1;
 	repos = json_array();
@@ -66,6 +66,6 @@ int get_usage(struct exchange *exchange, struct error *err)
 	return reply_json(exchange, 200,
 			  json_pack("{s:o, s:I, s:o}", "since",
 				    json_from_time(tally.first_day * DAY), "daily_limit",
-				    (json_int_t)engine->config->policy.limits.daily_minutes,
+				    (json_int_t)service->config->policy.limits.daily_minutes,
 				    "repos", repos));
 }

@@ -41,7 +41,7 @@ enum sleep {
 
 enum sleep waiters_sleep(struct waiters *waiters, struct waiter *waiter, int64_t deadline);
 
-/* Fits the engine's observer. The context is the waiters. */
+/* Fits the service's observer. The context is the waiters. */
 void waiters_notify(void *context, const char *id, bool done);
 
 /* Wakes everyone for good, as libmicrohttpd requires before it stops. */

@@ -9,8 +9,8 @@
 #include "base/io.h"
 #include "base/text.h"
 
-/* The first three arguments of nearly every function in engine/workspaces.h. */
-#define NAMED(exchange) (exchange)->server->engine, &(exchange)->token, (exchange)->params.items[0]
+/* The first three arguments of nearly every function in runs/workspaces.h. */
+#define NAMED(exchange) (exchange)->server->service, &(exchange)->token, (exchange)->params.items[0]
 
 /* A request to make one holds three strings, of which the longest is a YAML file. */
 #define MAX_CREATION ((size_t)1 << 20)
@@ -39,7 +39,7 @@ int expect_upload(struct exchange *exchange, struct error *err)
 {
 	auto_json json_t *workspace = NULL;
 
-	exchange->max_body = exchange->server->engine->config->policy.limits.workspace_size;
+	exchange->max_body = exchange->server->service->config->policy.limits.workspace_size;
 	exchange->limit_name = "workspace_size";
 	return workspace_describe(NAMED(exchange), &workspace, err) < 0 ? -1
 									: spool_open(exchange, err);
@@ -54,7 +54,7 @@ static int make_workspace(const struct exchange *exchange, json_t **reply, struc
 		return error_set(err, ERR_TOO_LARGE, "the body is over the limit of 1 MiB");
 	if (body->len && json_parse(body->data, body->len, &request, err) < 0)
 		return -1;
-	return workspace_create(exchange->server->engine, &exchange->token, request, reply, err);
+	return workspace_create(exchange->server->service, &exchange->token, request, reply, err);
 }
 
 int create_workspace(struct exchange *exchange, struct error *err)
@@ -67,7 +67,7 @@ int list_workspaces(struct exchange *exchange, struct error *err)
 {
 	json_t *json;
 
-	if (workspace_list(exchange->server->engine, &exchange->token, &json, err) < 0)
+	if (workspace_list(exchange->server->service, &exchange->token, &json, err) < 0)
 		return -1;
 	return reply_json(exchange, 200, json);
 }

@@ -21,43 +21,43 @@
 
 #define FORM_TYPE "application/x-www-form-urlencoded"
 
-static int dispatch_delivery(void *engine, const struct work *work, int64_t *wait_ms,
+static int dispatch_delivery(void *service, const struct work *work, int64_t *wait_ms,
 			     struct error *err)
 {
 	auto_delivery_context struct delivery_context context = { 0 };
 	delivery_handler *handle;
 	int status;
 
-	delivery_context_init(&context, engine, work);
+	delivery_context_init(&context, service, work);
 	handle = subscription_to(field_text(context.fields, "event"))->handle;
 	status = handle ? handle(&context, err) : 0;
 	*wait_ms = context.wait_ms;
 	return status;
 }
 
-int app_init(struct app *app, struct engine *engine, struct error *err)
+int app_init(struct app *app, struct service *service, struct error *err)
 {
-	const char *path = engine->config->github.webhook_secret_file;
+	const char *path = service->config->github.webhook_secret_file;
 
-	*app = (struct app){ engine };
-	if (!engine->github)
+	*app = (struct app){ service };
+	if (!service->github)
 		return 0;
-	pool_handle(engine->pool, DELIVERY_WORK, dispatch_delivery, engine);
-	pool_handle(engine->pool, REVIEW_WORK, dispatch_delivery, engine);
-	pool_handle(engine->pool, ASKED_REVIEW_WORK, dispatch_delivery, engine);
-	pool_handle(engine->pool, CHECK_WORK, check_handle, engine);
-	pool_handle(engine->pool, REPLY_WORK, reply_handle, engine);
-	pool_handle(engine->pool, SWEEP_WORK, sweep_handle, app);
-	pool_handle(engine->pool, BRANCHES_WORK, sweep_branches, engine);
-	pool_handle(engine->pool, POLL_WORK, poll_installations, engine);
-	pool_handle(engine->pool, POLL_REPO_WORK, poll_repo, engine);
+	workers_handle(service->workers, DELIVERY_WORK, dispatch_delivery, service);
+	workers_handle(service->workers, REVIEW_WORK, dispatch_delivery, service);
+	workers_handle(service->workers, ASKED_REVIEW_WORK, dispatch_delivery, service);
+	workers_handle(service->workers, CHECK_WORK, check_handle, service);
+	workers_handle(service->workers, REPLY_WORK, reply_handle, service);
+	workers_handle(service->workers, SWEEP_WORK, sweep_handle, app);
+	workers_handle(service->workers, BRANCHES_WORK, sweep_branches, service);
+	workers_handle(service->workers, POLL_WORK, poll_installations, service);
+	workers_handle(service->workers, POLL_REPO_WORK, poll_repo, service);
 	if (path && (secret_file_open(&app->secrets, "github.webhook_secret_file", path, err) < 0 ||
-		     inbox_start(&app->inbox, engine, err) < 0))
+		     inbox_start(&app->inbox, service, err) < 0))
 		return -1;
-	if (engine->config->github.poll_interval && engine->github->key &&
-	    engine_add_work(engine, POLL_WORK, POLL_SUBJECT, NULL, NULL, 0, err) < 0)
+	if (service->config->github.poll_interval && service->github->key &&
+	    service_add_work(service, POLL_WORK, POLL_SUBJECT, NULL, NULL, 0, err) < 0)
 		return -1;
-	return engine_add_work(engine, SWEEP_WORK, SWEEP_SUBJECT, NULL, NULL, 0, err);
+	return service_add_work(service, SWEEP_WORK, SWEEP_SUBJECT, NULL, NULL, 0, err);
 }
 
 static int read_form(const struct buf *body, struct buf *payload, struct error *err)
@@ -104,7 +104,7 @@ static int wake_run(struct app *app, const json_t *fields, struct error *err)
 		id = after_prefix(title, TITLE_PREFIX);
 	if (!id || id_time(id, "run_") < 0)
 		return 0;
-	return engine_wake(app->engine, id, err) < 0 ? -1 : 1;
+	return service_wake(app->service, id, err) < 0 ? -1 : 1;
 }
 
 /* A command may be both sent and polled, so its id is its digest. */
@@ -124,7 +124,7 @@ static void fill_pending(struct pending_delivery *pending, const char *event, co
 	};
 }
 
-int app_store_polled(struct engine *engine, const char *event, const char *digest, json_t *fields,
+int app_store_polled(struct service *service, const char *event, const char *digest, json_t *fields,
 		     struct error *err)
 {
 	const struct subscription *subscription = subscription_to(event);
@@ -139,7 +139,7 @@ int app_store_polled(struct engine *engine, const char *event, const char *diges
 		return 0;
 	}
 	fill_pending(&pending, event, guid, digest ? digest : guid, fields);
-	return pending_deliveries_store(engine, &pending, err);
+	return pending_deliveries_store(service, &pending, err);
 }
 
 static int check_delivery(struct app *app, const struct delivery *delivery, struct error *err)
@@ -196,7 +196,7 @@ int app_receive(struct app *app, const struct delivery *delivery, struct pending
 	/* In a storm, a worker would take it up only to put it off. */
 	if (subscription->handle == on_pull_request)
 		pending->wait_ms =
-			quota_event_wait(&app->engine->github->quota,
+			quota_event_wait(&app->service->github->quota,
 					 field_number(fields, "installation.id"), now_ms());
 	return 1;
 }

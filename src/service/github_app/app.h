@@ -7,7 +7,7 @@
 #define APP_OWNER "app" /* owns the runs that the App starts */
 
 struct app {
-	struct engine *engine;
+	struct service *service;
 	struct secret_file secrets; /* has no path if webhooks are off */
 	struct inbox inbox;
 };
@@ -18,8 +18,8 @@ struct delivery {
 	const struct buf *body;
 };
 
-/* Reads the webhook secret and registers the App's work. Call before engine_start(). */
-int app_init(struct app *app, struct engine *engine, struct error *err);
+/* Reads the webhook secret and registers the App's work. Call before service_start(). */
+int app_init(struct app *app, struct service *service, struct error *err);
 
 /*
  * Checks a delivery. Returns 1, or 0 if it is ignored. If it asks for something that must be
@@ -32,7 +32,7 @@ int app_receive(struct app *app, const struct delivery *delivery, struct pending
  * Stores a delivery that polling has made up, unless one with that `digest` has been. NULL is for
  * one that cannot repeat, or is known by its comment. `fields` are flat, as a scene's are.
  */
-int app_store_polled(struct engine *engine, const char *event, const char *digest, json_t *fields,
+int app_store_polled(struct service *service, const char *event, const char *digest, json_t *fields,
 		     struct error *err);
 
 void app_release(struct app *app);

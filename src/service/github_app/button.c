@@ -74,13 +74,13 @@ static int press(struct delivery_context *context, const struct check *check, st
 		return allowed;
 	if (!is_pressed(context, BUTTON_CANCEL))
 		return run_again(context, check, err);
-	return check->run_id ? engine_cancel(context->engine, check->run_id, err) : 0;
+	return check->run_id ? run_cancel(context->service, check->run_id, err) : 0;
 }
 
 int on_check_run(struct delivery_context *context, struct error *err)
 {
 	auto_check struct check check = { 0 };
-	int found = check_load(context->engine->db,
+	int found = check_load(context->service->db,
 			       field_text(context->fields, "check_run.external_id"), &check, err);
 
 	if (found <= 0 || check.repo_id != context->repo.id ||
@@ -92,7 +92,7 @@ int on_check_run(struct delivery_context *context, struct error *err)
 int on_check_suite(struct delivery_context *context, struct error *err)
 {
 	auto_check struct check check = { 0 };
-	int found = check_load_latest(context->engine->db, context->repo.id,
+	int found = check_load_latest(context->service->db, context->repo.id,
 				      field_text(context->fields, "check_suite.head_sha"),
 				      CHECK_TASKS, &check, err);
 

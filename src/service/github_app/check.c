@@ -12,14 +12,14 @@
 #include "github_app/summary.h"
 #include "http/url.h"
 #include "runs/observations.h"
-#include "runs/report.h"
-#include "runs/run_link.h"
+#include "runs/run_view.h"
+#include "runs/signed_url.h"
 
 #define ANNOTATIONS_AT_ONCE 50 /* GitHub's limit */
 #define MISSING_TRIES 4
 
 struct update {
-	struct engine *engine;
+	struct service *service;
 	const struct work *work;
 	struct check check;
 	struct repo repo;
@@ -45,14 +45,14 @@ static int describe_done(struct update *update, const struct run *run, const jso
 	auto_json json_t *view = NULL;
 
 	if (json_at(details, "suggestions")) {
-		if (report_run(update->engine, run, &view, err) < 0)
+		if (run_view(update->service, run, &view, err) < 0)
 			return -1;
 		verdicts_of_run(view, &update->verdicts);
 		update->body = summary_of_verdicts(view, &update->verdicts, details);
 		return 0;
 	}
-	if (report_job(update->engine->db, run->id, &job, err) < 0 ||
-	    observations_load(update->engine->db, run->id, &job, &result, &observations, err) < 0)
+	if (run_view_job(update->service->db, run->id, &job, err) < 0 ||
+	    observations_load(update->service->db, run->id, &job, &result, &observations, err) < 0)
 		return -1;
 	update->body = summary_of_result(run, &result, &observations, details);
 	update->annotations = annotate_result(&result, &observations);
@@ -66,11 +66,11 @@ static int describe(struct update *update, struct error *err)
 	auto_json json_t *details = json_restore(check->details);
 	auto_run struct run run = { 0 };
 	auto_job struct job job = { 0 };
-	int found = check->run_id ? run_load(update->engine->db, check->run_id, &run, err) : 0;
+	int found = check->run_id ? run_load(update->service->db, check->run_id, &run, err) : 0;
 
 	if (found > 0 && run_is_done(&run))
 		return describe_done(update, &run, details, err);
-	if (found < 0 || (found && report_job(update->engine->db, run.id, &job, err) < 0))
+	if (found < 0 || (found && run_view_job(update->service->db, run.id, &job, err) < 0))
 		return -1;
 	update->body = found ? summary_of_job(&job, details) : summary_without_run(details);
 	update->annotations = annotate_details(details);
@@ -82,9 +82,9 @@ static int link_details(struct update *update, struct error *err)
 {
 	auto_free char *url = NULL;
 
-	if (!update->engine->config->public_url || !update->check.run_id)
+	if (!update->service->config->public_url || !update->check.run_id)
 		return 0;
-	if (run_link_make(update->engine, update->check.run_id, &url, err) < 0)
+	if (signed_url_make(update->service, update->check.run_id, &url, err) < 0)
 		return -1;
 	json_put_text(update->body, "details_url", url);
 	return 0;
@@ -94,12 +94,12 @@ static int save(struct update *update, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
 	const struct check *check = &update->check;
-	struct db *db = update->engine->db;
+	struct db *db = update->service->db;
 	bool replies = update->verdicts.count && check->conclusion;
 
 	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
 	    work_hold(db, update->work, err) < 0 || check_update(db, check, err) < 0 ||
-	    (replies && reply_schedule(update->engine, check, &update->verdicts, err) < 0))
+	    (replies && reply_schedule(update->service, check, &update->verdicts, err) < 0))
 		return -1;
 	return transaction_commit(&transaction, err);
 }
@@ -151,7 +151,7 @@ static int send_next(struct update *update, struct error *err)
 	if (json_array_size(batch))
 		json_put(json_at(body, "output"), "annotations", json_incref(batch));
 	/* Only a webhook can say that a button was pressed. */
-	if (!update->engine->config->github.webhook_secret_file)
+	if (!update->service->config->github.webhook_secret_file)
 		json_object_del(body, "actions");
 	if (at < all) {
 		json_object_del(body, "conclusion");
@@ -206,11 +206,11 @@ static int publish_first(struct update *update, struct error *err)
 	return -1;
 }
 
-int check_handle(void *engine, const struct work *work, int64_t *wait_ms, struct error *err)
+int check_handle(void *service, const struct work *work, int64_t *wait_ms, struct error *err)
 {
-	auto_with(update_release) struct update update = { engine, work };
+	auto_with(update_release) struct update update = { service, work };
 	struct check *check = &update.check;
-	int found = check_load(update.engine->db, work->subject, check, err);
+	int found = check_load(update.service->db, work->subject, check, err);
 	const char *conclusion;
 
 	if (found <= 0 || check->conclusion)
@@ -221,7 +221,7 @@ int check_handle(void *engine, const struct work *work, int64_t *wait_ms, struct
 	*wait_ms = conclusion ? WORK_DONE : HOUR;
 	if (check->github_id && !conclusion)
 		return 0;
-	repo_restore(update.engine->github, check->repo, &update.repo);
+	repo_restore(update.service->github, check->repo, &update.repo);
 	if (check->asked && !check->github_id && look_for(&update, err) < 0)
 		return -1;
 	if ((check->asked ? publish(&update, err) : publish_first(&update, err)) < 0)

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "job/json.h"
+#include "json/json.h"
 
 #define BUTTON_APPROVE "approve"
 #define BUTTON_RERUN "rerun"

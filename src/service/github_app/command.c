@@ -86,7 +86,7 @@ static int ask_approval(struct delivery_context *context, struct error *err)
 	auto_free char *why =
 		xasprintf("the pull request is now at %.7s, which you may not have seen. %s",
 			  context->pull.head,
-			  context->engine->config->github.poll_interval
+			  context->service->config->github.poll_interval
 				  ? "Approve that as its check says."
 				  : "Approve that on its check, or comment again.");
 
@@ -149,7 +149,7 @@ int on_comment(struct delivery_context *context, struct error *err)
 	const char *verb;
 
 	if (allowed == 0 &&
-	    quota_is_ample(&context->engine->github->quota, context->repo.installation, now_ms()))
+	    quota_is_ample(&context->service->github->quota, context->repo.installation, now_ms()))
 		return react(context, "-1", err);
 	if (allowed <= 0 ||
 	    delivery_load_pull(context, field_number(context->fields, "issue.number"), err) < 0)

@@ -11,7 +11,7 @@
 static int read_proposal(const struct delivery_context *context, struct proposal *proposal,
 			 struct error *fault, struct error *err)
 {
-	int64_t max_bytes = context->engine->config->policy.limits.yaml_size;
+	int64_t max_bytes = context->service->config->policy.limits.yaml_size;
 	int found = repo_project(&context->repo, context->pull.head, max_bytes, &proposal->text,
 				 &proposal->project, err);
 

@@ -20,19 +20,19 @@ int64_t field_number(const json_t *fields, const char *path)
 	return json_integer_value(json_object_get(fields, path));
 }
 
-void delivery_context_init(struct delivery_context *context, struct engine *engine,
+void delivery_context_init(struct delivery_context *context, struct service *service,
 			   const struct work *work)
 {
 	json_t *fields = json_restore(work->payload);
 
 	*context = (struct delivery_context){
-		.engine = engine,
+		.service = service,
 		.work = work,
 		.fields = fields,
 		.wait_ms = WORK_DONE,
 	};
 	context->repo = (struct repo){
-		.github = engine->github,
+		.github = service->github,
 		.id = field_number(fields, "repository.id"),
 		.installation = field_number(fields, "installation.id"),
 		.name = xstrdup(field_text(fields, "repository.full_name")),
@@ -46,9 +46,9 @@ bool delivery_is_polled(const struct delivery_context *context)
 
 int delivery_open_repo(struct delivery_context *context, struct error *err)
 {
-	int64_t max_bytes = context->engine->config->policy.limits.yaml_size;
+	int64_t max_bytes = context->service->config->policy.limits.yaml_size;
 
-	if (quota_take_event(&context->engine->github->quota, context->repo.installation, now_ms(),
+	if (quota_take_event(&context->service->github->quota, context->repo.installation, now_ms(),
 			     err) < 0 ||
 	    auth_require(&context->repo, "checks:write pull_requests:read", err) < 0 ||
 	    repo_open(&context->repo, err) < 0)
@@ -93,23 +93,23 @@ int delivery_load_pull(struct delivery_context *context, int64_t number, struct 
 int delivery_begin(struct delivery_context *context, struct transaction *transaction,
 		   struct error *err)
 {
-	if (transaction_begin(transaction, context->engine->db, DURABLE, err) < 0)
+	if (transaction_begin(transaction, context->service->db, DURABLE, err) < 0)
 		return -1;
-	return work_hold(context->engine->db, context->work, err);
+	return work_hold(context->service->db, context->work, err);
 }
 
 int delivery_finish(struct delivery_context *context, struct transaction *transaction,
 		    struct error *err)
 {
 	if (context->wait_ms == WORK_DONE &&
-	    work_finish(context->engine->db, context->work, err) < 0)
+	    work_finish(context->service->db, context->work, err) < 0)
 		return -1;
 	return transaction_commit(transaction, err);
 }
 
 int delivery_cancel_runs(struct delivery_context *context, const char *spared, struct error *err)
 {
-	struct db *db = context->engine->db;
+	struct db *db = context->service->db;
 	auto_list struct list ids = { 0 };
 	int cancelled = 0;
 
@@ -122,7 +122,7 @@ int delivery_cancel_runs(struct delivery_context *context, const char *spared, s
 			return -1;
 		if (streq(check.head, spared) || id_time(check.id, "run_") > context->pull.read_ms)
 			continue;
-		if (engine_cancel(context->engine, check.run_id, err) < 0)
+		if (run_cancel(context->service, check.run_id, err) < 0)
 			return -1;
 		cancelled++;
 	}

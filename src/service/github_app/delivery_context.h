@@ -2,7 +2,7 @@
 #pragma once
 
 #include "github/repo.h"
-#include "runs/engine.h"
+#include "runs/service.h"
 
 /* A pull request as it is now, which need not be as the delivery found it. */
 struct pull {
@@ -14,7 +14,7 @@ struct pull {
 };
 
 struct delivery_context {
-	struct engine *engine;
+	struct service *service;
 	const struct work *work;
 	json_t *fields;  /* flat: each key is a whole path into the delivery's payload */
 	int64_t wait_ms; /* as for a work handler */
@@ -34,7 +34,7 @@ const char *field_text(const json_t *fields, const char *path);
 int64_t field_number(const json_t *fields, const char *path);
 
 /* Needs no call. The repository is as the delivery names it, if it names one. */
-void delivery_context_init(struct delivery_context *context, struct engine *engine,
+void delivery_context_init(struct delivery_context *context, struct service *service,
 			   const struct work *work);
 
 /* Whether polling made this delivery up, and GitHub did not send it. */

@@ -5,19 +5,19 @@
 #include "base/lock.h"
 #include "store/deliveries.h"
 
-int pending_deliveries_store(struct engine *engine, struct pending_delivery *first,
+int pending_deliveries_store(struct service *service, struct pending_delivery *first,
 			     struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
 
-	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0)
+	if (transaction_begin(&transaction, service->db, DURABLE, err) < 0)
 		return -1;
 	for (struct pending_delivery *each = first; each; each = each->next) {
-		int fresh = delivery_insert(engine->db, each->guid, each->digest, err);
+		int fresh = delivery_insert(service->db, each->guid, each->digest, err);
 
 		if (fresh < 0 ||
-		    (fresh && engine_add_work(engine, DELIVERY_WORK, each->guid, each->repo,
-					      each->payload, each->wait_ms, err) < 0))
+		    (fresh && service_add_work(service, DELIVERY_WORK, each->guid, each->repo,
+					       each->payload, each->wait_ms, err) < 0))
 			return -1;
 		each->fresh = fresh;
 	}
@@ -44,7 +44,7 @@ static void settle(struct inbox *inbox, struct pending_delivery *batch, const st
 		each->settled = true;
 		if (fault)
 			*(each->fault = xcalloc(1, sizeof(*fault))) = *fault;
-		engine_announce(inbox->engine, each->guid, false);
+		service_announce(inbox->service, each->guid, false);
 	}
 	pthread_cond_broadcast(&inbox->changed);
 }
@@ -57,13 +57,13 @@ static void *run_inbox(void *context)
 
 	while ((batch = take_batch(inbox)))
 		settle(inbox, batch,
-		       pending_deliveries_store(inbox->engine, batch, &err) < 0 ? &err : NULL);
+		       pending_deliveries_store(inbox->service, batch, &err) < 0 ? &err : NULL);
 	return NULL;
 }
 
-int inbox_start(struct inbox *inbox, struct engine *engine, struct error *err)
+int inbox_start(struct inbox *inbox, struct service *service, struct error *err)
 {
-	*inbox = (struct inbox){ engine, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+	*inbox = (struct inbox){ service, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
 				 .end = &inbox->queue };
 	if ((errno = pthread_create(&inbox->thread, NULL, run_inbox, inbox)) != 0)
 		return error_sys(err, "cannot start a thread");

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "runs/engine.h"
+#include "runs/service.h"
 
 #define DELIVERY_WORK "delivery"
 
@@ -22,7 +22,7 @@ struct pending_delivery {
 #define auto_pending_delivery auto_with(pending_delivery_release)
 
 struct inbox {
-	struct engine *engine;
+	struct service *service;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	pthread_t thread;
@@ -31,12 +31,12 @@ struct inbox {
 };
 
 /* Stores a chain of arrivals in one durable commit. Each is `fresh` unless it is a repeat. */
-int pending_deliveries_store(struct engine *engine, struct pending_delivery *first,
+int pending_deliveries_store(struct service *service, struct pending_delivery *first,
 			     struct error *err);
 
-int inbox_start(struct inbox *inbox, struct engine *engine, struct error *err);
+int inbox_start(struct inbox *inbox, struct service *service, struct error *err);
 
-/* Borrows `pending`. Once it is settled, the engine's observer is told of its GUID. */
+/* Borrows `pending`. Once it is settled, the service's observer is told of its GUID. */
 void inbox_add(struct inbox *inbox, struct pending_delivery *pending);
 
 /* Whether it is on the disk, or has failed to get there. */

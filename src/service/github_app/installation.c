@@ -13,10 +13,10 @@ static int cancel_all(struct delivery_context *context, const char *account, int
 {
 	auto_list struct list ids = { 0 };
 
-	if (run_list_unfinished(context->engine->db, account, repo_id, &ids, err) < 0)
+	if (run_list_unfinished(context->service->db, account, repo_id, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len; i++)
-		if (engine_cancel(context->engine, ids.items[i], err) < 0)
+		if (run_cancel(context->service, ids.items[i], err) < 0)
 			return -1;
 	return 0;
 }
@@ -27,7 +27,7 @@ static int is_gone(struct delivery_context *context, struct error *err)
 	auto_free char *path = xasprintf("/app/installations/%" PRId64, context->repo.installation);
 	auto_json json_t *installation = NULL;
 
-	if (auth_call_as_app(context->engine->github, "GET", path, NULL, &installation, err) == 0)
+	if (auth_call_as_app(context->service->github, "GET", path, NULL, &installation, err) == 0)
 		return json_text_at(installation, "suspended_at") != NULL;
 	return error_is(err, ERR_GITHUB_NOT_FOUND) ? 1 : -1;
 }
@@ -38,13 +38,13 @@ int on_installation(struct delivery_context *context, struct error *err)
 	auto_free char *account = repo_account(login ? login : "");
 	int gone = is_gone(context, err);
 
-	auth_forget(context->engine->github, context->repo.installation);
+	auth_forget(context->service->github, context->repo.installation);
 	log_info("installation changed", "account", account, "action",
 		 field_text(context->fields, "action"));
 	if (gone != 0)
 		return gone < 0 ? -1 : cancel_all(context, account, 0, err);
 	/* The sweep finishes the checks, and deletes the branches, that had to be left. */
-	return engine_wake(context->engine, SWEEP_SUBJECT, err);
+	return service_wake(context->service, SWEEP_SUBJECT, err);
 }
 
 int on_repositories_removed(struct delivery_context *context, struct error *err)
@@ -52,7 +52,7 @@ int on_repositories_removed(struct delivery_context *context, struct error *err)
 	const json_t *repo;
 	size_t i;
 
-	auth_forget(context->engine->github, context->repo.installation);
+	auth_forget(context->service->github, context->repo.installation);
 	json_array_foreach(json_object_get(context->fields, "repositories_removed"), i, repo)
 		if (cancel_all(context, NULL, json_number_at(repo, "id"), err) < 0)
 			return -1;

@@ -6,7 +6,7 @@
 #include "base/id.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "github/signature.h"
+#include "digest/sha256.h"
 #include "github_app/app.h"
 #include "github_app/check.h"
 #include "github_app/check_details.h"
@@ -38,7 +38,7 @@ void launch_ask_approval(struct launch *launch, const struct delivery_context *c
 	launch_init(launch, context, CHECK_TASKS);
 	launch_without_run(launch, check_details_new("action_required",
 						     "Not run: waiting for a writer's approval",
-						     context->engine->config->github.poll_interval
+						     context->service->config->github.poll_interval
 							     ? by_comment
 							     : by_button,
 						     BUTTON_APPROVE));
@@ -139,7 +139,7 @@ static int submit(struct launch *launch, struct delivery_context *context, struc
 
 	launch->request.repo = xstrdup(context->repo.name);
 	launch->request.ref = xstrdup(check->head);
-	if (engine_submit(context->engine, &submission, &run, err) == 0)
+	if (run_submit(context->service, &submission, &run, err) == 0)
 		check->run_id = xstrdup(run.id);
 	else if (!err->retry_ms)
 		launch_without_run(launch, check_details_new("action_required", "Not run",
@@ -160,7 +160,7 @@ static int find_run(struct launch *launch, struct delivery_context *context, str
 	int found;
 
 	check->digest = digest_of(launch);
-	if ((found = check_load_identical(context->engine->db, check->repo_id, check->head,
+	if ((found = check_load_identical(context->service->db, check->repo_id, check->head,
 					  check->digest, &twin, err)) < 0)
 		return -1;
 	if (found && !twin.conclusion && twin.pull == check->pull)
@@ -182,7 +182,7 @@ static int is_worth_saying(const struct launch *launch, const struct delivery_co
 
 	if (launch->afresh)
 		return 1;
-	if ((found = check_load_latest(context->engine->db, check->repo_id, check->head,
+	if ((found = check_load_latest(context->service->db, check->repo_id, check->head,
 				       check->name, &latest, err)) < 0)
 		return -1;
 	if (found && latest.pull == check->pull && streq(latest.details, details))
@@ -192,7 +192,7 @@ static int is_worth_saying(const struct launch *launch, const struct delivery_co
 		return 1;
 	if (found && latest.run_id && !streq(latest.conclusion, "cancelled"))
 		return 0;
-	if (quota_is_ample(&context->engine->github->quota, context->repo.installation, now_ms()))
+	if (quota_is_ample(&context->service->github->quota, context->repo.installation, now_ms()))
 		return 1;
 	log_warning("too few writes are left to report on an outside contribution", "repo",
 		    context->repo.name, "commit", check->head);
@@ -219,10 +219,10 @@ int launch_start(struct launch *launch, struct delivery_context *context, struct
 	if (wanted <= 0)
 		return wanted;
 	check.details = json_text(launch->details);
-	if (check_insert(context->engine->db, &check, err) < 0)
+	if (check_insert(context->service->db, &check, err) < 0)
 		return -1;
-	return engine_add_work(context->engine, CHECK_WORK, check.id, context->repo.name, NULL, 0,
-			       err);
+	return service_add_work(context->service, CHECK_WORK, check.id, context->repo.name, NULL, 0,
+				err);
 }
 
 void launch_release(struct launch *launch)

@@ -7,10 +7,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "digest/sha256.h"
 #include "github/installations.h"
 #include "github/repo.h"
 #include "github/rest.h"
-#include "github/signature.h"
 #include "github_app/app.h"
 #include "store/poll_cursors.h"
 
@@ -22,7 +22,7 @@
 #define NEWEST_FIRST "sort=updated&direction=desc&per_page=30"
 
 struct poll {
-	struct engine *engine;
+	struct service *service;
 	struct repo repo;
 	int64_t restored_ms;
 };
@@ -84,7 +84,7 @@ static int deliver_pull(const struct poll *poll, const json_t *pull, struct erro
 	auto_free char *name = xasprintf("#%" PRId64, json_number_at(pull, "number")),
 		       *now = pull_state(pull), *before = NULL;
 	auto_transaction struct transaction transaction = { 0 };
-	struct db *db = poll->engine->db;
+	struct db *db = poll->service->db;
 	auto_json json_t *fields = NULL;
 
 	if (transaction_begin(&transaction, db, LAZY, err) < 0 ||
@@ -96,7 +96,7 @@ static int deliver_pull(const struct poll *poll, const json_t *pull, struct erro
 	json_put_text(fields, "sender.login", ""); /* see app/pusher.h */
 	copy_fields(fields, "pull_request", pull,
 		    "number created_at updated_at head.sha head.ref head.repo.full_name");
-	if (app_store_polled(poll->engine, "pull_request", NULL, fields, err) < 0 ||
+	if (app_store_polled(poll->service, "pull_request", NULL, fields, err) < 0 ||
 	    poll_cursor_save(db, poll->repo.id, name, now, err) < 0)
 		return -1;
 	return transaction_commit(&transaction, err);
@@ -120,7 +120,7 @@ static int deliver_comment(const struct poll *poll, const json_t *comment, struc
 	json_put_text(fields, "issue.pull_request.url", page);
 	json_put_text(fields, "sender.login", json_text_at(comment, "user.login"));
 	copy_fields(fields, "comment", comment, "id body created_at");
-	return app_store_polled(poll->engine, "issue_comment", NULL, fields, err);
+	return app_store_polled(poll->service, "issue_comment", NULL, fields, err);
 }
 
 static int deliver_review_comment(const struct poll *poll, const json_t *comment, struct error *err)
@@ -133,7 +133,7 @@ static int deliver_review_comment(const struct poll *poll, const json_t *comment
 	copy_fields(fields, "comment", comment, "id body updated_at");
 	text = json_text(fields);
 	digest = sha256_hex(text, strlen(text));
-	return app_store_polled(poll->engine, "pull_request_review_comment", digest, fields, err);
+	return app_store_polled(poll->service, "pull_request_review_comment", digest, fields, err);
 }
 
 static const struct poll_feed feeds[] = {
@@ -161,7 +161,7 @@ static int read_feed(const struct poll *poll, const struct poll_feed *feed, stru
 	const json_t *item;
 	int more = 0;
 
-	if (poll_cursor_load(poll->engine->db, poll->repo.id, feed->name, &saved, err) < 0)
+	if (poll_cursor_load(poll->service->db, poll->repo.id, feed->name, &saved, err) < 0)
 		return -1;
 	place = json_restore(saved);
 	pages.etag = xstrdup(json_text_at(place, "etag"));
@@ -184,7 +184,7 @@ static int read_feed(const struct poll *poll, const struct poll_feed *feed, stru
 	text = json_text(place);
 	return streq(text, saved)
 		       ? 0
-		       : poll_cursor_save(poll->engine->db, poll->repo.id, feed->name, text, err);
+		       : poll_cursor_save(poll->service->db, poll->repo.id, feed->name, text, err);
 }
 
 /* The next poll is the retry, unless GitHub has said how long to wait. */
@@ -214,12 +214,12 @@ int poll_repo(void *context, const struct work *work, int64_t *wait_ms, struct e
 	struct poll poll = { context };
 	int status;
 
-	if (!poll.engine->config->github.poll_interval)
+	if (!poll.service->config->github.poll_interval)
 		return 0;
-	*wait_ms = poll.engine->config->github.poll_interval;
-	if (poll_restore_time(poll.engine->db, &poll.restored_ms, err) < 0)
+	*wait_ms = poll.service->config->github.poll_interval;
+	if (poll_restore_time(poll.service->db, &poll.restored_ms, err) < 0)
 		return -1;
-	repo_restore(poll.engine->github, work->payload, &poll.repo);
+	repo_restore(poll.service->github, work->payload, &poll.repo);
 	status = read_feeds(&poll, wait_ms, err);
 	repo_release(&poll.repo);
 	return status;
@@ -227,16 +227,16 @@ int poll_repo(void *context, const struct work *work, int64_t *wait_ms, struct e
 
 int poll_installations(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
 {
-	struct engine *engine = context;
+	struct service *service = context;
 	auto_list struct list repos = { 0 };
 
 	(void)work;
-	if (!engine->config->github.poll_interval)
+	if (!service->config->github.poll_interval)
 		return 0;
-	*wait_ms = engine->config->github.poll_interval;
-	if (installations_repos(engine->github, &repos, err) < 0)
+	*wait_ms = service->config->github.poll_interval;
+	if (installations_repos(service->github, &repos, err) < 0)
 		return shrug_off(err, NULL);
 	if (repos.len)
 		*wait_ms *= POLLS_PER_SURVEY;
-	return engine_add_repo_work(engine, POLL_REPO_WORK, &repos, err);
+	return service_add_repo_work(service, POLL_REPO_WORK, &repos, err);
 }

@@ -1,11 +1,11 @@
 /* For a service that GitHub cannot reach: makes the deliveries that it would have sent. */
 #pragma once
 
-#include "runs/pool.h"
+#include "queue/workers.h"
 
 #define POLL_WORK "poll" /* finds the repositories */
 #define POLL_SUBJECT "installations"
 #define POLL_REPO_WORK "poll_repo"
 
-/* The context of each is the engine. */
+/* The context of each is the service. */
 work_handler poll_installations, poll_repo;

@@ -39,12 +39,12 @@ static int is_current(const struct delivery_context *context, struct error *err)
 static int cancel_superseded(struct delivery_context *context, struct error *err)
 {
 	int64_t wait = field_number(context->fields, "received_ms") +
-		       context->engine->config->github.debounce - now_ms();
+		       context->service->config->github.debounce - now_ms();
 	int cancelled =
 		delivery_cancel_runs(context, context->pull.open ? context->pull.head : NULL, err);
 	int recent = cancelled != 0
 			     ? cancelled
-			     : check_was_superseded(context->engine->db, context->repo.id,
+			     : check_was_superseded(context->service->db, context->repo.id,
 						    context->pull.number, now_ms() - MINUTE, err);
 
 	if (recent <= 0 || wait <= 0 ||
@@ -105,9 +105,9 @@ int on_merge_group(struct delivery_context *context, struct error *err)
 	context->pull.head = xstrdup(field_text(context->fields, "merge_group.head_sha"));
 	if (!streq(field_text(context->fields, "action"), "destroyed"))
 		return delivery_open_repo(context, err) < 0 ? -1 : start_checks(context, err);
-	found = check_load_latest(context->engine->db, context->repo.id, context->pull.head,
+	found = check_load_latest(context->service->db, context->repo.id, context->pull.head,
 				  CHECK_TASKS, &check, err);
 	if (found <= 0)
 		return found;
-	return check.run_id && !check.pull ? engine_cancel(context->engine, check.run_id, err) : 0;
+	return check.run_id && !check.pull ? run_cancel(context->service, check.run_id, err) : 0;
 }

@@ -60,33 +60,33 @@ static char *compose(const struct check *check, const struct verdicts *verdicts)
 	return buf_steal(&text);
 }
 
-static int set_text(struct engine *engine, const struct repo *repo, int64_t comment,
+static int set_text(struct service *service, const struct repo *repo, int64_t comment,
 		    const char *text, struct error *err)
 {
 	auto_free char *subject = xasprintf("%" PRId64, comment), *saved = repo_save(repo);
 
-	if (reply_set_text(engine->db, repo->id, comment, text, err) < 0)
+	if (reply_set_text(service->db, repo->id, comment, text, err) < 0)
 		return -1;
-	return engine_add_work(engine, REPLY_WORK, subject, repo->name, saved, 0, err);
+	return service_add_work(service, REPLY_WORK, subject, repo->name, saved, 0, err);
 }
 
-int reply_retract(struct engine *engine, const struct repo *repo, int64_t comment,
+int reply_retract(struct service *service, const struct repo *repo, int64_t comment,
 		  struct error *err)
 {
-	return set_text(engine, repo, comment,
+	return set_text(service, repo, comment,
 			"This suggestion has been edited, and not yet tried again.", err);
 }
 
-static int schedule_one(struct engine *engine, const struct check *check, int64_t comment,
+static int schedule_one(struct service *service, const struct check *check, int64_t comment,
 			const struct verdicts *verdicts, struct error *err)
 {
 	auto_free char *text = compose(check, verdicts);
 	auto_repo struct repo repo = { 0 };
 
 	if (streq(check->conclusion, "cancelled"))
-		return reply_forget(engine->db, check->repo_id, comment, err);
+		return reply_forget(service->db, check->repo_id, comment, err);
 	repo_restore(NULL, check->repo, &repo);
-	return set_text(engine, &repo, comment, text, err);
+	return set_text(service, &repo, comment, text, err);
 }
 
 static int64_t comment_of(const json_t *details, const struct verdict *verdict)
@@ -95,7 +95,7 @@ static int64_t comment_of(const json_t *details, const struct verdict *verdict)
 			      "comment");
 }
 
-int reply_schedule(struct engine *engine, const struct check *check,
+int reply_schedule(struct service *service, const struct check *check,
 		   const struct verdicts *verdicts, struct error *err)
 {
 	auto_json json_t *details = json_restore(check->details);
@@ -107,7 +107,7 @@ int reply_schedule(struct engine *engine, const struct check *check,
 		while (end < verdicts->count &&
 		       comment_of(details, &verdicts->items[end]) == comment)
 			end++;
-		if (schedule_one(engine, check, comment,
+		if (schedule_one(service, check, comment,
 				 &(struct verdicts){ verdicts->items + first, end - first },
 				 err) < 0)
 			return -1;
@@ -155,23 +155,23 @@ static int publish(const struct repo *repo, struct reply *reply, struct error *e
 
 int reply_handle(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
 {
-	const struct engine *engine = context;
+	const struct service *service = context;
 	auto_repo struct repo repo = { 0 };
 	auto_review_reply struct reply reply = { 0 };
 	int64_t comment = 0;
 	int found;
 
 	(void)wait_ms;
-	repo_restore(engine->github, work->payload, &repo);
+	repo_restore(service->github, work->payload, &repo);
 	parse_number(work->subject, INT64_MAX, &comment);
-	if ((found = reply_load(engine->db, repo.id, comment, &reply, err)) <= 0 || !reply.text ||
+	if ((found = reply_load(service->db, repo.id, comment, &reply, err)) <= 0 || !reply.text ||
 	    streq(reply.text, reply.posted))
 		return found < 0 ? -1 : 0;
 	if (reply.marker && !reply.github_id && look_for(&repo, &reply, err) < 0)
 		return -1;
 	if (!reply.marker) {
 		reply.marker = random_hex(12);
-		if (reply_note_posting(engine->db, &reply, err) < 0)
+		if (reply_note_posting(service->db, &reply, err) < 0)
 			return -1;
 	}
 	/* If the suggestion or our reply has been deleted, that was someone's wish. */
@@ -179,5 +179,5 @@ int reply_handle(void *context, const struct work *work, int64_t *wait_ms, struc
 	    !(error_is(err, ERR_GITHUB_NOT_FOUND) && work->failures >= 2))
 		return -1;
 	replace_string(&reply.posted, reply.text);
-	return reply_note_posting(engine->db, &reply, err);
+	return reply_note_posting(service->db, &reply, err);
 }

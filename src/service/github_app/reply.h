@@ -1,21 +1,21 @@
 /* The one reply under each verified suggestion. It never holds any of a command's output. */
 #pragma once
 
-#include "runs/engine.h"
+#include "runs/service.h"
 #include "store/checks.h"
 #include "verify/verdict.h"
 
 #define REPLY_WORK "reply"
 
 /* Stores what each reply should say. Call inside a transaction. */
-int reply_schedule(struct engine *engine, const struct check *check,
+int reply_schedule(struct service *service, const struct check *check,
 		   const struct verdicts *verdicts, struct error *err);
 
 /* For a suggestion that has been edited: takes back any verdict on what it used to say. */
-int reply_retract(struct engine *engine, const struct repo *repo, int64_t comment,
+int reply_retract(struct service *service, const struct repo *repo, int64_t comment,
 		  struct error *err);
 
-/* The context is the engine. */
+/* The context is the service. */
 work_handler reply_handle;
 
 /* A verdict in a few words, after an emoji. */

@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "digest/sha256.h"
 #include "github/rest.h"
-#include "github/signature.h"
 #include "github_app/check_details.h"
 #include "github_app/reply.h"
 #include "github_app/trust.h"
@@ -56,18 +56,18 @@ static int schedule(struct delivery_context *context, int64_t wait_ms, struct er
 	json_put_number(fields, "pull_request.number", number);
 	json_put(fields, "asked", json_boolean(wait_ms == 0));
 	payload = json_text(fields);
-	return engine_add_work(context->engine, wait_ms ? REVIEW_WORK : ASKED_REVIEW_WORK, subject,
-			       context->repo.name, payload, wait_ms, err);
+	return service_add_work(context->service, wait_ms ? REVIEW_WORK : ASKED_REVIEW_WORK,
+				subject, context->repo.name, payload, wait_ms, err);
 }
 
 int on_review_comment(struct delivery_context *context, struct error *err)
 {
-	return schedule(context, context->engine->config->github.debounce, err);
+	return schedule(context, context->service->config->github.debounce, err);
 }
 
 int review_again(struct delivery_context *context, struct error *err)
 {
-	return reply_reset(context->engine->db, context->repo.id, context->pull.number, err) < 0
+	return reply_reset(context->service->db, context->repo.id, context->pull.number, err) < 0
 		       ? -1
 		       : schedule(context, 0, err);
 }
@@ -150,12 +150,12 @@ static int is_new(struct batch *batch, const json_t *comment, const struct list 
 	auto_free char *all = list_join(blocks, "\f"), *digest = sha256_hex(all, strlen(all));
 	int64_t id = json_number_at(comment, "id"),
 		parent = json_number_at(comment, "in_reply_to_id");
-	int found = reply_load(context->engine->db, context->repo.id, id, reply, err);
+	int found = reply_load(context->service->db, context->repo.id, id, reply, err);
 
 	if (found < 0 || streq(reply->digest, digest))
 		return found < 0 ? -1 : 0;
 	if (reply->digest && reply->text &&
-	    reply_retract(context->engine, &context->repo, id, err) < 0)
+	    reply_retract(context->service, &context->repo, id, err) < 0)
 		return -1;
 	batch->again |= found && !reply->digest;
 	reply_release(reply);
@@ -171,7 +171,7 @@ static int is_new(struct batch *batch, const json_t *comment, const struct list 
 
 static int consider(struct batch *batch, const json_t *comment, struct error *err)
 {
-	size_t most = (size_t)batch->context->engine->config->policy.limits.fixes;
+	size_t most = (size_t)batch->context->service->config->policy.limits.fixes;
 	auto_review_reply struct reply reply = { 0 };
 	auto_list struct list blocks = { 0 };
 	auto_json json_t *anchor = NULL;
@@ -239,7 +239,7 @@ static int start(struct batch *batch, bool trusted, struct error *err)
 	    launch_start(&launch, context, err) < 0)
 		return -1;
 	for (size_t i = 0; trusted && i < batch->reply_count; i++)
-		if (reply_record_suggestions(context->engine->db, &batch->replies[i], err) < 0)
+		if (reply_record_suggestions(context->service->db, &batch->replies[i], err) < 0)
 			return -1;
 	if (trusted && batch->full)
 		context->wait_ms = BUSY_WAIT;
@@ -251,13 +251,13 @@ static int is_busy(const struct delivery_context *context, struct error *err)
 {
 	auto_list struct list ids = { 0 };
 
-	if (check_list_running(context->engine->db, context->repo.id,
+	if (check_list_running(context->service->db, context->repo.id,
 			       field_number(context->fields, "pull_request.number"), &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len; i++) {
 		auto_check struct check check = { 0 };
 
-		if (check_load(context->engine->db, ids.items[i], &check, err) < 0)
+		if (check_load(context->service->db, ids.items[i], &check, err) < 0)
 			return -1;
 		if (streq(check.name, CHECK_SUGGESTIONS))
 			return 1;

@@ -1,11 +1,11 @@
 /* What a check run says. Each function returns the body of a request to create or update one. */
 #pragma once
 
-#include "job/json.h"
 #include "job/result.h"
 #include "store/runs.h"
 #include "verify/observation.h"
 #include "verify/verdict.h"
+#include "json/json.h"
 
 /* For a run that is under way. */
 json_t *summary_of_job(const struct job *job, const json_t *details);

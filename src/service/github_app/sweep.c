@@ -18,34 +18,34 @@
 #define MAX_PAGES 100
 #define MAX_REDELIVERIES 200
 
-static int revive_checks(struct engine *engine, struct error *err)
+static int revive_checks(struct service *service, struct error *err)
 {
 	auto_list struct list ids = { 0 };
 
-	if (check_list_without_work(engine->db, now_ms() - HORIZON, &ids, err) < 0)
+	if (check_list_without_work(service->db, now_ms() - HORIZON, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len; i++)
-		if (engine_add_work(engine, CHECK_WORK, ids.items[i], NULL, NULL, 0, err) < 0)
+		if (service_add_work(service, CHECK_WORK, ids.items[i], NULL, NULL, 0, err) < 0)
 			return -1;
 	return 0;
 }
 
-static int visit_repos(struct engine *engine, struct error *err)
+static int visit_repos(struct service *service, struct error *err)
 {
 	auto_list struct list repos = { 0 };
 
-	if (run_list_repos(engine->db, now_ms() - HORIZON, &repos, err) < 0)
+	if (run_list_repos(service->db, now_ms() - HORIZON, &repos, err) < 0)
 		return -1;
-	return engine_add_repo_work(engine, BRANCHES_WORK, &repos, err);
+	return service_add_repo_work(service, BRANCHES_WORK, &repos, err);
 }
 
 int sweep_branches(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
 {
-	const struct engine *engine = context;
+	const struct service *service = context;
 	auto_repo struct repo repo = { 0 };
 
 	(void)wait_ms;
-	repo_restore(engine->github, work->payload, &repo);
+	repo_restore(service->github, work->payload, &repo);
 	if (actions_sweep(&repo, err) < 0)
 		log_warning(err->message, "code", err->code, "repo", repo.name);
 	return 0; /* the next sweep is the retry */
@@ -69,26 +69,26 @@ static int recover(const struct app *app, const json_t *delivery, struct list *s
 	/* What we refused for its content, we would refuse again. */
 	if (status / 100 == 2 || status == 400 || status == 413)
 		return 0;
-	if ((known = delivery_known(app->engine->db, guid, err)) != 0)
+	if ((known = delivery_known(app->service->db, guid, err)) != 0)
 		return known < 0 ? -1 : 0;
 	path = xasprintf("/app/hook/deliveries/%" PRId64 "/attempts",
 			 json_number_at(delivery, "id"));
 	log_info("asking for a missed delivery", "delivery", guid);
 	++*sent;
-	if (auth_call_as_app(app->engine->github, "POST", path, NULL, NULL, err) == 0)
+	if (auth_call_as_app(app->service->github, "POST", path, NULL, NULL, err) == 0)
 		return 0;
 	return err->retry_ms ? -1 : 0;
 }
 
 static int recover_deliveries(const struct app *app, struct error *err)
 {
-	struct github *github = app->engine->github;
+	struct github *github = app->service->github;
 	auto_free char *url = xasprintf("%s/app/hook/deliveries?per_page=100", github->api_url);
 	auto_list struct list seen = { 0 };
 	int64_t began = now_ms(), swept;
 	size_t sent = 0, i;
 
-	if (deliveries_swept(app->engine->db, &swept, err) < 0)
+	if (deliveries_swept(app->service->db, &swept, err) < 0)
 		return -1;
 	for (int pages = 0; url && pages < MAX_PAGES; pages++) {
 		auto_json json_t *page = NULL;
@@ -99,14 +99,14 @@ static int recover_deliveries(const struct app *app, struct error *err)
 		json_array_foreach(page, i, delivery) {
 			if (parse_timestamp(json_text_at(delivery, "delivered_at")) <
 			    swept - OVERLAP)
-				return deliveries_set_swept(app->engine->db, began, err);
+				return deliveries_set_swept(app->service->db, began, err);
 			if (recover(app, delivery, &seen, &sent, err) < 0)
 				return -1;
 			if (sent == MAX_REDELIVERIES)
 				return 0; /* the rest are for the next sweep */
 		}
 	}
-	return deliveries_set_swept(app->engine->db, began, err);
+	return deliveries_set_swept(app->service->db, began, err);
 }
 
 int sweep_handle(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
@@ -114,8 +114,8 @@ int sweep_handle(void *context, const struct work *work, int64_t *wait_ms, struc
 	const struct app *app = context;
 
 	(void)work;
-	*wait_ms = app->engine->config->github.sweep_interval;
-	if (revive_checks(app->engine, err) < 0 || visit_repos(app->engine, err) < 0 ||
+	*wait_ms = app->service->config->github.sweep_interval;
+	if (revive_checks(app->service, err) < 0 || visit_repos(app->service, err) < 0 ||
 	    (app->secrets.path && recover_deliveries(app, err) < 0))
 		log_warning(err->message, "code", err->code, "during", "the sweep");
 	return 0;

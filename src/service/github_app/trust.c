@@ -27,7 +27,7 @@ int trust_sender_commands(const struct delivery_context *context, struct error *
 static int load(const struct delivery_context *context, const char *commit, struct pull_head *head,
 		struct error *err)
 {
-	return head_load(context->engine->db, context->repo.id, context->pull.number, commit, head,
+	return head_load(context->service->db, context->repo.id, context->pull.number, commit, head,
 			 err);
 }
 
@@ -71,8 +71,8 @@ int trust_pushed_commit(const struct delivery_context *context, struct error *er
 	};
 	auto_transaction struct transaction transaction = { 0 };
 
-	if (trusted < 0 || transaction_begin(&transaction, context->engine->db, LAZY, err) < 0 ||
-	    head_record(context->engine->db, context->repo.id, context->pull.number,
+	if (trusted < 0 || transaction_begin(&transaction, context->service->db, LAZY, err) < 0 ||
+	    head_record(context->service->db, context->repo.id, context->pull.number,
 			field_text(fields, "pull_request.head.sha"), &head, err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
@@ -87,7 +87,7 @@ int trust_head(const struct delivery_context *context, struct error *err)
 	if (known != 0)
 		return known < 0 ? -1 : head.trusted;
 	/* A poll has yet to find it, or another worker to judge it. */
-	if (context->engine->config->github.poll_interval)
+	if (context->service->config->github.poll_interval)
 		return context->work->failures < EARLIER_TRIES
 			       ? error_retry(err, ERR_GITHUB_BEHIND, 1,
 					     "%.7s has not been dealt with", context->pull.head)
@@ -106,7 +106,7 @@ int trust_head_was_seen(const struct delivery_context *context, int64_t comment_
 	 * An old commit that is pushed again is as unseen as a new one, and between two polls that
 	 * can happen without a trace.
 	 */
-	if (known <= 0 || !head.latest || context->engine->config->github.poll_interval)
+	if (known <= 0 || !head.latest || context->service->config->github.poll_interval)
 		return known < 0 ? -1 : 0;
 	/* GitHub's times are whole seconds, so the order of arrival settles a tie. */
 	return head.event_ms < comment_ms ||
@@ -118,13 +118,13 @@ int trust_approve(const struct delivery_context *context, struct error *err)
 {
 	log_info("commit approved", "repo", context->repo.name, "commit", context->pull.head, "by",
 		 field_text(context->fields, "sender.login"));
-	return head_approve(context->engine->db, context->repo.id, context->pull.number,
+	return head_approve(context->service->db, context->repo.id, context->pull.number,
 			    context->pull.head, err);
 }
 
 int trust_note_shown(const struct delivery_context *context, int64_t comment_ms, struct error *err)
 {
-	return head_record(context->engine->db, context->repo.id, context->pull.number,
+	return head_record(context->service->db, context->repo.id, context->pull.number,
 			   context->pull.head, &(struct pull_head){ false, comment_ms, now_ms() },
 			   err);
 }

@@ -85,7 +85,7 @@ static int use_tool(struct agent_pass *pass, const json_t *call, struct error *e
 	/* If we crash before the run's id is stored, the same call finds the same run. */
 	auto_free char *key = xasprintf("%s %zu", pass->agent.id, json_array_size(transcript)),
 		       *text = NULL;
-	struct caller caller = { pass->agents->engine, &pass->token, pass->agent.workspace, key,
+	struct caller caller = { pass->agents->service, &pass->token, pass->agent.workspace, key,
 				 .impatient = true };
 	auto_json json_t *awaited = json_pack("{s:O?}", "id", json_at(pass->story, "run")),
 			 *result = NULL;
@@ -115,8 +115,8 @@ static int use_tool(struct agent_pass *pass, const json_t *call, struct error *e
 static int take_turn(struct agent_pass *pass, struct error *err)
 {
 	struct agents *agents = pass->agents;
-	const struct config *config = agents->engine->config;
-	struct caller caller = { agents->engine, &pass->token, pass->agent.workspace,
+	const struct config *config = agents->service->config;
+	struct caller caller = { agents->service, &pass->token, pass->agent.workspace,
 				 .impatient = true };
 	auto_json json_t *tools = tools_list(&caller);
 	json_t *transcript = json_at(pass->story, "transcript"), *message = NULL;
@@ -144,22 +144,22 @@ static int take_turn(struct agent_pass *pass, struct error *err)
 
 static int proceed(struct agent_pass *pass, struct error *err)
 {
-	struct engine *engine = pass->agents->engine;
+	struct service *service = pass->agents->service;
 	const char *run = json_text_at(pass->story, "run");
 	const json_t *call = next_call(json_at(pass->story, "transcript"));
 	auto_workspace struct workspace workspace = { 0 };
 
-	if (token_load_by_id(engine->db, pass->agent.owner, &pass->token, err) < 0)
+	if (token_load_by_id(service->db, pass->agent.owner, &pass->token, err) < 0)
 		return -1;
 	if (pass->agent.cancelled || !pass->token.id)
-		return run && engine_cancel(engine, run, err) < 0
+		return run && run_cancel(service, run, err) < 0
 			       ? -1
 			       : end(pass, "cancelled",
 				     pass->token.id ? "the agent was cancelled"
 						    : "the agent's token was revoked");
-	if (!engine->config->agent.url)
+	if (!service->config->agent.url)
 		return end(pass, "not_configured", "the operator has turned the agent off");
-	if (access_load_workspace(engine->db, &pass->token, pass->agent.workspace, &workspace,
+	if (access_load_workspace(service->db, &pass->token, pass->agent.workspace, &workspace,
 				  err) < 0)
 		return err->retry_ms ? -1
 				     : end(pass, "not_found", "the workspace has been deleted");
@@ -179,9 +179,9 @@ static int advance_agent(void *agents, const struct work *work, int64_t *wait_ms
 {
 	auto_with(agent_pass_release) struct agent_pass pass = { agents, work };
 	auto_transaction struct transaction transaction = { 0 };
-	struct engine *engine = pass.agents->engine;
+	struct service *service = pass.agents->service;
 	auto_free char *story = NULL;
-	int found = agent_load(engine->db, work->subject, &pass.agent, err);
+	int found = agent_load(service->db, work->subject, &pass.agent, err);
 
 	pass.story = json_restore(pass.agent.story);
 	if (found <= 0 || streq(json_text_at(pass.story, "state"), "done"))
@@ -192,23 +192,23 @@ static int advance_agent(void *agents, const struct work *work, int64_t *wait_ms
 	story = json_text(pass.story);
 	if (streq(story, pass.agent.story))
 		return 0;
-	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
-	    work_hold(engine->db, work, err) < 0 ||
-	    agent_set_story(engine->db, pass.agent.id, story, err) < 0 ||
-	    (pass.wait_ms == WORK_DONE && work_finish(engine->db, work, err) < 0))
+	if (transaction_begin(&transaction, service->db, DURABLE, err) < 0 ||
+	    work_hold(service->db, work, err) < 0 ||
+	    agent_set_story(service->db, pass.agent.id, story, err) < 0 ||
+	    (pass.wait_ms == WORK_DONE && work_finish(service->db, work, err) < 0))
 		return -1;
 	/* It is heard once the transaction ends, even if the reply to the commit is lost. */
-	engine_announce(engine, pass.agent.id,
-			!streq(json_text_at(pass.story, "state"), "running"));
+	service_announce(service, pass.agent.id,
+			 !streq(json_text_at(pass.story, "state"), "running"));
 	return transaction_commit(&transaction, err);
 }
 
-int agents_init(struct agents *agents, struct engine *engine, struct error *err)
+int agents_init(struct agents *agents, struct service *service, struct error *err)
 {
-	const struct agent_config *config = &engine->config->agent;
+	const struct agent_config *config = &service->config->agent;
 
-	agents->engine = engine;
-	pool_handle(engine->pool, AGENT_WORK, advance_agent, agents);
+	agents->service = service;
+	workers_handle(service->workers, AGENT_WORK, advance_agent, agents);
 	if (!config->url != !config->model)
 		return error_set(err, ERR_INVALID_CONFIG,
 				 "'agent.url' and 'agent.model' go together; set both");
@@ -253,21 +253,21 @@ int agent_start(struct agents *agents, const struct token *token, const char *wo
 					  xstrdup(token->id) };
 	auto_transaction struct transaction transaction = { 0 };
 	auto_workspace struct workspace found = { 0 };
-	struct engine *engine = agents->engine;
+	struct service *service = agents->service;
 	int64_t others;
 
 	if (access_check_tasks(token, err) < 0 ||
-	    access_load_workspace(engine->db, token, workspace, &found, err) < 0 ||
-	    first_story(&engine->config->agent, request, &agent.story, err) < 0 ||
-	    transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
-	    agent_count_working(engine->db, workspace, &others, err) < 0)
+	    access_load_workspace(service->db, token, workspace, &found, err) < 0 ||
+	    first_story(&service->config->agent, request, &agent.story, err) < 0 ||
+	    transaction_begin(&transaction, service->db, DURABLE, err) < 0 ||
+	    agent_count_working(service->db, workspace, &others, err) < 0)
 		return -1;
 	if (others)
 		return error_set(
 			err, ERR_AGENT_BUSY,
 			"an agent is at work in this workspace; wait for it, or cancel it");
-	if (agent_insert(engine->db, &agent, err) < 0 ||
-	    engine_add_work(engine, AGENT_WORK, agent.id, token->id, NULL, 0, err) < 0 ||
+	if (agent_insert(service->db, &agent, err) < 0 ||
+	    service_add_work(service, AGENT_WORK, agent.id, token->id, NULL, 0, err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
 	*id = steal(agent.id);
@@ -292,7 +292,7 @@ int agent_view(struct agents *agents, const struct token *token, const char *wor
 {
 	auto_agent struct agent agent = { 0 };
 
-	if (load_visible(agents->engine->db, token, workspace, id, &agent, err) < 0)
+	if (load_visible(agents->service->db, token, workspace, id, &agent, err) < 0)
 		return -1;
 	*json = json_pack("{s:s, s:s}", "id", agent.id, "workspace", agent.workspace);
 	json_object_update_new(*json, json_restore(agent.story));
@@ -304,10 +304,10 @@ int agent_cancel(struct agents *agents, const struct token *token, const char *w
 {
 	auto_agent struct agent agent = { 0 };
 
-	if (load_visible(agents->engine->db, token, workspace, id, &agent, err) < 0 ||
-	    agent_mark_cancelled(agents->engine->db, id, err) < 0)
+	if (load_visible(agents->service->db, token, workspace, id, &agent, err) < 0 ||
+	    agent_mark_cancelled(agents->service->db, id, err) < 0)
 		return -1;
-	return engine_wake(agents->engine, id, err);
+	return service_wake(agents->service, id, err);
 }
 
 void agents_release(struct agents *agents)

@@ -7,16 +7,16 @@
 
 #include <stdatomic.h>
 
-#include "runs/engine.h"
+#include "runs/service.h"
 
 struct agents {
-	struct engine *engine;
+	struct service *service;
 	struct buf key;
 	atomic_int asking; /* workers that are waiting for the model */
 };
 
-/* Reads the key, and registers the work. Call before engine_start(). */
-int agents_init(struct agents *agents, struct engine *engine, struct error *err);
+/* Reads the key, and registers the work. Call before service_start(). */
+int agents_init(struct agents *agents, struct service *service, struct error *err);
 
 /* `request` has a `prompt`, and perhaps `max_turns`. The caller frees *id. */
 int agent_start(struct agents *agents, const struct token *token, const char *workspace,

@@ -8,7 +8,7 @@
 #define MAX_EDITED ((size_t)8 << 20)
 #define ENTRIES_A_PAGE 200
 
-#define IN_WORKSPACE caller->engine, caller->token, json_text_at(arguments, "workspace")
+#define IN_WORKSPACE caller->service, caller->token, json_text_at(arguments, "workspace")
 
 static int succeed(int status, json_t **result)
 {
@@ -25,14 +25,14 @@ static void text_argument(const json_t *arguments, const char *name, struct buf 
 int tool_create_workspace(const struct caller *caller, json_t *arguments, json_t **result,
 			  struct error *err)
 {
-	return workspace_create(caller->engine, caller->token, arguments, result, err);
+	return workspace_create(caller->service, caller->token, arguments, result, err);
 }
 
 int tool_list_workspaces(const struct caller *caller, json_t *arguments, json_t **result,
 			 struct error *err)
 {
 	(void)arguments;
-	return workspace_list(caller->engine, caller->token, result, err);
+	return workspace_list(caller->service, caller->token, result, err);
 }
 
 int tool_delete_workspace(const struct caller *caller, json_t *arguments, json_t **result,

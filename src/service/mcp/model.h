@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "job/json.h"
+#include "json/json.h"
 
 /* `tools` is as from tools_list(). *message has a `role`, `content`, and any `tool_calls`. */
 int model_ask(const struct agent_config *config, const struct buf *key, json_t *messages,

@@ -6,7 +6,7 @@
 #include "job/view.h"
 #include "runs/access.h"
 #include "runs/approval.h"
-#include "runs/report.h"
+#include "runs/run_view.h"
 #include "runs/workspaces.h"
 #include "store/events.h"
 
@@ -113,7 +113,7 @@ static int brief_run(const struct caller *caller, const struct run *run, json_t 
 	bool truncated;
 	size_t i;
 
-	if (report_run(caller->engine, run, &whole, err) < 0)
+	if (run_view(caller->service, run, &whole, err) < 0)
 		return -1;
 	brief = *result = json_object();
 	json_array_foreach(json_at(whole, "verdicts"), i, verdict)
@@ -160,12 +160,12 @@ int tool_run(const struct caller *caller, json_t *arguments, json_t **result, st
 
 	json_object_del(arguments, "wait_seconds");
 	if (check_fixes(caller, arguments, err) < 0 ||
-	    access_submit(caller->engine, caller->token, arguments, caller->idempotency_key, false,
+	    access_submit(caller->service, caller->token, arguments, caller->idempotency_key, false,
 			  &made, err) < 0)
 		return -1;
 	/* Nobody can approve it before the model has told them. */
-	if (engine_await(caller->engine, made.id, streq(made.state, AWAITING) ? 0 : deadline, &run,
-			 err) < 0)
+	if (run_await(caller->service, made.id, streq(made.state, AWAITING) ? 0 : deadline, &run,
+		      err) < 0)
 		return -1;
 	return brief_run(caller, &run, result, err);
 }
@@ -175,7 +175,7 @@ static int load_run(const struct caller *caller, const json_t *arguments, struct
 {
 	const char *id = json_text_at(arguments, "id");
 
-	if (access_load_run(caller->engine->db, caller->token, id, run, err) < 0)
+	if (access_load_run(caller->service->db, caller->token, id, run, err) < 0)
 		return -1;
 	if (caller->workspace && !streq(run->workspace, caller->workspace))
 		return error_set(err, ERR_NOT_FOUND, "there is no run '%.64s' in this workspace",
@@ -188,8 +188,8 @@ int tool_get_run(const struct caller *caller, json_t *arguments, json_t **result
 	auto_run struct run run = { 0 };
 
 	if (load_run(caller, arguments, &run, err) < 0 ||
-	    engine_await(caller->engine, json_text_at(arguments, "id"),
-			 deadline_of(caller, arguments), &run, err) < 0)
+	    run_await(caller->service, json_text_at(arguments, "id"),
+		      deadline_of(caller, arguments), &run, err) < 0)
 		return -1;
 	return brief_run(caller, &run, result, err);
 }
@@ -197,7 +197,7 @@ int tool_get_run(const struct caller *caller, json_t *arguments, json_t **result
 int tool_cancel_run(const struct caller *caller, json_t *arguments, json_t **result,
 		    struct error *err)
 {
-	if (access_cancel(caller->engine, caller->token, json_text_at(arguments, "id"), err) < 0)
+	if (access_cancel(caller->service, caller->token, json_text_at(arguments, "id"), err) < 0)
 		return -1;
 	return tool_get_run(caller, arguments, result, err);
 }
@@ -220,7 +220,7 @@ int tool_read_output(const struct caller *caller, json_t *arguments, json_t **re
 	int64_t offset = json_number_at(arguments, "offset"), size = 0, dropped = 0;
 	auto_run struct run run = { 0 };
 	auto_job struct job job = { 0 };
-	auto_cursor struct event_cursor cursor = { caller->engine->db,
+	auto_cursor struct event_cursor cursor = { caller->service->db,
 						   json_text_at(arguments, "id") };
 	auto_buf struct buf page = { 0 };
 	struct event event;
@@ -229,10 +229,10 @@ int tool_read_output(const struct caller *caller, json_t *arguments, json_t **re
 	if (stream && !streq(stream, "stdout") && !streq(stream, "stderr"))
 		return error_set(err, ERR_INVALID_REQUEST, "'stream' must be stdout or stderr");
 	if (load_run(caller, arguments, &run, err) < 0 ||
-	    report_job(cursor.db, run.id, &job, err) < 0 ||
-	    report_step(cursor.db, run.id, &job,
-			json_at(arguments, "step") ? json_number_at(arguments, "step") : -1, &step,
-			err) < 0)
+	    run_view_job(cursor.db, run.id, &job, err) < 0 ||
+	    run_view_step(cursor.db, run.id, &job,
+			  json_at(arguments, "step") ? json_number_at(arguments, "step") : -1,
+			  &step, err) < 0)
 		return -1;
 	while ((found = event_cursor_next(&cursor, &event, err)) > 0) {
 		if (event.step != step ||
@@ -259,9 +259,9 @@ int tool_list_tasks(const struct caller *caller, json_t *arguments, json_t **res
 		   *workspace = json_text_at(arguments, "workspace");
 
 	if (workspace)
-		return workspace_tasks(caller->engine, caller->token, workspace, result, err);
+		return workspace_tasks(caller->service, caller->token, workspace, result, err);
 	if (repo)
-		return access_list_tasks(caller->engine, caller->token, repo, result, err);
-	*result = view_project(&caller->engine->config->project);
+		return access_list_tasks(caller->service, caller->token, repo, result, err);
+	*result = view_project(&caller->service->config->project);
 	return 0;
 }

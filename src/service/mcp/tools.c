@@ -41,7 +41,7 @@ static bool is_among(const char *name, const char *names)
 	return list_has(&list, name);
 }
 
-/* This only keeps a model from trying. The engine is what refuses. */
+/* This only keeps a model from trying. The service is what refuses. */
 static bool is_offered(const struct caller *caller, const char *parameter)
 {
 	if (is_among(parameter, "command js env allow_hosts"))

@@ -1,11 +1,11 @@
 /* What a model can call, whether through MCP or our own agent. catalogue.json describes each. */
 #pragma once
 
-#include "runs/engine.h"
+#include "runs/service.h"
 
 /* On whose behalf a tool acts. */
 struct caller {
-	struct engine *engine;
+	struct service *service;
 	const struct token *token;
 	const char *workspace; /* if set, the only source there is, and no tool asks for one */
 	const char *idempotency_key; /* for a run that the call starts; may be NULL */

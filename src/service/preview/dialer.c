@@ -3,10 +3,10 @@
 #include "base/io.h"
 #include "providers/local.h"
 
-static int load_live_run(const struct engine *engine, const char *id, struct run *run,
+static int load_live_run(const struct service *service, const char *id, struct run *run,
 			 struct error *err)
 {
-	int found = run_load(engine->db, id, run, err);
+	int found = run_load(service->db, id, run, err);
 
 	if (found == 0 || (found > 0 && run_is_done(run)))
 		return error_set(err, ERR_PREVIEW_EXPIRED,
@@ -17,14 +17,14 @@ static int load_live_run(const struct engine *engine, const char *id, struct run
 int dialer_connect(struct dialer *dialer, const char *id, struct error *err)
 {
 	auto_close int control = port_cache_connect(&dialer->port_cache, id), connection = -1;
-	struct fleet *fleet = dialer->engine->fleet;
+	struct fleet *fleet = dialer->service->fleet;
 	auto_run struct run run = { 0 };
 	auto_json json_t *state = NULL;
 	const char *runner;
 
 	if (control >= 0)
 		return port_receive_server(control, err);
-	if (load_live_run(dialer->engine, id, &run, err) < 0)
+	if (load_live_run(dialer->service, id, &run, err) < 0)
 		return -1;
 	if (!run.begun)
 		return port_receive_server(-1, err);

@@ -1,11 +1,11 @@
 /* Connections into running steps, through their doors. Safe from any thread. */
 #pragma once
 
-#include "runs/engine.h"
+#include "runs/service.h"
 #include "tunnel/port_cache.h"
 
 struct dialer {
-	const struct engine *engine;
+	const struct service *service;
 	struct port_cache port_cache;
 };
 

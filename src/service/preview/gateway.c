@@ -71,10 +71,10 @@ static void *run_gateway(void *context)
 	return NULL;
 }
 
-int gateway_start(struct gateway *gateway, const struct engine *engine, int listener,
+int gateway_start(struct gateway *gateway, const struct service *service, int listener,
 		  struct error *err)
 {
-	gateway->dialer.engine = engine;
+	gateway->dialer.service = service;
 	pthread_mutex_init(&gateway->dialer.port_cache.lock, NULL);
 	fair_share_init(&gateway->connections, MAX_CONNECTIONS);
 	unauth_slots_init(&gateway->unauth, MAX_UNAUTH);

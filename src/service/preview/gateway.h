@@ -20,7 +20,7 @@ struct gateway {
 };
 
 /* Takes `listener`, which must not block. */
-int gateway_start(struct gateway *gateway, const struct engine *engine, int listener,
+int gateway_start(struct gateway *gateway, const struct service *service, int listener,
 		  struct error *err);
 
 /* Hangs up on every client. */

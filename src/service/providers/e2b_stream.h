@@ -1,7 +1,7 @@
 /* The streams of messages to and from the daemon in an E2B sandbox, whose guest is not trusted. */
 #pragma once
 
-#include "job/json.h"
+#include "json/json.h"
 
 struct e2b_output {
 	int64_t status;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "github/github.h"
-#include "job/json.h"
 #include "verify/observation.h"
 #include "wire/event.h"
 #include "wire/job.h"
+#include "json/json.h"
 
 /* How a provider reaches the store. Its functions may be called from any thread. */
 struct provider_host {

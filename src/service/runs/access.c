@@ -7,8 +7,8 @@
 #include "base/id.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "digest/sha256.h"
 #include "github/repo.h"
-#include "github/signature.h"
 #include "job/names.h"
 #include "job/view.h"
 #include "runs/admit.h"
@@ -174,18 +174,18 @@ int access_load_run(struct db *db, const struct token *token, const char *id, st
 		       : no_such_run(id, err);
 }
 
-int access_cancel(struct engine *engine, const struct token *token, const char *id,
+int access_cancel(struct service *service, const struct token *token, const char *id,
 		  struct error *err)
 {
 	auto_run struct run run = { 0 };
 
-	if (access_load_run(engine->db, token, id, &run, err) < 0)
+	if (access_load_run(service->db, token, id, &run, err) < 0)
 		return -1;
-	return sees(token, run.owner, run.repo_name) ? engine_cancel(engine, id, err)
+	return sees(token, run.owner, run.repo_name) ? run_cancel(service, id, err)
 						     : no_such_run(id, err);
 }
 
-int access_submit(struct engine *engine, const struct token *token, const json_t *json,
+int access_submit(struct service *service, const struct token *token, const json_t *json,
 		  const char *key, bool unannounced, struct run *run, struct error *err)
 {
 	auto_free char *id = id_new("run_");
@@ -200,22 +200,22 @@ int access_submit(struct engine *engine, const struct token *token, const json_t
 	const char *field;
 
 	if (request_from_json(json, &request, err) < 0 || access_check_tasks(token, err) < 0 ||
-	    check_workspace(engine->db, token, request.workspace, err) < 0)
+	    check_workspace(service->db, token, request.workspace, err) < 0)
 		return -1;
 	for (size_t i = 0; i < request.fixes.count; i++)
-		if (check_workspace(engine->db, token, request.fixes.items[i].workspace, err) < 0)
+		if (check_workspace(service->db, token, request.fixes.items[i].workspace, err) < 0)
 			return -1;
-	if (fix_source_settle(engine->db, &request, err) < 0 ||
+	if (fix_source_settle(service->db, &request, err) < 0 ||
 	    (request.repo && access_check_repo(token, request.repo, err) < 0))
 		return -1;
 	field = access_may_exec(token) ? NULL : request_beyond_tasks(&request);
 	if (field && !list_has(&token->scopes, "exec:ask"))
 		return error_set(err, ERR_FORBIDDEN, "'%s' takes the scope 'exec'", field);
 	submission.asker = field ? token : NULL;
-	return engine_submit(engine, &submission, run, err);
+	return run_submit(service, &submission, run, err);
 }
 
-int access_list_tasks(struct engine *engine, const struct token *token, const char *name,
+int access_list_tasks(struct service *service, const struct token *token, const char *name,
 		      json_t **json, struct error *err)
 {
 	auto_repo struct repo repo = { 0 };
@@ -224,7 +224,7 @@ int access_list_tasks(struct engine *engine, const struct token *token, const ch
 	if (!is_repo_name(name))
 		return error_set(err, ERR_INVALID_REQUEST, "'%.200s' is not OWNER/NAME", name);
 	if (access_check_repo(token, name, err) < 0 ||
-	    admit_open_repo(engine, name, &repo, &project, err) < 0)
+	    admit_open_repo(service, name, &repo, &project, err) < 0)
 		return -1;
 	*json = view_project(&project);
 	return 0;

@@ -5,50 +5,50 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "config/repository.h"
+#include "digest/sha256.h"
 #include "github/repo.h"
-#include "github/signature.h"
 #include "job/changes.h"
 #include "job/label.h"
-#include "runs/report.h"
+#include "runs/run_view.h"
 #include "runs/workspace_runner.h"
 #include "runs/workspace_runs.h"
 #include "verify/plan.h"
 
-int admit_check_github(const struct engine *engine, struct error *err)
+int admit_check_github(const struct service *service, struct error *err)
 {
-	if (engine->github)
+	if (service->github)
 		return 0;
 	return error_set(
 		err, ERR_NOT_CONFIGURED,
 		"a repository needs a GitHub App; set github.app_id and github.private_key_file");
 }
 
-int admit_open_repo(const struct engine *engine, const char *name, struct repo *repo,
+int admit_open_repo(const struct service *service, const char *name, struct repo *repo,
 		    struct project *project, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
 
-	*repo = (struct repo){ engine->github, .name = xstrdup(name) };
-	if (admit_check_github(engine, err) < 0 || repo_open(repo, err) < 0)
+	*repo = (struct repo){ service->github, .name = xstrdup(name) };
+	if (admit_check_github(service, err) < 0 || repo_open(repo, err) < 0)
 		return -1;
 	/* A token's reach was judged by the name that was asked for. */
 	if (strncasecmp(repo->name, name, strcspn(name, "/") + 1) != 0)
 		return error_set(err, ERR_UNKNOWN_REPO,
 				 "'%s' has moved to another owner; ask for it by its new name",
 				 name);
-	return repo_project(repo, NULL, engine->config->policy.limits.yaml_size, &text, project,
+	return repo_project(repo, NULL, service->config->policy.limits.yaml_size, &text, project,
 			    err) < 0
 		       ? -1
 		       : 0;
 }
 
-int admit_open_workspace(const struct engine *engine, const struct workspace *workspace,
+int admit_open_workspace(const struct service *service, const struct workspace *workspace,
 			 struct repo *repo, struct project *project, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
 
 	if (workspace->repo_name)
-		return admit_open_repo(engine, workspace->repo_name, repo, project, err);
+		return admit_open_repo(service, workspace->repo_name, repo, project, err);
 	if (!workspace->config)
 		return 0;
 	buf_puts(&text, workspace->config);
@@ -65,13 +65,13 @@ static size_t total_length(const struct list *list)
 }
 
 /* Some of a request is copied into every step, which must not multiply it beyond reason. */
-static int check_copies(const struct engine *engine, const struct request *request,
+static int check_copies(const struct service *service, const struct request *request,
 			const struct project *project, struct error *err)
 {
 	size_t each = request->input.len + total_length(&request->env) +
 		      total_length(&request->allow_hosts);
 	size_t steps = request->command.len ? 1 : project->task_count;
-	int64_t most = engine->config->policy.limits.request_size;
+	int64_t most = service->config->policy.limits.request_size;
 
 	if (each * steps * (request->fixes.count + 1) > (size_t)most)
 		return error_set(
@@ -104,11 +104,11 @@ static void offer_to_keep(const char *workspace, const struct buf *patch, struct
 		label_add(job->steps, JOB_KEEP_LABEL, name);
 }
 
-static int check_previews(const struct engine *engine, const struct job *job, struct error *err)
+static int check_previews(const struct service *service, const struct job *job, struct error *err)
 {
 	for (size_t i = 0; i < job->step_count; i++)
 		if (job->steps[i].port)
-			return engine_check_runner_shared(engine, "previews", err);
+			return service_check_runner_shared(service, "previews", err);
 	return 0;
 }
 
@@ -117,7 +117,7 @@ static int check_previews(const struct engine *engine, const struct job *job, st
  * NULL unless the run is on a workspace whose files the provider lacks. A check's job lists the
  * files that may be annotated.
  */
-static int plan_run(const struct engine *engine, struct run *run, const struct request *request,
+static int plan_run(const struct service *service, struct run *run, const struct request *request,
 		    const struct repo *repo, const struct project *project, const struct buf *patch,
 		    bool for_check, struct buf *job_text, struct error *err)
 {
@@ -126,7 +126,7 @@ static int plan_run(const struct engine *engine, struct run *run, const struct r
 		.id = run->id,
 		.request = request,
 		.project = project,
-		.policy = &engine->config->policy,
+		.policy = &service->config->policy,
 		.commit = commit,
 		.clone_url = repo ? repo->clone_url : NULL,
 		.patch = patch,
@@ -135,13 +135,13 @@ static int plan_run(const struct engine *engine, struct run *run, const struct r
 	auto_job struct job job = { 0 };
 	struct provider *provider;
 
-	if (engine_provider(engine, run->provider, &provider, err) < 0 ||
-	    check_copies(engine, request, project, err) < 0 ||
+	if (service_provider(service, run->provider, &provider, err) < 0 ||
+	    check_copies(service, request, project, err) < 0 ||
 	    check_privacy(provider, request, repo, patch, err) < 0)
 		return -1;
 	plan.tool_cache = provider->tool_cache;
-	plan.previews = provider->has_previews && engine->preview_links.key;
-	if (verify_plan(&plan, &job, err) < 0 || check_previews(engine, &job, err) < 0)
+	plan.previews = provider->has_previews && service->preview_urls.key;
+	if (verify_plan(&plan, &job, err) < 0 || check_previews(service, &job, err) < 0)
 		return -1;
 	if (patch && request->fixes.count == 0)
 		changes_plan_diff(&plan, plan.policy->limits.patch_size, &job);
@@ -153,7 +153,7 @@ static int plan_run(const struct engine *engine, struct run *run, const struct r
 	return 0;
 }
 
-static int plan_in_workspace(const struct engine *engine, struct run *run,
+static int plan_in_workspace(const struct service *service, struct run *run,
 			     const struct request *request, struct buf *job_text, struct error *err)
 {
 	auto_workspace struct workspace workspace = { 0 };
@@ -162,29 +162,30 @@ static int plan_in_workspace(const struct engine *engine, struct run *run,
 	auto_buf struct buf patch = { 0 };
 	struct provider *provider;
 
-	if (workspace_require(engine, run->workspace, &workspace, err) < 0 ||
-	    engine_provider(engine, run->provider, &provider, err) < 0 ||
-	    (!request->js && admit_open_workspace(engine, &workspace, &repo, &own, err) < 0))
+	if (workspace_require(service, run->workspace, &workspace, err) < 0 ||
+	    service_provider(service, run->provider, &provider, err) < 0 ||
+	    (!request->js && admit_open_workspace(service, &workspace, &repo, &own, err) < 0))
 		return -1;
 	if (!provider->has_workspaces &&
-	    workspace_changes_for_run(engine, &workspace, &patch, err) < 0)
+	    workspace_changes_for_run(service, &workspace, &patch, err) < 0)
 		return -1;
-	return plan_run(engine, run, request, repo.name ? &repo : NULL,
-			repo.name || workspace.config ? &own : &engine->config->project,
+	return plan_run(service, run, request, repo.name ? &repo : NULL,
+			repo.name || workspace.config ? &own : &service->config->project,
 			provider->has_workspaces ? NULL : &patch, false, job_text, err);
 }
 
 /* For a request that names no repository. */
-static int plan_without_repo(const struct engine *engine, struct run *run,
+static int plan_without_repo(const struct service *service, struct run *run,
 			     const struct request *request, struct buf *job_text, struct error *err)
 {
 	if (run->workspace)
-		return plan_in_workspace(engine, run, request, job_text, err);
-	return plan_run(engine, run, request, NULL, &engine->config->project, NULL, false, job_text,
-			err);
+		return plan_in_workspace(service, run, request, job_text, err);
+	return plan_run(service, run, request, NULL, &service->config->project, NULL, false,
+			job_text, err);
 }
 
-int admit_run(const struct engine *engine, struct run *run, struct buf *job_text, struct error *err)
+int admit_run(const struct service *service, struct run *run, struct buf *job_text,
+	      struct error *err)
 {
 	auto_buf struct buf text = { 0 };
 	auto_json json_t *json = NULL;
@@ -192,30 +193,30 @@ int admit_run(const struct engine *engine, struct run *run, struct buf *job_text
 	auto_repo struct repo repo = { 0 };
 	auto_project struct project project = { 0 };
 
-	if (run_get_text(engine->db, run->id, "request", &text, err) < 0 ||
+	if (run_get_text(service->db, run->id, "request", &text, err) < 0 ||
 	    json_parse(buf_text(&text), text.len, &json, err) < 0 ||
 	    request_from_json(json, &request, err) < 0 ||
-	    workspace_fill_fixes(engine, &request.fixes, err) < 0 ||
-	    report_keep_patches(engine->db, run->id, &request.fixes, err) < 0)
+	    workspace_fill_fixes(service, &request.fixes, err) < 0 ||
+	    run_view_keep_patches(service->db, run->id, &request.fixes, err) < 0)
 		return -1;
 	if (!request.repo)
-		return plan_without_repo(engine, run, &request, job_text, err);
-	if (admit_open_repo(engine, request.repo, &repo, &project, err) < 0 ||
+		return plan_without_repo(service, run, &request, job_text, err);
+	if (admit_open_repo(service, request.repo, &repo, &project, err) < 0 ||
 	    repo_resolve(&repo, request.ref, &run->commit, err) < 0)
 		return -1;
-	return plan_run(engine, run, &request, &repo, &project, NULL, false, job_text, err);
+	return plan_run(service, run, &request, &repo, &project, NULL, false, job_text, err);
 }
 
-int admit_submission(const struct engine *engine, const struct submission *submission,
+int admit_submission(const struct service *service, const struct submission *submission,
 		     struct run *run, struct buf *job_text, struct error *err)
 {
 	const struct request *request = submission->request;
 
 	if (submission->repo)
-		return plan_run(engine, run, request, submission->repo, submission->project, NULL,
+		return plan_run(service, run, request, submission->repo, submission->project, NULL,
 				true, job_text, err);
 	if (request->repo || (run->repo_name && !request->js) ||
 	    fixes_name_workspace(&request->fixes))
 		return 0;
-	return plan_without_repo(engine, run, request, job_text, err);
+	return plan_without_repo(service, run, request, job_text, err);
 }

@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include "runs/engine.h"
+#include "runs/service.h"
 
-/* The context is the engine. */
+/* The context is the service. */
 work_handler advance_run;
 
 /*
@@ -17,5 +17,5 @@ work_handler advance_run;
  * network. `opening` is the transaction that made the run, and this commits it: if the job can
  * start, together with the record that it has. So no crash can leave the one without the other.
  */
-int advance_new_run(struct engine *engine, const char *id, struct transaction *opening,
+int advance_new_run(struct service *service, const char *id, struct transaction *opening,
 		    struct error *err);

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "github/signature.h"
+#include "digest/sha256.h"
 #include "job/result.h"
 #include "runs/access.h"
 
@@ -14,9 +14,9 @@
  * What a provider can reach is a fact, and what a command's text will do is a guess. Hosts add to
  * that reach, and tasks can have hosts of their own.
  */
-bool approval_is_waived(const struct engine *engine, const struct request *request)
+bool approval_is_waived(const struct service *service, const struct request *request)
 {
-	return list_has(&engine->config->approvals.waive, request_provider(request)) &&
+	return list_has(&service->config->approvals.waive, request_provider(request)) &&
 	       request->allow_hosts.len == 0 && (request->command.len || request->js);
 }
 
@@ -55,29 +55,29 @@ static int settle(struct db *db, const char *id, const char *decision, const str
 	return settled;
 }
 
-int approval_request(const struct engine *engine, const struct token *token, const struct run *run,
-		     struct error *err)
+int approval_request(const struct service *service, const struct token *token,
+		     const struct run *run, struct error *err)
 {
 	auto_approval struct approval record = {
 		.run_id = xstrdup(run->id),
 		.requester = describe_token(token),
 		.repo = xstrdup(run->repo_name),
 		.requested_ms = run->created_ms,
-		.expires_ms = run->created_ms + engine->config->approvals.timeout,
+		.expires_ms = run->created_ms + service->config->approvals.timeout,
 	};
 
-	if (approval_insert(engine->db, &record, err) < 0)
+	if (approval_insert(service->db, &record, err) < 0)
 		return -1;
 	if (streq(run->state, AWAITING))
 		return 0;
-	return settle(engine->db, run->id, "waived", NULL, err) < 0 ? -1 : 0;
+	return settle(service->db, run->id, "waived", NULL, err) < 0 ? -1 : 0;
 }
 
-int approval_check(const struct engine *engine, const struct run *run, int64_t *wait_ms,
+int approval_check(const struct service *service, const struct run *run, int64_t *wait_ms,
 		   struct error *err)
 {
 	auto_approval struct approval record = { 0 };
-	int status = approval_load(engine->db, run->id, &record, err);
+	int status = approval_load(service->db, run->id, &record, err);
 
 	if (status < 0 || streq(record.decision, "approved"))
 		return status;
@@ -88,18 +88,18 @@ int approval_check(const struct engine *engine, const struct run *run, int64_t *
 		return 0;
 	/* If a decision got in first, it has woken us. */
 	if (!record.decision && status > 0 &&
-	    (status = settle(engine->db, run->id, "expired", NULL, err)) <= 0)
+	    (status = settle(service->db, run->id, "expired", NULL, err)) <= 0)
 		return status;
 	return error_set(err, ERR_APPROVAL_EXPIRED,
 			 "nobody approved it within %s; ask again when someone can",
 			 duration_text(record.expires_ms - record.requested_ms).text);
 }
 
-int approval_withdraw(const struct engine *engine, const struct run *run, struct error *err)
+int approval_withdraw(const struct service *service, const struct run *run, struct error *err)
 {
 	if (!streq(run->state, AWAITING))
 		return 0;
-	return settle(engine->db, run->id, "withdrawn", NULL, err) < 0 ? -1 : 0;
+	return settle(service->db, run->id, "withdrawn", NULL, err) < 0 ? -1 : 0;
 }
 
 static int check_decidable(struct db *db, const struct run *run, bool approve, const char *expected,
@@ -128,7 +128,7 @@ static int check_decidable(struct db *db, const struct run *run, bool approve, c
 	return 0;
 }
 
-int approval_decide(struct engine *engine, const struct token *token, const struct run *run,
+int approval_decide(struct service *service, const struct token *token, const struct run *run,
 		    bool approve, const char *digest, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
@@ -139,12 +139,12 @@ int approval_decide(struct engine *engine, const struct token *token, const stru
 			"that takes the scope 'approve', on a token that names the run's repository");
 	if (approve && streq(token->id, run->owner))
 		return error_set(err, ERR_FORBIDDEN, "a token cannot approve its own request");
-	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
-	    check_decidable(engine->db, run, approve, digest, err) < 0 ||
-	    settle(engine->db, run->id, approve ? "approved" : "denied", token, err) < 0 ||
-	    engine_wake(engine, run->id, err) < 0 || transaction_commit(&transaction, err) < 0)
+	if (transaction_begin(&transaction, service->db, DURABLE, err) < 0 ||
+	    check_decidable(service->db, run, approve, digest, err) < 0 ||
+	    settle(service->db, run->id, approve ? "approved" : "denied", token, err) < 0 ||
+	    service_wake(service, run->id, err) < 0 || transaction_commit(&transaction, err) < 0)
 		return -1;
-	engine_announce(engine, run->id, false);
+	service_announce(service, run->id, false);
 	return 0;
 }
 
@@ -187,7 +187,7 @@ static int put_pending(struct db *db, const char *id, json_t *json, struct error
 	return 0;
 }
 
-int approval_view(const struct engine *engine, const struct approval *approval, json_t **json,
+int approval_view(const struct service *service, const struct approval *approval, json_t **json,
 		  struct error *err)
 {
 	auto_json json_t *view = json_object();
@@ -201,7 +201,7 @@ int approval_view(const struct engine *engine, const struct approval *approval, 
 	json_put(view, "decided_at", json_from_time(approval->decided_ms));
 	json_put_text(view, "digest", approval->digest);
 	json_put(view, "request", approval->subject ? json_restore(approval->subject) : NULL);
-	if (!approval->decision && put_pending(engine->db, approval->run_id, view, err) < 0)
+	if (!approval->decision && put_pending(service->db, approval->run_id, view, err) < 0)
 		return -1;
 	*json = steal(view);
 	return 0;

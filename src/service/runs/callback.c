@@ -6,17 +6,17 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "github/signature.h"
+#include "digest/sha256.h"
 #include "http/url.h"
-#include "runs/report.h"
+#include "runs/run_view.h"
 #include "wire/hosts.h"
 
 #define MIN_KEY 24
 #define TIMEOUT (10 * SECOND)
 
-int callback_load_key(struct engine *engine, struct error *err)
+int callback_load_key(struct service *service, struct error *err)
 {
-	const char *path = engine->config->callbacks.secret_file, *encoded;
+	const char *path = service->config->callbacks.secret_file, *encoded;
 	auto_with(buf_wipe) struct buf secret = { 0 };
 
 	if (!path)
@@ -24,8 +24,8 @@ int callback_load_key(struct engine *engine, struct error *err)
 	if (config_read_secret("callbacks.secret_file", path, &secret, err) < 0)
 		return -1;
 	encoded = after_prefix(secret.data, "whsec_");
-	if (!base64_decode(&engine->callback_key, encoded ? encoded : secret.data) ||
-	    engine->callback_key.len < MIN_KEY)
+	if (!base64_decode(&service->callback_key, encoded ? encoded : secret.data) ||
+	    service->callback_key.len < MIN_KEY)
 		return error_set(
 			err, ERR_INVALID_CONFIG,
 			"callbacks.secret_file must hold at least %d bytes in base64; make it with: echo whsec_$(openssl rand -base64 32)",
@@ -33,13 +33,13 @@ int callback_load_key(struct engine *engine, struct error *err)
 	return 0;
 }
 
-int callback_check_url(const struct engine *engine, const char *url, struct error *err)
+int callback_check_url(const struct service *service, const char *url, struct error *err)
 {
-	const struct list *allowed = &engine->config->callbacks.hosts;
+	const struct list *allowed = &service->config->callbacks.hosts;
 	auto_free char *host = url_host(url);
 	struct host parsed;
 
-	if (engine->callback_key.len == 0)
+	if (service->callback_key.len == 0)
 		return error_set(
 			err, ERR_NOT_CONFIGURED,
 			"callbacks are off; the operator can set callbacks.hosts and callbacks.secret_file");
@@ -62,7 +62,7 @@ static void add_headers(const struct buf *key, const char *id, const char *body,
 	struct quantity time = number_text(now_ms() / SECOND);
 	auto_free char *content = xasprintf("%s.%s.%s", id, time.text, body);
 	auto_buf struct buf signature = { 0 };
-	unsigned char digest[HMAC_BYTES];
+	unsigned char digest[SHA256_BYTES];
 
 	hmac_sha256(key->data, key->len, content, strlen(content), digest);
 	base64_encode(&signature, digest, sizeof(digest));
@@ -74,25 +74,25 @@ static void add_headers(const struct buf *key, const char *id, const char *body,
 
 int callback_send(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
 {
-	const struct engine *engine = context;
+	const struct service *service = context;
 	auto_run struct run run = { 0 };
 	auto_json json_t *data = NULL, *message = NULL;
 	auto_free char *body = NULL;
 	auto_list struct list headers = { 0 };
 	auto_reply struct http_reply reply = { 0 };
 	struct http_request request;
-	int found = run_load(engine->db, work->subject, &run, err);
+	int found = run_load(service->db, work->subject, &run, err);
 
 	(void)wait_ms;
 	if (found <= 0)
 		return found;
-	if (callback_check_url(engine, run.callback_url, err) < 0 ||
-	    report_run(engine, &run, &data, err) < 0)
+	if (callback_check_url(service, run.callback_url, err) < 0 ||
+	    run_view(service, &run, &data, err) < 0)
 		return -1;
 	message = json_pack("{s:s, s:O, s:O}", "type", "run.done", "timestamp",
 			    json_at(data, "finished_at"), "data", data);
 	body = json_text(message);
-	add_headers(&engine->callback_key, run.id, body, &headers);
+	add_headers(&service->callback_key, run.id, body, &headers);
 	request = (struct http_request){
 		.method = "POST",
 		.url = run.callback_url,

@@ -1,15 +1,15 @@
 /* Tells a caller that its run is done, at least once, in the Standard Webhooks format. */
 #pragma once
 
-#include "runs/engine.h"
+#include "runs/service.h"
 
 #define CALLBACK_WORK "callback"
 
 /* Reads callbacks.secret_file, if it is set. */
-int callback_load_key(struct engine *engine, struct error *err);
+int callback_load_key(struct service *service, struct error *err);
 
 /* Fails unless callbacks are on, and the operator allows the URL's host. */
-int callback_check_url(const struct engine *engine, const char *url, struct error *err);
+int callback_check_url(const struct service *service, const char *url, struct error *err);
 
-/* The context is the engine, and the subject a run. */
+/* The context is the service, and the subject a run. */
 work_handler callback_send;

@@ -37,32 +37,32 @@ static void add_plain(struct meter *meter, const struct metric *metric, int64_t 
 	meter_add(meter, metric, LABELS(NULL), (double)amount);
 }
 
-void metrics_init(struct engine *engine)
+void metrics_init(struct service *service)
 {
-	for (size_t i = 0; i < engine->provider_count; i++)
+	for (size_t i = 0; i < service->provider_count; i++)
 		for (enum ending ending = ENDING_LOST; ending <= ENDING_TOO_MANY_PROCESSES;
 		     ending++)
-			meter_add(&engine->meter, &endings,
-				  LABELS(engine->providers[i]->name, ending_name(ending)), 0);
-	add_plain(&engine->meter, &billed, 0);
-	add_plain(&engine->meter, &over_budget, 0);
+			meter_add(&service->meter, &endings,
+				  LABELS(service->providers[i]->name, ending_name(ending)), 0);
+	add_plain(&service->meter, &billed, 0);
+	add_plain(&service->meter, &over_budget, 0);
 }
 
-void metrics_note_running(struct engine *engine, const struct run *run)
+void metrics_note_running(struct service *service, const struct run *run)
 {
-	meter_observe(&engine->meter, &waits, LABELS(run->provider),
+	meter_observe(&service->meter, &waits, LABELS(run->provider),
 		      seconds(now_ms() - run->created_ms));
 }
 
-void metrics_note_minutes(void *engine, int64_t minutes)
+void metrics_note_minutes(void *service, int64_t minutes)
 {
-	add_plain(&((struct engine *)engine)->meter, &billed, minutes * 60);
+	add_plain(&((struct service *)service)->meter, &billed, minutes * 60);
 }
 
-void metrics_note_done(struct engine *engine, const struct run *run, const json_t *view,
+void metrics_note_done(struct service *service, const struct run *run, const json_t *view,
 		       const struct verdicts *given)
 {
-	struct meter *meter = &engine->meter;
+	struct meter *meter = &service->meter;
 
 	meter_add(meter, &endings, LABELS(run->provider, json_text_at(view, "ending")), 1);
 	meter_observe(meter, &durations, LABELS(run->provider),
@@ -98,16 +98,16 @@ static void sample_github(struct github *github, struct meter *now)
 	add_plain(now, &blocked, figures.blocked);
 }
 
-int metrics_sample(const struct engine *engine, struct meter *now, struct error *err)
+int metrics_sample(const struct service *service, struct meter *now, struct error *err)
 {
 	static const char *const states[] = { AWAITING, "queued", "running" };
 	struct store_stats stats;
 
-	for (size_t i = 0; i < engine->provider_count; i++)
+	for (size_t i = 0; i < service->provider_count; i++)
 		for (size_t j = 0; j < COUNT(states); j++)
-			add_runs(now, engine->providers[i]->name, states[j], 0, 0);
-	if (store_stats_runs(engine->db, add_runs, now, err) < 0 ||
-	    store_stats_load(engine->db, &stats, err) < 0)
+			add_runs(now, service->providers[i]->name, states[j], 0, 0);
+	if (store_stats_runs(service->db, add_runs, now, err) < 0 ||
+	    store_stats_load(service->db, &stats, err) < 0)
 		return -1;
 	meter_add(now, &work, LABELS("waiting"), (double)stats.work_waiting);
 	meter_add(now, &work, LABELS("due"), (double)stats.work_due);
@@ -117,7 +117,7 @@ int metrics_sample(const struct engine *engine, struct meter *now, struct error 
 	add_plain(now, &workspaces, stats.workspaces);
 	add_plain(now, &store_size, stats.bytes);
 	add_plain(now, &store_free, stats.free_bytes);
-	if (engine->github)
-		sample_github(engine->github, now);
+	if (service->github)
+		sample_github(service->github, now);
 	return 0;
 }

@@ -1,20 +1,20 @@
 /* Accepting a request: checks it, and stores it as a run. */
-#include "runs/engine.h"
+#include "runs/service.h"
 
 #include <inttypes.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "digest/sha256.h"
 #include "github/repo.h"
-#include "github/signature.h"
 #include "runs/admit.h"
 #include "runs/advance.h"
 #include "runs/approval.h"
 #include "runs/callback.h"
 #include "runs/workspace_runs.h"
 
-static char *lane_of(const struct provider *provider, const char *repo)
+static char *concurrency_group_of(const struct provider *provider, const char *repo)
 {
 	auto_free char *account = provider->on_github && repo ? repo_account(repo) : NULL;
 
@@ -31,12 +31,12 @@ static void write_request(const struct request *request, struct buf *text)
 }
 
 /* A run on a workspace has that workspace's repository and commit. */
-static int join_workspace(const struct engine *engine, const struct provider *provider,
+static int join_workspace(const struct service *service, const struct provider *provider,
 			  struct run *run, struct error *err)
 {
 	auto_workspace struct workspace workspace = { 0 };
 
-	if (workspace_require(engine, run->workspace, &workspace, err) < 0)
+	if (workspace_require(service, run->workspace, &workspace, err) < 0)
 		return -1;
 	if (!provider->has_workspaces && !workspace.repo_name)
 		return error_set(
@@ -49,21 +49,22 @@ static int join_workspace(const struct engine *engine, const struct provider *pr
 }
 
 /* Makes the run, and its job if that takes no call to GitHub or the runner. */
-static int prepare(const struct engine *engine, const struct submission *submission,
+static int prepare(const struct service *service, const struct submission *submission,
 		   struct run *run, struct buf *job_text, struct error *err)
 {
 	const struct request *request = submission->request;
 	struct provider *provider;
 
-	if (request_check(request, &engine->config->policy.limits, err) < 0 ||
-	    (request->repo && admit_check_github(engine, err) < 0) ||
-	    (request->callback_url && callback_check_url(engine, request->callback_url, err) < 0) ||
-	    engine_provider(engine, request_provider(request), &provider, err) < 0)
+	if (request_check(request, &service->config->policy.limits, err) < 0 ||
+	    (request->repo && admit_check_github(service, err) < 0) ||
+	    (request->callback_url &&
+	     callback_check_url(service, request->callback_url, err) < 0) ||
+	    service_provider(service, request_provider(request), &provider, err) < 0)
 		return -1;
 	*run = (struct run){
 		.id = xstrdup(submission->id),
 		.owner = xstrdup(submission->owner),
-		.state = xstrdup(submission->asker && !approval_is_waived(engine, request)
+		.state = xstrdup(submission->asker && !approval_is_waived(service, request)
 					 ? AWAITING
 					 : "queued"),
 		.provider = xstrdup(provider->name),
@@ -76,10 +77,10 @@ static int prepare(const struct engine *engine, const struct submission *submiss
 		.idempotency_key = xstrdup(submission->idempotency_key),
 		.created_ms = now_ms(),
 	};
-	if (run->workspace && join_workspace(engine, provider, run, err) < 0)
+	if (run->workspace && join_workspace(service, provider, run, err) < 0)
 		return -1;
-	run->lane = lane_of(provider, run->repo_name);
-	return admit_submission(engine, submission, run, job_text, err);
+	run->concurrency_group = concurrency_group_of(provider, run->repo_name);
+	return admit_submission(service, submission, run, job_text, err);
 }
 
 /* If the key has been used, puts that run in place of `run` and returns 1. */
@@ -100,11 +101,11 @@ static int find_earlier(struct db *db, struct run *run, struct error *err)
 	return 1;
 }
 
-static int check_backlog(const struct engine *engine, const struct run *run, struct error *err)
+static int check_backlog(const struct service *service, const struct run *run, struct error *err)
 {
-	int64_t most = engine->config->policy.limits.queued_runs, queued;
+	int64_t most = service->config->policy.limits.queued_runs, queued;
 
-	if (lane_backlog(engine->db, run->lane, &queued, err) < 0)
+	if (concurrency_group_backlog(service->db, run->concurrency_group, &queued, err) < 0)
 		return -1;
 	if (queued >= most)
 		return error_set(err, ERR_QUEUE_FULL,
@@ -114,39 +115,40 @@ static int check_backlog(const struct engine *engine, const struct run *run, str
 	return 0;
 }
 
-static bool starts_at_once(const struct engine *engine, const char *name)
+static bool starts_at_once(const struct service *service, const char *name)
 {
 	struct provider *provider;
 	struct error ignored;
 
-	return engine_provider(engine, name, &provider, &ignored) == 0 && provider->starts_locally;
+	return service_provider(service, name, &provider, &ignored) == 0 &&
+	       provider->starts_locally;
 }
 
 /* Leaves the run to a worker, and commits. */
-static int queue(struct engine *engine, const struct run *run, struct transaction *transaction,
+static int queue(struct service *service, const struct run *run, struct transaction *transaction,
 		 struct error *err)
 {
-	if (engine_add_work(engine, RUN_WORK, run->id, run->repo_name, NULL, 0, err) < 0)
+	if (service_add_work(service, RUN_WORK, run->id, run->repo_name, NULL, 0, err) < 0)
 		return -1;
 	return transaction_commit(transaction, err);
 }
 
-int engine_submit(struct engine *engine, const struct submission *submission, struct run *run,
-		  struct error *err)
+int run_submit(struct service *service, const struct submission *submission, struct run *run,
+	       struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
 	auto_buf struct buf job = { 0 }, request = { 0 };
-	struct db *db = engine->db;
+	struct db *db = service->db;
 	bool at_once;
 	int found;
 
-	if (prepare(engine, submission, run, &job, err) < 0)
+	if (prepare(service, submission, run, &job, err) < 0)
 		return -1;
 	write_request(submission->request, &request);
 	if (run->idempotency_key)
 		run->request_digest = sha256_hex(request.data, request.len);
 	at_once = job.len && !run->repo_name && !run->workspace && !submission->asker &&
-		  starts_at_once(engine, run->provider);
+		  starts_at_once(service, run->provider);
 	/* If a power cut takes the run, a retry with its key must not find that it never was. */
 	if (transaction_begin(&transaction, db,
 			      submission->unannounced && !run->idempotency_key ? LAZY : DURABLE,
@@ -154,13 +156,13 @@ int engine_submit(struct engine *engine, const struct submission *submission, st
 		return -1;
 	if (run->idempotency_key && (found = find_earlier(db, run, err)) != 0)
 		return found < 0 ? -1 : 0;
-	if (check_backlog(engine, run, err) < 0 || run_insert(db, run, err) < 0 ||
+	if (check_backlog(service, run, err) < 0 || run_insert(db, run, err) < 0 ||
 	    run_put_text(db, run->id, "request", &request, err) < 0 ||
 	    (job.len && run_put_text(db, run->id, "job", &job, err) < 0) ||
-	    (submission->asker && approval_request(engine, submission->asker, run, err) < 0))
+	    (submission->asker && approval_request(service, submission->asker, run, err) < 0))
 		return -1;
-	if ((at_once ? advance_new_run(engine, run->id, &transaction, err)
-		     : queue(engine, run, &transaction, err)) < 0)
+	if ((at_once ? advance_new_run(service, run->id, &transaction, err)
+		     : queue(service, run, &transaction, err)) < 0)
 		return -1;
 	log_info("run accepted", "run", run->id, "owner", run->owner, "provider", run->provider,
 		 "repo", run->repo_name);

@@ -17,24 +17,24 @@ struct listing {
 	size_t count, text_len;
 };
 
-static int order(struct engine *engine, const struct token *token, const char *id,
+static int order(struct service *service, const struct token *token, const char *id,
 		 const char *action, const char *path, int64_t offset, struct error *err)
 {
 	auto_workspace struct workspace workspace = { 0 };
 
-	if (workspace_use(engine, token, id, &workspace, err) < 0)
+	if (workspace_use(service, token, id, &workspace, err) < 0)
 		return -1;
 	if (strlen(path) >= PATH_MAX)
 		return error_set(err, ERR_INVALID_PATH, "a path may have at most %d bytes",
 				 PATH_MAX - 1);
-	return workspace_order(engine, &workspace, action, path, offset, err);
+	return workspace_order(service, &workspace, action, path, offset, err);
 }
 
-int workspace_read(struct engine *engine, const struct token *token, const char *id,
+int workspace_read(struct service *service, const struct token *token, const char *id,
 		   const char *path, int64_t offset, size_t max, struct buf *data, int64_t *size,
 		   struct error *err)
 {
-	auto_close int connection = order(engine, token, id, "read", path, offset, err);
+	auto_close int connection = order(service, token, id, "read", path, offset, err);
 	auto_entry struct entry entry = { 0 };
 	size_t left;
 
@@ -53,16 +53,16 @@ int workspace_read(struct engine *engine, const struct token *token, const char 
 	return 0;
 }
 
-int workspace_read_into(struct engine *engine, const struct token *token, const char *id,
+int workspace_read_into(struct service *service, const struct token *token, const char *id,
 			const char *path, int file, struct error *err)
 {
-	auto_close int connection = order(engine, token, id, "read", path, 0, err);
+	auto_close int connection = order(service, token, id, "read", path, 0, err);
 	auto_entry struct entry entry = { 0 };
 
 	if (connection < 0 || entry_receive(connection, &entry, err) < 0)
 		return -1;
 	/* No step can make so large a file, but a runner can claim one. */
-	if (entry.size > 2 * engine->config->policy.limits.workspace_size)
+	if (entry.size > 2 * service->config->policy.limits.workspace_size)
 		return error_set(err, ERR_TOO_LARGE,
 				 "'%.200s' is more than twice limits.workspace_size", path);
 	return entry_copy(connection, file, entry.size, err);
@@ -75,10 +75,10 @@ static int announce_file(int connection, const char *path, int64_t size, struct 
 	return entry_send(connection, &entry, err);
 }
 
-int workspace_write(struct engine *engine, const struct token *token, const char *id,
+int workspace_write(struct service *service, const struct token *token, const char *id,
 		    const char *path, const struct buf *data, struct error *err)
 {
-	auto_close int connection = order(engine, token, id, "write", path, 0, err);
+	auto_close int connection = order(service, token, id, "write", path, 0, err);
 	struct error fault;
 	bool sent;
 
@@ -89,10 +89,10 @@ int workspace_write(struct engine *engine, const struct token *token, const char
 	return workspace_end_write(connection, sent ? NULL : &fault, err);
 }
 
-int workspace_write_from(struct engine *engine, const struct token *token, const char *id,
+int workspace_write_from(struct service *service, const struct token *token, const char *id,
 			 const char *path, int file, struct error *err)
 {
-	auto_close int connection = order(engine, token, id, "write", path, 0, err);
+	auto_close int connection = order(service, token, id, "write", path, 0, err);
 	struct error fault;
 	struct stat status;
 	bool sent;
@@ -106,10 +106,10 @@ int workspace_write_from(struct engine *engine, const struct token *token, const
 	return workspace_end_write(connection, sent ? NULL : &fault, err);
 }
 
-int workspace_remove(struct engine *engine, const struct token *token, const char *id,
+int workspace_remove(struct service *service, const struct token *token, const char *id,
 		     const char *path, struct error *err)
 {
-	auto_close int connection = order(engine, token, id, "remove", path, 0, err);
+	auto_close int connection = order(service, token, id, "remove", path, 0, err);
 	auto_entry struct entry end = { 0 };
 
 	return connection < 0 || entry_receive(connection, &end, err) < 0 ? -1 : 0;
@@ -156,10 +156,10 @@ static json_t *view_entry(const struct entry *entry)
 	return json;
 }
 
-int workspace_list_directory(struct engine *engine, const struct token *token, const char *id,
+int workspace_list_directory(struct service *service, const struct token *token, const char *id,
 			     const char *path, json_t **json, struct error *err)
 {
-	auto_close int connection = order(engine, token, id, "list", path, 0, err);
+	auto_close int connection = order(service, token, id, "list", path, 0, err);
 	auto_with(listing_release) struct listing listing = { 0 };
 	auto_entry struct entry entry = { 0 };
 	json_t *entries;

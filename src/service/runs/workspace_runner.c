@@ -21,22 +21,22 @@
 
 #define STEP_ROOM ((int64_t)1 << 20)
 
-int workspace_use(const struct engine *engine, const struct token *token, const char *id,
+int workspace_use(const struct service *service, const struct token *token, const char *id,
 		  struct workspace *workspace, struct error *err)
 {
 	if (access_check_tasks(token, err) < 0 ||
-	    access_load_workspace(engine->db, token, id, workspace, err) < 0 ||
-	    engine_check_runner_shared(engine, "workspaces", err) < 0)
+	    access_load_workspace(service->db, token, id, workspace, err) < 0 ||
+	    service_check_runner_shared(service, "workspaces", err) < 0)
 		return -1;
-	return workspace_touch(engine->db, id, err);
+	return workspace_touch(service->db, id, err);
 }
 
-static int send_order(const struct engine *engine, int connection, const char *id,
+static int send_order(const struct service *service, int connection, const char *id,
 		      const char *action, const char *path, int64_t offset, struct error *err)
 {
 	auto_order struct order order = {
 		.workspace = xstrdup(id),
-		.max_bytes = engine->config->policy.limits.workspace_size,
+		.max_bytes = service->config->policy.limits.workspace_size,
 		.action = xstrdup(action),
 		.path = xstrdup(path),
 		.offset = offset,
@@ -45,13 +45,13 @@ static int send_order(const struct engine *engine, int connection, const char *i
 	return runner_call_send(connection, &order, NULL, err);
 }
 
-int workspace_order(const struct engine *engine, const struct workspace *workspace,
+int workspace_order(const struct service *service, const struct workspace *workspace,
 		    const char *action, const char *path, int64_t offset, struct error *err)
 {
-	auto_close int connection = fleet_connect(engine->fleet, workspace->runner, err);
+	auto_close int connection = fleet_connect(service->fleet, workspace->runner, err);
 
 	if (connection < 0 ||
-	    send_order(engine, connection, workspace->id, action, path, offset, err) < 0)
+	    send_order(service, connection, workspace->id, action, path, offset, err) < 0)
 		return -1;
 	return steal_fd(&connection);
 }
@@ -63,18 +63,18 @@ static int await_answer(int connection, struct error *err)
 	return entry_receive(connection, &end, err) < 0 ? -1 : 0;
 }
 
-int workspace_make_dir(const struct engine *engine, const struct workspace *workspace,
+int workspace_make_dir(const struct service *service, const struct workspace *workspace,
 		       int connection, struct error *err)
 {
-	if (send_order(engine, connection, workspace->id, "create", NULL, 0, err) < 0)
+	if (send_order(service, connection, workspace->id, "create", NULL, 0, err) < 0)
 		return -1;
 	return await_answer(connection, err);
 }
 
-int workspace_remove_dir(const struct engine *engine, const struct workspace *workspace,
+int workspace_remove_dir(const struct service *service, const struct workspace *workspace,
 			 struct error *err)
 {
-	auto_close int connection = workspace_order(engine, workspace, "destroy", NULL, 0, err);
+	auto_close int connection = workspace_order(service, workspace, "destroy", NULL, 0, err);
 
 	return connection < 0 ? -1 : await_answer(connection, err);
 }
@@ -95,7 +95,7 @@ int workspace_end_write(int connection, const struct error *fault, struct error 
 }
 
 /* Runs a job of ours on the workspace's files. Release `result` in any case. */
-static int run_job(const struct engine *engine, const struct workspace *workspace,
+static int run_job(const struct service *service, const struct workspace *workspace,
 		   const struct job *job, struct result *result, struct error *err)
 {
 	auto_order struct order order = { xstrdup("namespace"), .workspace = xstrdup(workspace->id),
@@ -104,35 +104,35 @@ static int run_job(const struct engine *engine, const struct workspace *workspac
 	auto_close int connection = -1;
 
 	if (job->commit) {
-		if (!engine->github)
+		if (!service->github)
 			return error_set(err, ERR_NOT_CONFIGURED,
 					 "the service no longer has a GitHub App");
-		repo_restore(engine->github, workspace->repo, &repo);
+		repo_restore(service->github, workspace->repo, &repo);
 		if (local_name_repo(&repo, &order, err) < 0)
 			return -1;
 	}
-	if ((connection = fleet_connect(engine->fleet, workspace->runner, err)) < 0)
+	if ((connection = fleet_connect(service->fleet, workspace->runner, err)) < 0)
 		return -1;
 	return runner_call_run(connection, &order, job, result, err);
 }
 
-static struct plan own_plan(const struct engine *engine, const char *id)
+static struct plan own_plan(const struct service *service, const char *id)
 {
 	static const struct request request = { 0 };
 	static const struct project project = { 0 };
 
-	return (struct plan){ id, &request, &project, &engine->config->policy };
+	return (struct plan){ id, &request, &project, &service->config->policy };
 }
 
-int workspace_check_out(const struct engine *engine, struct workspace *workspace,
+int workspace_check_out(const struct service *service, struct workspace *workspace,
 			const struct project *project, struct error *err)
 {
-	struct plan plan = own_plan(engine, workspace->id);
+	struct plan plan = own_plan(service, workspace->id);
 	auto_repo struct repo repo = { 0 };
 	auto_job struct job job = { 0 };
 	auto_result struct result result = { 0 };
 
-	repo_restore(engine->github, workspace->repo, &repo);
+	repo_restore(service->github, workspace->repo, &repo);
 	plan.project = project;
 	plan.commit = workspace->commit;
 	plan.clone_url = repo.clone_url;
@@ -141,16 +141,16 @@ int workspace_check_out(const struct engine *engine, struct workspace *workspace
 	plan_end(&plan, &job);
 	workspace->depth = job.depth;
 	workspace->lfs = job.lfs;
-	if (run_job(engine, workspace, &job, &result, err) < 0 ||
+	if (run_job(service, workspace, &job, &result, err) < 0 ||
 	    changes_check_step(&result.outcomes[0], "checkout_failed", err) < 0)
 		return error_wrap(err, "cannot check out the commit");
 	return 0;
 }
 
-int workspace_changes(const struct engine *engine, const struct workspace *workspace,
+int workspace_changes(const struct service *service, const struct workspace *workspace,
 		      int64_t max_bytes, struct buf *patch, struct error *err)
 {
-	struct plan plan = own_plan(engine, workspace->id);
+	struct plan plan = own_plan(service, workspace->id);
 	auto_job struct job job = { 0 };
 	auto_result struct result result = { 0 };
 	const struct buf *found;
@@ -164,22 +164,22 @@ int workspace_changes(const struct engine *engine, const struct workspace *works
 	job.max_output_bytes = max_bytes + STEP_ROOM;
 	changes_plan_diff(&plan, max_bytes, &job);
 	job.timeout_ms = GIT_TIMEOUT;
-	if (run_job(engine, workspace, &job, &result, err) < 0 ||
+	if (run_job(service, workspace, &job, &result, err) < 0 ||
 	    changes_find(&result, &found, err) < 0)
 		return error_wrap(err, "cannot make a patch of the workspace");
 	buf_add(patch, found->data, found->len);
 	return 0;
 }
 
-int workspace_changes_for_run(const struct engine *engine, const struct workspace *workspace,
+int workspace_changes_for_run(const struct service *service, const struct workspace *workspace,
 			      struct buf *patch, struct error *err)
 {
 	static atomic_int inside;
 	int status;
 
-	if (++inside <= (engine->config->workers + 1) / 2)
-		status = workspace_changes(engine, workspace,
-					   engine->config->policy.limits.patch_size, patch, err);
+	if (++inside <= (service->config->workers + 1) / 2)
+		status = workspace_changes(service, workspace,
+					   service->config->policy.limits.patch_size, patch, err);
 	else
 		status = error_retry(err, ERR_WORKERS_BUSY, SECOND / 4,
 				     "enough workers are making patches");
@@ -187,10 +187,10 @@ int workspace_changes_for_run(const struct engine *engine, const struct workspac
 	return status;
 }
 
-int workspace_apply(const struct engine *engine, const struct workspace *workspace,
+int workspace_apply(const struct service *service, const struct workspace *workspace,
 		    const struct buf *patch, struct error *err)
 {
-	struct plan plan = own_plan(engine, workspace->id);
+	struct plan plan = own_plan(service, workspace->id);
 	auto_job struct job job = { 0 };
 	auto_result struct result result = { 0 };
 
@@ -198,7 +198,7 @@ int workspace_apply(const struct engine *engine, const struct workspace *workspa
 		return -1;
 	changes_plan_apply(&plan, patch, &job);
 	job.timeout_ms = GIT_TIMEOUT;
-	if (run_job(engine, workspace, &job, &result, err) < 0)
+	if (run_job(service, workspace, &job, &result, err) < 0)
 		return -1;
 	return changes_check_step(&result.outcomes[0], "conflict", err);
 }

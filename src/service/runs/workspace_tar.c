@@ -54,18 +54,18 @@ static int pack_entry(struct archive *archive, const struct entry *entry, int co
 	return 0;
 }
 
-int workspace_pack(struct engine *engine, const struct token *token, const char *id, int file,
+int workspace_pack(struct service *service, const struct token *token, const char *id, int file,
 		   struct error *err)
 {
 	auto_with(free_archive) struct archive *archive = archive_write_new();
 	auto_workspace struct workspace workspace = { 0 };
 	auto_entry struct entry entry = { 0 };
 	auto_close int connection = -1;
-	int64_t room = 2 * engine->config->policy.limits.workspace_size + HEADER_ROOM;
+	int64_t room = 2 * service->config->policy.limits.workspace_size + HEADER_ROOM;
 	int more;
 
-	if (workspace_use(engine, token, id, &workspace, err) < 0 ||
-	    (connection = workspace_order(engine, &workspace, "export", NULL, 0, err)) < 0)
+	if (workspace_use(service, token, id, &workspace, err) < 0 ||
+	    (connection = workspace_order(service, &workspace, "export", NULL, 0, err)) < 0)
 		return -1;
 	/* GNU's format takes a name as bytes, of any length. */
 	if (archive_write_set_format_gnutar(archive) < 0 ||
@@ -137,15 +137,15 @@ static int unpack_all(int file, int connection, struct error *err)
 	return status == ARCHIVE_EOF ? 0 : archive_fault(archive, "invalid_archive", err);
 }
 
-int workspace_unpack(struct engine *engine, const struct token *token, const char *id, int file,
+int workspace_unpack(struct service *service, const struct token *token, const char *id, int file,
 		     struct error *err)
 {
 	auto_workspace struct workspace workspace = { 0 };
 	auto_close int connection = -1;
 	struct error fault;
 
-	if (workspace_use(engine, token, id, &workspace, err) < 0 ||
-	    (connection = workspace_order(engine, &workspace, "write", NULL, 0, err)) < 0)
+	if (workspace_use(service, token, id, &workspace, err) < 0 ||
+	    (connection = workspace_order(service, &workspace, "write", NULL, 0, err)) < 0)
 		return -1;
 	return workspace_end_write(connection,
 				   unpack_all(file, connection, &fault) < 0 ? &fault : NULL, err);

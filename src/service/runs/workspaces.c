@@ -29,9 +29,9 @@ struct wish {
 	const char *repo, *ref, *config;
 };
 
-static const struct limits *limits_of(const struct engine *engine)
+static const struct limits *limits_of(const struct service *service)
 {
-	return &engine->config->policy.limits;
+	return &service->config->policy.limits;
 }
 
 static int read_wish(const json_t *request, struct wish *wish, struct error *err)
@@ -59,7 +59,7 @@ static int read_wish(const json_t *request, struct wish *wish, struct error *err
 	return 0;
 }
 
-static int check_wish(const struct engine *engine, const struct token *token,
+static int check_wish(const struct service *service, const struct token *token,
 		      const struct wish *wish, struct error *err)
 {
 	if (wish->repo && !is_repo_name(wish->repo))
@@ -78,24 +78,24 @@ static int check_wish(const struct engine *engine, const struct token *token,
 		return error_set(
 			err, ERR_FORBIDDEN,
 			"uploading a directory with its tasks ('config') takes the scope 'exec'");
-	if (wish->config && (int64_t)strlen(wish->config) > limits_of(engine)->yaml_size)
+	if (wish->config && (int64_t)strlen(wish->config) > limits_of(service)->yaml_size)
 		return error_set(err, ERR_LIMIT_EXCEEDED,
 				 "'config' is over the limit of %s (limits.yaml_size)",
-				 size_text(limits_of(engine)->yaml_size).text);
+				 size_text(limits_of(service)->yaml_size).text);
 	return wish->repo ? access_check_repo(token, wish->repo, err) : 0;
 }
 
-static int check_count(const struct engine *engine, const char *owner, struct error *err)
+static int check_count(const struct service *service, const char *owner, struct error *err)
 {
 	auto_list struct list ids = { 0 };
 
-	if (workspace_ids(engine->db, owner, &ids, err) < 0)
+	if (workspace_ids(service->db, owner, &ids, err) < 0)
 		return -1;
-	if ((int64_t)ids.len >= limits_of(engine)->workspaces)
+	if ((int64_t)ids.len >= limits_of(service)->workspaces)
 		return error_set(err, ERR_TOO_MANY_WORKSPACES,
 				 "the token has its limit of %" PRId64
 				 " workspaces (limits.workspaces); delete one",
-				 limits_of(engine)->workspaces);
+				 limits_of(service)->workspaces);
 	return 0;
 }
 
@@ -113,68 +113,68 @@ static char *write_payload(const char *runner, int64_t spared_until)
 }
 
 /*
- * An engine that starts makes all work due. A sole service is making no workspace at that moment,
+ * A service that starts makes all work due. A sole service is making no workspace at that moment,
  * but another replica may be.
  */
-static int64_t spare_until(const struct engine *engine)
+static int64_t spare_until(const struct service *service)
 {
-	return engine->replica ? now_ms() + DAY : 0;
+	return service->replica ? now_ms() + DAY : 0;
 }
 
-static int stop_sparing(const struct engine *engine, const struct workspace *workspace,
+static int stop_sparing(const struct service *service, const struct workspace *workspace,
 			struct error *err)
 {
 	auto_free char *payload = write_payload(workspace->runner, 0);
 
-	return workspace_set_payload(engine->db, workspace->id, payload, err);
+	return workspace_set_payload(service->db, workspace->id, payload, err);
 }
 
 /* The work comes before the files: if the workspace is never stored, that removes them. */
-static int place(struct engine *engine, struct workspace *workspace, struct error *err)
+static int place(struct service *service, struct workspace *workspace, struct error *err)
 {
 	const char *runner;
-	auto_close int connection = fleet_connect_any(engine->fleet, &runner, err);
-	auto_free char *payload = write_payload(runner, spare_until(engine));
+	auto_close int connection = fleet_connect_any(service->fleet, &runner, err);
+	auto_free char *payload = write_payload(runner, spare_until(service));
 
 	if (connection < 0 ||
-	    engine_add_work(engine, WORKSPACE_WORK, workspace->id, NULL, payload, DAY, err) < 0)
+	    service_add_work(service, WORKSPACE_WORK, workspace->id, NULL, payload, DAY, err) < 0)
 		return -1;
 	workspace->runner = xstrdup(runner);
-	return workspace_make_dir(engine, workspace, connection, err);
+	return workspace_make_dir(service, workspace, connection, err);
 }
 
-static int make_files(struct engine *engine, struct workspace *workspace, const char *ref,
+static int make_files(struct service *service, struct workspace *workspace, const char *ref,
 		      struct error *err)
 {
 	auto_repo struct repo repo = { 0 };
 	auto_project struct project project = { 0 };
 
-	if (admit_open_workspace(engine, workspace, &repo, &project, err) < 0 ||
+	if (admit_open_workspace(service, workspace, &repo, &project, err) < 0 ||
 	    (repo.name && repo_resolve(&repo, ref, &workspace->commit, err) < 0) ||
-	    place(engine, workspace, err) < 0)
+	    place(service, workspace, err) < 0)
 		return -1;
 	if (!repo.name)
 		return 0;
 	workspace->repo = repo_save(&repo);
-	return workspace_check_out(engine, workspace, &project, err);
+	return workspace_check_out(service, workspace, &project, err);
 }
 
-static int store(const struct engine *engine, struct workspace *workspace, struct error *err)
+static int store(const struct service *service, struct workspace *workspace, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
 
 	workspace->created_ms = workspace->used_ms = now_ms();
-	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
-	    check_count(engine, workspace->owner, err) < 0 ||
-	    workspace_insert(engine->db, workspace, err) < 0 ||
-	    stop_sparing(engine, workspace, err) < 0)
+	if (transaction_begin(&transaction, service->db, DURABLE, err) < 0 ||
+	    check_count(service, workspace->owner, err) < 0 ||
+	    workspace_insert(service->db, workspace, err) < 0 ||
+	    stop_sparing(service, workspace, err) < 0)
 		return -1;
 	return transaction_commit(&transaction, err);
 }
 
-static json_t *view_workspace(const struct engine *engine, const struct workspace *workspace)
+static json_t *view_workspace(const struct service *service, const struct workspace *workspace)
 {
-	int64_t expires_ms = workspace->used_ms + limits_of(engine)->workspace_idle;
+	int64_t expires_ms = workspace->used_ms + limits_of(service)->workspace_idle;
 	char text[TIMESTAMP_SIZE];
 	json_t *json = json_object();
 
@@ -187,7 +187,7 @@ static json_t *view_workspace(const struct engine *engine, const struct workspac
 	return json;
 }
 
-int workspace_create(struct engine *engine, const struct token *token, const json_t *request,
+int workspace_create(struct service *service, const struct token *token, const json_t *request,
 		     json_t **json, struct error *err)
 {
 	auto_workspace struct workspace workspace = { id_new("ws_"), xstrdup(token->id) };
@@ -196,48 +196,48 @@ int workspace_create(struct engine *engine, const struct token *token, const jso
 	bool made;
 
 	if (access_check_tasks(token, err) < 0 || read_wish(request, &wish, err) < 0 ||
-	    check_wish(engine, token, &wish, err) < 0 ||
-	    engine_check_runner_shared(engine, "workspaces", err) < 0 ||
-	    check_count(engine, token->id, err) < 0)
+	    check_wish(service, token, &wish, err) < 0 ||
+	    service_check_runner_shared(service, "workspaces", err) < 0 ||
+	    check_count(service, token->id, err) < 0)
 		return -1;
 	workspace.repo_name = xstrdup(wish.repo);
 	workspace.config = xstrdup(wish.config);
-	made = make_files(engine, &workspace, wish.ref, err) == 0 &&
-	       store(engine, &workspace, err) == 0;
+	made = make_files(service, &workspace, wish.ref, err) == 0 &&
+	       store(service, &workspace, err) == 0;
 	if (!made)
-		stop_sparing(engine, &workspace, &ignored);
-	pool_wake(engine->pool, workspace.id);
+		stop_sparing(service, &workspace, &ignored);
+	workers_wake(service->workers, workspace.id);
 	if (!made)
 		return -1;
 	log_info("workspace made", "workspace", workspace.id, "owner", token->id, "repo", wish.repo,
 		 "runner", workspace.runner);
-	*json = view_workspace(engine, &workspace);
+	*json = view_workspace(service, &workspace);
 	return 0;
 }
 
-int workspace_describe(struct engine *engine, const struct token *token, const char *id,
+int workspace_describe(struct service *service, const struct token *token, const char *id,
 		       json_t **json, struct error *err)
 {
 	auto_workspace struct workspace workspace = { 0 };
 
-	if (access_load_workspace(engine->db, token, id, &workspace, err) < 0)
+	if (access_load_workspace(service->db, token, id, &workspace, err) < 0)
 		return -1;
-	*json = view_workspace(engine, &workspace);
+	*json = view_workspace(service, &workspace);
 	return 0;
 }
 
-int workspace_list(struct engine *engine, const struct token *token, json_t **json,
+int workspace_list(struct service *service, const struct token *token, json_t **json,
 		   struct error *err)
 {
 	auto_json json_t *all = json_array();
 	auto_list struct list ids = { 0 };
 
-	if (workspace_ids(engine->db, access_is_admin(token) ? NULL : token->id, &ids, err) < 0)
+	if (workspace_ids(service->db, access_is_admin(token) ? NULL : token->id, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len; i++) {
 		json_t *each;
 
-		if (workspace_describe(engine, token, ids.items[i], &each, err) == 0)
+		if (workspace_describe(service, token, ids.items[i], &each, err) == 0)
 			json_array_append_new(all, each);
 		else if (!error_is(err, ERR_NOT_FOUND))
 			return -1;
@@ -246,7 +246,7 @@ int workspace_list(struct engine *engine, const struct token *token, json_t **js
 	return 0;
 }
 
-int workspace_delete(struct engine *engine, const struct token *token, const char *id,
+int workspace_delete(struct service *service, const struct token *token, const char *id,
 		     struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
@@ -254,60 +254,60 @@ int workspace_delete(struct engine *engine, const struct token *token, const cha
 	auto_list struct list runs = { 0 };
 	auto_free char *payload = NULL;
 
-	if (transaction_begin(&transaction, engine->db, DURABLE, err) < 0 ||
-	    access_load_workspace(engine->db, token, id, &workspace, err) < 0)
+	if (transaction_begin(&transaction, service->db, DURABLE, err) < 0 ||
+	    access_load_workspace(service->db, token, id, &workspace, err) < 0)
 		return -1;
 	payload = write_payload(workspace.runner, 0);
-	if (workspace_forget(engine->db, id, INT64_MAX, err) < 0 ||
-	    workspace_runs(engine->db, id, &runs, err) < 0 ||
-	    engine_add_work(engine, WORKSPACE_WORK, id, NULL, payload, 0, err) < 0)
+	if (workspace_forget(service->db, id, INT64_MAX, err) < 0 ||
+	    workspace_runs(service->db, id, &runs, err) < 0 ||
+	    service_add_work(service, WORKSPACE_WORK, id, NULL, payload, 0, err) < 0)
 		return -1;
 	for (size_t i = 0; i < runs.len; i++)
-		if (engine_cancel(engine, runs.items[i], err) < 0)
+		if (run_cancel(service, runs.items[i], err) < 0)
 			return -1;
 	return transaction_commit(&transaction, err);
 }
 
-int workspace_tasks(struct engine *engine, const struct token *token, const char *id, json_t **json,
-		    struct error *err)
+int workspace_tasks(struct service *service, const struct token *token, const char *id,
+		    json_t **json, struct error *err)
 {
 	auto_workspace struct workspace workspace = { 0 };
 	auto_repo struct repo repo = { 0 };
 	auto_project struct project project = { 0 };
 
-	if (workspace_use(engine, token, id, &workspace, err) < 0 ||
-	    admit_open_workspace(engine, &workspace, &repo, &project, err) < 0)
+	if (workspace_use(service, token, id, &workspace, err) < 0 ||
+	    admit_open_workspace(service, &workspace, &repo, &project, err) < 0)
 		return -1;
-	*json = view_project(repo.name || workspace.config ? &project : &engine->config->project);
+	*json = view_project(repo.name || workspace.config ? &project : &service->config->project);
 	return 0;
 }
 
-int workspace_diff(struct engine *engine, const struct token *token, const char *id,
+int workspace_diff(struct service *service, const struct token *token, const char *id,
 		   struct buf *patch, struct error *err)
 {
 	auto_workspace struct workspace workspace = { 0 };
 
-	if (workspace_use(engine, token, id, &workspace, err) < 0)
+	if (workspace_use(service, token, id, &workspace, err) < 0)
 		return -1;
-	return workspace_changes(engine, &workspace, MAX_DIFF, patch, err);
+	return workspace_changes(service, &workspace, MAX_DIFF, patch, err);
 }
 
 /* A runner that hangs keeps whoever waits for it, so half of the workers are left for the rest. */
-static int remove_in_turn(const struct engine *engine, const struct workspace *workspace,
+static int remove_in_turn(const struct service *service, const struct workspace *workspace,
 			  struct error *err)
 {
 	static atomic_int inside;
 	int status;
 
-	if (++inside <= (engine->config->workers + 1) / 2)
-		status = workspace_remove_dir(engine, workspace, err);
+	if (++inside <= (service->config->workers + 1) / 2)
+		status = workspace_remove_dir(service, workspace, err);
 	else
 		status = error_set(err, ERR_REMOVAL_WAITS, "enough workers are removing files");
 	inside--;
 	return status;
 }
 
-static int remove_files(const struct engine *engine, const struct work *work, int64_t *wait_ms,
+static int remove_files(const struct service *service, const struct work *work, int64_t *wait_ms,
 			struct error *err)
 {
 	auto_json json_t *payload = json_restore(work->payload);
@@ -320,7 +320,7 @@ static int remove_files(const struct engine *engine, const struct work *work, in
 		*wait_ms = spared;
 		return 0;
 	}
-	if (remove_in_turn(engine, &gone, err) == 0) {
+	if (remove_in_turn(service, &gone, err) == 0) {
 		log_info("workspace removed", "workspace", gone.id, "runner", gone.runner);
 		return 0;
 	}
@@ -336,15 +336,15 @@ static int remove_files(const struct engine *engine, const struct work *work, in
 
 int workspace_tend(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
 {
-	const struct engine *engine = context;
-	int64_t idle = limits_of(engine)->workspace_idle;
+	const struct service *service = context;
+	int64_t idle = limits_of(service)->workspace_idle;
 	auto_workspace struct workspace workspace = { 0 };
 	auto_list struct list runs = { 0 };
 	int found;
 
-	if (workspace_runs(engine->db, work->subject, &runs, err) < 0 ||
-	    (!runs.len && workspace_forget(engine->db, work->subject, now_ms() - idle, err) < 0) ||
-	    (found = workspace_load(engine->db, work->subject, &workspace, err)) < 0)
+	if (workspace_runs(service->db, work->subject, &runs, err) < 0 ||
+	    (!runs.len && workspace_forget(service->db, work->subject, now_ms() - idle, err) < 0) ||
+	    (found = workspace_load(service->db, work->subject, &workspace, err)) < 0)
 		return -1;
 	if (found) {
 		int64_t left = workspace.used_ms + idle - now_ms();
@@ -357,5 +357,5 @@ int workspace_tend(void *context, const struct work *work, int64_t *wait_ms, str
 		*wait_ms = CANCEL_POLL;
 		return 0;
 	}
-	return remove_files(engine, work, wait_ms, err);
+	return remove_files(service, work, wait_ms, err);
 }

@@ -21,9 +21,10 @@ int run_insert(struct db *db, const struct run *run, struct error *err)
 		" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)",
 		VALUES(TEXT(run->id), TEXT(run->owner), TEXT(run->state), TEXT(run->provider),
 		       TEXT(run->repo_name), TEXT(run->repo), TEXT(run->commit),
-		       TEXT(run->metadata), TEXT(run->lane), TEXT(run->idempotency_key),
-		       TEXT(run->request_digest), NUMBER(run->created_ms), NUMBER(run->repo_id),
-		       TEXT(run->callback_url), TEXT(run->workspace), TEXT(run->title)),
+		       TEXT(run->metadata), TEXT(run->concurrency_group),
+		       TEXT(run->idempotency_key), TEXT(run->request_digest),
+		       NUMBER(run->created_ms), NUMBER(run->repo_id), TEXT(run->callback_url),
+		       TEXT(run->workspace), TEXT(run->title)),
 		err);
 }
 
@@ -44,7 +45,7 @@ static int load(struct db *db, const char *sql, const struct value *values, stru
 		.repo = rows_copy(&rows, 5),
 		.commit = rows_copy(&rows, 6),
 		.metadata = rows_copy(&rows, 7),
-		.lane = rows_copy(&rows, 8),
+		.concurrency_group = rows_copy(&rows, 8),
 		.slot = (enum slot)rows_number(&rows, 9),
 		.cancelled = rows_number(&rows, 10),
 		.begun = rows_number(&rows, 11),
@@ -88,7 +89,7 @@ int run_update(struct db *db, const struct run *run, struct error *err)
 		" provider_state = $7, html_url = $8, summary = $9, finished_ms = $10,"
 		" repo_id = $11, minutes = $12, ending = $13, outcome = $14 WHERE id = $1",
 		VALUES(TEXT(run->id), TEXT(run->state), TEXT(run->repo), TEXT(run->commit),
-		       TEXT(run->lane), NUMBER(run->begun), TEXT(run->provider_state),
+		       TEXT(run->concurrency_group), NUMBER(run->begun), TEXT(run->provider_state),
 		       TEXT(run->html_url), TEXT(run->summary), NUMBER(run->finished_ms),
 		       NUMBER(run->repo_id), NUMBER(run->minutes), TEXT(run->ending),
 		       TEXT(run->outcome)),
@@ -204,10 +205,10 @@ int run_get_text(struct db *db, const char *id, const char *name, struct buf *bo
 	return found;
 }
 
-int lane_backlog(struct db *db, const char *lane, int64_t *count, struct error *err)
+int concurrency_group_backlog(struct db *db, const char *group, int64_t *count, struct error *err)
 {
 	return db_number(db, "SELECT COUNT(*) FROM runs WHERE lane = $1 AND slot < $2",
-			 VALUES(TEXT(lane), NUMBER(SLOT_HELD)), count, err);
+			 VALUES(TEXT(group), NUMBER(SLOT_HELD)), count, err);
 }
 
 static int set_slot(struct db *db, const char *id, enum slot slot, struct error *err)
@@ -217,7 +218,7 @@ static int set_slot(struct db *db, const char *id, enum slot slot, struct error 
 }
 
 /* Sets *id to the run that is next in line, if there is a slot for it. */
-static int next_in_line(struct db *db, const char *lane, int64_t capacity, char **id,
+static int next_in_line(struct db *db, const char *group, int64_t capacity, char **id,
 			struct error *err)
 {
 	auto_rows struct rows rows = { 0 };
@@ -225,7 +226,7 @@ static int next_in_line(struct db *db, const char *lane, int64_t capacity, char 
 		db,
 		"SELECT id FROM runs WHERE lane = $1 AND slot = $2"
 		" AND (SELECT COUNT(*) FROM runs WHERE lane = $1 AND slot = $3) < $4 ORDER BY id LIMIT 1",
-		VALUES(TEXT(lane), NUMBER(SLOT_WAITING), NUMBER(SLOT_HELD), NUMBER(capacity)),
+		VALUES(TEXT(group), NUMBER(SLOT_WAITING), NUMBER(SLOT_HELD), NUMBER(capacity)),
 		&rows, err);
 
 	if (found > 0)
@@ -234,12 +235,12 @@ static int next_in_line(struct db *db, const char *lane, int64_t capacity, char 
 }
 
 /* `awake` may be a run that is being worked on, and needs no waking. */
-static int grant_slots(struct db *db, const char *lane, int64_t capacity, struct run *awake,
+static int grant_slots(struct db *db, const char *group, int64_t capacity, struct run *awake,
 		       struct error *err)
 {
 	for (;;) {
 		auto_free char *id = NULL;
-		int found = next_in_line(db, lane, capacity, &id, err);
+		int found = next_in_line(db, group, capacity, &id, err);
 
 		if (found <= 0)
 			return found;
@@ -252,16 +253,16 @@ static int grant_slots(struct db *db, const char *lane, int64_t capacity, struct
 	}
 }
 
-int lane_enter(struct db *db, struct run *run, int64_t capacity, struct error *err)
+int concurrency_group_enter(struct db *db, struct run *run, int64_t capacity, struct error *err)
 {
 	if (run->slot == SLOT_NONE && set_slot(db, run->id, run->slot = SLOT_WAITING, err) < 0)
 		return -1;
-	return grant_slots(db, run->lane, capacity, run, err);
+	return grant_slots(db, run->concurrency_group, capacity, run, err);
 }
 
-int lane_fill(struct db *db, const char *lane, int64_t capacity, struct error *err)
+int concurrency_group_fill(struct db *db, const char *group, int64_t capacity, struct error *err)
 {
-	return grant_slots(db, lane, capacity, NULL, err);
+	return grant_slots(db, group, capacity, NULL, err);
 }
 
 bool run_is_done(const struct run *run)
@@ -271,12 +272,24 @@ bool run_is_done(const struct run *run)
 
 void run_release(struct run *run)
 {
-	char *texts[] = { run->id,           run->owner,           run->state,
-			  run->provider,     run->repo_name,       run->repo,
-			  run->commit,       run->workspace,       run->metadata,
-			  run->lane,         run->provider_state,  run->html_url,
-			  run->summary,      run->idempotency_key, run->request_digest,
-			  run->callback_url, run->title,           run->ending,
+	char *texts[] = { run->id,
+			  run->owner,
+			  run->state,
+			  run->provider,
+			  run->repo_name,
+			  run->repo,
+			  run->commit,
+			  run->workspace,
+			  run->metadata,
+			  run->concurrency_group,
+			  run->provider_state,
+			  run->html_url,
+			  run->summary,
+			  run->idempotency_key,
+			  run->request_digest,
+			  run->callback_url,
+			  run->title,
+			  run->ending,
 			  run->outcome };
 
 	for (size_t i = 0; i < COUNT(texts); i++)

@@ -7,7 +7,7 @@
 /* Sorts after every id, as each starts with "run_". */
 #define AFTER_ALL_RUNS "s"
 
-/* Where a run stands in its lane, which lets only so many go at once. */
+/* Where a run stands in its concurrency group, which lets only so many go at once. */
 enum slot {
 	SLOT_NONE,
 	SLOT_WAITING,
@@ -21,7 +21,7 @@ struct run {
 	char *ending, *outcome;
 	int64_t repo_id, minutes;
 	char *metadata, *callback_url;
-	char *lane;
+	char *concurrency_group; /* the column `lane`; NULL once the run is done */
 	enum slot slot;
 	bool cancelled, begun, restored;
 	char *provider_state, *html_url, *summary;
@@ -83,14 +83,14 @@ int run_list_unfinished(struct db *db, const char *account, int64_t repo_id, str
 /* Adds the `repo` of the latest run in each repository that has had one since `since`. */
 int run_list_repos(struct db *db, int64_t since, struct list *repos, struct error *err);
 
-/* How many runs in `lane` do not hold a slot. */
-int lane_backlog(struct db *db, const char *lane, int64_t *count, struct error *err);
+/* How many runs in `group` do not hold a slot. */
+int concurrency_group_backlog(struct db *db, const char *group, int64_t *count, struct error *err);
 
 /* Takes a slot for `run` if one is free and nobody is ahead, else makes it wait its turn. */
-int lane_enter(struct db *db, struct run *run, int64_t capacity, struct error *err);
+int concurrency_group_enter(struct db *db, struct run *run, int64_t capacity, struct error *err);
 
 /* Gives any free slots to the runs that have waited longest, and wakes them. */
-int lane_fill(struct db *db, const char *lane, int64_t capacity, struct error *err);
+int concurrency_group_fill(struct db *db, const char *group, int64_t capacity, struct error *err);
 
 bool run_is_done(const struct run *run);
 void run_release(struct run *run);

@@ -20,7 +20,7 @@ int store_open(const char *data_dir, struct db **db, struct error *err);
 /* The same for the store in the PostgreSQL database at `url`. */
 int store_connect(const char *url, struct db **db, struct error *err);
 
-/* Makes this the only engine on `data_dir`, for as long as *fd stays open. */
+/* Makes this the only service on `data_dir`, for as long as *fd stays open. */
 int store_claim(const char *data_dir, int *fd, struct error *err);
 
 /* Puts every lazy commit so far on the disk. */

@@ -50,8 +50,8 @@ int work_defer(struct db *db, const struct work *work, int64_t due, struct error
 int work_finish(struct db *db, const struct work *work, struct error *err);
 
 /*
- * For an engine that is starting: any wait may be out of date, and a sole engine's leases are dead.
- * It leaves alone what a replica holds; see store/nodes.h.
+ * For a service that is starting: any wait may be out of date, and a sole service's leases are
+ * dead. It leaves alone what a replica holds; see store/nodes.h.
  */
 int work_recover(struct db *db, struct error *err);
 

@@ -82,7 +82,7 @@ int workspace_runs(struct db *db, const char *id, struct list *ids, struct error
 		       VALUES(TEXT(id)), ids, err);
 }
 
-int workspace_take_turn(struct db *db, const char *id, const char *run, struct error *err)
+int workspace_lock_take(struct db *db, const char *id, const char *run, struct error *err)
 {
 	return db_run_lazily(db,
 			     "UPDATE workspaces SET turn = $2 WHERE id = $1"
@@ -90,7 +90,7 @@ int workspace_take_turn(struct db *db, const char *id, const char *run, struct e
 			     VALUES(TEXT(id), TEXT(run)), err);
 }
 
-int workspace_end_turn(struct db *db, const char *id, const char *run, struct error *err)
+int workspace_lock_release(struct db *db, const char *id, const char *run, struct error *err)
 {
 	auto_list struct list next = { 0 };
 

@@ -34,10 +34,10 @@ int workspace_set_payload(struct db *db, const char *id, const char *payload, st
 /* Adds the ids of its runs that are not done. */
 int workspace_runs(struct db *db, const char *id, struct list *ids, struct error *err);
 
-/* Returns 1 if it is the turn of `run`, as it then is until workspace_end_turn(). */
-int workspace_take_turn(struct db *db, const char *id, const char *run, struct error *err);
+/* Returns 1 if it is the turn of `run`, as it then is until workspace_lock_release(). */
+int workspace_lock_take(struct db *db, const char *id, const char *run, struct error *err);
 
 /* For a run that is done, whether or not it had its turn. Wakes the next. */
-int workspace_end_turn(struct db *db, const char *id, const char *run, struct error *err);
+int workspace_lock_release(struct db *db, const char *id, const char *run, struct error *err);
 
 void workspace_release(struct workspace *workspace);

@@ -7,19 +7,19 @@
 #include "base/buf.h"
 
 /* All zeros if no previews are served. */
-struct preview_links {
+struct preview_urls {
 	char *key;
 	char *scheme;    /* such as "https://" */
 	char *authority; /* the preview domain, and perhaps a port */
 };
 
 /* `url` is http:// or https:// and an authority. A NULL `key` means a new one. */
-void preview_links_init(struct preview_links *links, const char *url, const char *key);
+void preview_urls_init(struct preview_urls *links, const char *url, const char *key);
 
 /* The caller frees it. */
-char *preview_link(const struct preview_links *links, const char *run);
+char *preview_url_make(const struct preview_urls *links, const char *run);
 
 /* The run that a Host field leads to, which the caller frees; or NULL if we made no such link. */
-char *preview_link_run(const struct preview_links *links, const char *host);
+char *preview_url_run(const struct preview_urls *links, const char *host);
 
-void preview_links_release(struct preview_links *links);
+void preview_urls_release(struct preview_urls *links);

@@ -1,4 +1,4 @@
-#include "runs/run_link.h"
+#include "runs/signed_url.h"
 
 #include <inttypes.h>
 #include <openssl/crypto.h>
@@ -7,7 +7,7 @@
 #include "base/base64.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "github/signature.h"
+#include "digest/sha256.h"
 #include "store/secrets.h"
 
 #define LIFETIME (7 * DAY)
@@ -17,7 +17,7 @@ static int write_key(struct db *db, const char *run, int64_t expiry, struct buf 
 		     struct error *err)
 {
 	auto_free char *secret = NULL;
-	unsigned char digest[HMAC_BYTES];
+	unsigned char digest[SHA256_BYTES];
 
 	if (secret_get(db, "run_link", &secret, err) < 0)
 		return -1;
@@ -27,14 +27,14 @@ static int write_key(struct db *db, const char *run, int64_t expiry, struct buf 
 	return 0;
 }
 
-int run_link_make(const struct engine *engine, const char *run, char **url, struct error *err)
+int signed_url_make(const struct service *service, const char *run, char **url, struct error *err)
 {
 	auto_buf struct buf key = { 0 };
 
-	if (write_key(engine->db, run, (now_ms() + LIFETIME) / SECOND, &key, err) < 0)
+	if (write_key(service->db, run, (now_ms() + LIFETIME) / SECOND, &key, err) < 0)
 		return -1;
 	/* A browser sends a fragment to nobody, so the key is in no proxy's log and no referrer. */
-	*url = xasprintf("%s/#/runs/%s?key=%s", engine->config->public_url, run, key.data);
+	*url = xasprintf("%s/#/runs/%s?key=%s", service->config->public_url, run, key.data);
 	return 0;
 }
 
@@ -43,7 +43,7 @@ static int refuse(const char *fault, struct error *err)
 	return error_set(err, ERR_UNAUTHORIZED, "the link %s; sign in to see the run", fault);
 }
 
-int run_link_check(struct db *db, const char *key, char **run, struct error *err)
+int signed_url_check(struct db *db, const char *key, char **run, struct error *err)
 {
 	auto_list struct list parts = { 0 };
 	auto_buf struct buf expected = { 0 };

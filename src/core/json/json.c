@@ -1,4 +1,4 @@
-#include "job/json.h"
+#include "json/json.h"
 
 #include <stdlib.h>
 #include <string.h>

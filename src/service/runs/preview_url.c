@@ -1,4 +1,4 @@
-#include "runs/preview_link.h"
+#include "runs/preview_url.h"
 
 #include <openssl/crypto.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 
 #include "base/id.h"
 #include "base/text.h"
-#include "github/signature.h"
+#include "digest/sha256.h"
 
 #define RUN_PREFIX "run_"
 #define KEY_BYTES 32
@@ -14,18 +14,18 @@
 /* With the id's 28 digits, it fits in the 63 characters of a DNS label. */
 #define SIGNATURE_BYTES ((size_t)16)
 
-void preview_links_init(struct preview_links *links, const char *url, const char *key)
+void preview_urls_init(struct preview_urls *links, const char *url, const char *key)
 {
 	const char *authority = strstr(url, "://") + strlen("://");
 
-	*links = (struct preview_links){ key ? xstrdup(key) : random_hex(KEY_BYTES),
-					 xstrndup(url, (size_t)(authority - url)),
-					 xstrdup(authority) };
+	*links = (struct preview_urls){ key ? xstrdup(key) : random_hex(KEY_BYTES),
+					xstrndup(url, (size_t)(authority - url)),
+					xstrdup(authority) };
 }
 
-static void add_label(const struct preview_links *links, const char *run, struct buf *out)
+static void add_label(const struct preview_urls *links, const char *run, struct buf *out)
 {
-	unsigned char digest[HMAC_BYTES];
+	unsigned char digest[SHA256_BYTES];
 
 	hmac_sha256(links->key, strlen(links->key), run, strlen(run), digest);
 	buf_puts(out, run + strlen(RUN_PREFIX));
@@ -33,7 +33,7 @@ static void add_label(const struct preview_links *links, const char *run, struct
 		buf_printf(out, "%02x", digest[i]);
 }
 
-char *preview_link(const struct preview_links *links, const char *run)
+char *preview_url_make(const struct preview_urls *links, const char *run)
 {
 	auto_buf struct buf label = { 0 };
 
@@ -42,7 +42,7 @@ char *preview_link(const struct preview_links *links, const char *run)
 }
 
 /* The port is not compared, as a proxy in front may change it. */
-static bool is_our_domain(const struct preview_links *links, const char *authority)
+static bool is_our_domain(const struct preview_urls *links, const char *authority)
 {
 	size_t len = strcspn(authority, ":");
 
@@ -50,7 +50,7 @@ static bool is_our_domain(const struct preview_links *links, const char *authori
 	       strncasecmp(authority, links->authority, len) == 0;
 }
 
-char *preview_link_run(const struct preview_links *links, const char *host)
+char *preview_url_run(const struct preview_urls *links, const char *host)
 {
 	size_t len = strspn(host, HEX_DIGITS);
 	auto_buf struct buf label = { 0 };
@@ -63,10 +63,10 @@ char *preview_link_run(const struct preview_links *links, const char *host)
 	return CRYPTO_memcmp(label.data, host, len) == 0 ? steal(run) : NULL;
 }
 
-void preview_links_release(struct preview_links *links)
+void preview_urls_release(struct preview_urls *links)
 {
 	free(links->key);
 	free(links->scheme);
 	free(links->authority);
-	*links = (struct preview_links){ 0 };
+	*links = (struct preview_urls){ 0 };
 }

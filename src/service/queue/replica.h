@@ -1,5 +1,5 @@
 /*
- * What an engine does because others share its store: it shows that it is alive, takes over from
+ * What a service does because others share its store: it shows that it is alive, takes over from
  * those that are not, and passes on news. News is only ever a reason to look at the store again.
  */
 #pragma once

@@ -1,4 +1,4 @@
-#include "runs/meter.h"
+#include "queue/meter.h"
 
 #include <inttypes.h>
 #include <string.h>

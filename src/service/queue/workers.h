@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "runs/replica.h"
+#include "queue/replica.h"
 #include "store/work.h"
 
 /*
@@ -16,36 +16,38 @@ typedef int work_handler(void *context, const struct work *work, int64_t *wait_m
 /* Whether an error only means "not now", and so never counts towards giving up. */
 bool error_means_wait(const struct error *err);
 
-struct pool;
+struct workers;
 
 /* `replica` is NULL unless the store is shared. */
-struct pool *pool_new(struct db *db, struct replica *replica);
+struct workers *workers_new(struct db *db, struct replica *replica);
 
-/* Call for each kind of work before pool_start(). */
-void pool_handle(struct pool *pool, const char *kind, work_handler *handler, void *context);
+/* Call for each kind of work before workers_start(). */
+void workers_handle(struct workers *workers, const char *kind, work_handler *handler,
+		    void *context);
 
-int pool_start(struct pool *pool, int64_t threads, struct error *err);
+int workers_start(struct workers *workers, int64_t threads, struct error *err);
 
 /* With no kick at all, a free worker still looks for rows this often. */
-#define POOL_LONGEST_REST MINUTE
+#define WORKERS_LONGEST_SLEEP MINUTE
 
 /* Tells the pool that a row may have become due. */
-void pool_kick(struct pool *pool);
+void workers_kick(struct workers *workers);
 
 /* The same for every replica's pool, once any transaction of this thread's is over. */
-void pool_kick_all(struct pool *pool);
+void workers_kick_all(struct workers *workers);
 
 /* Has the workers call node_drop_lease() as soon as the store can be reached. */
-void pool_disown(struct pool *pool, int64_t generation);
+void workers_disown(struct workers *workers, int64_t generation);
 
 /*
  * work_wake() and work_defer() for a caller that cannot try again, outside any transaction. If the
- * store refuses, as on a full disk, the workers keep trying. pool_defer() may leave `work` empty.
+ * store refuses, as on a full disk, the workers keep trying. workers_defer() may leave `work`
+ * empty.
  */
-void pool_wake(struct pool *pool, const char *subject);
-void pool_defer(struct pool *pool, struct work *work, int64_t due);
+void workers_wake(struct workers *workers, const char *subject);
+void workers_defer(struct workers *workers, struct work *work, int64_t due);
 
 /* Waits for the steps under way, and starts no more. */
-void pool_stop(struct pool *pool);
+void workers_stop(struct workers *workers);
 
-void pool_free(struct pool *pool);
+void workers_free(struct workers *workers);

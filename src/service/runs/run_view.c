@@ -1,4 +1,4 @@
-#include "runs/report.h"
+#include "runs/run_view.h"
 
 #include "base/text.h"
 #include "job/view.h"
@@ -7,7 +7,7 @@
 #include "store/events.h"
 #include "verify/view.h"
 
-int report_job(struct db *db, const char *id, struct job *job, struct error *err)
+int run_view_job(struct db *db, const char *id, struct job *job, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
 	int found = run_get_text(db, id, "job", &text, err);
@@ -16,8 +16,8 @@ int report_job(struct db *db, const char *id, struct job *job, struct error *err
 }
 
 /* Adds up the stored events, but for their files. Release `result` in any case. */
-static int report_result(struct db *db, const char *id, const struct job *job,
-			 struct result *result, struct error *err)
+static int run_view_result(struct db *db, const char *id, const struct job *job,
+			   struct result *result, struct error *err)
 {
 	auto_cursor struct event_cursor cursor = { db, id };
 	struct event event;
@@ -31,8 +31,8 @@ static int report_result(struct db *db, const char *id, const struct job *job,
 	return found;
 }
 
-int report_step(struct db *db, const char *id, const struct job *job, int64_t asked, int *step,
-		struct error *err)
+int run_view_step(struct db *db, const char *id, const struct job *job, int64_t asked, int *step,
+		  struct error *err)
 {
 	size_t first = first_public_step(job), count = public_steps_end(job) - first;
 	auto_result struct result result = { 0 };
@@ -40,43 +40,43 @@ int report_step(struct db *db, const char *id, const struct job *job, int64_t as
 	if (asked >= (int64_t)count)
 		return error_set(err, ERR_NOT_FOUND, "the run has %zu steps, numbered from 0",
 				 count);
-	if (asked < 0 && report_result(db, id, job, &result, err) < 0)
+	if (asked < 0 && run_view_result(db, id, job, &result, err) < 0)
 		return -1;
 	*step = asked < 0 ? result_main_step(&result) : (int)(first + (size_t)asked);
 	return 0;
 }
 
 /* NULL unless the run is under way and has a step with a port. */
-static char *find_preview(const struct engine *engine, const struct run *run)
+static char *find_preview(const struct service *service, const struct run *run)
 {
 	auto_job struct job job = { 0 };
 	struct error ignored;
 
-	if (!engine->preview_links.key || !streq(run->state, "running") ||
-	    report_job(engine->db, run->id, &job, &ignored) < 0)
+	if (!service->preview_urls.key || !streq(run->state, "running") ||
+	    run_view_job(service->db, run->id, &job, &ignored) < 0)
 		return NULL;
 	for (size_t i = 0; i < job.step_count; i++)
 		if (job.steps[i].port)
-			return preview_link(&engine->preview_links, run->id);
+			return preview_url_make(&service->preview_urls, run->id);
 	return NULL;
 }
 
-static bool is_live(const struct engine *engine, const struct run *run)
+static bool is_live(const struct service *service, const struct run *run)
 {
 	auto_json json_t *state = NULL;
 	struct provider *provider;
 	struct error ignored;
 
-	if (engine_provider(engine, run->provider, &provider, &ignored) == 0 &&
+	if (service_provider(service, run->provider, &provider, &ignored) == 0 &&
 	    provider->live_output)
 		return true;
 	state = json_restore(run->provider_state);
 	return json_flag_at(state, "live");
 }
 
-static json_t *describe(const struct engine *engine, const struct run *run, json_t *result)
+static json_t *describe(const struct service *service, const struct run *run, json_t *result)
 {
-	auto_free char *preview_url = find_preview(engine, run);
+	auto_free char *preview_url = find_preview(service, run);
 	struct run_facts facts = {
 		.id = run->id,
 		.title = run->title,
@@ -90,7 +90,7 @@ static json_t *describe(const struct engine *engine, const struct run *run, json
 		.metadata = run->metadata,
 		.created_ms = run->created_ms,
 		.finished_ms = run->finished_ms,
-		.live_output = is_live(engine, run),
+		.live_output = is_live(service, run),
 	};
 
 	return view_run(&facts, result);
@@ -102,7 +102,8 @@ static int result_so_far(struct db *db, const char *id, json_t **json, struct er
 	auto_result struct result result = { 0 };
 	auto_observations struct observations observations = { 0 };
 
-	if (report_job(db, id, &job, err) < 0 || report_result(db, id, &job, &result, err) < 0 ||
+	if (run_view_job(db, id, &job, err) < 0 ||
+	    run_view_result(db, id, &job, &result, err) < 0 ||
 	    observations_load_reports(db, id, &result, &observations, err) < 0)
 		return -1;
 	/* An ending is shown only once it is durable, which is when the run is done. */
@@ -111,31 +112,31 @@ static int result_so_far(struct db *db, const char *id, json_t **json, struct er
 	return 0;
 }
 
-int report_run(const struct engine *engine, const struct run *run, json_t **json, struct error *err)
+int run_view(const struct service *service, const struct run *run, json_t **json, struct error *err)
 {
 	auto_buf struct buf stored = { 0 };
 	auto_json json_t *result = NULL;
 	auto_approval struct approval approval = { 0 };
 	json_t *consent = NULL;
 
-	if (!run_is_done(run) && result_so_far(engine->db, run->id, &result, err) < 0)
+	if (!run_is_done(run) && result_so_far(service->db, run->id, &result, err) < 0)
 		return -1;
-	if (!result && (run_get_text(engine->db, run->id, "result", &stored, err) < 0 ||
+	if (!result && (run_get_text(service->db, run->id, "result", &stored, err) < 0 ||
 			json_parse(buf_text(&stored), stored.len, &result, err) < 0))
 		return -1;
-	if (approval_load(engine->db, run->id, &approval, err) < 0 ||
-	    (approval.run_id && approval_view(engine, &approval, &consent, err) < 0))
+	if (approval_load(service->db, run->id, &approval, err) < 0 ||
+	    (approval.run_id && approval_view(service, &approval, &consent, err) < 0))
 		return -1;
-	*json = describe(engine, run, result);
+	*json = describe(service, run, result);
 	json_put(*json, "approval", consent);
 	return 0;
 }
 
-json_t *report_summary(const struct engine *engine, const struct run *run)
+json_t *run_view_summary(const struct service *service, const struct run *run)
 {
 	auto_json json_t *stored = json_restore(run->summary), *summary = view_summary(stored);
 
-	return describe(engine, run, summary);
+	return describe(service, run, summary);
 }
 
 static char *patch_name(const char *fix)
@@ -143,7 +144,8 @@ static char *patch_name(const char *fix)
 	return xasprintf("patch %s", fix);
 }
 
-int report_keep_patches(struct db *db, const char *id, const struct fixes *fixes, struct error *err)
+int run_view_keep_patches(struct db *db, const char *id, const struct fixes *fixes,
+			  struct error *err)
 {
 	for (size_t i = 0; i < fixes->count; i++) {
 		const struct fix *fix = &fixes->items[i];
@@ -156,7 +158,7 @@ int report_keep_patches(struct db *db, const char *id, const struct fixes *fixes
 	return 0;
 }
 
-int report_fixes(struct db *db, const char *id, json_t **json, struct error *err)
+int run_view_fixes(struct db *db, const char *id, json_t **json, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
 	auto_json json_t *request = NULL;

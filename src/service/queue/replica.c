@@ -1,4 +1,4 @@
-#include "runs/replica.h"
+#include "queue/replica.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,0 +1,127 @@
+#include "runs/run_pass.h"
+
+#include "base/text.h"
+#include "github/repo.h"
+#include "runs/approval.h"
+#include "runs/metrics.h"
+#include "store/events.h"
+#include "store/nodes.h"
+
+void run_pass_release(struct run_pass *pass)
+{
+	json_decref(pass->provider_run.state);
+	free(pass->provider_run.html_url);
+	run_release(&pass->run);
+	buf_release(&pass->job_text);
+	job_release(&pass->job);
+	repo_release(&pass->repo);
+	workspace_release(&pass->workspace);
+	*pass = (struct run_pass){ 0 };
+}
+
+int run_pass_begin(struct run_pass *pass, struct transaction *transaction,
+		   enum durability durability, struct error *err)
+{
+	if (transaction_begin(transaction, pass->service->db, durability, err) < 0)
+		return -1;
+	return work_hold(pass->service->db, pass->work, err);
+}
+
+/* Until GitHub's own figure is known, a job that may have started counts as one minute. */
+static int64_t minutes_of(const struct provider_run *provider_run)
+{
+	if (provider_run->minutes)
+		return provider_run->minutes;
+	return provider_run->begun &&
+	       !(provider_run->over && provider_run->ending == ENDING_NOT_STARTED);
+}
+
+bool run_pass_take_changes(struct run_pass *pass)
+{
+	const struct provider_run *provider_run = &pass->provider_run;
+	struct run *run = &pass->run;
+	auto_free char *state = json_text(provider_run->state);
+	const char *waiting = streq(run->state, AWAITING) ? AWAITING : "queued";
+	const char *phase = provider_run->running ? "running" : waiting;
+	bool same = streq(state, run->provider_state ? run->provider_state : "{}") &&
+		    run->begun == provider_run->begun && streq(run->state, phase) &&
+		    !run->html_url == !provider_run->html_url;
+
+	replace_string(&run->provider_state, state);
+	replace_string(&run->state, phase);
+	replace_string(&run->html_url, provider_run->html_url);
+	run->begun = provider_run->begun;
+	if (pass->provider && pass->provider->on_github && !provider_run->unbilled)
+		run->minutes = minutes_of(provider_run);
+	return !same;
+}
+
+/* Only the replica that began a job has its connection, or knows how far it has been read. */
+static int pin(const struct run_pass *pass, struct error *err)
+{
+	if (!pass->service->replica || !pass->provider || pass->provider->on_github)
+		return 0;
+	return node_pin(pass->service->db, pass->work, pass->run.begun, err);
+}
+
+int run_pass_store(struct run_pass *pass, enum durability durability, struct error *err)
+{
+	auto_transaction struct transaction transaction = { 0 };
+	bool starts = pass->provider_run.running && !streq(pass->run.state, "running");
+
+	if (!run_pass_take_changes(pass))
+		return 0;
+	if (run_pass_begin(pass, &transaction, durability, err) < 0 ||
+	    run_update(pass->service->db, &pass->run, err) < 0 || pin(pass, err) < 0 ||
+	    transaction_commit(&transaction, err) < 0)
+		return -1;
+	if (starts)
+		metrics_note_running(pass->service, &pass->run);
+	service_announce(pass->service, pass->run.id, false);
+	return 0;
+}
+
+static int save(struct provider_run *provider_run, struct error *err)
+{
+	struct run_pass *pass = (struct run_pass *)provider_run;
+
+	if (run_pass_store(pass, DURABLE, err) < 0)
+		return -1;
+	return pass->opening ? transaction_commit(steal(pass->opening), err) : 0;
+}
+
+int run_pass_open_job(struct run_pass *pass, struct error *err)
+{
+	if (pass->run.repo) {
+		repo_restore(pass->service->github, pass->run.repo, &pass->repo);
+		pass->provider_run.repo = &pass->repo;
+	}
+	return job_decode(&pass->job_text, &pass->job, err);
+}
+
+int run_pass_load(struct run_pass *pass, struct error *err)
+{
+	struct db *db = pass->service->db;
+	const struct run *run = &pass->run;
+	int found = run_load(db, pass->work->subject, &pass->run, err);
+
+	if (found <= 0)
+		return found;
+	pass->provider_run = (struct provider_run){
+		.job = &pass->job,
+		.job_text = &pass->job_text,
+		.workspace = run->workspace,
+		.queue_deadline =
+			run->created_ms + pass->service->config->policy.limits.queue_timeout,
+		.cancelled = run->cancelled,
+		.state = json_restore(run->provider_state),
+		.begun = run->begun,
+		.running = streq(run->state, "running"),
+		.html_url = xstrdup(run->html_url),
+		.save = save,
+	};
+	if ((found = run_get_text(db, run->id, "job", &pass->job_text, err)) < 0 ||
+	    (found && run_pass_open_job(pass, err) < 0))
+		return -1;
+	return events_count(db, run->id, &pass->provider_run.stored_events, err) < 0 ? -1 : 1;
+}
