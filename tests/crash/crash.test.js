@@ -1,15 +1,21 @@
-// A full disk, and a sample of scripts/walk. CRASH_SEED draws another.
+// A full disk, and a sample of scripts/walk. Each commit draws another sample, and CRASH_SEED repeats one.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import test from 'node:test';
 
 import { scenarios } from './scenarios.js';
-import { survey } from './walk.js';
+import { listSteps } from './walk.js';
 import { isRoot, needsInSandbox, needsProgram, root, start, unless } from '../lib/harness.js';
 import { needsDocker } from '../lib/dockerd.js';
 
-const SEED = process.env.CRASH_SEED ?? '1';
+/** A tree that is not a git checkout has no commit. */
+async function commitOrDate() {
+  const { status, stdout } = await start('git', ['rev-parse', '--short=12', 'HEAD'], { cwd: root }).done;
+  return status === 0 ? stdout.trim() : new Date().toISOString().slice(0, 10);
+}
+
+const SEED = process.env.CRASH_SEED ?? await commitOrDate();
 const DRAWN = 2;
 
 /** Steps that the walk has failed at. */
@@ -30,13 +36,14 @@ function draw(steps) {
 const skip = needsProgram('sqlite3').skip || needsInSandbox('curl').skip;
 
 async function sample(t, name) {
-  const { steps } = await survey(t, name);
+  const { steps } = await listSteps(t, name);
   const fixed = ALWAYS.filter((each) => each.startsWith(`${name} `)).map((each) => steps.find((step) => step.name === each));
   await Promise.all([...fixed, ...draw(steps)].map((step) =>
     t.test(step.name, async () => assert.notEqual(await step.take(), 'not reached'))));
 }
 
 test(`a sample of the walk, with CRASH_SEED=${SEED}`, { skip, concurrency: 3 }, async (t) => {
+  t.diagnostic(`note: the crash sample is that of CRASH_SEED=${SEED}`);
   await Promise.all(Object.entries(scenarios).map(([name, { alone }]) =>
     t.test(name, { concurrency: alone ? 1 : DRAWN, ...name === 'docker' && needsDocker }, (t) => sample(t, name))));
 });

@@ -5,9 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 
-import { scratchBranches, start } from '../lib/harness.js';
-import { until } from './patience.js';
-import { commandLine, isAlive, running } from './processes.js';
+import { commandLine, isAlive, processesWith, scratchBranches, start, until } from '../lib/harness.js';
 
 const LEFT_IN_STORE = `
   SELECT 'work: ' || kind FROM work WHERE kind NOT IN ('sweep', 'expiry')
@@ -29,7 +27,7 @@ async function leftInStore({ dataDir }) {
 }
 
 /** Waits until the service has nothing more to do. The fault may come during this. */
-export function awaitRest(trial) {
+export function untilIdle(trial) {
   return noneLeft('work', () => leftInStore(trial.service));
 }
 
@@ -48,12 +46,12 @@ function checkGitHub(repo) {
 }
 
 export async function checkNothingLeft(trial, { repo, engine }) {
-  await awaitRest(trial);
+  await untilIdle(trial);
   if (repo) {
     await noneLeft('workflow runs', () => repo.workflowRuns().filter((run) => run.status !== 'completed').map((run) => run.title));
     checkGitHub(repo);
   }
-  await noneLeft('processes', () => [...trial.bereaved.filter(isAlive).map(commandLine), ...running(`${trial.host}/ran/`)]);
+  await noneLeft('processes', () => [...trial.mustEnd.filter(isAlive), ...processesWith(`${trial.host}/ran/`)].map(commandLine));
   await noneLeft('sandboxes', () => deadSandboxes(trial.service));
   if (engine) await noneLeft('containers', async () => (await engine.containers()).map((each) => each.State));
 }

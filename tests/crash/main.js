@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { withCleanup } from '../lib/harness.js';
 import { needsDocker } from '../lib/dockerd.js';
 import { scenarios } from './scenarios.js';
-import { survey } from './walk.js';
+import { listSteps } from './walk.js';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -33,7 +33,7 @@ async function takeAll(steps, tally) {
 }
 
 async function walk(t, name) {
-  const { points, steps } = await survey(t, name);
+  const { points, steps } = await listSteps(t, name);
   const chosen = steps.filter((step) => wanted.test(step.name));
   const tally = { points: points.length, steps: chosen.length };
   if (values.list) chosen.forEach((step) => console.log(step.name));

@@ -4,13 +4,12 @@ import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
 import path from 'node:path';
 
-import { assertHas, dispatchFiles, startService, tempDir } from '../lib/harness.js';
+import { assertHas, dispatchFiles, startService, tempDir, until } from '../lib/harness.js';
 import { startLive } from '../lib/live.js';
 import { checksOn, startPulls } from '../lib/pull-requests.js';
 import { workspacesOnDisk } from '../lib/workspace.js';
 import { rootFiles, startDocker } from '../lib/dockerd.js';
-import { awaitRest } from './invariants.js';
-import { until } from './patience.js';
+import { untilIdle } from './invariants.js';
 
 const SUGGESTIONS = 'ranproof / suggestions';
 // Webhooks bring the news, so that a slow machine adds few polls to the walk.
@@ -25,7 +24,7 @@ const project = (trial, name) => ({
 });
 
 async function call(trial, status, method, route, body, options) {
-  const reply = await trial.persist(() => trial.service.call(method, route, body, options), `${method} ${route}`);
+  const reply = await trial.retry(() => trial.service.call(method, route, body, options), `${method} ${route}`);
   assertHas(reply, { status });
   return reply.json;
 }
@@ -56,7 +55,7 @@ function firstCheck(repo, pull, name) {
 async function pullRequest(trial, { repo }) {
   const pull = repo.openPull({ user: 'writer', files: { 'a.txt': 'two\n' } });
   const check = await firstCheck(repo, pull);
-  await awaitRest(trial);
+  await untilIdle(trial);
   assert.equal(checksOn(repo, pull).length, 1, 'the check was made twice');
   return check;
 }
@@ -94,7 +93,7 @@ const suggestions = {
     const world = await startPulls(t, project(trial, '$(cat a.txt)'), { config: { actions, ...config } });
     const pull = world.repo.openPull({ user: 'writer', files: { 'a.txt': 'two\n' } });
     await firstCheck(world.repo, pull);
-    await awaitRest(world);
+    await untilIdle(world);
     trial.executions = {};
     return { ...world, pull };
   },
@@ -102,7 +101,7 @@ const suggestions = {
     const suggest = (text) => ({ path: 'a.txt', line: 1, body: `\`\`\`suggestion\n${text}\n\`\`\`` });
     const { comments } = pull.review({ user: 'writer', comments: ['three', 'four'].map(suggest) });
     assertHas(await firstCheck(repo, pull, SUGGESTIONS), { conclusion: 'success' });
-    await awaitRest(trial);
+    await untilIdle(trial);
     assert.equal(checksOn(repo, pull, SUGGESTIONS).length, 1, 'the check was made twice');
     assert.deepEqual(comments.map(({ replies }) => replies.map(({ body }) => /`(\w+)`/.exec(body)[1])), [['passes'], ['passes']]);
     return true;
@@ -131,7 +130,7 @@ const callback = {
   },
   async play(trial) {
     const done = await run(trial, { command: counted(trial, 'command'), callback_url: `http://${trial.host}/callback` });
-    await awaitRest(trial);
+    await untilIdle(trial);
     assert.ok(trial.callbacks.length > 0, 'there was no callback');
     for (const told of trial.callbacks) assert.deepEqual(told, done);
     return passedLocally(trial, done, 'command');
@@ -143,7 +142,7 @@ const workspace = {
   executions: { command: 1 },
   prepare: (t, trial, config) => startPulls(t, null, { config }),
   async play(trial, { repo, service }) {
-    const send = (method, route, body) => trial.persist(async () => {
+    const send = (method, route, body) => trial.retry(async () => {
       const reply = await service.fetch(`/v1/workspaces/${route}`, { method, body });
       return { status: reply.status, text: await reply.text() };
     }, `${method} ${route}`);
@@ -155,7 +154,7 @@ const workspace = {
 
     // To ask again for a workspace makes another.
     for (const each of (await call(trial, 200, 'GET', '/v1/workspaces')).workspaces) await send('DELETE', each.id);
-    await awaitRest(trial);
+    await untilIdle(trial);
     assert.deepEqual(workspacesOnDisk(service), []);
     return passed;
   },

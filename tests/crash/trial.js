@@ -9,10 +9,8 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { build, defer, descendants, tempDir } from '../lib/harness.js';
+import { build, commandLine, defer, descendants, isAlive, kill, tempDir, until } from '../lib/harness.js';
 import { stopServer } from '../lib/servers.js';
-import { until } from './patience.js';
-import { commandLine, isAlive, kill } from './processes.js';
 
 /** A commit is known by the tables that it writes, so its name holds when others come and go. */
 function tablesOf(statements) {
@@ -27,8 +25,8 @@ export class Trial {
   executions = {};
   callbacks = [];
   /** Every process that a kill took, or left without its service. */
-  bereaved = [];
-  struck = false;
+  mustEnd = [];
+  faultInjected = false;
   #armed = false;
   #counts = new Map();
   #recovery = Promise.resolve();
@@ -42,13 +40,13 @@ export class Trial {
   async open() {
     const commits = net.createServer((socket) => this.#onCommit(socket));
     await once(commits.listen(path.join(this.dir, 'commits')), 'listening');
-    const witness = http.createServer((request, reply) => this.#onRequest(request, reply));
-    await once(witness.listen(0, '127.0.0.2'), 'listening');
+    const listener = http.createServer((request, reply) => this.#onRequest(request, reply));
+    await once(listener.listen(0, '127.0.0.2'), 'listening');
     defer(this.t, () => {
       commits.close();
-      stopServer(witness);
+      stopServer(listener);
     });
-    this.host = `127.0.0.2:${witness.address().port}`;
+    this.host = `127.0.0.2:${listener.address().port}`;
     return {
       env: {
         LD_PRELOAD: path.join(build, 'tests/crash/crash-shim.so'),
@@ -75,7 +73,7 @@ export class Trial {
   }
 
   /** Does what a careful client does: asks again after a 503, or when there is no answer. */
-  persist(ask, what) {
+  retry(ask, what) {
     return until(async () => {
       await this.#recovery;
       const reply = await ask().catch((error) => assert.ok(error instanceof TypeError, error));
@@ -89,7 +87,7 @@ export class Trial {
     this.#counts.set(site, (this.#counts.get(site) ?? 0) + 1);
     const name = `${site}#${this.#counts.get(site)}`;
     this.points.push({ kind, name });
-    this.struck ||= name === this.target?.name;
+    this.faultInjected ||= name === this.target?.name;
     return name === this.target?.name;
   }
 
@@ -99,11 +97,11 @@ export class Trial {
     const below = descendants(pid);
     if (victim === 'runner') {
       const runner = below.find((each) => commandLine(each).includes('ranproof runner '));
-      this.bereaved = [runner, ...descendants(runner)];
+      this.mustEnd = [runner, ...descendants(runner)];
       kill(runner);
       return until(() => !isAlive(runner), 'the runner to die');
     }
-    this.bereaved = below;
+    this.mustEnd = below;
     [pid, ...victim === 'all' ? below : []].forEach(kill);
     this.#recovery = this.#restart();
     this.#recovery.catch(() => {}); // it is thrown to whoever waits for it next
@@ -138,9 +136,9 @@ export class Trial {
     createInterface(socket).on('error', () => {}).once('line', async (line) => {
       const [moment] = line.split(' ');
       if (moment === 'before') this.#chosenCommit = this.#reach('commit', tablesOf(line));
-      const strikes = this.#chosenCommit && moment === this.fault.moment;
-      if (strikes && this.fault.victim) await this.#kill();
-      socket.end(strikes && this.fault.effect ? 'n' : 'y');
+      const isDue = this.#chosenCommit && moment === this.fault.moment;
+      if (isDue && this.fault.victim) await this.#kill();
+      socket.end(isDue && this.fault.effect ? 'n' : 'y');
     });
   }
 

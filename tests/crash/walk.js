@@ -1,7 +1,7 @@
 // Finds the points of a scenario, and tries a fault at one of them.
 import { withCleanup } from '../lib/harness.js';
 import { faultsAt } from './faults.js';
-import { awaitRest, checkExecutions, checkNothingLeft } from './invariants.js';
+import { untilIdle, checkExecutions, checkNothingLeft } from './invariants.js';
 import { scenarios } from './scenarios.js';
 import { Trial } from './trial.js';
 
@@ -10,17 +10,17 @@ function attempt(scenario, shared, target) {
     const trial = new Trial(t, target);
     const world = await scenario.prepare(t, trial, await trial.open(), shared);
     try {
-      await awaitRest(world);
+      await untilIdle(world);
       trial.arm({ ...world, ownsSandboxes: scenario.local });
       const whole = await scenario.play(trial, world);
-      await awaitRest(trial);
+      await untilIdle(trial);
       await trial.disarm();
       await checkNothingLeft(trial, world);
       checkExecutions(trial, scenario.executions, whole);
       return {
         points: trial.points,
         typical: scenario.isTypical?.(world) ?? true,
-        outcome: !trial.struck ? 'not reached' : whole ? 'whole' : 'lost',
+        outcome: !trial.faultInjected ? 'not reached' : whole ? 'whole' : 'lost',
       };
     } catch (error) {
       await trial.disarm();
@@ -43,7 +43,7 @@ async function pointsOf(scenario, shared) {
  * `take` throws, or resolves to 'whole', to 'lost' if a run rightly has no result, or to 'not
  * reached': how many polls and leases there are depends on timing.
  */
-export async function survey(t, name) {
+export async function listSteps(t, name) {
   const scenario = scenarios[name];
   const shared = await scenario.share?.(t);
   const points = await pointsOf(scenario, shared);

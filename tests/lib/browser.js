@@ -1,8 +1,7 @@
 // Headless Chromium, which can reach nothing but loopback.
 import { chromium } from 'playwright-core';
 
-import { defer, tempDir } from './harness.js';
-import { findProgram } from '../simulators/github/index.js';
+import { defer, tempDir, which } from './harness.js';
 
 const OFFLINE = [
   '--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync',
@@ -10,7 +9,7 @@ const OFFLINE = [
 ];
 
 export async function startBrowser(t) {
-  const browser = await chromium.launch({ executablePath: findProgram('chromium'), args: OFFLINE, env: { HOME: tempDir(t) } });
+  const browser = await chromium.launch({ executablePath: which('chromium', process.env.PATH), args: OFFLINE, env: { HOME: tempDir(t) } });
   defer(t, () => browser.close());
   return browser;
 }

@@ -6,6 +6,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 
+import { needs } from './machine.js';
+
 const VERSIONS = '/usr/lib/postgresql';
 const NOBODY = 65534;
 
@@ -15,7 +17,11 @@ const bin = (fs.existsSync(VERSIONS) ? fs.readdirSync(VERSIONS) : [])
   .find((dir) => fs.existsSync(path.join(dir, 'initdb')));
 
 export const hasPostgres = Boolean(bin);
+export const needsPostgres = needs({ postgresql: hasPostgres });
 export const postgresProgram = (name) => path.join(bin, name);
+
+/** Set by tests/with-postgres.js: the server on which every service is to keep its store. */
+export const postgresServer = process.env.RANPROOF_TEST_POSTGRES;
 
 /** The answer's lines. */
 export function sql(url, text) {
@@ -42,7 +48,8 @@ export class Postgres {
   }
 
   async start() {
-    const flags = ['-D', 'data', '-k', this.dir, '-c', 'listen_addresses=', '-c', 'shared_buffers=16MB'];
+    const settings = ['listen_addresses=', 'shared_buffers=16MB', 'fsync=off'];
+    const flags = ['-D', 'data', '-k', this.dir, ...settings.flatMap((each) => ['-c', each])];
     this.child = spawn(postgresProgram('postgres'), flags, { ...this.#options, stdio: ['ignore', 'ignore', 'pipe'] });
     this.exited = once(this.child, 'exit');
     this.log = '';

@@ -5,7 +5,7 @@ import { cli, tempDir, unless, withCleanup } from './harness.js';
 
 const probe = await withCleanup((scope) => cli(scope, ['run', '--json', '--js', '1'], { cwd: tempDir(scope) }));
 
-export const hasEngine = JSON.parse(probe.stdout).reason?.code !== 'no_wasm';
+const hasEngine = JSON.parse(probe.stdout).reason?.code !== 'no_wasm';
 export const needsEngine = { skip: unless(hasEngine, 'built without quickjs.wasm') };
 
 /** Runs a snippet that must pass, and parses what it returns. It may use `code(promise)`. */

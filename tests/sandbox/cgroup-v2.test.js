@@ -6,9 +6,8 @@ import path from 'node:path';
 import { before, describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 
-import {
-  MiB, build, describeJob, directory, encodeJob, host, needs, probe, sanitized, supervisor, which,
-} from './harness.js';
+import { build, needs, which } from '../lib/harness.js';
+import { MiB, describeJob, directory, encodeJob, host, probe, sanitized, supervisor } from './supervisor.js';
 
 // Where scripts/test unpacks the kernel, which it must not install.
 const unpacked = fileURLToPath(new URL('../../build-tools/guest', import.meta.url));

@@ -5,10 +5,10 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { test } from 'node:test';
 
+import { childrenOf, isRoot, needs, processesWith, until, which } from '../lib/harness.js';
 import {
-  MiB, asUser, childrenOf, directory, encodeJob, host, isRoot, needs, outputOf, processesWith,
-  record, runStep, serve, start, until, which,
-} from './harness.js';
+  MiB, asUser, directory, encodeJob, host, outputOf, record, runStep, serve, start,
+} from './supervisor.js';
 
 const CURL = 'curl -sS --noproxy ""';
 const hello = (request, response) => response.end('hello\n');
@@ -111,15 +111,15 @@ test('the proxy holds no privilege, its parser less, and both end with the step'
   const status = (pid) => fs.readFileSync(`/proc/${pid}/status`, 'utf8');
   const filters = (pid) => Number(/Seccomp_filters:\t(\d+)/.exec(status(pid))[1]);
   try {
-    await until('a parser waits', () => family().length === 3);
+    await until(() => family().length === 3, 'a parser');
     const [proxy, , parser] = family();
-    await until('it is confined', () => filters(parser) === filters(process.pid) + 2);
+    await until(() => filters(parser) === filters(process.pid) + 2, 'it to be confined');
     assert.match(status(proxy), /^Uid:\t[1-9][^]*^CapPrm:\t0+$/m);
   } finally {
     running.child.stdin.end();
     await running.ended();
   }
-  await until('they are gone', () => processesWith(running.scratch).length === 0);
+  await until(() => processesWith(running.scratch).length === 0, 'them to end');
 });
 
 /** A process in namespaces of its own that lasts as long as the test. */

@@ -5,10 +5,11 @@ import fs from 'node:fs';
 import net from 'node:net';
 import { describe, test } from 'node:test';
 
+import { childrenOf, isRoot, needs, processesWith, until, which } from '../lib/harness.js';
 import {
-  MiB, asUser, cgroupsOf, childrenOf, directory, encodeJob, hasCgroup, host, isRoot, needs, outputOf,
-  probe, processesWith, run, runStep, sanitized, serve, start, until, which, withProbe,
-} from './harness.js';
+  MiB, asUser, cgroupsOf, directory, encodeJob, hasCgroup, host, outputOf, probe, run, runStep, sanitized,
+  serve, start, withProbe,
+} from './supervisor.js';
 
 const root = needs({ root: isRoot });
 const x86 = process.arch === 'x64';
@@ -121,7 +122,7 @@ function guards(user) {
     });
     await prepare(init);
     running.child.kill('SIGKILL');
-    await until('the command is gone', () => !processesWith('sleep').includes(command));
+    await until(() => !processesWith('sleep').includes(command), 'the command to end');
   }
 
   test('launcher: the sandbox dies with the supervisor, by the lifeline alone', (t) =>
@@ -130,7 +131,7 @@ function guards(user) {
   test('launcher: and by PDEATHSIG alone, when init is stopped', (t) =>
     orphan(t, {}, (init) => {
       process.kill(init, 'SIGSTOP');
-      return until('init has stopped', () => /^State:\tT/m.test(statusOf(init)));
+      return until(() => /^State:\tT/m.test(statusOf(init)), 'init to stop');
     }));
 
   test('terminal: a session and terminals of its own, and no typing into one', async () => {
@@ -284,14 +285,14 @@ test('resources: the command is in its cgroup before it is executed', needs({ 'a
   const read = (pid, name) => fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
   // It takes on the filter last of all, and then waits for the job.
   const filters = (pid) => /Seccomp_filters:\t(\d+)/.exec(read(pid, 'status'))[1];
-  await until('a process waits', () => waiters().some((pid) => filters(pid) > filters('self')));
+  await until(() => waiters().some((pid) => filters(pid) > filters('self')), 'a waiting process');
   const [command] = waiters();
   const [name] = fs.readdirSync(running.scratch);
   const joined = read(command, 'cgroup').split('\n').filter((line) => line.includes(`/ranproof-${name}`));
   assert.match(joined.map((line) => line.split(':')[1] || 'unified').sort().join(), /^(memory,pids|unified)$/);
   assert.match(read(command, 'comm'), /^ranproof-/);
   running.child.stdin.end(encodeJob('exec sleep 600'));
-  await until('that process is the command', () => read(command, 'comm') === 'sleep\n');
+  await until(() => read(command, 'comm') === 'sleep\n', 'that process to become the command');
 });
 
 test('resources: swap is limited with memory', needs({ 'a cgroup': hasCgroup }), async (t) => {

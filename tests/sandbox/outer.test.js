@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 
-import { MiB, asUser, directory, encodeJob, hasCgroup, isRoot, needs, processesWith, run, start, supervisor, until } from './harness.js';
+import { isRoot, needs, processesWith, until } from '../lib/harness.js';
+import { MiB, asUser, directory, encodeJob, hasCgroup, run, start, supervisor } from './supervisor.js';
 
 const asRoot = needs({ root: isRoot });
 
@@ -101,7 +102,7 @@ test('a supervisor that is killed takes its command with it', asRoot, async () =
   running.child.stdin.end(encodeJob('setsid sleep 71235 & echo go""ing; wait'));
   await running.sees('going');
   running.child.kill('SIGKILL');
-  await until('the command is gone', () => !processesWith('71235').length);
+  await until(() => !processesWith('71235').length, 'the command to end');
   // Its successor clears its cgroup away.
   await run('true', { scratch: `${running.machine}/scratch` });
 });

@@ -4,10 +4,10 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 
+import { build, needs, processesWith, until, which } from '../lib/harness.js';
 import {
-  KiB, MiB, build, describeJob, directory, encodeJob, host, needs, processesWith, run, runStep,
-  sanitized, start, until, which, withProbe,
-} from './harness.js';
+  KiB, MiB, describeJob, directory, encodeJob, host, run, runStep, sanitized, start, withProbe,
+} from './supervisor.js';
 
 const numbers = (count) => Array.from({ length: count }, (_, i) => `${i + 1}\n`).join('');
 
@@ -68,8 +68,8 @@ test('a reader that stalls does not hold up the timeout', async () => {
   const step = { arg: ['yes', mark], 'timeout-ms': 1000, 'max-output': 1024 * MiB };
   running.child.stdout.pause();
   running.child.stdin.end(encodeJob(step, { 'max-output': 1024 * MiB }));
-  await until('it runs', () => processesWith(mark).length > 0);
-  await until('it is killed', () => processesWith(mark).length === 0);
+  await until(() => processesWith(mark).length > 0, 'it to run');
+  await until(() => processesWith(mark).length === 0, 'it to be killed');
   running.child.stdout.resume();
   const { steps } = await running.ended();
   assert.equal(steps[0].result, 'timed_out timed_out');

@@ -6,10 +6,8 @@ import fs from 'node:fs';
 import net from 'node:net';
 import { test } from 'node:test';
 
-import {
-  build, cgroupsOf, childrenOf, describeJob, directory, encodeJob, host, isRoot, lines, needs,
-  processesWith, record, serve, until, which,
-} from './harness.js';
+import { build, childrenOf, isRoot, needs, processesWith, until, which } from '../lib/harness.js';
+import { cgroupsOf, describeJob, directory, encodeJob, host, lines, record, serve } from './supervisor.js';
 
 const program = `${build}/test-runner`;
 const TOKEN = `ghs_${'s3cr3t'.repeat(90)}`;
@@ -31,7 +29,7 @@ async function startRunner(t, { flags = [], state = directory(), under = [], ...
   await log.sees('ready');
   const scratch = () => (fs.existsSync(`${state}/scratch`) ? fs.readdirSync(`${state}/scratch`) : []);
   const sweeping = (pid) => !processesWith(program).includes(pid);
-  await until('its first sweep is over', () => !childrenOf(child.pid).some(sweeping));
+  await until(() => !childrenOf(child.pid).some(sweeping), 'its first sweep to end');
   return { child, state, socket, log, closed, scratch };
 }
 
@@ -60,13 +58,13 @@ for (const pool of ['0', '2']) {
     }
     for (const job of held) job.connection.end();
     for (const job of held) assert.equal((await job.ended()).code, 'cancelled');
-    await until('only the pool is left', () => runner.scratch().length === Number(pool));
+    await until(() => runner.scratch().length === Number(pool), 'all but the pool to go');
   });
 }
 
 test('a job runs in a sandbox that was built before it came', async (t) => {
   const runner = await startRunner(t, { flags: ['--pool', '1'] });
-  await until('it is warm', () => warmSandboxes(runner).length === 1);
+  await until(() => warmSandboxes(runner).length === 1, 'a warm sandbox');
   const [waiting] = warmSandboxes(runner);
   await submit(runner, 'echo begun; sleep 600; : warm-mark').sees('begun');
   assert.ok(processesWith('warm-mark').includes(waiting));
@@ -118,11 +116,11 @@ test('it will not take the socket of a living runner, or start on bad flags', as
 test('it outlives any of its children', async (t) => {
   const runner = await startRunner(t, { flags: ['--pool', '1'] });
   for (const victims of [supervisorsOf, ({ child }) => childrenOf(child.pid)]) {
-    await until('it is at rest', () => warmSandboxes(runner).length === 1 && childrenOf(runner.child.pid).length === 1);
+    await until(() => warmSandboxes(runner).length === 1 && childrenOf(runner.child.pid).length === 1, 'it to be idle');
     const [victim] = victims(runner);
     const [waiting] = warmSandboxes(runner);
     process.kill(victim, 'SIGKILL');
-    await until('its sandbox is gone', () => !fs.existsSync(`/proc/${waiting}`));
+    await until(() => !fs.existsSync(`/proc/${waiting}`), 'its sandbox to go');
     assert.deepEqual((await runOn(runner, 'true')).results, ['exited 0']);
   }
 });
@@ -140,7 +138,7 @@ for (const [how, stop] of Object.entries({
     stop(runner.child);
     assert.deepEqual((await job.ended()).results, ['cancelled']);
     await runner.closed;
-    await until('no process is left', () => processesWith(runner.state).length === 0);
+    await until(() => processesWith(runner.state).length === 0, 'every process to end');
     assert.deepEqual([...runner.scratch(), ...names.flatMap(cgroupsOf)], []);
   });
 }
@@ -149,14 +147,14 @@ test('if its supervisors are killed with it, a restart clears up', async (t) => 
   const first = await startRunner(t, { flags: ['--pool', '0'] });
   const job = submit(first, 'echo begun; sleep 600');
   await job.sees('begun');
-  await until('one job is left', () => first.scratch().length === 1);
+  await until(() => first.scratch().length === 1, 'all but one job to go');
   const [name] = first.scratch();
   for (const pid of [...supervisorsOf(first), first.child.pid]) process.kill(pid, 'SIGKILL');
   assert.doesNotMatch(String(await job.bytes()), /-ended/);
   await first.closed;
   assert.deepEqual(first.scratch(), [name]);
   const second = await startRunner(t, { flags: ['--pool', '0'], state: first.state });
-  await until('it is swept', () => second.scratch().length === 0);
+  await until(() => second.scratch().length === 0, 'the sweep');
   assert.deepEqual(cgroupsOf(name), []);
 });
 
@@ -234,7 +232,7 @@ test('a fetch shows the token on no command line, and can be cancelled', async (
   const { server, commits, order } = await repository(t, {}, () => stalling);
   const options = { order, job: { commit: commits[0] } };
   const job = submit(runner, 'true', options);
-  await until('git asks', () => server.requests.length > 0);
+  await until(() => server.requests.length > 0, "git's request");
   assert.deepEqual([...processesWith(TOKEN), ...processesWith(CREDENTIAL)], []);
   job.connection.end();
   assert.equal((await job.ended()).code, 'cancelled');

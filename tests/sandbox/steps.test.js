@@ -5,10 +5,10 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { test } from 'node:test';
 
+import { childrenOf, needs } from '../lib/harness.js';
 import {
-  MiB, childrenOf, directory, encodeJob, hasCgroup, needs, outputOf, run, runStep, start,
-  supervisor, withProbe,
-} from './harness.js';
+  MiB, directory, encodeJob, hasCgroup, outputOf, run, runStep, start, supervisor, withProbe,
+} from './supervisor.js';
 
 const cgroup = needs({ 'a cgroup': hasCgroup });
 const FOR_EVER = 'echo begun; exec sleep 600';

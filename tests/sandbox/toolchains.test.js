@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { needs, outputOf, serve, which } from './harness.js';
+import { needs, which } from '../lib/harness.js';
+import { outputOf, serve } from './supervisor.js';
 
 test('a command finds what the contract promises', async () => {
   const sh = `pwd; id -un; id -gn; getent passwd sandbox | cut -d: -f6; hostname; locale charmap

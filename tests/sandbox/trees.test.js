@@ -5,10 +5,10 @@ import fs from 'node:fs';
 import net from 'node:net';
 import { test } from 'node:test';
 
+import { build, isRoot, needs, processesWith, until } from '../lib/harness.js';
 import {
-  MiB, asUser, build, cgroupsOf, directory, encodeJob, hasCgroup, host, isRoot, needs, outputOf,
-  processesWith, run, runStep, start, until, withProbe,
-} from './harness.js';
+  MiB, asUser, cgroupsOf, directory, encodeJob, hasCgroup, host, outputOf, run, runStep, start, withProbe,
+} from './supervisor.js';
 
 const root = needs({ root: isRoot });
 
@@ -215,7 +215,7 @@ test('a killed supervisor leaves no process, and the next sweeps up after it alo
   );
   killed.child.kill('SIGKILL');
   await killed.closed;
-  await until('its command is gone', () => processesWith(mark).length === 0);
+  await until(() => processesWith(mark).length === 0, 'its command to end');
   assert.equal(cgroupsOf(left).length > 0, hasCgroup);
 
   const next = start({ scratch });

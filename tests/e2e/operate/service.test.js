@@ -4,11 +4,10 @@ import fs from 'node:fs';
 import test from 'node:test';
 
 import {
-  assertHas, cli, descendants, isRoot, killBelow, startService, unless, until, writeConfig,
+  assertHas, cli, descendants, isAlive, isRoot, killBelow, startService, unless, until, writeConfig,
 } from '../../lib/harness.js';
 
 const started = (service, run) => service.watch(run, ({ stdout }) => stdout, 'the command to start');
-const isAlive = (pid) => fs.existsSync(`/proc/${pid}/fd/0`);
 
 test('every thread is under the filter that forbids exec', async (t) => {
   const service = await startService(t);

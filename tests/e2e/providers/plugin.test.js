@@ -6,7 +6,7 @@ import test from 'node:test';
 
 import { shellPlugin } from '../../lib/conform.js';
 import {
-  assertHas, cli, descendants, startApp, startCli, startService, tempDir, until, writeConfig,
+  assertHas, cli, descendants, isAlive, startApp, startCli, startService, tempDir, until, writeConfig,
 } from '../../lib/harness.js';
 
 const readJob = 'while read -r line && [ "$line" != end ]; do :; done';
@@ -15,14 +15,6 @@ const refuse = "printf '1 job-ended code=unsupported size=7\\nno can \\n'";
 
 function flagsFor(t, script, sandbox) {
   return ['--provider', 'mine', '--config', writeConfig(t, { plugins: { mine: shellPlugin(t, script) }, sandbox })];
-}
-
-function isRunning(pid) {
-  try {
-    return !fs.readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z ');
-  } catch {
-    return false;
-  }
 }
 
 test('a plug-in gets a directory, its own arguments, and no secrets', async (t) => {
@@ -75,7 +67,7 @@ test('one that ignores a cancel is lost, and is killed with its children', async
   const [, pid] = await until(() => output().stdout && output().stderr.match(/mine: (\d+)\n/), 'its child');
   child.kill('SIGINT');
   assertHas(await done, { status: 125, stderr: /did not end the job when it was cancelled/ });
-  await until(() => !isRunning(pid), 'its child to be killed');
+  await until(() => !isAlive(pid), 'its child to be killed');
 });
 
 test('one that hangs does not outlive a runner that is killed', async (t) => {
@@ -87,7 +79,7 @@ test('one that hangs does not outlive a runner that is killed', async (t) => {
   const [, runner] = descendants(service.pid);
   process.kill(runner, 'SIGKILL');
   assertHas(await service.finish(run), { ending: 'lost', reason: { code: 'plugin_hung' } });
-  await until(() => !isRunning(Number(fs.readFileSync(pidFile))), 'the plug-in to be killed');
+  await until(() => !isAlive(Number(fs.readFileSync(pidFile))), 'the plug-in to be killed');
 });
 
 test('a bad entry in the configuration is explained', async (t) => {

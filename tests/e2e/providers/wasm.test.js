@@ -4,11 +4,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { findProgram } from '../../simulators/github/index.js';
 import {
-  assertHas, build, cli, descendants, readTree, start, startCli, startService, SYSTEM_PATH, tempDir, unless, until,
+  SYSTEM_PATH, assertHas, build, cli, descendants, readTree, start, startCli, startService, tempDir,
+  unless, until, which,
 } from '../../lib/harness.js';
-import { hasEngine, needsEngine, valueOf } from '../../lib/wasm.js';
+import { needsEngine, valueOf } from '../../lib/wasm.js';
 
 const SPIN = 'console.log("spinning"); for (;;);';
 
@@ -186,7 +186,7 @@ test('the command line', needsEngine, async (t) => {
   await until(() => fs.readdirSync(`${cache}/ranproof/snippets`).length === 0, 'the copy to be removed');
 });
 
-test('it needs no namespaces', { skip: needsEngine.skip || unless(findProgram('unshare'), 'no unshare') }, async (t) => {
+test('it needs no namespaces', { skip: needsEngine.skip || unless(which('unshare'), 'no unshare') }, async (t) => {
   const dir = tempDir(t, { 'config.yml': 'listen: 127.0.0.1:0\ndata_dir: data\n' });
   // In a user namespace of the test's own, where one more is allowed and that is used up.
   const forbid = 'echo 1 > /proc/sys/user/max_user_namespaces; exec unshare --map-user=7 --map-group=7 "$@"';
@@ -207,7 +207,14 @@ test('it needs no namespaces', { skip: needsEngine.skip || unless(findProgram('u
   }
 });
 
-test('a build without the engine refuses, with the remedy', { skip: hasEngine && 'built with it' }, async (t) => {
-  assertHas(await cli(t, ['run', '--js', '1'], { cwd: tempDir(t) }), { status: 125, stderr: /run scripts\/build/ });
-  assertHas(await (await startService(t)).run({ js: '1' }), { ending: 'not_started', reason: { code: 'no_wasm' } });
+test('a build without QuickJS refuses, with the remedy', async (t) => {
+  // The programs look for each other in their own directory.
+  const dir = tempDir(t);
+  const program = path.join(dir, 'ranproof');
+  fs.copyFileSync(path.join(build, 'tests/ranproof-without-quickjs'), program);
+  for (const name of ['ranproof-service', 'ranproof-supervisor']) fs.copyFileSync(path.join(build, name), path.join(dir, name));
+
+  assertHas(await cli(t, ['run', '--js', '1'], { program, cwd: tempDir(t) }), { status: 125, stderr: /run scripts\/build/ });
+  const service = await startService(t, { program });
+  assertHas(await service.run({ js: '1' }), { ending: 'not_started', reason: { code: 'no_wasm' } });
 });

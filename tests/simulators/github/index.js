@@ -12,7 +12,6 @@ import { isManifestRequest, serveManifest } from './manifest.js';
 import { routes } from './routes/index.js';
 import { serveLog } from './storage.js';
 
-export { findProgram };
 export { stripCacheMode } from './actions/workflow.js';
 export { lfsPointer } from './git-lfs.js';
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdtempSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { setTimeout as delay } from 'node:timers/promises';
 
+import { isAlive, needsProgram, until } from '../../lib/harness.js';
 import {
   client,
   printed,
@@ -13,7 +13,6 @@ import {
   WORKFLOW,
   workflow,
 } from './fixture.js';
-import { findProgram } from './index.js';
 
 const FETCH = {
   env: { TOKEN: '${{ github.token }}' },
@@ -45,23 +44,10 @@ function assertPrinted(job, ...lines) {
   );
 }
 
-// A zombie has ended too; whether it is reaped is up to the host's init.
-async function assertEnded(pids) {
-  const isRunning = (pid) => {
-    try {
-      return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-    } catch {
-      return false;
-    }
-  };
-  for (let tries = 0; pids.some(isRunning); tries++) {
-    assert.ok(tries < 500, `still running: ${pids}`);
-    await delay(10);
-  }
-}
+const assertEnded = (pids) => until(() => !pids.some(isAlive), `${pids} to end`);
 
 for (const executor of ['bash', 'act']) {
-  const options = { skip: executor === 'act' && !findProgram('act') && 'act is not on PATH' };
+  const options = executor === 'act' ? needsProgram('act') : {};
 
   test(`${executor} fetches, builds and reports each step`, options, async (t) => {
     const { repo, api } = await simulate(t, { executor });

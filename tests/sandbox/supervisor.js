@@ -6,14 +6,12 @@ import fs from 'node:fs';
 import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 
+import { build, until, writeFiles } from '../lib/harness.js';
 import { stopServer } from '../lib/servers.js';
 
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
-export const isRoot = process.getuid() === 0;
-export const build = path.resolve(process.env.RANPROOF_BUILD ?? 'build');
 export const supervisor = path.join(build, 'ranproof-supervisor');
 export const sanitized = fs.readFileSync(supervisor).includes('__asan_init');
 
@@ -25,11 +23,7 @@ process.on('exit', () => fs.rmSync(top, { recursive: true, force: true }));
 export function directory(files = {}) {
   const dir = fs.mkdtempSync(path.join(top, 'd'));
   fs.chmodSync(dir, 0o755);
-  for (const [name, data] of Object.entries(files)) {
-    fs.mkdirSync(path.dirname(path.join(dir, name)), { recursive: true });
-    fs.writeFileSync(path.join(dir, name), data);
-  }
-  return dir;
+  return writeFiles(dir, files);
 }
 
 // A copy, since another user may not be able to reach the build directory.
@@ -40,29 +34,11 @@ fs.copyFileSync(`${build}/tests/probe/probe`, probe);
 /** The flags that put the probe program on a sandbox's PATH. */
 export const withProbe = ['--toolchain', `${probeDir}:/probe`, '--path', '/probe'];
 
-/** Test options that skip unless every need is met. In CI nothing is skipped, so the test fails. */
-export function needs(wanted) {
-  const missing = Object.keys(wanted).filter((name) => !wanted[name]);
-  return missing.length && process.env.CI !== 'true' ? { skip: `needs ${missing.join(', ')}` } : {};
-}
-
-/** Where `program` is on `searched`, or ''. */
-export function which(program, searched = '/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin') {
-  const places = searched.split(':').map((dir) => path.join(dir, program));
-  return places.find((place) => fs.existsSync(place)) ?? '';
-}
-
 /** Runs a program of the host, which must succeed, and returns its output. */
 export function host(argv, options = {}) {
   const result = spawnSync(argv[0], argv.slice(1), { encoding: 'utf8', ...options });
   assert.equal(result.status, 0, `${argv.join(' ')}: ${result.error ?? result.stderr}`);
   return result.stdout.trim();
-}
-
-export async function until(what, condition) {
-  for (const deadline = Date.now() + 30_000; !(await condition()); await sleep(10)) {
-    assert.ok(Date.now() < deadline, `gave up waiting until ${what}`);
-  }
 }
 
 function escape(value) {
@@ -155,7 +131,7 @@ export function record(stream) {
   const chunks = [];
   const bytes = () => Buffer.concat(chunks);
   stream.on('data', (chunk) => chunks.push(chunk));
-  return { bytes, sees: (text) => until(`"${text}" is seen`, () => bytes().includes(text)) };
+  return { bytes, sees: (text) => until(() => bytes().includes(text), `"${text}"`) };
 }
 
 /**
@@ -224,24 +200,6 @@ export async function serve(t, handle, address = '127.0.0.2') {
   await once(server.listen(0, address), 'listening');
   const { port } = server.address();
   return { port, requests, host: `${address}:${port}`, url: `http://${address}:${port}` };
-}
-
-function readProc(pid, name) {
-  try {
-    return fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
-  } catch {
-    return '';
-  }
-}
-
-/** The living processes whose command line includes `text`. */
-export function processesWith(text) {
-  const pids = fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name));
-  return pids.filter((pid) => readProc(pid, 'cmdline').includes(text)).map(Number);
-}
-
-export function childrenOf(pid) {
-  return readProc(pid, `task/${pid}/children`).split(' ').filter(Boolean).map(Number);
 }
 
 /** The cgroups of the supervisor whose directory in the scratch space is called `name`. */
