@@ -228,7 +228,7 @@ static void print_failing(const json_t *tests)
 
 static void print_step(struct printer *printer, const json_t *step)
 {
-	const char *ending = streq(json_text_at(step, "reason.code"), "skipped")
+	const char *ending = code_is(json_text_at(step, "reason.code"), ERR_SKIPPED)
 				     ? "skipped"
 				     : json_text_at(step, "ending");
 	int64_t code = json_number_at(step, "exit_code");
@@ -282,7 +282,7 @@ static void print_verification(const struct printer *printer, const json_t *run,
 {
 	verdicts_print(verdicts);
 	if (exit_status(printer, run) == EXIT_TROUBLE && json_text_at(run, "reason.message") &&
-	    !streq(json_text_at(run, "reason.code"), "skipped"))
+	    !code_is(json_text_at(run, "reason.code"), ERR_SKIPPED))
 		print_coloured_note(STYLE_RED, "%s: %s", json_text_at(run, "ending"),
 				    json_text_at(run, "reason.message"));
 }

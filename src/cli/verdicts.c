@@ -60,8 +60,8 @@ static void add_tests(struct buf *out, const struct named_tests *tests, const ch
 
 static void add_details(struct buf *out, const struct verdict *verdict)
 {
-	bool names_say_it =
-		streq(verdict->reason.code, "tests_missing") && verdict->tests[TESTS_MISSING].count;
+	bool names_say_it = code_is(verdict->reason.code, ERR_TESTS_MISSING) &&
+			    verdict->tests[TESTS_MISSING].count;
 
 	if (verdict->reason.message && !names_say_it)
 		add_clause(out, verdict->reason.message);

@@ -45,6 +45,6 @@ void fuzz(const struct buf *input)
 	if (job_decode(input, &job, &err) == 0)
 		check_spelling(&job);
 	else
-		require(error_is(&err, "bad_job"));
+		require(error_is(&err, ERR_BAD_JOB));
 	check_carriage(input);
 }

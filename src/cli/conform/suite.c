@@ -145,7 +145,7 @@ static const char *judge(const json_t *definition, const json_t *run, struct err
 	if (match(json_at(definition, "expect"), run, detail) == 0)
 		return "pass";
 	if (optional && streq(json_text_at(run, "ending"), "not_started") &&
-	    streq(json_text_at(run, "reason.code"), "unsupported")) {
+	    code_is(json_text_at(run, "reason.code"), ERR_UNSUPPORTED)) {
 		error_fill(detail, ERR_UNSUPPORTED, 0, "%s", message);
 		return "refused";
 	}

@@ -27,7 +27,7 @@ static int check_reply(const struct http_reply *reply, struct error *err)
 	code = json_text_at(problem, "code");
 	detail = json_text_at(problem, "detail");
 	if (code && detail)
-		return error_retry(err, code, reply->status == 503, "%s", detail);
+		return error_retry(err, code_from_text(code), reply->status == 503, "%s", detail);
 	return error_retry(err, ERR_SERVICE_FAILED, reply->status >= 502,
 			   "RANPROOF_URL answered %d, and not as ranproof does", reply->status);
 }

@@ -78,7 +78,8 @@ static int run_probes(const struct sandbox_options *options, struct result *resu
 		return error_set(err, ERR_RUNNER_LOST,
 				 "the supervisor stopped without finishing; reinstall ranproof");
 	if (result->reason.code)
-		return error_set(err, result->reason.code, "%s", result->reason.message);
+		return error_set(err, code_from_text(result->reason.code), "%s",
+				 result->reason.message);
 	return 0;
 }
 

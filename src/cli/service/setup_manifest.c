@@ -73,7 +73,7 @@ static int convert_patiently(struct setup *setup, const char *code, struct error
 			return -1;
 		if (tries == TRIES)
 			return error_set(
-				err, err->code,
+				err, code_from_text(err->code),
 				"cannot fetch the App's key: %s; within the hour, run this again with --code %s",
 				err->message, code);
 		usleep(200000U << tries);

@@ -1,4 +1,4 @@
-/* Base64, for the programs that link no crypto library as well as the one that does. */
+/* Base64. It needs no crypto library, since the command line links none. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +10,7 @@ void base64_encode(struct buf *out, const void *data, size_t len);
 /* The alphabet for URLs, without padding. */
 void base64url_encode(struct buf *out, const void *data, size_t len);
 
-/* Takes the standard alphabet, passing over line breaks. */
+/* Takes the standard alphabet, and ignores line breaks. */
 bool base64_decode(struct buf *out, const char *text);
 
 /* Takes what base64url_encode() gives. */

@@ -1,6 +1,6 @@
 /*
  * A growing run of bytes, always followed by a NUL that `len` does not count. All zeros is an
- * empty buffer. Bytes from a stranger go in through buf_add_capped().
+ * empty buffer. Add untrusted input with buf_add_capped().
  */
 #pragma once
 

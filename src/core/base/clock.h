@@ -10,10 +10,10 @@
 
 #define TIMESTAMP_SIZE 32
 
-/* Since 1970: for what is stored or shown. */
+/* The time since 1970, for times that are stored or shown. */
 int64_t now_ms(void);
 
-/* Never steps: for timeouts and durations. */
+/* A clock that never jumps, for timeouts and durations. */
 int64_t monotonic_ms(void);
 
 /* Writes "2026-12-25T03:04:05.678Z", and returns `text`. */

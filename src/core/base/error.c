@@ -5,17 +5,17 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Of all that errno can say, only this is worth a retry. */
+/* A full disk is the only failure of a system call that is worth a retry. */
 #define FULL_DISK_RETRY_MS 1000
 
-static void compose_error(struct error *err, const char *code, int64_t retry_ms, const char *cause,
+static void compose_error(struct error *err, struct code code, int64_t retry_ms, const char *cause,
 			  const char *format, va_list args)
 {
 	struct error made = { .retry_ms = retry_ms };
 	int saved = errno;
 	size_t len;
 
-	snprintf(made.code, sizeof(made.code), "%s", code);
+	snprintf(made.code, sizeof(made.code), "%s", code.name);
 	vsnprintf(made.message, sizeof(made.message), format, args);
 	len = strlen(made.message);
 	if (cause && len + 2 < sizeof(made.message)) {
@@ -27,7 +27,7 @@ static void compose_error(struct error *err, const char *code, int64_t retry_ms,
 	errno = saved;
 }
 
-void error_fill(struct error *err, const char *code, int64_t retry_ms, const char *format, ...)
+void error_fill(struct error *err, struct code code, int64_t retry_ms, const char *format, ...)
 {
 	va_list args;
 
@@ -41,7 +41,7 @@ void error_fill_errno(struct error *err, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	compose_error(err, "system", errno == ENOSPC || errno == EDQUOT ? FULL_DISK_RETRY_MS : 0,
+	compose_error(err, ERR_SYSTEM, errno == ENOSPC || errno == EDQUOT ? FULL_DISK_RETRY_MS : 0,
 		      strerror(errno), format, args);
 	va_end(args);
 }
@@ -51,11 +51,11 @@ void error_prefix(struct error *err, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	compose_error(err, err->code, err->retry_ms, err->message, format, args);
+	compose_error(err, code_from_text(err->code), err->retry_ms, err->message, format, args);
 	va_end(args);
 }
 
-bool error_is(const struct error *err, const char *code)
+bool error_is(const struct error *err, struct code code)
 {
-	return strcmp(err->code, code) == 0;
+	return code_is(err->code, code);
 }

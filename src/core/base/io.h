@@ -15,7 +15,7 @@ void close_fd(int *fd);
 /* Returns *fd and sets it to -1. */
 int steal_fd(int *fd);
 
-/* These two fill in both descriptors or neither. None outlasts an exec. */
+/* These two fill in both descriptors or neither. Both are closed on exec. */
 int make_pipe(int *reader, int *writer, struct error *err);
 int make_socket_pair(int type, int *ours, int *theirs, struct error *err);
 

@@ -1,4 +1,4 @@
-/* Reading percent-encoding, for those too that do without libcurl. */
+/* Decodes percent-encoding without libcurl, which not every program links. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* What someone probably meant. */
+/* Suggestions for a misspelt name. */
 #pragma once
 
 #include "base/list.h"

@@ -24,7 +24,7 @@ bool ends_with(const char *text, const char *suffix);
 /* Whether `text` has one or more characters, all from `allowed`. */
 bool made_of(const char *text, const char *allowed);
 
-/* For spreading names over slots. Anyone can make two collide. */
+/* A hash for tables. It is not cryptographic: anyone can make two texts collide. */
 uint32_t text_hash(const char *text);
 
 /* Reads a decimal number from 0 to `max`, with no sign, space or suffix. */

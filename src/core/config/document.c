@@ -41,8 +41,9 @@ static void mention_pasted(const struct buf *text, int first, int last, struct e
 		}
 	}
 	if (found)
-		error_fill(err, err->code, 0, "%s (line %d has %s, as in pasted text; retype it)",
-			   err->message, found_on, found);
+		error_fill(err, code_from_text(err->code), 0,
+			   "%s (line %d has %s, as in pasted text; retype it)", err->message,
+			   found_on, found);
 }
 
 void document_blame(const struct document *document, int line, struct error *err)

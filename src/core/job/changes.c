@@ -44,14 +44,15 @@ bool changes_are_collected(const struct job *job)
 	return job->step_count && streq(job->steps[job->step_count - 1].name, STEP_CHANGES);
 }
 
-int changes_check_step(const struct outcome *outcome, const char *code, struct error *err)
+int changes_check_step(const struct outcome *outcome, struct code code, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
 
 	if (outcome_passed(outcome))
 		return 0;
 	if (outcome->reason.code)
-		return error_set(err, outcome->reason.code, "%s", outcome->reason.message);
+		return error_set(err, code_from_text(outcome->reason.code), "%s",
+				 outcome->reason.message);
 	capture_text(&outcome->streams[STREAM_STDERR], MAX_COMPLAINT, &text);
 	buf_trim_end(&text, "\n");
 	return error_set(err, code, "%s", text.len ? text.data : ending_name(outcome->ending));
@@ -63,7 +64,7 @@ int changes_find(const struct result *result, const struct buf **patch, struct e
 	const struct outcome *outcome = &result->outcomes[last];
 	const struct collected_file *file = outcome->collected.files;
 
-	if (changes_check_step(outcome, "diff_failed", err) < 0)
+	if (changes_check_step(outcome, ERR_DIFF_FAILED, err) < 0)
 		return -1;
 	if (outcome->collected.count != 1)
 		return error_set(err, ERR_DIFF_FAILED, "no patch came back");

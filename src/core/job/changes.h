@@ -23,4 +23,4 @@ bool changes_are_collected(const struct job *job);
 int changes_find(const struct result *result, const struct buf **patch, struct error *err);
 
 /* Fails unless a step of ours passed: with its own reason, or else with `code` and what it said. */
-int changes_check_step(const struct outcome *outcome, const char *code, struct error *err);
+int changes_check_step(const struct outcome *outcome, struct code code, struct error *err);

@@ -41,7 +41,7 @@ bool outcome_failed(const struct outcome *outcome)
 
 bool outcome_skipped(const struct outcome *outcome)
 {
-	return outcome->ending == ENDING_NOT_STARTED && streq(outcome->reason.code, "skipped");
+	return outcome->ending == ENDING_NOT_STARTED && code_is(outcome->reason.code, ERR_SKIPPED);
 }
 
 size_t first_public_step(const struct job *job)
@@ -76,9 +76,9 @@ static void blame_setup(const struct result *result, struct reason *reason)
 		if (setup->reason.code)
 			set_reason(reason, setup->reason.code, xstrdup(setup->reason.message));
 		else if (streq(result->job->steps[i].name, STEP_TOOLS))
-			set_reason(reason, "tool_missing", buf_steal(&text));
+			set_reason(reason, ERR_TOOL_MISSING.name, buf_steal(&text));
 		else
-			set_reason(reason, "checkout_failed",
+			set_reason(reason, ERR_CHECKOUT_FAILED.name,
 				   xasprintf("cannot check out the commit: %s", buf_text(&text)));
 		return;
 	}
@@ -94,14 +94,14 @@ static void end_step(struct result *result, const struct event *event)
 	outcome->status = event->status;
 	outcome->ms = event->ms;
 	take_reason(&outcome->reason, event);
-	if (streq(event->code, "skipped") && !step->setup)
+	if (code_is(event->code, ERR_SKIPPED) && !step->setup)
 		blame_setup(result, &outcome->reason);
 }
 
 static void end_job(struct result *result, const struct event *event)
 {
 	enum ending unstarted =
-		streq(event->code, "cancelled") ? ENDING_CANCELLED : ENDING_NOT_STARTED;
+		code_is(event->code, ERR_CANCELLED) ? ENDING_CANCELLED : ENDING_NOT_STARTED;
 
 	while (result->current < result->job->step_count) {
 		struct event end = *event;

@@ -102,9 +102,9 @@ json_t *view_result(const struct result *result)
 
 	if (main_step >= 0)
 		whole = result->outcomes[main_step];
-	else if (streq(result->reason.code, "cancelled"))
+	else if (code_is(result->reason.code, ERR_CANCELLED))
 		whole.ending = ENDING_CANCELLED;
-	else if (streq(result->reason.code, "restored"))
+	else if (code_is(result->reason.code, ERR_RESTORED))
 		whole.ending = ENDING_LOST;
 	/* A run has no ending until it is over, even if one of its steps has already failed. */
 	whole.ended = result->ended;

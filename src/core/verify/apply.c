@@ -53,26 +53,29 @@ static const char *output_of(const struct outcome *outcome)
 /* Only a code and two numbers are taken from the step's output. */
 static bool read_refusal(const struct list *paths, const char *output, struct error *why)
 {
-	static const char *const messages[][2] = {
-		{ "context_mismatch", "the lines of hunk %2$d are not in '%1$.200s'" },
-		{ "ambiguous_hunk",
+	static const struct {
+		const struct code *code;
+		const char *format;
+	} refusals[] = {
+		{ &ERR_CONTEXT_MISMATCH, "the lines of hunk %2$d are not in '%1$.200s'" },
+		{ &ERR_AMBIGUOUS_HUNK,
 		  "hunk %2$d of '%1$.200s' is not where it says, and fits in several other places" },
-		{ "out_of_range", "'%1$.200s' ends before the suggestion at line %2$d does" },
-		{ "outdated",
+		{ &ERR_OUT_OF_RANGE, "'%1$.200s' ends before the suggestion at line %2$d does" },
+		{ &ERR_OUTDATED,
 		  "'%1$.200s' has changed at line %2$d since the suggestion was written" },
-		{ "no_such_file", "there is no file '%1$.200s'" },
-		{ "file_mismatch",
+		{ &ERR_NO_SUCH_FILE, "there is no file '%1$.200s'" },
+		{ &ERR_FILE_MISMATCH,
 		  "'%1$.200s' is not as the fix expects: it exists, is missing, holds something else or lies behind a link" },
 	};
 
-	for (size_t i = 0; i < COUNT(messages); i++) {
+	for (size_t i = 0; i < COUNT(refusals); i++) {
 		int file, place;
 
-		if (take_prefix(&output, messages[i][0]) && take_prefix(&output, " ") &&
+		if (take_prefix(&output, refusals[i].code->name) && take_prefix(&output, " ") &&
 		    (file = take_number(&output)) > 0 && (size_t)file <= paths->len &&
 		    take_prefix(&output, " ") && (place = take_number(&output)) >= 0) {
-			error_fill(why, messages[i][0], 0, messages[i][1], paths->items[file - 1],
-				   place);
+			error_fill(why, *refusals[i].code, 0, refusals[i].format,
+				   paths->items[file - 1], place);
 			return true;
 		}
 	}

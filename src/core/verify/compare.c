@@ -154,7 +154,7 @@ static bool baseline_may_have_stopped(const struct task_comparison *self)
 	if (!has_whole_reports(self->before))
 		return true;
 	return self->got_further && !self->lost_passes &&
-	       (self->had_stand_in || !list_has(&self->side->warnings, WARNING_TOUCHES_TESTS));
+	       (self->had_stand_in || !list_has(&self->side->warnings, WARNING_TOUCHES_TESTS.name));
 }
 
 static void note_new_failures(struct task_comparison *self)
@@ -250,8 +250,9 @@ void compare_sides(const struct experiment *experiment, const struct side *side,
 		self.stand_ins = (struct stand_in_search){ side, self.before, task };
 		self.had_stand_in = has_failed_stand_in(self.before);
 		self.unexplained = has_unexplained_failure(task);
-		match_tests(self.before, task, list_has(&side->warnings, WARNING_TOUCHES_TESTS),
-			    compare_test, &self);
+		match_tests(self.before, task,
+			    list_has(&side->warnings, WARNING_TOUCHES_TESTS.name), compare_test,
+			    &self);
 		note_new_failures(&self);
 		compare_exits(&self);
 	}

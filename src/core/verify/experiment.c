@@ -56,7 +56,7 @@ static void read_side(const struct step *apply, struct side *side)
 	if (message) {
 		auto_free char *code = xstrndup(refusal, (size_t)(message - refusal));
 
-		error_fill(&side->refusal, code, 0, "%s", message + 1);
+		error_fill(&side->refusal, code_from_text(code), 0, "%s", message + 1);
 	}
 	side->drops_tests = step_label(apply, LABEL_DROPS_TESTS);
 	label_list(apply, LABEL_WARNING, &side->warnings);

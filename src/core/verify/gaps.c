@@ -19,7 +19,7 @@ static bool blame(const struct task_tally *task, const struct task_attempt *atte
 	const struct report_summary *report = &attempt->observation->report;
 	bool missing = report->state == REPORT_ABSENT || report->state == REPORT_PART_ABSENT;
 
-	error_fill(why, missing ? "report_missing" : "report_unreadable", 0,
+	error_fill(why, missing ? ERR_REPORT_MISSING : ERR_REPORT_UNREADABLE, 0,
 		   "%s, the report of '%s' %s", when, task->name, report->problem);
 	return true;
 }
@@ -76,7 +76,7 @@ static bool may_hide_dropped_test(const struct side *side, const struct task_att
 	if (!may_drop_tests(&side->warnings))
 		return false;
 	return !build_failed || removes_test_files(side) ||
-	       (list_has(&side->warnings, WARNING_TOUCHES_TESTS) && now->attempt_count &&
+	       (list_has(&side->warnings, WARNING_TOUCHES_TESTS.name) && now->attempt_count &&
 		now->attempts->observation->report.skipped);
 }
 

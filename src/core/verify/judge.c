@@ -56,7 +56,7 @@ static bool is_in_doubt(struct judgement *self)
 	if (doubtful->doubted) {
 		error_fill(&self->why, doubtful->doubt, 0,
 			   "the outcome of '%s' %s the fix is unknown (%s)", doubtful->doubted,
-			   doubtful == self->before ? "without" : "with", doubtful->doubt);
+			   doubtful == self->before ? "without" : "with", doubtful->doubt.name);
 	} else if (new->attempt_count ? always_failed(old) && always_failed(new)
 				      : tally_failed_attempt(old) != NULL) {
 		error_fill(&self->why, ERR_INSTALL_FAILED, 0, "'%s' fails with and without the fix",
@@ -92,12 +92,12 @@ static void check_digests(const struct judgement *self, struct error *why)
 			rewrite = apply_find_rewrite(side, outcome_of(self, side->steps), digest);
 		if (rewrite.any)
 			list_add_once(&self->explainer.verdict->warnings,
-				      WARNING_TASK_CHANGED_FILES);
+				      WARNING_TASK_CHANGED_FILES.name);
 		if (why->code[0] || !task_follows(self, step))
 			continue;
 		if (!outcome_passed(digest))
-			error_fill(why, digest->reason.code ? digest->reason.code : "step_failed",
-				   0, "it is unknown whether '%s' rewrote the fix", step[-1].task);
+			error_fill(why, tally_unknown_code(digest), 0,
+				   "it is unknown whether '%s' rewrote the fix", step[-1].task);
 		else if (rewrite.path)
 			error_fill(
 				why, WARNING_TASK_CHANGED_FILES, 0,
@@ -316,12 +316,12 @@ void judge_fixes(const struct result *result, const struct observations *observa
 	}
 }
 
-void judge_untried(const char *id, const char *code, struct verdicts *verdicts)
+void judge_untried(const char *id, struct code code, struct verdicts *verdicts)
 {
 	struct verdict *verdict = append(verdicts->items, verdicts->count);
 	struct error why;
 
-	error_fill(&why, code, 0, "the fix was never tried (%s)", code);
+	error_fill(&why, code, 0, "the fix was never tried (%s)", code.name);
 	verdict->id = xstrdup(id);
 	verdict_set_reason(verdict, VERDICT_INCONCLUSIVE, &why);
 }

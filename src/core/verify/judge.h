@@ -11,4 +11,4 @@ void judge_fixes(const struct result *result, const struct observations *observa
 		 struct verdicts *verdicts);
 
 /* Adds the verdict on a fix whose job was never planned, for the reason `code`. */
-void judge_untried(const char *id, const char *code, struct verdicts *verdicts);
+void judge_untried(const char *id, struct code code, struct verdicts *verdicts);

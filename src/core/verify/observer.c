@@ -193,7 +193,7 @@ static void read_report(struct reading *self, const struct event *end, bool comp
 
 	read_files(self);
 	lacks_output = reads_output(self) && !read_output(self);
-	if (streq(end->code, "collect_incomplete"))
+	if (code_is(end->code, ERR_COLLECT_INCOMPLETE))
 		set_unreadable(&self->report, "is in too many files; narrow its patterns");
 	describe_report(self, lacks_output, &observation->report);
 	cases_observe(&self->report, end->ending == ENDING_EXITED && end->status == 0, compared,

@@ -99,7 +99,7 @@ static bool gave_way(struct stand_in_search *search, const struct test_history *
 	struct scope now = look_under(search, search->now, stand_in->scope ? stand_in->scope : "");
 
 	if (!now.passes || side->drops_tests || is_among(search, stand_in, &side->edit.removed) ||
-	    (now.skipped_anew && list_has(&side->warnings, WARNING_TOUCHES_TESTS)))
+	    (now.skipped_anew && list_has(&side->warnings, WARNING_TOUCHES_TESTS.name)))
 		return false;
 	return now.passes_anew || stand_in_was_reached(search, stand_in) ||
 	       !(may_drop_tests(&side->warnings) || is_among(search, stand_in, &side->edit.paths));

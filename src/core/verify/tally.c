@@ -123,12 +123,17 @@ static void add_attempt(struct tally *tally, struct task_tally *task, struct tas
 	*append(task->attempts, task->attempt_count) = attempt;
 }
 
+struct code tally_unknown_code(const struct outcome *outcome)
+{
+	return outcome->reason.code ? code_from_text(outcome->reason.code) : ERR_STEP_FAILED;
+}
+
 static void doubt(struct tally *tally, const char *title, const struct outcome *outcome)
 {
 	if (tally->doubted)
 		return;
 	tally->doubted = title;
-	tally->doubt = outcome->reason.code ? outcome->reason.code : "step_failed";
+	tally->doubt = tally_unknown_code(outcome);
 }
 
 /* Whether the step ended in a way that says something of the fix. */
@@ -137,7 +142,7 @@ static bool is_known(const struct side_step *step, const struct outcome *outcome
 	switch (step->role) {
 	case ROLE_TASK:
 		return outcome->ending >= ENDING_EXITED &&
-		       !streq(outcome->reason.code, "job_timed_out");
+		       !code_is(outcome->reason.code, ERR_JOB_TIMED_OUT);
 	case ROLE_SHARING:
 		return outcome->ending == ENDING_EXITED && outcome->status <= 1;
 	case ROLE_DIGEST:

@@ -37,7 +37,8 @@ struct tally {
 	struct task_tally *tasks; /* those that were planned, in that order */
 	size_t count, bytes;
 	/* The first step whose outcome is unknown, and a code for why. */
-	const char *doubted, *doubt;
+	const char *doubted;
+	struct code doubt;
 };
 
 #define auto_tally auto_with(tally_release)
@@ -62,3 +63,6 @@ const struct task_attempt *tally_failed_attempt(const struct task_tally *task);
 bool tally_ran_tests(const struct task_tally *task);
 
 void tally_release(struct tally *tally);
+
+/* The reason to give for a verdict that this step has left unknown. Borrows from `outcome`. */
+struct code tally_unknown_code(const struct outcome *outcome);

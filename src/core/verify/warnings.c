@@ -4,13 +4,14 @@
 
 /* A pattern matches the name of a file, or of any directory above it. */
 static const struct {
-	const char *warning, *patterns;
+	const struct code *warning;
+	const char *patterns;
 } kinds[] = {
-	{ WARNING_TOUCHES_TESTS,
+	{ &WARNING_TOUCHES_TESTS,
 	  "[Tt]est [Tt]ests __tests__ __mocks__ __snapshots__ spec specs e2e testdata fixtures "
 	  "test.* tests.* test[-_]* *[-_.]test.* *[-_.]tests.* *[-_.]spec.* *Test.* *Tests.* "
 	  "conftest.py *.snap *.t *.bats" },
-	{ WARNING_TOUCHES_CONFIG,
+	{ &WARNING_TOUCHES_CONFIG,
 	  ".github .gitattributes .gitmodules .cargo .mvn .yarn .*rc .*rc.* .*ignore .flake8 "
 	  ".clang-* .golangci.* *.config.* *.lock *-lock.* npm-shrinkwrap.json package.json "
 	  "pnpm-workspace.yaml tsconfig*.json pyproject.toml setup.py setup.cfg tox.ini pytest.ini "
@@ -50,12 +51,12 @@ void warnings_for_paths(const struct list *paths, struct list *warnings)
 		for (size_t j = 0; j < paths->len && !touched; j++)
 			touched = matches(paths->items[j], &patterns);
 		if (touched)
-			list_add(warnings, kinds[i].warning);
+			list_add(warnings, kinds[i].warning->name);
 	}
 }
 
 bool may_drop_tests(const struct list *warnings)
 {
-	return list_has(warnings, WARNING_TOUCHES_TESTS) ||
-	       list_has(warnings, WARNING_TOUCHES_CONFIG);
+	return list_has(warnings, WARNING_TOUCHES_TESTS.name) ||
+	       list_has(warnings, WARNING_TOUCHES_CONFIG.name);
 }

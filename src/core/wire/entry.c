@@ -48,7 +48,8 @@ int entry_receive(int socket, struct entry *entry, struct error *err)
 		return error_retry(err, ERR_RUNNER_LOST, 1, "the files stopped coming: %s",
 				   err->message);
 	if (entry->code)
-		return error_set(err, entry->code, "%s", entry->message ? entry->message : "");
+		return error_set(err, code_from_text(entry->code), "%s",
+				 entry->message ? entry->message : "");
 	if (entry->kind && !entry->path)
 		return error_set(err, ERR_INVALID_PATH, "an entry has no path");
 	return entry->kind != NULL;

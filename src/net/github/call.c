@@ -59,8 +59,8 @@ static int send_to(struct github *github, const struct call *call, const char *u
 	if (http_send(&request, reply, err) < 0) {
 		if (error_is(err, ERR_UNREACHABLE) || error_is(err, ERR_NETWORK))
 			error_fill(err,
-				   error_is(err, ERR_NETWORK) ? "github_unavailable"
-							      : "github_unreachable",
+				   error_is(err, ERR_NETWORK) ? ERR_GITHUB_UNAVAILABLE
+							      : ERR_GITHUB_UNREACHABLE,
 				   1, "no answer from GitHub: %s", err->message);
 		return -1;
 	}
@@ -91,8 +91,9 @@ static char *refusal_text(const struct http_reply *reply)
 static int check_status(const struct call *call, const char *path, const struct http_reply *reply,
 			struct error *err)
 {
-	const char *wanted = http_header(reply, "x-accepted-github-permissions"),
-		   *code = "github_refused";
+	const char *wanted = http_header(reply, "x-accepted-github-permissions");
+	bool transient = reply->status >= 500 || reply->status == 408;
+	struct code code = ERR_GITHUB_REFUSED;
 	auto_free char *text = NULL;
 
 	if (reply->status / 100 == 2 || (reply->status == 304 && call->etag))
@@ -104,14 +105,13 @@ static int check_status(const struct call *call, const char *path, const struct 
 			"GitHub refused %s %s for want of a permission (%s); grant it to the App or token",
 			call->method, path, wanted ? wanted : "it did not say which");
 	if (reply->status == 401)
-		code = "github_unauthorized";
+		code = ERR_GITHUB_UNAUTHORIZED;
 	if (reply->status == 404 || reply->status == 410)
-		code = "github_not_found";
-	if (reply->status >= 500 || reply->status == 408)
-		code = "github_unavailable";
-	return error_retry(err, code, streq(code, "github_unavailable"),
-			   "GitHub answered %d to %s %s: %s", reply->status, call->method, path,
-			   text);
+		code = ERR_GITHUB_NOT_FOUND;
+	if (transient)
+		code = ERR_GITHUB_UNAVAILABLE;
+	return error_retry(err, code, transient, "GitHub answered %d to %s %s: %s", reply->status,
+			   call->method, path, text);
 }
 
 static bool is_redirect(int status)

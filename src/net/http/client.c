@@ -134,7 +134,7 @@ int http_send(const struct http_request *request, struct http_reply *reply, stru
 		return 0;
 	if (transfer.failed)
 		return -1;
-	return error_retry(err, sent ? "network" : "unreachable", 1, "%s",
+	return error_retry(err, sent ? ERR_NETWORK : ERR_UNREACHABLE, 1, "%s",
 			   detail[0] ? detail : curl_easy_strerror(code));
 }
 

@@ -19,7 +19,7 @@ static int explain_no_answer(const char *socket, struct error *err)
 
 static int explain_refusal(const struct http_reply *reply, struct error *err)
 {
-	const char *code = reply->status == 404 ? "docker_not_found" : "docker_refused";
+	struct code code = reply->status == 404 ? ERR_DOCKER_NOT_FOUND : ERR_DOCKER_REFUSED;
 	auto_json json_t *json = NULL;
 
 	if (json_parse(buf_text(&reply->body), reply->body.len, &json, err) == 0 &&

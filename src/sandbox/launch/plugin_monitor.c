@@ -165,8 +165,9 @@ static void end_with_fault(struct plugin_monitor *monitor, const struct error *f
 	auto_buf struct buf events = { 0 };
 	struct error reason;
 
-	error_fill(&reason, fault->code, 0, "the provider '%s' %s%s%s", process->call->name,
-		   fault->message, last_line ? "; it last said: " : "", last_line ? last_line : "");
+	error_fill(&reason, code_from_text(fault->code), 0, "the provider '%s' %s%s%s",
+		   process->call->name, fault->message, last_line ? "; it last said: " : "",
+		   last_line ? last_line : "");
 	result_close(&monitor->result, untouched ? ENDING_NOT_STARTED : ENDING_LOST, &reason,
 		     &events);
 	forward_events(monitor, &events);

@@ -174,7 +174,8 @@ static void record_fetch_event(struct fetch_result *result, const struct event *
 	if (event->kind == EVENT_STEP_ENDED)
 		result->passed = event->ending == ENDING_EXITED && event->status == 0;
 	if (event->kind == EVENT_JOB_ENDED && event->number == 1)
-		error_fill(&result->refusal, event->code, 0, "%.*s", (int)event->len, event->data);
+		error_fill(&result->refusal, code_from_text(event->code), 0, "%.*s",
+			   (int)event->len, event->data);
 	result->ended = event->kind == EVENT_JOB_ENDED;
 }
 
@@ -210,7 +211,8 @@ static int check_fetch(struct fetch_result *result, const char *commit, struct e
 	if (result->passed)
 		return 0;
 	if (result->refusal.code[0])
-		return error_set(err, result->refusal.code, "%s", result->refusal.message);
+		return error_set(err, code_from_text(result->refusal.code), "%s",
+				 result->refusal.message);
 	while (output->len && output->data[output->len - 1] == '\n')
 		buf_resize(output, output->len - 1);
 	return error_set(err, ERR_FETCH_FAILED, "cannot fetch %s: %s", commit, buf_text(output));

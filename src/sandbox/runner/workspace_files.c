@@ -52,22 +52,24 @@ void files_explain(struct error *err, const char *path)
 {
 	static const struct {
 		int number;
-		const char *code, *format;
+		const struct code *code;
+		const char *format;
 	} known[] = {
-		{ ENOENT, "no_such_file", "there is no '%.200s' in the workspace" },
-		{ ENOTDIR, "not_a_directory", "'%.200s', or a parent of it, is not a directory" },
-		{ EISDIR, "not_a_file", "'%.200s' is a directory" },
-		{ ENXIO, "not_a_file", "'%.200s' is not a regular file" },
-		{ EXDEV, "outside_workspace", "'%.200s' leads out of the workspace, by a link" },
-		{ ELOOP, "invalid_path", "'%.200s' leads through too many links" },
-		{ ENAMETOOLONG, "invalid_path", "a name in '%.200s' is too long" },
-		{ EAGAIN, "file_changed", "'%.200s' keeps changing; try again" },
-		{ ENOSPC, "workspace_full", "the runner's disk has no room for '%.200s'" },
+		{ ENOENT, &ERR_NO_SUCH_FILE, "there is no '%.200s' in the workspace" },
+		{ ENOTDIR, &ERR_NOT_A_DIRECTORY,
+		  "'%.200s', or a parent of it, is not a directory" },
+		{ EISDIR, &ERR_NOT_A_FILE, "'%.200s' is a directory" },
+		{ ENXIO, &ERR_NOT_A_FILE, "'%.200s' is not a regular file" },
+		{ EXDEV, &ERR_OUTSIDE_WORKSPACE, "'%.200s' leads out of the workspace, by a link" },
+		{ ELOOP, &ERR_INVALID_PATH, "'%.200s' leads through too many links" },
+		{ ENAMETOOLONG, &ERR_INVALID_PATH, "a name in '%.200s' is too long" },
+		{ EAGAIN, &ERR_FILE_CHANGED, "'%.200s' keeps changing; try again" },
+		{ ENOSPC, &ERR_WORKSPACE_FULL, "the runner's disk has no room for '%.200s'" },
 	};
 
 	for (size_t i = 0; i < COUNT(known); i++) {
 		if (known[i].number == errno) {
-			error_fill(err, known[i].code, 0, known[i].format, path);
+			error_fill(err, *known[i].code, 0, known[i].format, path);
 			return;
 		}
 	}

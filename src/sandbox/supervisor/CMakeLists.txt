@@ -9,7 +9,8 @@ if(NOT RANPROOF_SANITIZE)
 endif()
 
 # The same program as one source file, for a machine that has a compiler and nothing of ours.
-file(GLOB parts CONFIGURE_DEPENDS *.[ch] ../../core/base/*.[ch] ../../core/wire/*.[ch])
+file(GLOB parts CONFIGURE_DEPENDS *.[ch] ../../core/base/*.[ch] ../../core/base/*.def
+  ../../core/wire/*.[ch])
 set(script ${CMAKE_CURRENT_SOURCE_DIR}/amalgamate.cmake)
 add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/supervisor.c DEPENDS ${parts} ${script} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_BINARY_DIR}/include -DMAIN=supervisor/main.c

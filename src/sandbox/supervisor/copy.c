@@ -115,7 +115,8 @@ static int copy_subdirectory(struct copy *copy, const struct copy_entry *entry, 
 	if (copy_contents(copy, from, to, depth + 1, err) < 0) {
 		/* Makes the quoted name of a file into its path. */
 		if (err->message[0] == '\'')
-			error_fill(err, err->code, 0, "'%s/%s", entry->name, err->message + 1);
+			error_fill(err, code_from_text(err->code), 0, "'%s/%s", entry->name,
+				   err->message + 1);
 		return -1;
 	}
 	if (copy_attributes(copy, to, &entry->status) < 0)

@@ -41,7 +41,7 @@ static void record_event(struct job_loop *loop, const struct event *event, struc
 }
 
 /* For a job that no supervisor has had. */
-static void refuse_job(struct job_loop *loop, const char *code, const char *message)
+static void refuse_job(struct job_loop *loop, struct code code, const char *message)
 {
 	struct event ended = { .number = 1, .kind = EVENT_JOB_ENDED };
 	auto_buf struct buf log = { 0 };
@@ -82,7 +82,8 @@ static void send_to_supervisor(struct job_loop *loop)
 	if (write_all(loop->input, loop->text.data, loop->text.len, &err) == 0)
 		return;
 	loop->broken = true;
-	refuse_job(loop, "runner_failed", "the runner could not start a supervisor; run it again");
+	refuse_job(loop, ERR_RUNNER_FAILED,
+		   "the runner could not start a supervisor; run it again");
 }
 
 static void finish_fetching(struct job_loop *loop)
@@ -92,7 +93,7 @@ static void finish_fetching(struct job_loop *loop)
 		send_to_supervisor(loop);
 	else
 		refuse_job(
-			loop, "fetch_failed",
+			loop, ERR_FETCH_FAILED,
 			"the runner could not fetch the commit; check that it still exists, with any "
 			"files in Git LFS, and run it again");
 }
@@ -204,7 +205,7 @@ void job_loop_cancel(struct job_loop *loop)
 		return;
 	/* git removes its locks on this signal. */
 	kill(-loop->child, SIGTERM);
-	refuse_job(loop, "cancelled", "the job was cancelled");
+	refuse_job(loop, ERR_CANCELLED, "the job was cancelled");
 }
 
 void job_loop_release(struct job_loop *loop)

@@ -12,7 +12,7 @@
 /* A refusal here means that namespaces are only half allowed, as under Ubuntu's AppArmor. */
 static int mount_failed(const char *path, struct error *err)
 {
-	return error_set(err, errno == EPERM || errno == EACCES ? "no_namespaces" : "system",
+	return error_set(err, errno == EPERM || errno == EACCES ? ERR_NO_NAMESPACES : ERR_SYSTEM,
 			 "cannot mount '%s': %s", path, strerror(errno));
 }
 

@@ -115,9 +115,9 @@ pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int me
 	pid_t pid = clone_process(CLONE_NEWUSER | namespaces, pidfd, -1);
 
 	if (pid < 0)
-		return error_set(err,
-				 errno == EAGAIN || errno == ENOMEM ? "system" : "no_namespaces",
-				 "cannot create namespaces: %s", strerror(errno));
+		return error_set(
+			err, errno == EAGAIN || errno == ENOMEM ? ERR_SYSTEM : ERR_NO_NAMESPACES,
+			"cannot create namespaces: %s", strerror(errno));
 	if (pid == 0)
 		return 0;
 	if (map_ids(pid, SANDBOX_ID, SANDBOX_ID, identity, err) < 0) {

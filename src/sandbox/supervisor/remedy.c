@@ -52,9 +52,10 @@ static const char *cgroup_remedy(const char *root)
 void remedy_append(struct error *err, const char *root)
 {
 	if (error_is(err, ERR_NO_NAMESPACES))
-		error_fill(err, err->code, 0, "%s: %s", err->message, namespace_remedy(root));
+		error_fill(err, code_from_text(err->code), 0, "%s: %s", err->message,
+			   namespace_remedy(root));
 	if (error_is(err, ERR_NO_CGROUP))
-		error_fill(err, err->code, 0,
+		error_fill(err, code_from_text(err->code), 0,
 			   "%s: memory and process limits need a cgroup; %s, "
 			   "or accept weaker limits with --allow-rlimits",
 			   err->message, cgroup_remedy(root));

@@ -63,6 +63,6 @@ int step_message_expect(int socket, enum step_message_kind kind, int *fd, struct
 	if (step_message_receive(socket, &message, fd) == kind)
 		return 0;
 	if (message.kind == MESSAGE_FAILED)
-		return error_set(err, message.code, "%s", message.text);
+		return error_set(err, code_from_text(message.code), "%s", message.text);
 	return error_set(err, ERR_SANDBOX_DIED, "the sandbox was killed while it was being set up");
 }

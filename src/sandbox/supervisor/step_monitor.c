@@ -190,7 +190,8 @@ static void await_files(struct step_monitor *monitor)
 	}
 	monitor->jail->finished = kind == MESSAGE_DONE;
 	if (kind == MESSAGE_FAILED)
-		error_fill(&monitor->evidence.init_error, message.code, 0, "%s", message.text);
+		error_fill(&monitor->evidence.init_error, code_from_text(message.code), 0, "%s",
+			   message.text);
 	else if (kind != MESSAGE_DONE)
 		error_fill(&monitor->evidence.init_error, ERR_COLLECT_INCOMPLETE, 0,
 			   "the sandbox did not finish looking through its files");

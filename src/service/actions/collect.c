@@ -16,15 +16,17 @@
 
 /* The steps of workflows/jobs.yml that come before the job, and what it means if one fails. */
 static const struct {
-	const char *name, *code, *message;
+	const char *name;
+	const struct code *code;
+	const char *message;
 } preparations[] = {
-	{ "Check the runner", "self_hosted_runner",
+	{ "Check the runner", &ERR_SELF_HOSTED_RUNNER,
 	  "a self-hosted runner took the job, and ranproof stopped it; take the hosted label off that runner, or set actions.allow_self_hosted" },
-	{ "Fetch", "fetch_failed",
+	{ "Fetch", &ERR_FETCH_FAILED,
 	  "the runner could not fetch the commit; check that it still exists, with any files in Git LFS, and run it again" },
-	{ "Install packages", "apt_failed",
+	{ "Install packages", &ERR_APT_FAILED,
 	  "the runner could not install the packages; check 'apt' in .github/ranproof.yml" },
-	{ "Compile the supervisor", "supervisor_failed",
+	{ "Compile the supervisor", &ERR_SUPERVISOR_FAILED,
 	  "the runner could not compile the supervisor; it needs gcc, and in dispatch mode the file that `ranproof init --dispatch` writes" },
 };
 
@@ -39,7 +41,7 @@ static const char *step_conclusion(const json_t *job, const char *name)
 	return NULL;
 }
 
-static int never_started(struct provider_run *provider_run, const char *code, const char *message)
+static int never_started(struct provider_run *provider_run, struct code code, const char *message)
 {
 	return provider_run_end(provider_run, ENDING_NOT_STARTED, code, "%s (%s)", message,
 				provider_run->html_url);
@@ -49,7 +51,7 @@ static int cancelled_unstarted(struct provider_run *provider_run)
 {
 	if (json_flag_at(provider_run->state, "overdue"))
 		return never_started(
-			provider_run, "queue_timeout",
+			provider_run, ERR_QUEUE_TIMEOUT,
 			"no runner took the job in time (limits.queue_timeout); check the account's other jobs, and actions.runs_on");
 	return provider_run_end_cancelled(provider_run);
 }
@@ -64,21 +66,21 @@ static int explain_no_job(struct provider_run *provider_run, const json_t *run)
 		return cancelled_unstarted(provider_run);
 	if (held && streq(json_text_at(run, "event"), "workflow_dispatch"))
 		return never_started(
-			provider_run, "held_for_approval",
+			provider_run, ERR_HELD_FOR_APPROVAL,
 			"GitHub is holding the workflow for review; have a writer approve it on its page, which runs this job without reporting it, or delete it there");
 	if (held)
 		return never_started(
-			provider_run, "held_for_approval",
+			provider_run, ERR_HELD_FOR_APPROVAL,
 			"GitHub is holding the workflow for review; have a writer approve it on its page, then run this again");
 	if (streq(conclusion, "startup_failure"))
 		return never_started(
-			provider_run, "workflow_invalid",
+			provider_run, ERR_WORKFLOW_INVALID,
 			"GitHub would not start the workflow; its page says why. If it is a committed one, update it with `ranproof init --dispatch`, and check the allowed actions and actors under Settings, Actions");
 	if (streq(conclusion, "failure"))
 		return never_started(
-			provider_run, "workflow_blocked",
+			provider_run, ERR_WORKFLOW_BLOCKED,
 			"the workflow failed before it had a job; have an admin allow this App and event in the Actions policies, or see its page for an error in the file");
-	return provider_run_end(provider_run, ENDING_LOST, "job_missing",
+	return provider_run_end(provider_run, ENDING_LOST, ERR_JOB_MISSING,
 				"GitHub lists no job for the workflow run (%s)",
 				provider_run->html_url);
 }
@@ -102,23 +104,23 @@ static int explain_no_runner(struct provider_run *provider_run, const json_t *jo
 		message = xasprintf(
 			"GitHub did not start the job: \"%.400s\"; deal with that, then run this again",
 			note);
-		return never_started(provider_run, "job_refused", message);
+		return never_started(provider_run, ERR_JOB_REFUSED, message);
 	}
 	message = xasprintf(
 		"GitHub did not start the job: \"%.400s\"; check the account's billing and spending limit",
 		note ? note : "no reason given");
-	return never_started(provider_run, "billing", message);
+	return never_started(provider_run, ERR_BILLING, message);
 }
 
 static int explain_skipped(struct provider_run *provider_run, const json_t *job)
 {
 	for (size_t i = 0; i < COUNT(preparations); i++)
 		if (streq(step_conclusion(job, preparations[i].name), "failure"))
-			return never_started(provider_run, preparations[i].code,
+			return never_started(provider_run, *preparations[i].code,
 					     preparations[i].message);
 	if (streq(json_text_at(job, "conclusion"), "cancelled"))
 		return cancelled_unstarted(provider_run);
-	return never_started(provider_run, "runner_failed",
+	return never_started(provider_run, ERR_RUNNER_FAILED,
 			     "the runner failed before it reached the job; run it again");
 }
 
@@ -150,13 +152,13 @@ static int accept_log(struct provider_run *provider_run, const json_t *job, stru
 	const struct result *result = &sink->result;
 
 	if (!result->ended)
-		return provider_run_end(provider_run, ENDING_LOST, "log_incomplete",
+		return provider_run_end(provider_run, ENDING_LOST, ERR_LOG_INCOMPLETE,
 					"the supervisor stopped before the job ended (%s)",
 					provider_run->html_url);
 	/* The supervisor's exit status reaches us by another road than its log. */
 	if (result_all_passed(result) && streq(step_conclusion(job, RUN_STEP), "failure"))
 		return provider_run_end(
-			provider_run, ENDING_LOST, "log_damaged",
+			provider_run, ENDING_LOST, ERR_LOG_DAMAGED,
 			"the log shows a pass, but GitHub says that the step failed (%s)",
 			provider_run->html_url);
 	if (event_sink_store_ending(sink, err) < 0)
@@ -181,7 +183,7 @@ static int await_log(const struct plain_actions *actions, struct provider_run *p
 	if (cancelled)
 		return provider_run_end_cancelled(provider_run);
 	return provider_run_end(
-		provider_run, ENDING_LOST, "log_incomplete",
+		provider_run, ENDING_LOST, ERR_LOG_INCOMPLETE,
 		"the job's log is missing or cut off, so its outcome is unknown; run it again if that is safe (%s)",
 		provider_run->html_url);
 }
@@ -209,7 +211,7 @@ static int read_log(const struct plain_actions *actions, struct provider_run *pr
 		return await_log(actions, provider_run, job);
 	if (error_is(&fault, ERR_LOG_DAMAGED) || error_is(&fault, ERR_BAD_EVENTS))
 		return provider_run_end(
-			provider_run, ENDING_LOST, "log_damaged",
+			provider_run, ENDING_LOST, ERR_LOG_DAMAGED,
 			"the job's log is damaged (%s), so its outcome is unknown; run it again if that is safe (%s)",
 			fault.message, provider_run->html_url);
 	/* A connection that drops at the same place every time is a cut-off log too. */

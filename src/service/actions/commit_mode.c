@@ -122,7 +122,7 @@ static int push(struct provider_run *provider_run, struct error *err)
 	provider_run->begun = tried || error_is(err, ERR_GITHUB_UNAVAILABLE);
 	if (!error_is(err, ERR_GITHUB_REFUSED))
 		return -1;
-	return provider_run_end(provider_run, ENDING_NOT_STARTED, "branch_refused",
+	return provider_run_end(provider_run, ENDING_NOT_STARTED, ERR_BRANCH_REFUSED,
 				"%s; exempt '" BRANCH_PREFIX
 				"*' from the repository's branch rules, or " USE_DISPATCH,
 				err->message);
@@ -161,7 +161,7 @@ static int commit_give_up(struct provider_run *provider_run, struct error *err)
 	if (json_number_at(provider_run->state, "run"))
 		return 0;
 	return provider_run_end(
-		provider_run, ENDING_NOT_STARTED, "actions_disabled",
+		provider_run, ENDING_NOT_STARTED, ERR_ACTIONS_DISABLED,
 		"the push started no workflow run; check that Actions is enabled for '%s' (Settings, Actions, General), or " USE_DISPATCH,
 		provider_run->repo->name);
 }

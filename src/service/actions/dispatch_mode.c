@@ -98,7 +98,7 @@ static int dispatch_give_up(struct provider_run *provider_run, struct error *err
 {
 	(void)err;
 	return provider_run_end(
-		provider_run, ENDING_LOST, "dispatch_unconfirmed",
+		provider_run, ENDING_LOST, ERR_DISPATCH_UNCONFIRMED,
 		"no workflow run appeared for the dispatch; look at the Actions page of '%s', and run it again if that is safe",
 		provider_run->repo->name);
 }

@@ -126,7 +126,7 @@ static int stop(struct provider_run *provider_run, struct error *err)
 			return -1;
 		json_put(provider_run->state, "forced", json_true());
 	} else if (waited > ABANDON_AFTER) {
-		return provider_run_end(provider_run, ENDING_LOST, "cancel_ignored",
+		return provider_run_end(provider_run, ENDING_LOST, ERR_CANCEL_IGNORED,
 					"GitHub did not stop the workflow run; see %s",
 					provider_run->html_url);
 	}
@@ -156,7 +156,7 @@ static int follow(const struct plain_actions *actions, struct provider_run *prov
 		    actions->config->actions.log_timeout)
 			return 0;
 		return provider_run_end(
-			provider_run, ENDING_LOST, "run_deleted",
+			provider_run, ENDING_LOST, ERR_RUN_DELETED,
 			"the workflow run was deleted before we could read it; run it again if that is safe");
 	}
 	json_object_del(provider_run->state, "missing_ms");

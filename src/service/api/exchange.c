@@ -12,28 +12,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* Any other code is 503 if it is worth a retry, and otherwise 500. */
-static const struct {
-	unsigned status;
-	const char *codes;
-} statuses[] = {
-	{ 400,
-	  "bad_request invalid_json invalid_request unknown_field limit_exceeded unknown_provider unknown_task" },
-	{ 400, "bad_events invalid_path invalid_archive outside_workspace no_previews" },
-	{ 401, "unauthorized bad_signature" },
-	{ 403, "forbidden host_not_allowed" },
-	{ 404, "not_found not_installed unknown_repo no_such_file no_such_workspace" },
-	{ 405, "method_not_allowed" },
-	{ 409,
-	  "agent_busy not_waiting digest_mismatch idempotency_conflict not_a_file not_a_directory file_changed" },
-	{ 413, "too_large workspace_full" },
-	{ 422,
-	  "invalid_config not_configured unknown_ref checkout_failed diff_failed tree_too_large" },
-	{ 429, "queue_full too_many_workspaces" },
-	{ 502,
-	  "fetch_failed missing_permission github_refused github_unauthorized github_not_found" },
-};
-
 const char *exchange_header(const struct exchange *exchange, const char *name)
 {
 	return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
@@ -128,13 +106,18 @@ int reply_nothing(struct exchange *exchange)
 
 static unsigned status_of(const struct error *problem)
 {
-	for (size_t i = 0; i < COUNT(statuses); i++) {
-		auto_list struct list codes = { 0 };
+	static const struct {
+		const struct code *code;
+		unsigned status;
+	} statuses[] = {
+#define CODE(constant, name, status, ...) { &constant, status },
+#include "base/codes.def"
+#undef CODE
+	};
 
-		list_split(&codes, statuses[i].codes, " ");
-		if (list_has(&codes, problem->code))
+	for (size_t i = 0; i < COUNT(statuses); i++)
+		if (statuses[i].status && error_is(problem, *statuses[i].code))
 			return statuses[i].status;
-	}
 	return problem->retry_ms ? 503 : 500;
 }
 

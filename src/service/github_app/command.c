@@ -14,8 +14,6 @@
 #define USAGE                                                                                      \
 	"the commands are /ranproof run [TASK…], /ranproof verify, /ranproof approve COMMIT and /ranproof cancel"
 
-#define MISTAKE "bad_command"
-
 /* A reaction is not worth holding anything up for, unless it can be had by waiting. */
 static int react(const struct delivery_context *context, const char *content, struct error *err)
 {
@@ -49,20 +47,20 @@ static int check_words(const struct delivery_context *context, const char *verb,
 {
 	if (!streq(verb, "run") &&
 	    (names->len || (!streq(verb, "verify") && !streq(verb, "cancel"))))
-		return error_set(err, MISTAKE, USAGE);
+		return error_set(err, ERR_BAD_COMMAND, USAGE);
 	if (streq(verb, "cancel"))
 		return 0;
 	if (!context->pull.open)
-		return error_set(err, MISTAKE, "this pull request is closed");
+		return error_set(err, ERR_BAD_COMMAND, "this pull request is closed");
 	if (context->project_fault.code[0])
-		return error_set(err, MISTAKE, "%s", context->project_fault.message);
+		return error_set(err, ERR_BAD_COMMAND, "%s", context->project_fault.message);
 	if (!names->len && !context->project.pull_request.len)
 		return error_set(
-			err, MISTAKE,
+			err, ERR_BAD_COMMAND,
 			".github/ranproof.yml on the default branch has no pull_request tasks");
 	for (size_t i = 0; i < names->len; i++)
 		if (project_check_task(&context->project, names->items[i], err) < 0)
-			return error_set(err, MISTAKE, "%s", err->message);
+			return error_set(err, ERR_BAD_COMMAND, "%s", err->message);
 	return 0;
 }
 

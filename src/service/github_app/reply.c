@@ -29,15 +29,18 @@ const char *verdict_phrase(enum verdict_kind kind)
 
 static void add_warnings(struct buf *text, const struct verdict *verdict)
 {
-	static const char *const sentences[][2] = {
-		{ WARNING_TOUCHES_TESTS, "It changes tests." },
-		{ WARNING_TOUCHES_CONFIG, "It changes configuration." },
-		{ WARNING_TASK_CHANGED_FILES, "A task rewrote files." },
+	static const struct {
+		const struct code *warning;
+		const char *text;
+	} sentences[] = {
+		{ &WARNING_TOUCHES_TESTS, "It changes tests." },
+		{ &WARNING_TOUCHES_CONFIG, "It changes configuration." },
+		{ &WARNING_TASK_CHANGED_FILES, "A task rewrote files." },
 	};
 
 	for (size_t i = 0; i < COUNT(sentences); i++)
-		if (list_has(&verdict->warnings, sentences[i][0]))
-			buf_printf(text, " %s", sentences[i][1]);
+		if (list_has(&verdict->warnings, sentences[i].warning->name))
+			buf_printf(text, " %s", sentences[i].text);
 }
 
 /* Even a test's name is the command's to choose, so only our own words go in. */

@@ -91,7 +91,7 @@ static void add_verdict(struct buf *out, const struct outcome *outcome)
 		buf_printf(out, "❌ failed (exit %d)", outcome->status);
 	else if (outcome->ending == ENDING_SIGNALED)
 		buf_printf(out, "❌ killed by signal %d", outcome->status);
-	else if (streq(outcome->reason.code, "skipped"))
+	else if (code_is(outcome->reason.code, ERR_SKIPPED))
 		buf_puts(out, "⏭️ skipped: a task that it needs failed");
 	else
 		buf_puts(out, phrases[outcome->ending]);
@@ -125,7 +125,7 @@ static void add_reasons(struct buf *out, const struct result *result)
 	for (size_t i = first_public_step(result->job); i < result->job->step_count; i++) {
 		const struct reason *reason = &result->outcomes[i].reason;
 
-		if (!reason->code || streq(reason->code, "skipped") ||
+		if (!reason->code || code_is(reason->code, ERR_SKIPPED) ||
 		    list_has(&given, reason->message))
 			continue;
 		list_add(&given, reason->message);

@@ -70,7 +70,7 @@ static const char *conclude(const json_t *run, const struct verdicts *verdicts, 
 			return "cancelled";
 		}
 		if (streq(ending, "lost") ||
-		    (streq(ending, "not_started") && !streq(code, "skipped")))
+		    (streq(ending, "not_started") && !code_is(code, ERR_SKIPPED)))
 			all = 0;
 	}
 	if (all == 0) {

@@ -45,14 +45,18 @@ static void agent_pass_release(struct agent_pass *pass)
 	json_decref(pass->story);
 }
 
-static int end(struct agent_pass *pass, const char *code, const char *message)
+static int end_agent(struct agent_pass *pass, json_t *reason)
 {
 	json_put_text(pass->story, "state", "done");
-	json_put(pass->story, "reason",
-		 code ? json_pack("{s:s, s:o}", "code", code, "message", json_from_text(message))
-		      : NULL);
+	json_put(pass->story, "reason", reason);
 	pass->wait_ms = WORK_DONE;
 	return 0;
+}
+
+static int end_early(struct agent_pass *pass, struct code code, const char *message)
+{
+	return end_agent(pass, json_pack("{s:s, s:o}", "code", code.name, "message",
+					 json_from_text(message)));
 }
 
 /* The first of the latest turn's tool calls that has no result yet, or NULL. */
@@ -129,7 +133,7 @@ static int take_turn(struct agent_pass *pass, struct error *err)
 	if (status < 0)
 		return err->retry_ms && pass->work->failures < MODEL_TRIES
 			       ? -1
-			       : end(pass, err->code, err->message);
+			       : end_early(pass, code_from_text(err->code), err->message);
 	if (!message) {
 		pass->wait_ms = SECOND;
 		return 0;
@@ -139,7 +143,7 @@ static int take_turn(struct agent_pass *pass, struct error *err)
 	if (json_at(message, "tool_calls"))
 		return 0;
 	json_put_text(pass->story, "answer", json_text_at(message, "content"));
-	return end(pass, NULL, NULL);
+	return end_agent(pass, NULL);
 }
 
 static int proceed(struct agent_pass *pass, struct error *err)
@@ -154,23 +158,24 @@ static int proceed(struct agent_pass *pass, struct error *err)
 	if (pass->agent.cancelled || !pass->token.id)
 		return run && run_cancel(service, run, err) < 0
 			       ? -1
-			       : end(pass, "cancelled",
-				     pass->token.id ? "the agent was cancelled"
-						    : "the agent's token was revoked");
+			       : end_early(pass, ERR_CANCELLED,
+					   pass->token.id ? "the agent was cancelled"
+							  : "the agent's token was revoked");
 	if (!service->config->agent.url)
-		return end(pass, "not_configured", "the operator has turned the agent off");
+		return end_early(pass, ERR_NOT_CONFIGURED, "the operator has turned the agent off");
 	if (access_load_workspace(service->db, &pass->token, pass->agent.workspace, &workspace,
 				  err) < 0)
-		return err->retry_ms ? -1
-				     : end(pass, "not_found", "the workspace has been deleted");
+		return err->retry_ms
+			       ? -1
+			       : end_early(pass, ERR_NOT_FOUND, "the workspace has been deleted");
 	if (strlen(pass->agent.story) > MAX_TRANSCRIPT && !run)
-		return end(pass, "transcript_too_long",
-			   "the transcript has reached 4 MiB; ask for less at once");
+		return end_early(pass, ERR_TRANSCRIPT_TOO_LONG,
+				 "the transcript has reached 4 MiB; ask for less at once");
 	if (call)
 		return use_tool(pass, call, err);
 	if (json_number_at(pass->story, "turns") >= json_number_at(pass->story, "max_turns"))
-		return end(
-			pass, "too_many_turns",
+		return end_early(
+			pass, ERR_TOO_MANY_TURNS,
 			"the model was still calling tools at max_turns; ask for less, or allow more");
 	return take_turn(pass, err);
 }

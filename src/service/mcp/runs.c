@@ -79,7 +79,7 @@ static json_t *brief_steps(const json_t *run)
 	size_t i;
 
 	json_array_foreach(json_at(run, "steps"), i, step) {
-		bool dull = streq(json_text_at(step, "reason.code"), "skipped") ||
+		bool dull = code_is(json_text_at(step, "reason.code"), ERR_SKIPPED) ||
 			    (streq(json_text_at(step, "ending"), "exited") &&
 			     !json_number_at(step, "exit_code"));
 		json_t *brief;

@@ -122,7 +122,7 @@ static int unknown_name(const char *kind, const char *name, const struct list *k
 {
 	auto_free char *hint = spelling_hint(name, known);
 
-	return error_set(err, streq(kind, "tool") ? "unknown_tool" : "invalid_request",
+	return error_set(err, streq(kind, "tool") ? ERR_UNKNOWN_TOOL : ERR_INVALID_REQUEST,
 			 "there is no %s '%.64s' for this token; %s", kind, name, hint);
 }
 

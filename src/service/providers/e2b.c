@@ -174,7 +174,7 @@ static int keep_alive(const struct e2b_sandbox *sandbox, struct provider_run *ru
 }
 
 /* Whatever is still running ends with the sandbox, in e2b_clean(). */
-static int give_up(struct provider_run *run, const char *code, const char *message)
+static int give_up(struct provider_run *run, struct code code, const char *message)
 {
 	return provider_run_end(run, run->cancelled ? ENDING_CANCELLED : ENDING_LOST, code, "%s",
 				message);
@@ -197,7 +197,7 @@ static int take_piece(struct bookmark *mark, const struct e2b_output *piece,
 		return -1;
 	/* This is the ending only of steps that the events left open, if there are any. */
 	return give_up(
-		run, "runner_lost",
+		run, ERR_RUNNER_LOST,
 		"the supervisor went away before the job ended, so its outcome is unknown; run it again if that is safe");
 }
 
@@ -236,7 +236,7 @@ static int follow(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct pro
 		return 0;
 	/* With no wait, there are more events to read. */
 	if (run->wait_ms != 0 && (overdue || cancel_is_overdue(run)))
-		return give_up(run, "runner_lost", "the supervisor stopped answering");
+		return give_up(run, ERR_RUNNER_LOST, "the supervisor stopped answering");
 	if (run->cancelled && tell_guest(sandbox, "cancel", err) < 0)
 		return -1;
 	return keep_alive(sandbox, run, err);
@@ -247,7 +247,7 @@ static int consider(const struct e2b *e2b, struct provider_run *run, const struc
 {
 	if (error_is(fault, ERR_E2B_SANDBOX_GONE) || error_is(fault, ERR_BAD_EVENTS) ||
 	    cancel_is_overdue(run) || provider_run_age(run, "failing_ms") >= e2b->config->grace)
-		return give_up(run, fault->code, fault->message);
+		return give_up(run, code_from_text(fault->code), fault->message);
 	return -1;
 }
 

@@ -44,7 +44,7 @@ static int take_archive(struct outcome *outcome, struct buf *archive, struct err
 {
 	struct collected_file *file = outcome->collected.files;
 
-	if (changes_check_step(outcome, "fetch_failed", err) < 0)
+	if (changes_check_step(outcome, ERR_FETCH_FAILED, err) < 0)
 		return -1;
 	if (outcome->collected.count != 1 || (int64_t)file->data.len != file->size)
 		return error_set(

@@ -28,7 +28,7 @@ static bool is_unasked_cancel(const struct event_sink *sink, const struct event 
 		return false;
 	return event->kind == EVENT_STEP_ENDED
 		       ? event->ending == ENDING_CANCELLED
-		       : event->kind == EVENT_JOB_ENDED && streq(event->code, "cancelled");
+		       : event->kind == EVENT_JOB_ENDED && code_is(event->code, ERR_CANCELLED);
 }
 
 /* A step whose ending is stored already has been observed. */

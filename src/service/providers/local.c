@@ -171,8 +171,8 @@ static int find_runner(struct local *local, struct provider_run *run, struct err
 	local->provider.capacity = local->jobs_each * fleet_strength(local->fleet);
 	/* To wait for one machine would hold a slot that the others could use. */
 	if (fd < 0 && run->workspace)
-		return error_set(err, err->code, "the workspace cannot be reached: %s",
-				 err->message);
+		return error_set(err, code_from_text(err->code),
+				 "the workspace cannot be reached: %s", err->message);
 	if (fd >= 0) {
 		json_put_text(run->state, LOCAL_RUNNER, runner);
 		log_info("run placed", "run", run->job->id, "runner", runner);
@@ -202,7 +202,7 @@ static int start(struct local *local, struct provider_run *run, struct error *er
 }
 
 /* The caller holds the lock. */
-static void hang_up(struct event_pump *pump, const char *code, const char *message)
+static void hang_up(struct event_pump *pump, struct code code, const char *message)
 {
 	if (!pump->finished)
 		error_fill(&pump->fault, code, 0, "%s", message);
@@ -220,7 +220,7 @@ static struct event_pump *check_on(struct local *local, struct provider_run *run
 		link = &(*link)->next;
 	if (!(pump = *link)) {
 		(void)provider_run_end(
-			run, ENDING_LOST, "service_restarted",
+			run, ENDING_LOST, ERR_SERVICE_RESTARTED,
 			"the service stopped while the job ran, so its outcome is unknown; run it again if that is safe");
 		return NULL;
 	}
@@ -235,7 +235,7 @@ static struct event_pump *check_on(struct local *local, struct provider_run *run
 		shutdown(pump->fd, SHUT_WR);
 	}
 	if (now >= pump->deadline)
-		hang_up(pump, "runner_lost", "the runner stopped answering; see its log");
+		hang_up(pump, ERR_RUNNER_LOST, "the runner stopped answering; see its log");
 	run->wait_ms = now < pump->deadline ? pump->deadline - now : SECOND;
 	return NULL;
 }
@@ -260,7 +260,7 @@ static int local_advance(struct provider *self, struct provider_run *run, struct
 		return 0;
 	pthread_join(pump->thread, NULL);
 	return provider_run_end(run, pump->cancelled ? ENDING_CANCELLED : ENDING_LOST,
-				pump->fault.code, "%s", pump->fault.message);
+				code_from_text(pump->fault.code), "%s", pump->fault.message);
 }
 
 static bool any_unfinished(const struct local *local)
@@ -280,7 +280,7 @@ static void local_drain(struct provider *self, int64_t deadline)
 	while (local->pumps && monotonic_ms() < deadline)
 		wait_until(&local->changed, &local->lock, deadline);
 	for (struct event_pump *pump = local->pumps; pump; pump = pump->next)
-		hang_up(pump, "service_stopped",
+		hang_up(pump, ERR_SERVICE_STOPPED,
 			"the service was stopped while the job ran; run it again if that is safe");
 	while (any_unfinished(local))
 		pthread_cond_wait(&local->changed, &local->lock);

@@ -66,7 +66,7 @@ struct provider_run {
 
 /* The same for a run that was asked to end. */
 #define provider_run_end_cancelled(run)                                                            \
-	provider_run_end(run, ENDING_CANCELLED, "cancelled", "the run was cancelled")
+	provider_run_end(run, ENDING_CANCELLED, ERR_CANCELLED, "the run was cancelled")
 
 /* How long ago the state's `key` was set to the time. If it has not been, this does that. */
 int64_t provider_run_age(struct provider_run *run, const char *key);

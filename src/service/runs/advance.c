@@ -89,7 +89,7 @@ static int end_if_moot(struct run_pass *pass, struct error *err)
 	/* Even one that was only queued may have run since, and left us no trace. */
 	if (pass->run.restored)
 		return provider_run_end(
-			provider_run, ENDING_LOST, "restored",
+			provider_run, ENDING_LOST, ERR_RESTORED,
 			"the run was unfinished in the backup that the service was restored from, so its outcome is unknown; run it again if that is safe");
 	if (provider_run->begun)
 		return 0;
@@ -98,11 +98,11 @@ static int end_if_moot(struct run_pass *pass, struct error *err)
 	if ((stands = owner_stands(pass, err)) < 0)
 		return -1;
 	if (!stands)
-		return provider_run_end(provider_run, ENDING_CANCELLED, "token_revoked",
+		return provider_run_end(provider_run, ENDING_CANCELLED, ERR_TOKEN_REVOKED,
 					"the run's token was revoked before it started");
 	if (now_ms() >= provider_run->queue_deadline)
 		return provider_run_end(
-			provider_run, ENDING_NOT_STARTED, "queue_timeout",
+			provider_run, ENDING_NOT_STARTED, ERR_QUEUE_TIMEOUT,
 			"the run waited for %s without starting (limits.queue_timeout); run it again, or let more run at once",
 			duration_text(pass->service->config->policy.limits.queue_timeout).text);
 	return 0;
@@ -160,7 +160,7 @@ static void consider(struct run_pass *pass, const struct error *fault)
 	if (!error_means_wait(fault) && pass->work->failures >= patience(pass, fault))
 		(void)provider_run_end(provider_run,
 				       provider_run->begun ? ENDING_LOST : ENDING_NOT_STARTED,
-				       fault->code, "%s", fault->message);
+				       code_from_text(fault->code), "%s", fault->message);
 }
 
 int advance_run(void *service, const struct work *work, int64_t *wait_ms, struct error *err)

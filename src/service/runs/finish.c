@@ -82,7 +82,8 @@ static int judge_without_job(const struct run_pass *pass, struct verdicts *verdi
 		return -1;
 	request = json_restore(text.data);
 	json_array_foreach(json_at(request, "fixes"), i, fix)
-		judge_untried(json_text_at(fix, "id"), code[0] ? code : "not_started", verdicts);
+		judge_untried(json_text_at(fix, "id"),
+			      code[0] ? code_from_text(code) : ERR_NOT_STARTED, verdicts);
 	return 0;
 }
 

@@ -68,7 +68,7 @@ void metrics_note_done(struct service *service, const struct run *run, const jso
 	meter_observe(meter, &durations, LABELS(run->provider),
 		      seconds(run->finished_ms - run->created_ms));
 	add_plain(meter, &billed, run->minutes * 60);
-	add_plain(meter, &over_budget, streq(json_text_at(view, "reason.code"), "over_budget"));
+	add_plain(meter, &over_budget, code_is(json_text_at(view, "reason.code"), ERR_OVER_BUDGET));
 	for (size_t i = 0; i < given->count; i++)
 		meter_add(meter, &verdicts, LABELS(verdict_name(given->items[i].kind)), 1);
 }

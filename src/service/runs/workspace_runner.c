@@ -142,7 +142,7 @@ int workspace_check_out(const struct service *service, struct workspace *workspa
 	workspace->depth = job.depth;
 	workspace->lfs = job.lfs;
 	if (run_job(service, workspace, &job, &result, err) < 0 ||
-	    changes_check_step(&result.outcomes[0], "checkout_failed", err) < 0)
+	    changes_check_step(&result.outcomes[0], ERR_CHECKOUT_FAILED, err) < 0)
 		return error_wrap(err, "cannot check out the commit");
 	return 0;
 }
@@ -200,5 +200,5 @@ int workspace_apply(const struct service *service, const struct workspace *works
 	job.timeout_ms = GIT_TIMEOUT;
 	if (run_job(service, workspace, &job, &result, err) < 0)
 		return -1;
-	return changes_check_step(&result.outcomes[0], "conflict", err);
+	return changes_check_step(&result.outcomes[0], ERR_CONFLICT, err);
 }

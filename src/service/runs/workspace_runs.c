@@ -62,7 +62,7 @@ void workspace_bring_back(const struct service *service, const struct run *run,
 		return;
 	if (apply_changes(service, run, result, &fault) < 0) {
 		error_prefix(&fault, "the workspace lacks what the run changed");
-		reason = json_pack("{s:s, s:o}", "code", "changes_not_applied", "message",
+		reason = json_pack("{s:s, s:o}", "code", ERR_CHANGES_NOT_APPLIED.name, "message",
 				   json_from_text(fault.message));
 	}
 	if (reason && !json_text_at(view, "reason.code"))

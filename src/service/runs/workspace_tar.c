@@ -22,7 +22,7 @@ static void free_header(struct archive_entry **header)
 	archive_entry_free(*header);
 }
 
-static int archive_fault(struct archive *archive, const char *code, struct error *err)
+static int archive_fault(struct archive *archive, struct code code, struct error *err)
 {
 	const char *text = archive_error_string(archive);
 
@@ -44,12 +44,12 @@ static int pack_entry(struct archive *archive, const struct entry *entry, int co
 	archive_entry_set_size(header, entry->size);
 	archive_entry_set_mtime(header, entry->modified, 0);
 	if (archive_write_header(archive, header) < ARCHIVE_WARN)
-		return archive_fault(archive, "system", err);
+		return archive_fault(archive, ERR_SYSTEM, err);
 	for (int64_t left = entry->size, got; left > 0; left -= got) {
 		if ((got = entry_read(connection, chunk, left, err)) < 0)
 			return -1;
 		if (archive_write_data(archive, chunk, (size_t)got) != got)
-			return archive_fault(archive, "system", err);
+			return archive_fault(archive, ERR_SYSTEM, err);
 	}
 	return 0;
 }
@@ -70,7 +70,7 @@ int workspace_pack(struct service *service, const struct token *token, const cha
 	/* GNU's format takes a name as bytes, of any length. */
 	if (archive_write_set_format_gnutar(archive) < 0 ||
 	    archive_write_open_fd(archive, file) < 0)
-		return archive_fault(archive, "system", err);
+		return archive_fault(archive, ERR_SYSTEM, err);
 	while ((more = entry_receive(connection, &entry, err)) > 0) {
 		if (archive_filter_bytes(archive, 0) + entry.size > room)
 			return error_set(err, ERR_TOO_LARGE,
@@ -79,7 +79,7 @@ int workspace_pack(struct service *service, const struct token *token, const cha
 			return -1;
 	}
 	if (more == 0 && archive_write_close(archive) < 0)
-		return archive_fault(archive, "system", err);
+		return archive_fault(archive, ERR_SYSTEM, err);
 	return more;
 }
 
@@ -112,7 +112,7 @@ static int unpack_entry(struct archive *archive, struct archive_entry *header, i
 		return -1;
 	for (int64_t left = entry.size, got; left > 0; left -= got) {
 		if ((got = archive_read_data(archive, chunk, (size_t)MIN(left, ENTRY_CHUNK))) <= 0)
-			return archive_fault(archive, "invalid_archive", err);
+			return archive_fault(archive, ERR_INVALID_ARCHIVE, err);
 		if (write_all(connection, chunk, (size_t)got, err) < 0)
 			return -1;
 	}
@@ -128,13 +128,13 @@ static int unpack_all(int file, int connection, struct error *err)
 	if (archive_read_support_format_tar(archive) < 0 ||
 	    archive_read_support_filter_gzip(archive) < 0 ||
 	    archive_read_open_fd(archive, file, ENTRY_CHUNK) < 0)
-		return archive_fault(archive, "invalid_archive", err);
+		return archive_fault(archive, ERR_INVALID_ARCHIVE, err);
 	/* The warning is that a name is not in our locale. It is then left as it is. */
 	while ((status = archive_read_next_header(archive, &header)) == ARCHIVE_OK ||
 	       status == ARCHIVE_WARN)
 		if (unpack_entry(archive, header, connection, err) < 0)
 			return -1;
-	return status == ARCHIVE_EOF ? 0 : archive_fault(archive, "invalid_archive", err);
+	return status == ARCHIVE_EOF ? 0 : archive_fault(archive, ERR_INVALID_ARCHIVE, err);
 }
 
 int workspace_unpack(struct service *service, const struct token *token, const char *id, int file,

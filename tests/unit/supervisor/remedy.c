@@ -19,7 +19,7 @@ static struct error refusal_with(const char *code, const char *file, const char 
 
 	assert_ok(make_directories(dir, 0700, &err));
 	assert_ok(write_file(path, text, strlen(text), 0600, &err));
-	error_fill(&err, code, 0, "cause");
+	error_fill(&err, code_from_text(code), 0, "cause");
 	remedy_append(&err, root);
 	assert_true(walk_remove(AT_FDCWD, root));
 	assert_string_equal(err.code, code);
