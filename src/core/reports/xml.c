@@ -13,6 +13,12 @@
 #define FIRST_CHUNK ((size_t)1024)
 #define MAX_CHUNK ((size_t)1 << 28)
 
+/* Expat 2.9 added these, and deprecated the functions that older versions have. */
+#if XML_MAJOR_VERSION == 2 && XML_MINOR_VERSION < 9
+#define XML_GetCurrentByteIndex64 XML_GetCurrentByteIndex
+#define XML_GetCurrentByteCount64 XML_GetCurrentByteCount
+#endif
+
 static const struct root {
 	const char *element;
 	const struct xml_format *format;
@@ -113,8 +119,8 @@ static void on_close(void *context, const char *element)
 	self->format->close(self->reader, element, --self->depth);
 	if (self->depth > 0)
 		return;
-	self->end = (size_t)(XML_GetCurrentByteIndex(self->parser) +
-			     XML_GetCurrentByteCount(self->parser));
+	self->end = (size_t)XML_GetCurrentByteIndex64(self->parser) +
+		    (size_t)XML_GetCurrentByteCount64(self->parser);
 	XML_StopParser(self->parser, XML_FALSE);
 }
 
