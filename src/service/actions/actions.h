@@ -1,42 +1,34 @@
 /*
- * The `actions` provider, with runners that call the service: they send events as they happen, and
- * then wait for more jobs. It wraps the plain provider, and leaves to that whatever they do not
- * deliver. All that must outlast a restart is in the store. See docs/reference/live.md.
+ * The `actions` provider, which runs each job in its own repository on GitHub Actions.
  *
- * Besides those in provider/actions_parts.h, an attempt's state has these members:
+ * A job gets a workflow run, and its events are read from the log once that has completed. With
+ * actions.live, the workflow's job calls the service and so becomes a warm runner: it sends events
+ * as they happen, and then waits for more jobs. The log remains the source of any events that it
+ * fails to deliver. All that must outlast a restart is in the store.
  *
- *   chosen     a warm runner has been looked for, which is done once
- *   kind       what a runner must have been set up for; absent if the job may not share one
- *   live       the runner has called, and the log has not been needed
- *   polled_ms  when GitHub was last asked about the runner
- *   cancel_ms  when the runner was told to cancel
+ * Read state.h first, then phases.c.
  */
 #pragma once
 
 #include "github/oidc.h"
-#include "providers/event_sink.h"
-#include "store/warm_runners.h"
-#include "store/work.h"
+#include "providers/provider.h"
+#include "store/runs.h"
 
-#define WARM_RUNNER_WORK "runner"
+#define ACTIONS_PROVIDER "actions"
 
-/* How long a runner gets to cancel a job, before its workflow run is cancelled. */
-#define CANCEL_PATIENCE (10 * SECOND)
-
-/* Streams of events whose checking is under way. Any other is read again from the store. */
-#define LIVE_STREAMS 64
+#define ACTIONS_STREAMS 64
 
 struct actions {
-	struct provider provider;
-	struct provider *plain;
+	struct provider provider; /* first, so that its functions can find the rest */
 	const struct config *config;
 	const struct provider_host *host;
 	struct github *github;
 	struct db *db;
 	struct oidc oidc;
 
-	pthread_mutex_t lock; /* guards the streams */
-	struct warm_events *streams[LIVE_STREAMS];
+	/* A cache of the streams that warm runners are sending; see warm_events.c. */
+	pthread_mutex_t lock;
+	struct warm_events *streams[ACTIONS_STREAMS];
 	size_t next_stream;
 };
 
@@ -44,6 +36,5 @@ struct actions {
 struct actions *actions_new(const struct config *config, const struct provider_host *host,
 			    struct github *github, struct db *db);
 
-/* warm_runner_move(), and then tells the runner. */
-int warm_move(const struct actions *actions, struct warm_runner *runner,
-	      enum warm_runner_phase phase, struct error *err);
+/* Whether a run is on Actions, and its output comes, or came, from a warm runner. */
+bool actions_output_is_live(const struct run *run);

@@ -1,11 +1,10 @@
 /* Dispatch mode: the repository has committed the workflow, and the job travels as an input. */
-#include "actions/parts.h"
+#include "actions/start_mode.h"
 
 #define ZLIB_CONST
-#include <string.h>
+#include <sys/param.h>
 #include <zlib.h>
 
-#include "actions/workflow.h"
 #include "base/base64.h"
 #include "base/clock.h"
 #include "base/units.h"
@@ -13,6 +12,7 @@
 
 #define MAX_PACKED 65000 /* GitHub takes 65,535 characters for all inputs together */
 #define GZIP_WINDOW (15 + 16)
+#define CLOCK_ALLOWANCE (5 * MINUTE) /* for a difference between our clock and GitHub's */
 #define WORKFLOW_ROUTE "/actions/workflows/" WORKFLOW_NAME
 
 static int pack_job(const struct buf *job, struct buf *packed, struct error *err)
@@ -40,72 +40,81 @@ static int pack_job(const struct buf *job, struct buf *packed, struct error *err
 	return 0;
 }
 
-static int dispatch(struct provider_run *provider_run, const struct buf *packed, json_t **reply,
-		    struct error *err)
+static int dispatch_prepare(struct actions_pass *pass, json_t **body, struct error *err)
 {
-	const struct repo *repo = provider_run->repo;
-	json_t *body = json_pack("{s:s, s:{s:s, s:s}}", "ref", repo->default_branch, "inputs", "id",
-				 provider_run->job->id, "job", packed->data);
+	const struct provider_run *run = pass->run;
+	auto_buf struct buf packed = { 0 };
 
-	if (!github_is_server(repo->github->api_url))
-		json_put(body, "return_run_details", json_true());
-	return rest_post_once(repo, WORKFLOW_ROUTE "/dispatches", body, reply, err);
+	if (pack_job(run->job_text, &packed, err) < 0)
+		return -1;
+	*body = json_pack("{s:s, s:{s:s, s:s}}", "ref", run->repo->default_branch, "inputs", "id",
+			  run->job->id, "job", packed.data);
+	if (!github_is_server(run->repo->github->api_url))
+		json_put(*body, "return_run_details", json_true());
+	return 0;
 }
 
-/* A dispatch has no idempotency key: if its reply is lost, it is looked for, never repeated. */
-static int dispatch_start(const struct plain_actions *actions, struct provider_run *provider_run,
-			  struct error *err)
+static int dispatch_send(const struct actions_pass *pass, json_t *body, int64_t *id,
+			 struct error *err)
 {
-	auto_buf struct buf packed = { 0 };
 	auto_json json_t *reply = NULL;
 
-	(void)actions;
-	if (provider_run->begun)
-		return 0;
-	if (pack_job(provider_run->job_text, &packed, err) < 0)
+	if (rest_post_once(pass->run->repo, WORKFLOW_ROUTE "/dispatches", json_incref(body), &reply,
+			   err) < 0)
 		return -1;
-	provider_run->begun = true;
-	json_put_number(provider_run->state, "asked_ms", now_ms());
-	if (provider_run->save(provider_run, err) == 0 &&
-	    dispatch(provider_run, &packed, &reply, err) == 0) {
-		json_put(provider_run->state, "accepted", json_true());
-		json_put_number(provider_run->state, "run",
-				json_number_at(reply, "workflow_run_id"));
-		return 0;
-	}
-	provider_run->begun = error_is(err, ERR_GITHUB_UNAVAILABLE);
-	if (error_is(err, ERR_GITHUB_REFUSED) || error_is(err, ERR_GITHUB_NOT_FOUND))
-		return error_set(
-			err, ERR_DISPATCH_REFUSED,
-			"%s; check that Actions and the workflow are enabled, and update it with `ranproof init --dispatch`",
-			err->message);
-	return -1;
+	*id = MAX(json_number_at(reply, "workflow_run_id"), 0);
+	return 0;
 }
 
-static int find_run(struct provider_run *provider_run, struct error *err)
+static int dispatch_explain_failure(const struct actions_pass *pass, struct error *err)
 {
-	auto_free char *title = xasprintf(TITLE_PREFIX "%s", provider_run->job->id), *path = NULL;
+	(void)pass;
+	if (!error_is(err, ERR_GITHUB_REFUSED) && !error_is(err, ERR_GITHUB_NOT_FOUND))
+		return -1;
+	return error_set(
+		err, ERR_DISPATCH_REFUSED,
+		"%s; check that Actions and the workflow are enabled, and update it with `ranproof init --dispatch`",
+		err->message);
+}
+
+/* A dispatch has no idempotency key, and nothing shows that one did not arrive. */
+static int dispatch_may_have_arrived(const struct actions_pass *pass, int64_t *id,
+				     struct error *err)
+{
+	(void)pass;
+	(void)err;
+	*id = 0;
+	return 1;
+}
+
+static int dispatch_find(const struct actions_pass *pass, bool last_look, int64_t *id,
+			 struct error *err)
+{
+	auto_free char *title = xasprintf(TITLE_PREFIX "%s", pass->run->job->id), *path = NULL;
 	char earliest[TIMESTAMP_SIZE];
 
-	format_timestamp(json_number_at(provider_run->state, "asked_ms") - 5 * MINUTE, earliest);
+	(void)last_look;
+	format_timestamp(pass->state.asked_ms - CLOCK_ALLOWANCE, earliest);
 	path = xasprintf(WORKFLOW_ROUTE "/runs?event=workflow_dispatch&created=%%3E%%3D%.19sZ",
 			 earliest);
-	return actions_find_run(provider_run, path, "display_title", title, err);
+	return workflow_run_find(pass->run->repo, path, "display_title", title, id, err);
 }
 
-/* Nothing can withdraw a dispatch, so its run could still come. */
-static int dispatch_give_up(struct provider_run *provider_run, struct error *err)
+/* Nothing can withdraw a dispatch, so its workflow run could still come. */
+static int dispatch_give_up(struct provider_run *run)
 {
-	(void)err;
 	return provider_run_end(
-		provider_run, ENDING_LOST, ERR_DISPATCH_UNCONFIRMED,
+		run, ENDING_LOST, ERR_DISPATCH_UNCONFIRMED,
 		"no workflow run appeared for the dispatch; look at the Actions page of '%s', and run it again if that is safe",
-		provider_run->repo->name);
+		run->repo->name);
 }
 
-const struct actions_mode dispatch_mode = {
+const struct start_mode dispatch_mode = {
 	.permissions = DISPATCH_PERMISSIONS,
-	.start = dispatch_start,
-	.find = find_run,
+	.prepare = dispatch_prepare,
+	.send = dispatch_send,
+	.explain_failure = dispatch_explain_failure,
+	.may_have_arrived = dispatch_may_have_arrived,
+	.find = dispatch_find,
 	.give_up = dispatch_give_up,
 };

@@ -10,7 +10,7 @@
 /* GitHub's own branches, which hold pull requests that have yet to be merged. */
 #define MERGE_QUEUE "gh-readonly-queue/"
 
-/* Each of these two says no if GitHub does not answer, which costs only a cold start. */
+/* This and is_merged() say no if GitHub does not answer, which costs only a new workflow run. */
 static bool is_tip(const struct repo *repo, const char *commit)
 {
 	auto_free char *path = xasprintf("/commits/%s/branches-where-head", commit);
@@ -42,7 +42,7 @@ static bool is_merged(const struct repo *repo, const char *commit)
 	       streq(json_text_at(comparison, "status"), "behind");
 }
 
-/* Packages stay installed, and git keeps one depth for all the commits that it has. */
+/* The kind is what one job leaves for the next: its packages, and the depth of the git history. */
 int sharing_kind(struct db *db, const struct repo *repo, const struct job *job, char **kind,
 		 struct error *err)
 {

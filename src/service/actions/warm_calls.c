@@ -2,8 +2,9 @@
 
 #include <string.h>
 
+#include "actions/state.h"
 #include "actions/warm_events.h"
-#include "actions/workflow.h"
+#include "actions/warm_poll.h"
 #include "base/clock.h"
 #include "base/id.h"
 #include "base/log.h"
@@ -20,17 +21,22 @@ static int refuse_caller(struct error *err)
 	return error_set(err, ERR_UNAUTHORIZED, "no runner is expected for that run");
 }
 
-static int load_started_run(const struct actions *actions, const char *id, struct run *run,
-			    struct error *err)
+/* Refuses the caller unless the run is under way, and has asked for a workflow run of its own. */
+static int load_expecting_run(const struct actions *actions, const char *id, struct run *run,
+			      struct actions_state *state, struct error *err)
 {
+	auto_json json_t *json = NULL;
 	int found = run_load(actions->db, id, run, err);
 
 	if (found < 0)
 		return -1;
-	return found && streq(run->provider, actions->provider.name) && run->begun &&
-			       !run_is_done(run)
-		       ? 0
-		       : refuse_caller(err);
+	if (!found || !actions->config->actions.live || !streq(run->provider, ACTIONS_PROVIDER) ||
+	    !run->begun || run_is_done(run))
+		return refuse_caller(err);
+	json = json_restore(run->provider_state);
+	if (actions_state_load(json, run->begun, state, err) < 0)
+		return -1;
+	return state->guest ? refuse_caller(err) : 0;
 }
 
 static int require_claim(const json_t *claims, const char *name, const char *value,
@@ -42,13 +48,11 @@ static int require_claim(const json_t *claims, const char *name, const char *val
 				   name);
 }
 
-/* `jti` may be anything, but must be there: it is how a token is known to have been used. */
-static int check_claims(const struct actions *actions, const struct run *run, const json_t *state,
-			const json_t *claims, struct error *err)
+/* The claim `jti` may have any value, but must be there: it keeps a token from being used twice. */
+static int check_claims(const struct actions *actions, const struct run *run,
+			const struct actions_state *state, const json_t *claims, struct error *err)
 {
-	int64_t github_run = json_number_at(state, "run");
-	bool pushed = streq(json_text_at(state, "mode"), "commit");
-	const char *commit = json_text_at(state, pushed ? "commit" : "head");
+	bool pushed = state->mode == WORKFLOW_COMMIT;
 	auto_repo struct repo repo = { 0 };
 	auto_free char *ref = NULL;
 
@@ -62,18 +66,19 @@ static int check_claims(const struct actions *actions, const struct run *run, co
 	    (!actions->config->actions.allow_self_hosted &&
 	     require_claim(claims, "runner_environment", "github-hosted", err) < 0))
 		return -1;
-	if (!json_text_at(state, "head")) {
+	if (!state->head) {
 		actions->host->wake(actions->host->context, run->id);
 		return error_retry(err, ERR_BUSY, 1,
 				   "GitHub has not yet told us of the workflow run");
 	}
-	if (require_claim(claims, "run_id", number_text(github_run).text, err) < 0)
+	if (require_claim(claims, "run_id", number_text(state->workflow_run).text, err) < 0)
 		return -1;
-	return require_claim(claims, "workflow_sha", commit, err);
+	return require_claim(claims, "workflow_sha", pushed ? state->commit : state->head, err);
 }
 
-static int enrol(const struct actions *actions, const struct run *run, const json_t *state,
-		 const json_t *claims, const char *credential, struct error *err)
+static int register_runner(const struct actions *actions, const struct run *run,
+			   const struct actions_state *state, const json_t *claims,
+			   const char *credential, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
 	auto_warm_runner struct warm_runner runner = {
@@ -84,9 +89,9 @@ static int enrol(const struct actions *actions, const struct run *run, const jso
 		.account = repo_account(run->repo_name),
 		.repo_id = run->repo_id,
 		.repo = xstrdup(run->repo),
-		.github_run = json_number_at(state, "run"),
+		.github_run = state->workflow_run,
 		.html_url = xstrdup(run->html_url),
-		.kind = xstrdup(json_text_at(state, "kind")),
+		.kind = xstrdup(state->kind),
 		.commit = xstrdup(run->commit),
 		.workspace = xstrdup(run->workspace),
 	};
@@ -110,24 +115,21 @@ static int enrol(const struct actions *actions, const struct run *run, const jso
 int warm_hello(struct actions *actions, const char *credential, const char *id, const char *token,
 	       struct error *err)
 {
-	auto_json json_t *claims = NULL, *state = NULL;
+	auto_actions_state struct actions_state state = { 0 };
+	auto_json json_t *claims = NULL;
 	auto_warm_runner struct warm_runner known = { 0 };
 	auto_run struct run run = { 0 };
 
 	if (!made_of(credential, HEX_DIGITS) || strlen(credential) != 2 * LIVE_CREDENTIAL_BYTES)
 		return refuse_caller(err);
-	/* Its reply may have been lost. */
+	/* A runner calls again if our reply was lost. */
 	if (warm_authenticate(actions, credential, &known, err) == 0)
 		return streq(known.first_run, id) ? 0 : refuse_caller(err);
-	if (err->retry_ms || load_started_run(actions, id, &run, err) < 0)
+	if (err->retry_ms || load_expecting_run(actions, id, &run, &state, err) < 0 ||
+	    oidc_verify(&actions->oidc, token, actions->config->public_url, &claims, err) < 0 ||
+	    check_claims(actions, &run, &state, claims, err) < 0)
 		return -1;
-	state = json_restore(run.provider_state);
-	if (!actions->config->actions.live || json_flag_at(state, "guest"))
-		return refuse_caller(err);
-	if (oidc_verify(&actions->oidc, token, actions->config->public_url, &claims, err) < 0 ||
-	    check_claims(actions, &run, state, claims, err) < 0)
-		return -1;
-	return enrol(actions, &run, state, claims, credential, err);
+	return register_runner(actions, &run, &state, claims, credential, err);
 }
 
 int warm_authenticate(const struct actions *actions, const char *credential,
@@ -143,7 +145,7 @@ int warm_authenticate(const struct actions *actions, const char *credential,
 
 char *warm_order(const struct warm_runner *runner)
 {
-	if (runner->phase == WARM_RUNNER_DISMISSED || runner->phase == WARM_RUNNER_ABANDONED)
+	if (warm_runner_is_leaving(runner))
 		return xstrdup(LIVE_LEAVE);
 	return xasprintf("%s%s", runner->phase == WARM_RUNNER_CANCELLING ? LIVE_CANCEL : LIVE_RUN,
 			 runner->job);
@@ -155,14 +157,14 @@ static bool is_busy_with(const struct warm_runner *runner, const char *id)
 	       (runner->phase == WARM_RUNNER_BUSY || runner->phase == WARM_RUNNER_CANCELLING);
 }
 
-/* It asks again if the reply is lost, and never once it has started the job. */
+/* A runner asks again if our reply is lost, but never once it has started the job. */
 int warm_take(const struct actions *actions, struct warm_runner *runner, const char *id,
 	      struct buf *job, struct error *err)
 {
 	if (streq(runner->job, id) && runner->phase == WARM_RUNNER_OFFERED) {
 		int moved = warm_move(actions, runner, WARM_RUNNER_BUSY, err);
 
-		/* Its own earlier request may have moved it; a refusal would strand the job. */
+		/* Its own earlier request may have won, and to refuse it would strand the job. */
 		if (moved <= 0)
 			return moved < 0 ? -1
 					 : error_retry(err, ERR_BUSY, 1,

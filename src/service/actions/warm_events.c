@@ -1,11 +1,17 @@
 #include "actions/warm_events.h"
 
+#include "actions/warm_poll.h"
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/text.h"
+#include "providers/event_sink.h"
 #include "store/events.h"
 #include "store/runs.h"
 
+/*
+ * How far one job's events have been checked. It is cached between requests, and one that is not in
+ * the cache is rebuilt from the store.
+ */
 struct warm_events {
 	struct job job;
 	struct event_sink sink;
@@ -24,27 +30,27 @@ void warm_events_forget(struct actions *actions, const char *id)
 {
 	LOCK(&actions->lock);
 
-	for (size_t i = 0; i < LIVE_STREAMS; i++)
+	for (size_t i = 0; i < ACTIONS_STREAMS; i++)
 		if (actions->streams[i] && (!id || streq(actions->streams[i]->job.id, id)))
 			warm_events_free(&actions->streams[i]);
 }
 
-static struct warm_events *take_out(struct actions *actions, const char *id)
+static struct warm_events *take_from_cache(struct actions *actions, const char *id)
 {
 	LOCK(&actions->lock);
 
-	for (size_t i = 0; i < LIVE_STREAMS; i++)
+	for (size_t i = 0; i < ACTIONS_STREAMS; i++)
 		if (actions->streams[i] && streq(actions->streams[i]->job.id, id))
 			return steal(actions->streams[i]);
 	return NULL;
 }
 
-static void put_back(struct actions *actions, struct warm_events *stream)
+static void put_in_cache(struct actions *actions, struct warm_events *stream)
 {
 	LOCK(&actions->lock);
 
-	for (size_t i = 0; i < LIVE_STREAMS && actions->streams[actions->next_stream]; i++)
-		actions->next_stream = (actions->next_stream + 1) % LIVE_STREAMS;
+	for (size_t i = 0; i < ACTIONS_STREAMS && actions->streams[actions->next_stream]; i++)
+		actions->next_stream = (actions->next_stream + 1) % ACTIONS_STREAMS;
 	warm_events_free(&actions->streams[actions->next_stream]);
 	actions->streams[actions->next_stream] = stream;
 }
@@ -63,7 +69,7 @@ static int open_stream(const struct actions *actions, const char *id, struct war
 	return 0;
 }
 
-/* The store has more after a restart, and when another replica took the last request. */
+/* The store is ahead of the sink after a restart, or if another replica took the last request. */
 static int catch_up(const struct actions *actions, struct event_sink *sink, struct error *err)
 {
 	auto_cursor struct event_cursor cursor = { actions->db, sink->result.job->id,
@@ -82,23 +88,23 @@ static int catch_up(const struct actions *actions, struct event_sink *sink, stru
 	return found;
 }
 
-/* One that was slow to cancel may have GitHub's own cancellation on its way. */
-static bool may_stay(const struct actions *actions, const struct warm_runner *runner)
+/* If a runner was slow to cancel its job, we may have asked GitHub to cancel its workflow run. */
+static bool may_take_more_jobs(const struct actions *actions, const struct warm_runner *runner)
 {
 	int64_t now = now_ms();
 
 	if (runner->phase == WARM_RUNNER_CANCELLING &&
-	    now - runner->since_ms > CANCEL_PATIENCE - SECOND)
+	    now - runner->since_ms > WARM_CANCEL_TIMEOUT - SECOND)
 		return false;
 	return runner->kind && now - runner->created_ms < actions->config->actions.lifetime;
 }
 
-/* Durably, for the runner is about to forget the job. */
+/* This is durable, because the runner forgets the job once we reply. */
 static int store_ending(const struct actions *actions, struct warm_runner *runner,
 			struct event_sink *sink, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
-	bool stays = may_stay(actions, runner);
+	bool stays = may_take_more_jobs(actions, runner);
 	int moved;
 
 	if (transaction_begin(&transaction, actions->db, DURABLE, err) < 0 ||
@@ -112,8 +118,8 @@ static int store_ending(const struct actions *actions, struct warm_runner *runne
 	return transaction_commit(&transaction, err);
 }
 
-static int take_events(const struct actions *actions, struct warm_runner *runner,
-		       struct event_sink *sink, const struct buf *events, struct error *err)
+static int add_events(const struct actions *actions, struct warm_runner *runner,
+		      struct event_sink *sink, const struct buf *events, struct error *err)
 {
 	const struct event_reader *reader = &sink->reader;
 	struct event first;
@@ -133,14 +139,15 @@ static int take_events(const struct actions *actions, struct warm_runner *runner
 int warm_events_add(struct actions *actions, struct warm_runner *runner, const struct buf *events,
 		    int64_t *count, struct error *err)
 {
-	auto_with(warm_events_free) struct warm_events *stream = take_out(actions, runner->job);
+	auto_with(warm_events_free) struct warm_events *stream =
+		take_from_cache(actions, runner->job);
 
 	if ((!stream && open_stream(actions, runner->job, &stream, err) < 0) ||
 	    catch_up(actions, &stream->sink, err) < 0 ||
-	    take_events(actions, runner, &stream->sink, events, err) < 0)
+	    add_events(actions, runner, &stream->sink, events, err) < 0)
 		return -1;
 	*count = stream->sink.result.events;
 	if (!stream->sink.result.ended)
-		put_back(actions, steal(stream));
+		put_in_cache(actions, steal(stream));
 	return 0;
 }

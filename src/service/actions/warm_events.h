@@ -1,12 +1,13 @@
-/* Events on their way in from a runner. */
+/* Events on their way in from a warm runner. */
 #pragma once
 
 #include "actions/actions.h"
+#include "store/warm_runners.h"
 
 /*
- * Checks and stores whole events of the runner's job, unless they do not follow on from what is
- * here. Either way *count becomes the number after which it should go on. With the job's last
- * event, the runner becomes idle or is dismissed. Fails with "bad_events".
+ * Checks and stores whole events of the runner's job. It ignores them if they do not follow on from
+ * those that we have. Either way *count is how many we have, and the runner resumes from there.
+ * With the job's last event, the runner becomes idle or is dismissed. Fails with "bad_events".
  */
 int warm_events_add(struct actions *actions, struct warm_runner *runner, const struct buf *events,
 		    int64_t *count, struct error *err);

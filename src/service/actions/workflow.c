@@ -8,6 +8,14 @@
 
 extern const char workflow_commit[], workflow_dispatch[], workflow_jobs[];
 
+const char *const workflow_step_names[WORKFLOW_STEPS] = {
+	[WORKFLOW_STEP_CHECK] = "Check the runner",
+	[WORKFLOW_STEP_FETCH] = "Fetch",
+	[WORKFLOW_STEP_INSTALL] = "Install packages",
+	[WORKFLOW_STEP_COMPILE] = "Compile the supervisor",
+	[WORKFLOW_STEP_RUN] = "Run",
+};
+
 static void replace(char **text, const char *mark, const char *value)
 {
 	auto_free char *old = *text;
@@ -18,7 +26,7 @@ static void replace(char **text, const char *mark, const char *value)
 	*text = xasprintf("%.*s%s%s", (int)(at - old), old, value, at + strlen(mark));
 }
 
-/* Lines that start with the mark `kept` lose it, and those that start with `dropped` go. */
+/* Removes the mark `kept` from the start of lines, and whole lines that start with `dropped`. */
 static void choose_lines(char **text, const char *kept, const char *dropped)
 {
 	auto_free char *old = *text;

@@ -23,7 +23,20 @@ enum workflow_mode {
 	WORKFLOW_DISPATCH
 };
 
+/* The steps of workflows/jobs.yml, in order. */
+enum workflow_step {
+	WORKFLOW_STEP_CHECK,
+	WORKFLOW_STEP_FETCH,
+	WORKFLOW_STEP_INSTALL,
+	WORKFLOW_STEP_COMPILE,
+	WORKFLOW_STEP_RUN,
+	WORKFLOW_STEPS
+};
+
+/* GitHub reports a step by its name. Repositories have committed these, so they cannot change. */
+extern const char *const workflow_step_names[WORKFLOW_STEPS];
+
 extern const char supervisor_source[];
 
-/* `enterprise_server` leaves out what that does not know yet. The caller frees the text. */
+/* The caller frees the text. For an Enterprise Server it leaves out keys that are too new. */
 char *workflow_text(enum workflow_mode mode, const struct config *config, bool enterprise_server);

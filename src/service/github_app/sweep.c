@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "actions/plain.h"
+#include "actions/branches.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/units.h"

@@ -19,8 +19,7 @@ int dialer_connect(struct dialer *dialer, const char *id, struct error *err)
 	auto_close int control = port_cache_connect(&dialer->port_cache, id), connection = -1;
 	struct fleet *fleet = dialer->service->fleet;
 	auto_run struct run run = { 0 };
-	auto_json json_t *state = NULL;
-	const char *runner;
+	auto_free char *runner = NULL;
 
 	if (control >= 0)
 		return port_receive_server(control, err);
@@ -28,8 +27,7 @@ int dialer_connect(struct dialer *dialer, const char *id, struct error *err)
 		return -1;
 	if (!run.begun)
 		return port_receive_server(-1, err);
-	state = json_restore(run.provider_state);
-	if ((runner = json_text_at(state, LOCAL_RUNNER)))
+	if ((runner = local_runner_name(run.provider_state)))
 		return fleet_connect_port(fleet, runner, id, err);
 	if ((connection = fleet_connect(fleet, NULL, err)) < 0)
 		return -1;

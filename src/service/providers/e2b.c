@@ -14,6 +14,7 @@
 #include "providers/e2b_api.h"
 #include "providers/e2b_source.h"
 #include "providers/event_sink.h"
+#include "providers/state_fields.h"
 
 #define MAX_SUPERVISOR ((size_t)64 << 20)
 #define PIECE ((int64_t)4 << 20)
@@ -24,6 +25,24 @@
 #define READ_FINAL 3
 
 extern const char e2b_guest_script[];
+
+/* What is stored with a run. Each time is 0 until the thing has happened. */
+struct e2b_state {
+	struct e2b_sandbox sandbox;
+	int64_t running_ms, renewed_ms, cancelled_ms;
+	int64_t failing_ms; /* since when every pass has failed */
+};
+
+static const struct state_field fields[] = {
+	{ "sandbox", STATE_TEXT, offsetof(struct e2b_state, sandbox.id) },
+	{ "domain", STATE_TEXT, offsetof(struct e2b_state, sandbox.domain) },
+	{ "token", STATE_TEXT, offsetof(struct e2b_state, sandbox.token) },
+	{ "running_ms", STATE_NUMBER, offsetof(struct e2b_state, running_ms) },
+	{ "renewed_ms", STATE_NUMBER, offsetof(struct e2b_state, renewed_ms) },
+	{ "cancelled_ms", STATE_NUMBER, offsetof(struct e2b_state, cancelled_ms) },
+	{ "failing_ms", STATE_NUMBER, offsetof(struct e2b_state, failing_ms) },
+	{ 0 },
+};
 
 /* How far a run's events have been read. Without one, they are read again from the start. */
 struct bookmark {
@@ -42,6 +61,19 @@ struct e2b {
 	pthread_mutex_t lock;
 	struct bookmark *bookmarks; /* those that no worker is using */
 };
+
+static void state_release(struct e2b_state *state)
+{
+	free(state->sandbox.id);
+	free(state->sandbox.domain);
+	free(state->sandbox.token);
+}
+
+static int save(const struct e2b_state *state, struct provider_run *run, struct error *err)
+{
+	state_fields_save(fields, state, run->state);
+	return run->save(run, err);
+}
 
 static void bookmark_free(struct bookmark **mark)
 {
@@ -120,18 +152,19 @@ static bool needs_network(const struct job *job)
 	return false;
 }
 
-static int create(const struct e2b_sandbox *sandbox, struct provider_run *run, struct error *err)
+static int create_sandbox(struct e2b_state *state, struct provider_run *run, struct error *err)
 {
-	json_put(run->state, NEEDS_CLEANING, json_true());
-	if (e2b_create(sandbox, run->job->id, needs_network(run->job), err) < 0)
+	provider_run_require_cleaning(run);
+	if (e2b_create(&state->sandbox, run->job->id, needs_network(run->job), err) < 0)
 		return -1;
-	return run->save(run, err);
+	return save(state, run, err);
 }
 
 /* Leaves a sandbox in which all is ready and nothing has run. */
-static int prepare(const struct e2b *e2b, const struct e2b_sandbox *sandbox,
-		   struct provider_run *run, struct error *err)
+static int prepare_sandbox(const struct e2b *e2b, struct e2b_state *state, struct provider_run *run,
+			   struct error *err)
 {
+	const struct e2b_sandbox *sandbox = &state->sandbox;
 	const struct buf *dir = &e2b->config->dir;
 	auto_buf struct buf supervisor = { 0 }, source = { 0 };
 	auto_free char *path = NULL;
@@ -140,7 +173,7 @@ static int prepare(const struct e2b *e2b, const struct e2b_sandbox *sandbox,
 	    read_file(path, &supervisor, MAX_SUPERVISOR, err) < 0 ||
 	    (run->job->commit && e2b_pack_source(e2b->fleet, run, &source, err) < 0))
 		return -1;
-	if ((e2b_exists(sandbox) ? e2b_renew(sandbox, err) : create(sandbox, run, err)) < 0)
+	if ((sandbox->id ? e2b_renew(sandbox, err) : create_sandbox(state, run, err)) < 0)
 		return -1;
 	if (e2b_upload(sandbox, "ranproof/supervisor", &supervisor, err) < 0 ||
 	    e2b_upload(sandbox, "ranproof/job", run->job_text, err) < 0 ||
@@ -151,7 +184,7 @@ static int prepare(const struct e2b *e2b, const struct e2b_sandbox *sandbox,
 }
 
 /* The guest starts the supervisor only once, however often it is asked. */
-static int start(const struct e2b_sandbox *sandbox, struct provider_run *run, struct error *err)
+static int start_job(const struct e2b_sandbox *sandbox, struct provider_run *run, struct error *err)
 {
 	if (run->cancelled)
 		return provider_run_end_cancelled(run);
@@ -162,19 +195,18 @@ static int start(const struct e2b_sandbox *sandbox, struct provider_run *run, st
 	return 0;
 }
 
-static int keep_alive(const struct e2b_sandbox *sandbox, struct provider_run *run,
-		      struct error *err)
+static int keep_alive(struct e2b_state *state, struct error *err)
 {
-	if (now_ms() - json_number_at(run->state, "renewed_ms") < sandbox->config->grace / 10)
+	if (now_ms() - state->renewed_ms < state->sandbox.config->grace / 10)
 		return 0;
-	if (e2b_renew(sandbox, err) < 0)
+	if (e2b_renew(&state->sandbox, err) < 0)
 		return -1;
-	json_put_number(run->state, "renewed_ms", now_ms());
+	state->renewed_ms = now_ms();
 	return 0;
 }
 
-/* Whatever is still running ends with the sandbox, in e2b_clean(). */
-static int give_up(struct provider_run *run, struct code code, const char *message)
+/* Ends the run. Whatever is still running ends with the sandbox, in e2b_clean(). */
+static int end_unfinished(struct provider_run *run, struct code code, const char *message)
 {
 	return provider_run_end(run, run->cancelled ? ENDING_CANCELLED : ENDING_LOST, code, "%s",
 				message);
@@ -195,8 +227,8 @@ static int take_piece(struct bookmark *mark, const struct e2b_output *piece,
 		return event_sink_store(sink, err);
 	if (event_sink_store_ending(sink, err) < 0)
 		return -1;
-	/* This is the ending only of steps that the events left open, if there are any. */
-	return give_up(
+	/* This ending applies only to steps that the events left open, if there are any. */
+	return end_unfinished(
 		run, ERR_RUNNER_LOST,
 		"the supervisor went away before the job ended, so its outcome is unknown; run it again if that is safe");
 }
@@ -219,65 +251,76 @@ static int read_events(struct e2b *e2b, const struct e2b_sandbox *sandbox, struc
 	return status;
 }
 
-static bool cancel_is_overdue(struct provider_run *run)
+static bool cancel_is_overdue(struct e2b_state *state, const struct provider_run *run)
 {
-	return run->cancelled && provider_run_age(run, "cancelled_ms") > CANCEL_ALLOWANCE;
+	return run->cancelled && timer_elapsed(&state->cancelled_ms) > CANCEL_ALLOWANCE;
 }
 
-static int follow(struct e2b *e2b, const struct e2b_sandbox *sandbox, struct provider_run *run,
-		  struct error *err)
+static int poll_job(struct e2b *e2b, struct e2b_state *state, struct provider_run *run,
+		    struct error *err)
 {
-	bool overdue =
-		provider_run_age(run, "running_ms") > run->job->timeout_ms + OVERRUN_ALLOWANCE;
+	bool overdue = timer_elapsed(&state->running_ms) > run->job->timeout_ms + OVERRUN_ALLOWANCE;
 
-	if (read_events(e2b, sandbox, run, err) < 0)
+	if (read_events(e2b, &state->sandbox, run, err) < 0)
 		return -1;
 	if (run->over)
 		return 0;
-	/* With no wait, there are more events to read. */
-	if (run->wait_ms != 0 && (overdue || cancel_is_overdue(run)))
-		return give_up(run, ERR_RUNNER_LOST, "the supervisor stopped answering");
-	if (run->cancelled && tell_guest(sandbox, "cancel", err) < 0)
+	/* A wait of 0 means that there are more events to read. */
+	if (run->wait_ms != 0 && (overdue || cancel_is_overdue(state, run)))
+		return end_unfinished(run, ERR_RUNNER_LOST, "the supervisor stopped answering");
+	if (run->cancelled && tell_guest(&state->sandbox, "cancel", err) < 0)
 		return -1;
-	return keep_alive(sandbox, run, err);
+	return keep_alive(state, err);
 }
 
-/* A job that may be running is given up once the fault is final, or has outlasted the grace. */
-static int consider(const struct e2b *e2b, struct provider_run *run, const struct error *fault)
+static int take_step(struct e2b *e2b, struct e2b_state *state, struct provider_run *run,
+		     struct error *err)
 {
-	if (error_is(fault, ERR_E2B_SANDBOX_GONE) || error_is(fault, ERR_BAD_EVENTS) ||
-	    cancel_is_overdue(run) || provider_run_age(run, "failing_ms") >= e2b->config->grace)
-		return give_up(run, code_from_text(fault->code), fault->message);
+	if (!run->begun) {
+		if (prepare_sandbox(e2b, state, run, err) < 0)
+			return -1;
+		run->begun = true;
+		run->wait_ms = 0;
+		return save(state, run, err);
+	}
+	run->wait_ms = e2b->config->poll_interval;
+	if ((run->running ? poll_job(e2b, state, run, err)
+			  : start_job(&state->sandbox, run, err)) == 0) {
+		state->failing_ms = 0;
+		return 0;
+	}
+	/* The job may be running, so we try again unless the fault is final or outlasts e2b.grace.
+	 */
+	if (error_is(err, ERR_E2B_SANDBOX_GONE) || error_is(err, ERR_BAD_EVENTS) ||
+	    cancel_is_overdue(state, run) ||
+	    timer_elapsed(&state->failing_ms) >= e2b->config->grace)
+		return end_unfinished(run, code_from_text(err->code), err->message);
 	return -1;
 }
 
 static int e2b_advance(struct provider *self, struct provider_run *run, struct error *err)
 {
 	struct e2b *e2b = (struct e2b *)self;
-	const struct e2b_sandbox sandbox = { e2b->config, run->state };
+	auto_with(state_release) struct e2b_state state = { .sandbox.config = e2b->config };
+	int status;
 
-	if (!run->begun) {
-		if (prepare(e2b, &sandbox, run, err) < 0)
-			return -1;
-		run->begun = true;
-		run->wait_ms = 0;
-		return run->save(run, err);
-	}
-	run->wait_ms = e2b->config->poll_interval;
-	if ((run->running ? follow(e2b, &sandbox, run, err) : start(&sandbox, run, err)) < 0)
-		return consider(e2b, run, err);
-	json_object_del(run->state, "failing_ms");
-	return 0;
+	if (state_fields_load(fields, run->state, &state, err) < 0)
+		return -1;
+	status = take_step(e2b, &state, run, err);
+	state_fields_save(fields, &state, run->state);
+	return status;
 }
 
 static int e2b_clean(struct provider *self, struct provider_run *run, struct error *err)
 {
 	struct e2b *e2b = (struct e2b *)self;
-	const struct e2b_sandbox sandbox = { e2b->config, run->state };
+	auto_with(state_release) struct e2b_state state = { .sandbox.config = e2b->config };
 	struct bookmark *mark = take_bookmark(e2b, run->job->id);
 
 	bookmark_free(&mark);
-	return e2b_exists(&sandbox) ? e2b_delete(&sandbox, err) : 0;
+	if (state_fields_load(fields, run->state, &state, err) < 0)
+		return -1;
+	return state.sandbox.id ? e2b_delete(&state.sandbox, err) : 0;
 }
 
 static void e2b_destroy(struct provider *self)

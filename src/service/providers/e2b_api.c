@@ -42,7 +42,7 @@ static int check_status(const struct http_reply *reply, struct error *err)
 }
 
 /* Releases the request's headers. */
-static int exchange(struct http_request *request, struct http_reply *reply, struct error *err)
+static int send_request(struct http_request *request, struct http_reply *reply, struct error *err)
 {
 	int status = http_send(request, reply, err);
 
@@ -65,7 +65,7 @@ static int call_control(const struct e2b_config *config, const char *method, con
 		return -1;
 	list_addf(&request.headers, "X-API-Key: %s", buf_text(&key));
 	list_add(&request.headers, "Content-Type: application/json");
-	if (exchange(&request, reply, err) < 0)
+	if (send_request(&request, reply, err) < 0)
 		return -1;
 	if (reply->status == 401)
 		return error_set(err, ERR_E2B_KEY_REFUSED,
@@ -73,11 +73,10 @@ static int call_control(const struct e2b_config *config, const char *method, con
 	return check_status(reply, err);
 }
 
-static int call_about(const struct e2b_sandbox *sandbox, const char *method, const char *rest,
-		      const json_t *body, struct error *err)
+static int call_about_sandbox(const struct e2b_sandbox *sandbox, const char *method,
+			      const char *rest, const json_t *body, struct error *err)
 {
-	auto_free char *path =
-		xasprintf("/sandboxes/%s%s", json_text_at(sandbox->state, "sandbox"), rest);
+	auto_free char *path = xasprintf("/sandboxes/%s%s", sandbox->id, rest);
 	auto_reply struct http_reply reply = { 0 };
 	int status = call_control(sandbox->config, method, path, body, &reply, err);
 
@@ -88,42 +87,37 @@ static int call_about(const struct e2b_sandbox *sandbox, const char *method, con
 	return status;
 }
 
-bool e2b_exists(const struct e2b_sandbox *sandbox)
-{
-	return json_text_at(sandbox->state, "sandbox") != NULL;
-}
-
 static json_int_t grace_seconds(const struct e2b_sandbox *sandbox)
 {
 	return (sandbox->config->grace + SECOND - 1) / SECOND;
 }
 
-/* What E2B tells us of a sandbox goes into URLs and headers. */
+/* What E2B tells us of a sandbox goes into URLs and headers, so it is checked first. */
 static bool is_plain(const char *text, const char *allowed)
 {
 	return text && made_of(text, allowed);
 }
 
-static int remember(const struct e2b_sandbox *sandbox, const json_t *made, struct error *err)
+static int read_address(struct e2b_sandbox *sandbox, const json_t *made, struct error *err)
 {
 	const char *id = json_text_at(made, "sandboxID"), *domain = json_text_at(made, "domain");
 	const char *token = json_text_at(made, "envdAccessToken");
 
 	if (!is_plain(id, ALPHANUMERIC "-_"))
 		return error_set(err, ERR_E2B_REFUSED, "e2b.api_url did not answer with a sandbox");
-	json_put_text(sandbox->state, "sandbox", id);
+	replace_string(&sandbox->id, id);
 	if (!domain || !domain[0])
 		domain = DEFAULT_DOMAIN;
 	if (!is_plain(domain, ALPHANUMERIC "-.") || !is_plain(token, ALPHANUMERIC "-_.=+/"))
 		return error_set(
 			err, ERR_E2B_REFUSED,
 			"the sandbox came without a usable address and access token; rebuild e2b.template");
-	json_put_text(sandbox->state, "domain", domain);
-	json_put_text(sandbox->state, "token", token);
+	replace_string(&sandbox->domain, domain);
+	replace_string(&sandbox->token, token);
 	return 0;
 }
 
-int e2b_create(const struct e2b_sandbox *sandbox, const char *run, bool online, struct error *err)
+int e2b_create(struct e2b_sandbox *sandbox, const char *run, bool online, struct error *err)
 {
 	auto_json json_t *made = NULL;
 	auto_json json_t *body = json_pack(
@@ -135,19 +129,19 @@ int e2b_create(const struct e2b_sandbox *sandbox, const char *run, bool online, 
 	if (call_control(sandbox->config, "POST", "/v2/sandboxes", body, &reply, err) < 0)
 		return error_wrap(err, "cannot create a sandbox");
 	json_parse(buf_text(&reply.body), reply.body.len, &made, err);
-	return remember(sandbox, made, err);
+	return read_address(sandbox, made, err);
 }
 
 int e2b_renew(const struct e2b_sandbox *sandbox, struct error *err)
 {
 	auto_json json_t *body = json_pack("{s:I}", "timeout", grace_seconds(sandbox));
 
-	return call_about(sandbox, "POST", "/timeout", body, err);
+	return call_about_sandbox(sandbox, "POST", "/timeout", body, err);
 }
 
 int e2b_delete(const struct e2b_sandbox *sandbox, struct error *err)
 {
-	if (call_about(sandbox, "DELETE", "", NULL, err) < 0 &&
+	if (call_about_sandbox(sandbox, "DELETE", "", NULL, err) < 0 &&
 	    !error_is(err, ERR_E2B_SANDBOX_GONE))
 		return error_wrap(err, "cannot delete a sandbox");
 	return 0;
@@ -156,21 +150,21 @@ int e2b_delete(const struct e2b_sandbox *sandbox, struct error *err)
 static int call_daemon(const struct e2b_sandbox *sandbox, const char *path,
 		       struct http_request *request, struct http_reply *reply, struct error *err)
 {
-	const char *id = json_text_at(sandbox->state, "sandbox");
+	const char *id = sandbox->id;
 	const char *base = sandbox->config->sandbox_url;
-	auto_free char *url = base ? xasprintf("%s%s", base, path)
-				   : xasprintf("https://" DAEMON_PORT "-%s.%s%s", id,
-					       json_text_at(sandbox->state, "domain"), path);
+	auto_free char *url =
+		base ? xasprintf("%s%s", base, path)
+		     : xasprintf("https://" DAEMON_PORT "-%s.%s%s", id, sandbox->domain, path);
 	struct http_request addressed = *request;
 
 	addressed.method = "POST";
 	addressed.url = url;
 	list_addf(&addressed.headers, "E2b-Sandbox-Id: %s", id);
 	list_add(&addressed.headers, "E2b-Sandbox-Port: " DAEMON_PORT);
-	list_addf(&addressed.headers, "X-Access-Token: %s", json_text_at(sandbox->state, "token"));
-	if (exchange(&addressed, reply, err) < 0)
+	list_addf(&addressed.headers, "X-Access-Token: %s", sandbox->token);
+	if (send_request(&addressed, reply, err) < 0)
 		return -1;
-	/* A gateway says the same of a passing fault, so the control plane has the last word. */
+	/* A 502 means a sandbox that is gone, or a passing fault. The control plane knows which. */
 	if (reply->status == 502 && e2b_renew(sandbox, err) < 0)
 		return -1;
 	return check_status(reply, err);

@@ -9,13 +9,11 @@
 
 struct e2b_sandbox {
 	const struct e2b_config *config;
-	json_t *state; /* borrowed; e2b_create() puts here all that it takes to reach the sandbox */
+	char *id, *domain, *token; /* NULL until e2b_create(); `id` may be set even if that fails */
 };
 
-bool e2b_exists(const struct e2b_sandbox *sandbox);
-
 /* E2B deletes the sandbox by itself unless it is renewed within `config->grace`. */
-int e2b_create(const struct e2b_sandbox *sandbox, const char *run, bool online, struct error *err);
+int e2b_create(struct e2b_sandbox *sandbox, const char *run, bool online, struct error *err);
 int e2b_renew(const struct e2b_sandbox *sandbox, struct error *err);
 
 /* Succeeds if the sandbox has gone already. */

@@ -9,7 +9,8 @@
 #include "providers/runner_call.h"
 
 #define ARCHIVE "source.tar"
-#define PACK_TIMEOUT (5 * MINUTE) /* for each of the fetch and the packing: within a lease */
+#define PACK_TIMEOUT                                                                               \
+	(5 * MINUTE) /* for the fetch, and again for the packing; both fit in a lease */
 #define PACK_PROCESSES 256
 #define PACK_MAX_OUTPUT ((int64_t)4096)
 

@@ -21,7 +21,7 @@ void event_sink_init(struct event_sink *sink, const struct provider_host *host,
 	sink->result.drops_files = true;
 }
 
-/* A supervisor cancels its job when the runner stops or dies, too. */
+/* A supervisor also reports a cancellation when its runner stops or dies. That job is lost. */
 static bool is_unasked_cancel(const struct event_sink *sink, const struct event *event)
 {
 	if (!sink->cancelled || *sink->cancelled)
@@ -31,7 +31,7 @@ static bool is_unasked_cancel(const struct event_sink *sink, const struct event 
 		       : event->kind == EVENT_JOB_ENDED && code_is(event->code, ERR_CANCELLED);
 }
 
-/* A step whose ending is stored already has been observed. */
+/* An event that is stored already was observed the first time that it was read. */
 static void observe(struct event_sink *sink, const struct event *event)
 {
 	const struct provider_host *host = sink->host;

@@ -15,7 +15,7 @@ struct event_sink {
 	int64_t received; /* bytes */
 	int64_t stored;   /* the last event that the store has; a stream read again skips to here */
 
-	/* Optional: whether we have cancelled the job, where nobody else has the right to. */
+	/* Optional. While this is false, an event that reports a cancellation is an error. */
 	const atomic_bool *cancelled;
 
 	struct buf batch, ending; /* not yet stored */
@@ -24,7 +24,7 @@ struct event_sink {
 
 #define auto_event_sink auto_with(event_sink_release)
 
-/* Fails with "bad_events" if no sound stream of the job's has that many bytes. */
+/* Fails with "bad_events" if no valid stream of this job could have that many bytes. */
 int event_sink_check_size(const struct job *job, int64_t received, struct error *err);
 
 void event_sink_init(struct event_sink *sink, const struct provider_host *host,
@@ -36,7 +36,7 @@ int event_sink_add(struct event_sink *sink, const void *data, size_t len, struct
 /* Stores what has arrived, except for the events that end the last step and the job. */
 int event_sink_store(struct event_sink *sink, struct error *err);
 
-/* Stores those too. They can make a run a pass, so call this only for a stream that is sound. */
+/* Stores those too. They can make a run a pass, so call this only for a stream that is valid. */
 int event_sink_store_ending(struct event_sink *sink, struct error *err);
 
 void event_sink_release(struct event_sink *sink);

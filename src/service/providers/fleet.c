@@ -17,9 +17,9 @@
 
 /* A runner that was slow to fail is left alone for a while, or every worker would wait on it. */
 #define SLOW_FAILURE SECOND
-#define REST (15 * SECOND)
+#define RETRY_DELAY (15 * SECOND)
 
-/* Once we have hung up we want nothing more, and a runner may not keep our thread. */
+/* How long a connection's thread waits for the runner to close, once we have closed our end. */
 #define LINGER SECOND
 
 struct remote {
@@ -27,10 +27,10 @@ struct remote {
 	const char *address;
 
 	/* Guarded by the fleet's lock. */
-	int64_t load; /* our connections to it, but for previews' */
-	int64_t rests_until;
+	int64_t load; /* how many connections we have to it, not counting previews */
+	int64_t retry_at;
 	bool away;
-	struct error fault; /* why */
+	struct error fault; /* why it is away */
 };
 
 struct fleet {
@@ -43,7 +43,7 @@ struct fleet {
 };
 
 /* A connection to a remote runner, as its thread has it. */
-struct remote_link {
+struct remote_conn {
 	struct fleet *fleet;
 	struct remote *remote;
 	int64_t weight; /* in the runner's load */
@@ -84,7 +84,7 @@ bool fleet_is_remote(const struct fleet *fleet)
 	return fleet && fleet->count;
 }
 
-int64_t fleet_strength(struct fleet *fleet)
+int64_t fleet_available(struct fleet *fleet)
 {
 	LOCK(&fleet->lock);
 	int64_t answering = 0;
@@ -95,48 +95,48 @@ int64_t fleet_strength(struct fleet *fleet)
 }
 
 /* The caller holds the lock. */
-static struct remote_link *link_new(struct fleet *fleet, struct remote *remote, int64_t weight)
+static struct remote_conn *conn_new(struct fleet *fleet, struct remote *remote, int64_t weight)
 {
-	struct remote_link *link = xcalloc(1, sizeof(*link));
+	struct remote_conn *conn = xcalloc(1, sizeof(*conn));
 
-	*link = (struct remote_link){ fleet, remote, weight, .plain = -1 };
+	*conn = (struct remote_conn){ fleet, remote, weight, .plain = -1 };
 	remote->load += weight;
-	return link;
+	return conn;
 }
 
-static void link_free(struct remote_link *link)
+static void conn_free(struct remote_conn *conn)
 {
-	LOCK(&link->fleet->lock);
+	LOCK(&conn->fleet->lock);
 
-	link->remote->load -= link->weight;
-	close_fd(&link->plain);
-	tls_release(&link->tls);
-	free(link);
+	conn->remote->load -= conn->weight;
+	close_fd(&conn->plain);
+	tls_release(&conn->tls);
+	free(conn);
 }
 
-static void run_link(void *context)
+static void run_conn(void *context)
 {
-	struct remote_link *link = context;
+	struct remote_conn *conn = context;
 
-	pump(link->tls, link->plain, link->fleet->threads.stop, LINGER);
-	link_free(link);
+	pump(conn->tls, conn->plain, conn->fleet->threads.stop, LINGER);
+	conn_free(conn);
 }
 
-static int check_rested(const struct remote_link *link, struct error *err)
+static int check_retry_is_due(const struct remote_conn *conn, struct error *err)
 {
-	LOCK(&link->fleet->lock);
+	LOCK(&conn->fleet->lock);
 
-	if (monotonic_ms() >= link->remote->rests_until)
+	if (monotonic_ms() >= conn->remote->retry_at)
 		return 0;
-	*err = link->remote->fault;
+	*err = conn->remote->fault;
 	return -1;
 }
 
-/* `fault` is NULL if it answered. */
-static void note_answer(const struct remote_link *link, const struct error *fault, int64_t began)
+/* `fault` is NULL if the runner answered. */
+static void note_answer(const struct remote_conn *conn, const struct error *fault, int64_t began)
 {
-	LOCK(&link->fleet->lock);
-	struct remote *remote = link->remote;
+	LOCK(&conn->fleet->lock);
+	struct remote *remote = conn->remote;
 	int64_t now = monotonic_ms();
 
 	if (fault && !remote->away)
@@ -146,63 +146,63 @@ static void note_answer(const struct remote_link *link, const struct error *faul
 	if (fault)
 		remote->fault = *fault;
 	remote->away = fault != NULL;
-	remote->rests_until = fault && now - began >= SLOW_FAILURE ? now + REST : 0;
+	remote->retry_at = fault && now - began >= SLOW_FAILURE ? now + RETRY_DELAY : 0;
 }
 
-static int dial(struct remote_link *link, const char *run, struct error *err)
+static int dial(struct remote_conn *conn, const char *run, struct error *err)
 {
-	const struct remote *remote = link->remote;
+	const struct remote *remote = conn->remote;
 	int64_t began = monotonic_ms();
-	int status = tunnel_open(link->fleet->context, remote->name, remote->address, run,
-				 &link->tls, err);
+	int status = tunnel_open(conn->fleet->context, remote->name, remote->address, run,
+				 &conn->tls, err);
 	bool away = status < 0 && !error_is(err, ERR_PREVIEW_NOT_READY);
 
 	if (away)
 		error_fill(err, ERR_RUNNER_UNAVAILABLE, 1, "the runner '%s' at %s is away: %s",
 			   remote->name, remote->address, err->message);
-	note_answer(link, away ? err : NULL, began);
+	note_answer(conn, away ? err : NULL, began);
 	return status;
 }
 
-static int start_pump(struct remote_link *link, struct error *err)
+static int start_pump(struct remote_conn *conn, struct error *err)
 {
 	auto_close int ours = -1;
 
-	if (make_socket_pair(SOCK_STREAM, &ours, &link->plain, err) < 0)
+	if (make_socket_pair(SOCK_STREAM, &ours, &conn->plain, err) < 0)
 		return -1;
-	return thread_group_start(&link->fleet->threads, run_link, link, err) < 0 ? -1
+	return thread_group_start(&conn->fleet->threads, run_conn, conn, err) < 0 ? -1
 										  : steal_fd(&ours);
 }
 
-/* Takes over `link`, and returns the connection. */
-static int open_link(struct remote_link *link, const char *run, struct error *err)
+/* Takes over `conn`, and returns the connection. */
+static int open_conn(struct remote_conn *conn, const char *run, struct error *err)
 {
 	int fd = -1;
 
-	if (check_rested(link, err) < 0 || dial(link, run, err) < 0 ||
-	    (fd = start_pump(link, err)) < 0)
-		link_free(link);
+	if (check_retry_is_due(conn, err) < 0 || dial(conn, run, err) < 0 ||
+	    (fd = start_pump(conn, err)) < 0)
+		conn_free(conn);
 	return fd;
 }
 
-static struct remote_link *link_by_name(struct fleet *fleet, const char *name, int64_t weight)
+static struct remote_conn *conn_by_name(struct fleet *fleet, const char *name, int64_t weight)
 {
 	LOCK(&fleet->lock);
 
 	for (size_t i = 0; i < fleet->count; i++)
 		if (streq(fleet->remotes[i].name, name))
-			return link_new(fleet, &fleet->remotes[i], weight);
+			return conn_new(fleet, &fleet->remotes[i], weight);
 	return NULL;
 }
 
 int fleet_connect_port(struct fleet *fleet, const char *runner, const char *run, struct error *err)
 {
-	struct remote_link *link = fleet ? link_by_name(fleet, runner, !run) : NULL;
+	struct remote_conn *conn = fleet ? conn_by_name(fleet, runner, !run) : NULL;
 
-	if (!link)
+	if (!conn)
 		return error_retry(err, ERR_RUNNER_UNAVAILABLE, 1,
 				   "the runner '%s' is no longer in runners.addresses", runner);
-	return open_link(link, run, err);
+	return open_conn(conn, run, err);
 }
 
 int fleet_connect(struct fleet *fleet, const char *runner, struct error *err)
@@ -223,8 +223,9 @@ int fleet_connect(struct fleet *fleet, const char *runner, struct error *err)
 	return fd;
 }
 
-/* Chance settles a tie, so that replicas do not all favour one. Some runner must be untried. */
-static struct remote_link *link_least_busy(struct fleet *fleet, bool *tried)
+/* Ties are broken at random, so that replicas do not all favour one. Some runner must be untried.
+ */
+static struct remote_conn *conn_least_busy(struct fleet *fleet, bool *tried)
 {
 	LOCK(&fleet->lock);
 	size_t best = fleet->count, first;
@@ -239,7 +240,7 @@ static struct remote_link *link_least_busy(struct fleet *fleet, bool *tried)
 			best = i;
 	}
 	tried[best] = true;
-	return link_new(fleet, &fleet->remotes[best], 1);
+	return conn_new(fleet, &fleet->remotes[best], 1);
 }
 
 int fleet_connect_any(struct fleet *fleet, const char **runner, struct error *err)
@@ -251,11 +252,11 @@ int fleet_connect_any(struct fleet *fleet, const char **runner, struct error *er
 		return fleet_connect(fleet, NULL, err);
 	tried = xcalloc(fleet->count, sizeof(*tried));
 	for (size_t i = 0; i < fleet->count; i++) {
-		struct remote_link *link = link_least_busy(fleet, tried);
+		struct remote_conn *conn = conn_least_busy(fleet, tried);
 		int fd;
 
-		*runner = link->remote->name;
-		if ((fd = open_link(link, NULL, err)) >= 0)
+		*runner = conn->remote->name;
+		if ((fd = open_conn(conn, NULL, err)) >= 0)
 			return fd;
 	}
 	return fleet->count > 1 ? error_wrap(err, "no runner answers") : -1;

@@ -14,16 +14,17 @@ struct fleet;
 int fleet_new(const char *socket_path, const struct runners_config *remote, struct fleet **fleet,
 	      struct error *err);
 
-/* Whether new work goes to other machines. If it does, none goes to this one. */
+/* Whether new work goes to other machines. If it does, none goes to this machine. */
 bool fleet_is_remote(const struct fleet *fleet);
 
 /* How many runners take new work, less any that failed when last tried; but at least 1. */
-int64_t fleet_strength(struct fleet *fleet);
+int64_t fleet_available(struct fleet *fleet);
 
-/* Returns the connection. Here and in the next, `fleet` may be NULL if there is no runner. */
+/* Returns the connection. For this and fleet_connect_any(), `fleet` may be NULL if there is no
+ * runner. */
 int fleet_connect(struct fleet *fleet, const char *runner, struct error *err);
 
-/* The same, to the least busy that answers. Its name lasts as long as the fleet. */
+/* The same, to the least busy runner that answers. *runner lasts as long as the fleet. */
 int fleet_connect_any(struct fleet *fleet, const char **runner, struct error *err);
 
 /* Connects to the port of a run on another machine. Can also fail with "preview_not_ready". */

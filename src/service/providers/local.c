@@ -18,6 +18,9 @@
 #define FETCH_ALLOWANCE HOUR
 #define CANCEL_ALLOWANCE (30 * SECOND)
 
+/* The only key of a run's stored state. */
+#define RUNNER_KEY "runner"
+
 /* A running job, and the thread that stores its events. */
 struct event_pump {
 	struct event_pump *next;
@@ -39,7 +42,7 @@ struct local {
 	struct provider provider;
 	const struct provider_host *host;
 	struct fleet *fleet;
-	int64_t jobs_each; /* that a runner adds to the capacity */
+	int64_t jobs_each; /* how much each runner adds to the capacity */
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -93,7 +96,8 @@ static void *run_pump(void *context)
 	buf_wipe(&pump->outgoing);
 	copy_events(pump, &sink, &fault);
 	event_sink_store_ending(&sink, &fault);
-	/* No worker will close it if another replica took us for dead, and ended the run. */
+	/* If another replica took us for dead and ended the run, no worker will close the socket.
+	 */
 	if (!sink.result.ended)
 		shutdown(pump->fd, SHUT_RDWR);
 	mark_finished(pump, &fault);
@@ -143,7 +147,7 @@ static int write_order(const struct local *local, const struct provider_run *run
 	return 0;
 }
 
-static int launch(struct local *local, struct event_pump **pump, struct error *err)
+static int start_pump(struct local *local, struct event_pump **pump, struct error *err)
 {
 	LOCK(&local->lock);
 	struct buf *outgoing = &(*pump)->outgoing;
@@ -159,8 +163,15 @@ static int launch(struct local *local, struct event_pump **pump, struct error *e
 	return 0;
 }
 
-/* Returns the connection. Nothing has been sent on one that fails, so another can be tried. */
-static int find_runner(struct local *local, struct provider_run *run, struct error *err)
+char *local_runner_name(const char *provider_state)
+{
+	auto_json json_t *state = json_restore(provider_state);
+
+	return xstrdup(json_text_at(state, RUNNER_KEY));
+}
+
+/* Returns a connection to the runner that is to have the job. */
+static int connect_to_runner(struct local *local, struct provider_run *run, struct error *err)
 {
 	const char *runner = run->runner;
 	int fd = run->workspace ? fleet_connect(local->fleet, runner, err)
@@ -168,19 +179,20 @@ static int find_runner(struct local *local, struct provider_run *run, struct err
 
 	if (!runner)
 		return fd;
-	local->provider.capacity = local->jobs_each * fleet_strength(local->fleet);
-	/* To wait for one machine would hold a slot that the others could use. */
+	local->provider.capacity = local->jobs_each * fleet_available(local->fleet);
+	/* The error is made final, since a run that waited would hold a slot that others could use.
+	 */
 	if (fd < 0 && run->workspace)
 		return error_set(err, code_from_text(err->code),
 				 "the workspace cannot be reached: %s", err->message);
 	if (fd >= 0) {
-		json_put_text(run->state, LOCAL_RUNNER, runner);
+		json_put_text(run->state, RUNNER_KEY, runner);
 		log_info("run placed", "run", run->job->id, "runner", runner);
 	}
 	return fd;
 }
 
-static int start(struct local *local, struct provider_run *run, struct error *err)
+static int start_job(struct local *local, struct provider_run *run, struct error *err)
 {
 	auto_with(pump_release) struct event_pump *pump = xcalloc(1, sizeof(*pump));
 
@@ -191,14 +203,14 @@ static int start(struct local *local, struct provider_run *run, struct error *er
 	if (job_decode(run->job_text, &pump->job, err) < 0 ||
 	    write_order(local, run, &pump->outgoing, err) < 0)
 		return -1;
-	if ((pump->fd = find_runner(local, run, err)) < 0)
+	if ((pump->fd = connect_to_runner(local, run, err)) < 0)
 		return -1;
 	run->begun = run->running = true;
 	if (run->save(run, err) < 0) {
 		run->begun = run->running = false;
 		return -1;
 	}
-	return launch(local, &pump, err);
+	return start_pump(local, &pump, err);
 }
 
 /* The caller holds the lock. */
@@ -210,7 +222,7 @@ static void hang_up(struct event_pump *pump, struct code code, const char *messa
 }
 
 /* Returns the run's pump if it has finished, and is now the caller's to join. */
-static struct event_pump *check_on(struct local *local, struct provider_run *run)
+static struct event_pump *poll_pump(struct local *local, struct provider_run *run)
 {
 	LOCK(&local->lock);
 	struct event_pump **link = &local->pumps, *pump;
@@ -254,9 +266,9 @@ static int local_advance(struct provider *self, struct provider_run *run, struct
 
 	if (!run->begun) {
 		run->wait_ms = MINUTE;
-		return is_draining(local) ? 0 : start(local, run, err);
+		return is_draining(local) ? 0 : start_job(local, run, err);
 	}
-	if (!(pump = check_on(local, run)))
+	if (!(pump = poll_pump(local, run)))
 		return 0;
 	pthread_join(pump->thread, NULL);
 	return provider_run_end(run, pump->cancelled ? ENDING_CANCELLED : ENDING_LOST,
@@ -316,7 +328,7 @@ struct provider *local_provider_new(const char *name, struct fleet *fleet,
 		.has_previews = streq(name, "namespace") || streq(name, "docker"),
 		.has_workspaces = true,
 		.tool_cache = config->sandbox.tool_cache != NULL,
-		.capacity = config->policy.limits.local_jobs * fleet_strength(fleet),
+		.capacity = config->policy.limits.local_jobs * fleet_available(fleet),
 		.advance = local_advance,
 		.drain = local_drain,
 		.destroy = local_destroy,

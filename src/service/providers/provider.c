@@ -1,10 +1,13 @@
 #include "providers/provider.h"
 
-#include "base/clock.h"
+#define NEEDS_CLEANING "needs_cleaning"
 
-int64_t provider_run_age(struct provider_run *run, const char *key)
+void provider_run_require_cleaning(struct provider_run *run)
 {
-	if (!json_number_at(run->state, key))
-		json_put_number(run->state, key, now_ms());
-	return now_ms() - json_number_at(run->state, key);
+	json_put(run->state, NEEDS_CLEANING, json_true());
+}
+
+bool provider_run_needs_cleaning(const struct provider_run *run)
+{
+	return run->begun || json_flag_at(run->state, NEEDS_CLEANING);
 }

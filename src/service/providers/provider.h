@@ -15,17 +15,18 @@ struct provider_host {
 	int (*store_events)(void *context, const char *id, const struct buf *events, int64_t last,
 			    struct error *err);
 
-	/* Keeps what a step showed. It is called before the step's last events are stored. */
+	/* Stores what was observed of a step. It is called before the step's last events are
+	 * stored. */
 	void (*store_observation)(void *context, const char *id, size_t step,
 				  const struct observation *observation);
 
-	/* Has the run advanced soon, whatever wait was asked for. */
+	/* Makes the work for `id` due now, whatever wait was asked for. */
 	void (*wake)(void *context, const char *id);
 
 	/* Tells any request that is waiting for `id` to look again. */
 	void (*announce)(void *context, const char *id);
 
-	/* Counts minutes of Actions that were billed to a run after it was done. */
+	/* Counts minutes of Actions in the metrics; see `minutes_counted_later`. */
 	void (*note_minutes)(void *context, int64_t minutes);
 };
 
@@ -35,31 +36,35 @@ struct provider_run {
 	const struct buf *job_text;
 	const struct repo *repo; /* NULL if the run has no source */
 	const char *workspace;   /* its id, or NULL */
-	const char *runner;      /* which holds that, as provider/fleet.h names it */
+	const char *runner;      /* the one that holds the workspace, as fleet.h names it */
 	int64_t stored_events;
 	int64_t queue_deadline;
 	bool cancelled;
 
-	/* The provider's to change. Stored after each call, and durably by save(). */
-	json_t *state;
-	bool begun; /* the job may have started; set this and save() before that can be true */
+	/* The provider may change these. They are stored after each call, and durably by save(). */
+	json_t *state; /* which only the provider reads; see state_fields.h */
+	bool begun;    /* the job may have started; set this and save() before that can be true */
 	bool running;
 	char *html_url;
-	int64_t minutes; /* what the job is billed, once that is known */
-	bool unbilled;   /* another run pays for it */
+	int64_t minutes;            /* of Actions */
+	bool minutes_changed;       /* without this, the stored minutes are left alone */
+	bool minutes_counted_later; /* the provider will pass them to note_minutes() itself */
 	int (*save)(struct provider_run *run, struct error *err);
 
-	/* The answer: how long to wait, or else that it is over. See provider_run_end(). */
+	/* The answer: how long to wait, or else that the run is over. See provider_run_end(). */
 	int64_t wait_ms;
 	bool over;
 	enum ending ending;
 	struct error reason;
 };
 
-/* A flag for a run's state: clean() is called even if the job never begins. */
-#define NEEDS_CLEANING "needs_cleaning"
+/* Has clean() called even if the job never begins. This is stored with the state. */
+void provider_run_require_cleaning(struct provider_run *run);
 
-/* Says that no more events will come. Steps that they left open get this ending. Worth 0. */
+/* Whether the run may have left anything for clean() to remove. */
+bool provider_run_needs_cleaning(const struct provider_run *run);
+
+/* Says that no more events will come. Steps that are still open get this ending. Evaluates to 0. */
 #define provider_run_end(run, how, code, ...)                                                      \
 	(error_fill(&(run)->reason, code, 0, __VA_ARGS__), (run)->ending = (how),                  \
 	 (run)->over = true, 0)
@@ -68,17 +73,14 @@ struct provider_run {
 #define provider_run_end_cancelled(run)                                                            \
 	provider_run_end(run, ENDING_CANCELLED, ERR_CANCELLED, "the run was cancelled")
 
-/* How long ago the state's `key` was set to the time. If it has not been, this does that. */
-int64_t provider_run_age(struct provider_run *run, const char *key);
-
 struct provider {
 	const char *name;
 	bool live_output;
 	bool tool_cache;
-	bool starts_locally; /* with no source, starting a job waits for no network */
-	bool has_previews;   /* a step with a port gets a door; see supervisor/port_socket.h */
-	bool has_workspaces; /* it works on their files; any other is sent a commit and a patch */
-	bool keeps_trees;    /* it may keep a workspace's ignored files for that one's next job */
+	bool starts_locally;      /* with no source, starting a job waits for no network */
+	bool has_previews;        /* a step's port can be reached; see supervisor/port_socket.h */
+	bool has_workspaces;      /* it works on their files, rather than on a commit and a patch */
+	bool keeps_trees;         /* it may keep a workspace's ignored files between its jobs */
 	_Atomic int64_t capacity; /* how many jobs may run at once */
 
 	/*
@@ -89,7 +91,7 @@ struct provider {
 
 	/*
 	 * Takes the run a step further, without sleeping. After an error that is worth a retry it
-	 * is called again; any other makes the run lost, or not started if it had not begun.
+	 * is called again. Any other error makes the run lost, or not started if it had not begun.
 	 */
 	int (*advance)(struct provider *self, struct provider_run *run, struct error *err);
 

@@ -8,12 +8,12 @@
 #include "wire/entry.h"
 
 /* Longer than a fetch or one of our steps may be silent for. */
-#define PATIENCE HOUR
+#define SILENCE_TIMEOUT HOUR
 
 int runner_call_send(int connection, const struct order *order, const struct job *job,
 		     struct error *err)
 {
-	const struct timeval patience = { PATIENCE / SECOND };
+	const struct timeval timeout = { SILENCE_TIMEOUT / SECOND };
 	auto_with(buf_wipe) struct buf text = { 0 };
 
 	order_encode(order, &text);
@@ -22,11 +22,11 @@ int runner_call_send(int connection, const struct order *order, const struct job
 	if (write_all(connection, text.data, text.len, err) < 0)
 		return error_retry(err, ERR_RUNNER_UNAVAILABLE, 1, "the runner hung up: %s",
 				   err->message);
-	setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+	setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
 	return 0;
 }
 
-static int follow(int connection, struct result *result, struct error *err)
+static int read_result(int connection, struct result *result, struct error *err)
 {
 	auto_with(event_reader_release) struct event_reader reader = { 0 };
 	char chunk[ENTRY_CHUNK];
@@ -55,6 +55,7 @@ int runner_call_run(int connection, const struct order *order, const struct job 
 		    struct result *result, struct error *err)
 {
 	result_init(result, job);
-	return runner_call_send(connection, order, job, err) < 0 ? -1
-								 : follow(connection, result, err);
+	return runner_call_send(connection, order, job, err) < 0
+		       ? -1
+		       : read_result(connection, result, err);
 }

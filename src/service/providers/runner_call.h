@@ -1,10 +1,10 @@
-/* Asking the runner for something of our own, and waiting for it. Nothing is stored. */
+/* Work that the service gives a runner for its own purposes, outside any run. Nothing is stored. */
 #pragma once
 
 #include "job/result.h"
 #include "wire/order.h"
 
-/* `job` may be NULL. */
+/* Sends the order, and `job` unless that is NULL. The caller reads the reply. */
 int runner_call_send(int connection, const struct order *order, const struct job *job,
 		     struct error *err);
 

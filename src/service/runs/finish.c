@@ -15,14 +15,10 @@
 #include "verify/judge.h"
 #include "verify/view.h"
 
-static bool left_something(const struct provider_run *provider_run)
-{
-	return provider_run->begun || json_flag_at(provider_run->state, NEEDS_CLEANING);
-}
-
 bool finish_needs_cleaning(const struct run_pass *pass)
 {
-	return left_something(&pass->provider_run) && (!pass->provider || pass->provider->clean);
+	return provider_run_needs_cleaning(&pass->provider_run) &&
+	       (!pass->provider || pass->provider->clean);
 }
 
 /* A run that ends early may hold a slot, though its turn never got as far as its provider. */
@@ -57,7 +53,7 @@ static int store_result(struct run_pass *pass, const json_t *view, const struct 
 	if (run_pass_begin(pass, &transaction, DURABLE, err) < 0 ||
 	    (closing->len && events_append(db, run->id, closing, last, err) < 0) ||
 	    run_put_text(db, run->id, "result", &(struct buf){ text, strlen(text) }, err) < 0 ||
-	    run_update(db, run, err) < 0 ||
+	    run_pass_write(pass, err) < 0 ||
 	    concurrency_group_fill(db, group, capacity_of(pass), err) < 0 ||
 	    (run->workspace && workspace_lock_release(db, run->workspace, run->id, err) < 0) ||
 	    (!finish_needs_cleaning(pass) && work_finish(db, pass->work, err) < 0) ||
@@ -109,6 +105,8 @@ int finish_run(struct run_pass *pass, struct error *err)
 		workspace_bring_back(pass->service, &pass->run, &result, view);
 	if ((status = store_result(pass, view, &closing, result.events, err)) == 0)
 		metrics_note_done(pass->service, &pass->run, view, &verdicts);
+	if (status == 0 && !pass->provider_run.minutes_counted_later)
+		metrics_note_minutes(pass->service, pass->run.minutes);
 	/* A commit whose reply was lost may have been made, and then nobody comes back here. */
 	service_announce(pass->service, pass->run.id, true);
 	workers_kick_all(pass->service->workers);
@@ -121,7 +119,7 @@ int finish_run(struct run_pass *pass, struct error *err)
 
 int finish_clean(struct run_pass *pass, struct error *err)
 {
-	if (!left_something(&pass->provider_run))
+	if (!provider_run_needs_cleaning(&pass->provider_run))
 		return 0;
 	if (service_provider(pass->service, pass->run.provider, &pass->provider, err) < 0)
 		return -1;

@@ -67,7 +67,6 @@ void metrics_note_done(struct service *service, const struct run *run, const jso
 	meter_add(meter, &endings, LABELS(run->provider, json_text_at(view, "ending")), 1);
 	meter_observe(meter, &durations, LABELS(run->provider),
 		      seconds(run->finished_ms - run->created_ms));
-	add_plain(meter, &billed, run->minutes * 60);
 	add_plain(meter, &over_budget, code_is(json_text_at(view, "reason.code"), ERR_OVER_BUDGET));
 	for (size_t i = 0; i < given->count; i++)
 		meter_add(meter, &verdicts, LABELS(verdict_name(given->items[i].kind)), 1);

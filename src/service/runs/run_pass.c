@@ -27,15 +27,6 @@ int run_pass_begin(struct run_pass *pass, struct transaction *transaction,
 	return work_hold(pass->service->db, pass->work, err);
 }
 
-/* Until GitHub's own figure is known, a job that may have started counts as one minute. */
-static int64_t minutes_of(const struct provider_run *provider_run)
-{
-	if (provider_run->minutes)
-		return provider_run->minutes;
-	return provider_run->begun &&
-	       !(provider_run->over && provider_run->ending == ENDING_NOT_STARTED);
-}
-
 bool run_pass_take_changes(struct run_pass *pass)
 {
 	const struct provider_run *provider_run = &pass->provider_run;
@@ -45,15 +36,25 @@ bool run_pass_take_changes(struct run_pass *pass)
 	const char *phase = provider_run->running ? "running" : waiting;
 	bool same = streq(state, run->provider_state ? run->provider_state : "{}") &&
 		    run->begun == provider_run->begun && streq(run->state, phase) &&
-		    !run->html_url == !provider_run->html_url;
+		    !run->html_url == !provider_run->html_url &&
+		    run->minutes == provider_run->minutes;
 
 	replace_string(&run->provider_state, state);
 	replace_string(&run->state, phase);
 	replace_string(&run->html_url, provider_run->html_url);
 	run->begun = provider_run->begun;
-	if (pass->provider && pass->provider->on_github && !provider_run->unbilled)
-		run->minutes = minutes_of(provider_run);
+	run->minutes = provider_run->minutes;
 	return !same;
+}
+
+int run_pass_write(const struct run_pass *pass, struct error *err)
+{
+	struct db *db = pass->service->db;
+
+	if (pass->provider_run.minutes_changed &&
+	    run_set_minutes(db, pass->run.id, pass->run.minutes, err) < 0)
+		return -1;
+	return run_update(db, &pass->run, err);
 }
 
 /* Only the replica that began a job has its connection, or knows how far it has been read. */
@@ -72,7 +73,7 @@ int run_pass_store(struct run_pass *pass, enum durability durability, struct err
 	if (!run_pass_take_changes(pass))
 		return 0;
 	if (run_pass_begin(pass, &transaction, durability, err) < 0 ||
-	    run_update(pass->service->db, &pass->run, err) < 0 || pin(pass, err) < 0 ||
+	    run_pass_write(pass, err) < 0 || pin(pass, err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
 	if (starts)
@@ -118,6 +119,7 @@ int run_pass_load(struct run_pass *pass, struct error *err)
 		.begun = run->begun,
 		.running = streq(run->state, "running"),
 		.html_url = xstrdup(run->html_url),
+		.minutes = run->minutes,
 		.save = save,
 	};
 	if ((found = run_get_text(db, run->id, "job", &pass->job_text, err)) < 0 ||

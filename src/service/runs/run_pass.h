@@ -33,7 +33,10 @@ int run_pass_begin(struct run_pass *pass, struct transaction *transaction,
 /* Copies what the provider changed into the run. Returns false if that is nothing. */
 bool run_pass_take_changes(struct run_pass *pass);
 
-/* The same, and then stores and announces any change. */
+/* Writes the run, with any minutes that the provider changed, in the caller's transaction. */
+int run_pass_write(const struct run_pass *pass, struct error *err);
+
+/* Takes the provider's changes, and stores and announces them if there are any. */
 int run_pass_store(struct run_pass *pass, enum durability durability, struct error *err);
 
 void run_pass_release(struct run_pass *pass);

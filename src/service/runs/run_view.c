@@ -1,5 +1,6 @@
 #include "runs/run_view.h"
 
+#include "actions/actions.h"
 #include "base/text.h"
 #include "job/view.h"
 #include "runs/approval.h"
@@ -63,15 +64,13 @@ static char *find_preview(const struct service *service, const struct run *run)
 
 static bool is_live(const struct service *service, const struct run *run)
 {
-	auto_json json_t *state = NULL;
 	struct provider *provider;
 	struct error ignored;
 
 	if (service_provider(service, run->provider, &provider, &ignored) == 0 &&
 	    provider->live_output)
 		return true;
-	state = json_restore(run->provider_state);
-	return json_flag_at(state, "live");
+	return actions_output_is_live(run);
 }
 
 static json_t *describe(const struct service *service, const struct run *run, json_t *result)

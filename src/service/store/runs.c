@@ -87,13 +87,18 @@ int run_update(struct db *db, const struct run *run, struct error *err)
 		"UPDATE runs SET state = CASE WHEN $2 = 'awaiting_approval' THEN state ELSE $2 END,"
 		" repo = $3, commit_id = $4, lane = $5, begun = $6,"
 		" provider_state = $7, html_url = $8, summary = $9, finished_ms = $10,"
-		" repo_id = $11, minutes = $12, ending = $13, outcome = $14 WHERE id = $1",
+		" repo_id = $11, ending = $12, outcome = $13 WHERE id = $1",
 		VALUES(TEXT(run->id), TEXT(run->state), TEXT(run->repo), TEXT(run->commit),
 		       TEXT(run->concurrency_group), NUMBER(run->begun), TEXT(run->provider_state),
 		       TEXT(run->html_url), TEXT(run->summary), NUMBER(run->finished_ms),
-		       NUMBER(run->repo_id), NUMBER(run->minutes), TEXT(run->ending),
-		       TEXT(run->outcome)),
+		       NUMBER(run->repo_id), TEXT(run->ending), TEXT(run->outcome)),
 		err);
+}
+
+int run_set_minutes(struct db *db, const char *id, int64_t minutes, struct error *err)
+{
+	return db_write(db, "UPDATE runs SET minutes = $2 WHERE id = $1 AND minutes <> $2",
+			VALUES(TEXT(id), NUMBER(minutes)), err);
 }
 
 int run_mark_cancelled(struct db *db, const char *id, struct error *err)

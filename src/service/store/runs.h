@@ -38,8 +38,11 @@ int run_load(struct db *db, const char *id, struct run *run, struct error *err);
 int run_load_by_key(struct db *db, const char *owner, const char *key, struct run *run,
 		    struct error *err);
 
-/* Writes what a worker may change. That leaves out `cancelled` and `slot`, which others do. */
+/* Writes what a worker may change. It leaves `cancelled`, `slot` and `minutes` to others. */
 int run_update(struct db *db, const struct run *run, struct error *err);
+
+/* For a figure that actions/minutes.h has decided. */
+int run_set_minutes(struct db *db, const char *id, int64_t minutes, struct error *err);
 
 /* Returns 1 if the run is not yet done, and so has been marked. */
 int run_mark_cancelled(struct db *db, const char *id, struct error *err);

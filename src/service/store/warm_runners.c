@@ -65,6 +65,12 @@ int warm_runner_load_by_job(struct db *db, const char *job, struct warm_runner *
 		    VALUES(TEXT(job)), runner, err);
 }
 
+int warm_runner_load_by_first_run(struct db *db, const char *run, struct warm_runner *runner,
+				  struct error *err)
+{
+	return load(db, SELECT_RUNNER "first_run = $1", VALUES(TEXT(run)), runner, err);
+}
+
 int warm_runner_load_idle(struct db *db, const struct warm_runner *wanted,
 			  struct warm_runner *runner, struct error *err)
 {
@@ -128,19 +134,17 @@ int warm_runner_offer(struct db *db, const struct warm_runner *runner,
 		      err);
 }
 
-int warm_runner_bill(struct db *db, const struct warm_runner *runner, int64_t minutes,
-		     struct error *err)
-{
-	return db_write(db, "UPDATE runs SET minutes = $2 WHERE id = $1 AND minutes <> $2",
-			VALUES(TEXT(runner->first_run), NUMBER(minutes)), err);
-}
-
 int warm_runner_delete(struct db *db, const struct warm_runner *runner, struct error *err)
 {
 	return db_run(db,
 		      "DELETE FROM runners WHERE id = $1 AND NOT EXISTS"
 		      " (SELECT 1 FROM runs WHERE runs.id IN ($2, $3) AND lane IS NOT NULL)",
 		      VALUES(TEXT(runner->id), TEXT(runner->first_run), TEXT(runner->job)), err);
+}
+
+bool warm_runner_is_leaving(const struct warm_runner *runner)
+{
+	return runner->phase == WARM_RUNNER_DISMISSED || runner->phase == WARM_RUNNER_ABANDONED;
 }
 
 void warm_runner_release(struct warm_runner *runner)

@@ -34,6 +34,8 @@ int warm_runner_insert(struct db *db, const struct warm_runner *runner, struct e
 int warm_runner_load(struct db *db, const char *id, struct warm_runner *runner, struct error *err);
 int warm_runner_load_by_digest(struct db *db, const char *digest, struct warm_runner *runner,
 			       struct error *err);
+int warm_runner_load_by_first_run(struct db *db, const char *run, struct warm_runner *runner,
+				  struct error *err);
 int warm_runner_load_by_job(struct db *db, const char *job, struct warm_runner *runner,
 			    struct error *err);
 
@@ -57,11 +59,10 @@ int warm_runner_move(struct db *db, struct warm_runner *runner, enum warm_runner
 int warm_runner_offer(struct db *db, const struct warm_runner *runner,
 		      const struct warm_runner *wanted, struct error *err);
 
-/* Sets the minutes of its first run. */
-int warm_runner_bill(struct db *db, const struct warm_runner *runner, int64_t minutes,
-		     struct error *err);
-
 /* Returns 1, or 0 if its first run or its latest is not done, and so still needs it. */
 int warm_runner_delete(struct db *db, const struct warm_runner *runner, struct error *err);
+
+/* Whether it has been told to leave. */
+bool warm_runner_is_leaving(const struct warm_runner *runner);
 
 void warm_runner_release(struct warm_runner *runner);

@@ -149,6 +149,23 @@ test('an idle runner leaves, and its whole life counts against the budget', with
   assertHas(await run('true'), { reason: { code: 'over_budget' } });
 });
 
+test("a runner's minutes count while its first job runs", withCurl, async (t) => {
+  const { service, submit } = await startLive(t);
+  const minutes = async () => (await service.call('GET', '/v1/usage')).json.repos[0].minutes;
+  const running = await submit('echo up; sleep 600');
+  await service.watch(running, (now) => now.stdout && now.live_output);
+
+  // The runner called five minutes ago, and is due to be charged.
+  await service.sql('UPDATE runners SET created_ms = created_ms - 300000');
+  await until(async () => {
+    await service.sql("UPDATE work SET due_ms = 0 WHERE kind = 'runner'");
+    return await minutes() >= 6;
+  }, 'the charge');
+  await service.call('POST', `/v1/runs/${running.id}/cancel`);
+  await service.finish(running);
+  assert.ok(await minutes() >= 6, 'storing the run lowered its minutes');
+});
+
 test('a runner past its lifetime takes no more jobs', withCurl, async (t) => {
   const { jobs, run, left } = await startLive(t, { actions: { lifetime: '1ms' } });
   assertHas(await run('true'), { live_output: true });

@@ -1,0 +1,66 @@
+#include "actions/branches.h"
+
+#include <string.h>
+
+#include "actions/workflow.h"
+#include "base/clock.h"
+#include "base/id.h"
+#include "base/text.h"
+#include "github/rest.h"
+#include "job/names.h"
+
+#define ORPHANS_AT_ONCE 20
+
+int actions_delete_branch(const struct repo *repo, const char *id, struct error *err)
+{
+	auto_free char *path = xasprintf("/git/refs/heads/" BRANCH_PREFIX "%s", id);
+
+	if (rest_send(repo, "DELETE", path, NULL, NULL, err) == 0)
+		return 0;
+	/* GitHub says this, with a 422, of a branch that is gone. A 404 says nothing about the
+	 * branch. */
+	return strstr(err->message, "does not exist") ? 0 : -1;
+}
+
+/*
+ * Returns 1 if a branch has no owner any more, as when a CLI was killed. An owner would have
+ * deleted it within moments of its run completing, or of giving up on a run appearing.
+ */
+static int is_orphan(const struct repo *repo, const json_t *ref, int64_t made, struct error *err)
+{
+	const char *commit = json_text_at(ref, "object.sha");
+	auto_free char *path =
+		xasprintf("/actions/runs?head_sha=%s", is_commit_id(commit) ? commit : "");
+	auto_json json_t *reply = NULL;
+	const json_t *run;
+
+	if (rest_get(repo, path, &reply, err) < 0)
+		return -1;
+	run = json_array_get(json_at(reply, "workflow_runs"), 0);
+	if (!run)
+		return now_ms() - made > 2 * DAY;
+	return streq(json_text_at(run, "status"), "completed") &&
+	       now_ms() - parse_timestamp(json_text_at(run, "updated_at")) > MINUTE;
+}
+
+int actions_sweep(const struct repo *repo, struct error *err)
+{
+	auto_json json_t *refs = NULL;
+	const json_t *ref;
+	size_t i;
+
+	if (rest_get(repo, "/git/matching-refs/heads/" BRANCH_PREFIX, &refs, err) < 0)
+		return -1;
+	json_array_foreach(refs, i, ref) {
+		const char *name = json_text_at(ref, "ref");
+		const char *id = name ? after_prefix(name, "refs/heads/" BRANCH_PREFIX) : NULL;
+		int64_t made = id ? id_time(id, "run_") : -1;
+		int orphan = made >= 0 && now_ms() - made > MINUTE && i < ORPHANS_AT_ONCE
+				     ? is_orphan(repo, ref, made, err)
+				     : 0;
+
+		if (orphan < 0 || (orphan && actions_delete_branch(repo, id, err) < 0))
+			return -1;
+	}
+	return 0;
+}

@@ -1,0 +1,499 @@
+/*
+ * What a run does in each phase of state.h, in their order. Every transition is made in this file.
+ *
+ * The function for a phase returns AGAIN to go straight on with the phase that it has entered. It
+ * returns 0 if the run is over or must wait, and -1 after an error. In both cases the state is then
+ * stored, though not durably. save() comes first wherever a side effect could start the job.
+ */
+#include "actions/phases.h"
+
+#include <sys/param.h>
+
+#include "actions/collect.h"
+#include "actions/minutes.h"
+#include "actions/sharing.h"
+#include "actions/start_mode.h"
+#include "actions/warm_events.h"
+#include "actions/warm_poll.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "github/auth.h"
+#include "github/repo.h"
+#include "providers/state_fields.h"
+#include "store/events.h"
+
+#define AGAIN 1
+
+/* How long a warm runner gets to take a job, before the job gets a workflow run of its own. */
+#define OFFER_TIMEOUT (3 * SECOND)
+
+/* While events stream in, GitHub is asked this much less often, only to learn of a machine's death.
+ */
+#define STREAMING_POLL_FACTOR 10
+
+/* After we ask GitHub to cancel. It ends such a workflow run by itself after five minutes. */
+#define FORCE_AFTER MINUTE
+#define ABANDON_AFTER (6 * MINUTE)
+
+static void pass_release(struct actions_pass *pass)
+{
+	actions_state_release(&pass->state);
+	warm_runner_release(&pass->runner);
+	workflow_run_release(&pass->workflow_run);
+}
+
+/* Puts all that is to be stored where the caller of advance() will find it. */
+static void write_back(struct actions_pass *pass)
+{
+	actions_state_save(&pass->state, pass->run->state);
+	pass->run->begun = actions_phase_has_begun(pass->state.phase);
+	minutes_update_run(pass);
+}
+
+static int save(struct actions_pass *pass, struct error *err)
+{
+	write_back(pass);
+	return pass->run->save(pass->run, err);
+}
+
+static int enter(struct actions_pass *pass, enum actions_phase phase, struct error *err)
+{
+	return actions_state_enter(&pass->state, phase, err);
+}
+
+static int continue_in(struct actions_pass *pass, enum actions_phase phase, struct error *err)
+{
+	return enter(pass, phase, err) < 0 ? -1 : AGAIN;
+}
+
+static const struct start_mode *start_mode(const struct actions_pass *pass)
+{
+	return pass->state.mode == WORKFLOW_DISPATCH ? &dispatch_mode : &commit_mode;
+}
+
+/* Webhooks bring news sooner. Without them, the wait adds about 1% to a long run. */
+static int64_t poll_delay(const struct actions_pass *pass)
+{
+	int64_t least = pass->actions->config->actions.poll_interval;
+	int64_t age = pass->state.asked_ms ? now_ms() - pass->state.asked_ms : 0;
+
+	return MIN(MAX(age / 100, least), 30 * least);
+}
+
+static void note_running(struct actions_pass *pass)
+{
+	if (!pass->run->running)
+		pass->state.running_ms = now_ms();
+	pass->run->running = true;
+}
+
+/* NEW: offer the job to an idle warm runner, if there is one that it may share. */
+
+/* This ends the pass, so that the run's cancellation, deadline and budget are checked afresh. */
+static int take_back_offer(struct actions_pass *pass, enum actions_phase phase, struct error *err)
+{
+	free_pointer(&pass->run->html_url);
+	pass->run->wait_ms = 0;
+	return enter(pass, phase, err);
+}
+
+static int offer_job(struct actions_pass *pass, const struct warm_runner *runner,
+		     const struct warm_runner *wanted, struct error *err)
+{
+	const struct provider_host *host = pass->actions->host;
+	int offered;
+
+	pass->state.workflow_run = runner->github_run;
+	replace_string(&pass->run->html_url, runner->html_url);
+	if (enter(pass, ACTIONS_OFFERED, err) < 0 || save(pass, err) < 0 ||
+	    (offered = warm_runner_offer(pass->actions->db, runner, wanted, err)) < 0)
+		return -1;
+	if (!offered) /* another run got there first */
+		return take_back_offer(pass, ACTIONS_NEW, err);
+	host->announce(host->context, runner->id);
+	pass->run->wait_ms = OFFER_TIMEOUT;
+	return 0;
+}
+
+/* GitHub counts an idle warm runner as a job, so one may have to leave before another starts. */
+static int dismiss_surplus_runner(const struct actions_pass *pass, struct error *err)
+{
+	const struct actions *actions = pass->actions;
+	auto_free char *account = repo_account(pass->run->repo->name);
+	auto_warm_runner struct warm_runner runner = { 0 };
+	int found = warm_runner_load_surplus(actions->db, account, actions->provider.capacity,
+					     &runner, err);
+
+	return found <= 0 ? found : warm_move(actions, &runner, WARM_RUNNER_DISMISSED, err);
+}
+
+static int in_new(struct actions_pass *pass, struct error *err)
+{
+	const struct actions_config *config = &pass->actions->config->actions;
+	const struct provider_run *run = pass->run;
+	struct db *db = pass->actions->db;
+	auto_warm_runner struct warm_runner runner = { 0 }, wanted = {
+		.repo_id = run->repo->id,
+		.created_ms = now_ms() - config->lifetime,
+		.job = xstrdup(run->job->id),
+		.commit = xstrdup(run->job->commit),
+		.workspace = xstrdup(run->workspace),
+	};
+	int found = 0;
+
+	if (!config->live)
+		return continue_in(pass, ACTIONS_PREPARING, err);
+	if (sharing_kind(db, run->repo, run->job, &wanted.kind, err) < 0 ||
+	    (wanted.kind && (found = warm_runner_load_idle(db, &wanted, &runner, err)) < 0))
+		return -1;
+	replace_string(&pass->state.kind, wanted.kind);
+	if (found)
+		return offer_job(pass, &runner, &wanted, err);
+	if (dismiss_surplus_runner(pass, err) < 0)
+		return -1;
+	return continue_in(pass, ACTIONS_PREPARING, err);
+}
+
+/* PREPARING: choose a mode, and ask GitHub for a workflow run. */
+
+static int choose_mode(struct actions_pass *pass, struct error *err)
+{
+	const char *setting = pass->actions->config->actions.mode;
+	const struct repo *repo = pass->run->repo;
+	auto_buf struct buf workflow = { 0 };
+	int committed = 0;
+
+	if (!streq(setting, "commit") &&
+	    (committed = repo_file(repo, WORKFLOW_PATH, NULL, &workflow, err)) < 0)
+		return -1;
+	if (!committed && streq(setting, "dispatch"))
+		return error_set(
+			err, ERR_WORKFLOW_MISSING,
+			"'%s' has no " WORKFLOW_PATH
+			"; run `ranproof init --dispatch` there, and commit the result to the default branch",
+			repo->name);
+	pass->state.mode = committed ? WORKFLOW_DISPATCH : WORKFLOW_COMMIT;
+	return auth_require(repo, start_mode(pass)->permissions, err);
+}
+
+/* For a request that is not to be sent again. `id` is its workflow run's, or 0 if that is unknown.
+ */
+static int await_workflow_run(struct actions_pass *pass, int64_t id, struct error *err)
+{
+	pass->state.workflow_run = id;
+	return continue_in(pass, id ? ACTIONS_FOLLOWING : ACTIONS_FINDING, err);
+}
+
+static int send_request(struct actions_pass *pass, struct error *err)
+{
+	const struct start_mode *mode = start_mode(pass);
+	bool first_try = pass->state.phase == ACTIONS_PREPARING;
+	auto_json json_t *body = NULL;
+	int64_t id = 0;
+
+	if (mode->prepare(pass, &body, err) < 0 || enter(pass, ACTIONS_REQUESTING, err) < 0)
+		return -1;
+	if (save(pass, err) == 0 && mode->send(pass, body, &id, err) == 0)
+		return await_workflow_run(pass, id, err);
+	/* Only "github_unavailable" leaves it unknown whether GitHub acted on the request. */
+	if (first_try && !error_is(err, ERR_GITHUB_UNAVAILABLE) &&
+	    enter(pass, ACTIONS_PREPARING, err) < 0)
+		return -1;
+	return mode->explain_failure(pass, err);
+}
+
+static int in_preparing(struct actions_pass *pass, struct error *err)
+{
+	return choose_mode(pass, err) < 0 ? -1 : send_request(pass, err);
+}
+
+/* REQUESTING: a pass starts here only after a crash, or a request that got no answer. */
+
+static int in_requesting(struct actions_pass *pass, struct error *err)
+{
+	int64_t id = 0;
+	int arrived = start_mode(pass)->may_have_arrived(pass, &id, err);
+
+	if (arrived < 0)
+		return -1;
+	if (arrived)
+		return await_workflow_run(pass, id, err);
+	return pass->run->cancelled ? provider_run_end_cancelled(pass->run)
+				    : send_request(pass, err);
+}
+
+/* FINDING: look for the workflow run until actions.start_timeout. */
+
+static int in_finding(struct actions_pass *pass, struct error *err)
+{
+	const struct start_mode *mode = start_mode(pass);
+	bool last_look =
+		now_ms() - pass->state.asked_ms > pass->actions->config->actions.start_timeout;
+	int64_t id = 0;
+
+	if (mode->find(pass, last_look, &id, err) < 0)
+		return -1;
+	if (id)
+		return await_workflow_run(pass, id, err);
+	return last_look ? mode->give_up(pass->run) : 0;
+}
+
+/* FOLLOWING: ask GitHub about the workflow run, until it completes or its warm runner calls. */
+
+/* Whether the warm runner has taken the job, and has not delivered its end. */
+static bool runner_has_job(const struct actions_pass *pass)
+{
+	return streq(pass->runner.job, pass->run->job->id) &&
+	       pass->runner.phase >= WARM_RUNNER_BUSY;
+}
+
+/* Returns 1, or 0 if GitHub denies that it exists. If that lasts, this ends the run. */
+static int fetch_workflow_run(struct actions_pass *pass, struct error *err)
+{
+	struct actions_state *state = &pass->state;
+	struct provider_run *run = pass->run;
+	int found = workflow_run_get(run->repo, state->workflow_run, &pass->workflow_run, err);
+
+	if (found < 0)
+		return -1;
+	if (!found &&
+	    timer_elapsed(&state->missing_ms) < pass->actions->config->actions.log_timeout)
+		return 0;
+	if (!found)
+		return provider_run_end(
+			run, ENDING_LOST, ERR_RUN_DELETED,
+			"the workflow run was deleted before we could read it; run it again if that is safe");
+	state->missing_ms = 0;
+	replace_string(&state->head, pass->workflow_run.head);
+	replace_string(&run->html_url, pass->workflow_run.html_url);
+	if (pass->workflow_run.status == WORKFLOW_RUN_IN_PROGRESS)
+		note_running(pass);
+	return 1;
+}
+
+static bool is_overdue(const struct actions_pass *pass)
+{
+	const struct provider_run *run = pass->run;
+
+	if (!run->running)
+		return now_ms() > run->queue_deadline;
+	return now_ms() - pass->state.running_ms > run->job->timeout_ms + 2 * WORKFLOW_ALLOWANCE;
+}
+
+static int poll_github(struct actions_pass *pass, struct error *err)
+{
+	const struct provider_run *run = pass->run;
+	int found = fetch_workflow_run(pass, err);
+
+	if (found <= 0)
+		return found;
+	if (pass->workflow_run.status == WORKFLOW_RUN_COMPLETED)
+		return continue_in(pass, ACTIONS_COLLECTING, err);
+	if (!run->cancelled && !is_overdue(pass))
+		return 0;
+	if (workflow_run_cancel(run->repo, pass->state.workflow_run, err) < 0)
+		return -1;
+	pass->state.overdue = !run->cancelled;
+	return enter(pass, ACTIONS_STOPPING, err);
+}
+
+static int in_following(struct actions_pass *pass, struct error *err)
+{
+	return runner_has_job(pass) ? continue_in(pass, ACTIONS_STREAMING, err)
+				    : poll_github(pass, err);
+}
+
+/* OFFERED: wait for the warm runner to take the job, or withdraw the offer. */
+
+static int in_offered(struct actions_pass *pass, struct error *err)
+{
+	struct warm_runner *runner = &pass->runner;
+	int64_t left = runner->since_ms + OFFER_TIMEOUT - now_ms();
+	int moved;
+
+	if (runner_has_job(pass))
+		return continue_in(pass, ACTIONS_STREAMING, err);
+	/* After a crash, the offer may never have been made, or may be withdrawn already. */
+	if (runner->phase != WARM_RUNNER_OFFERED)
+		return take_back_offer(pass, ACTIONS_PREPARING, err);
+	pass->run->wait_ms = pass->run->cancelled ? 0 : MAX(left, 0);
+	if (pass->run->wait_ms)
+		return 0;
+	/* To take the job is to move the same row, so either this succeeds or that does. */
+	moved = warm_move(pass->actions, runner,
+			  left > 0 ? WARM_RUNNER_IDLE : WARM_RUNNER_DISMISSED, err);
+	return moved <= 0 ? moved : take_back_offer(pass, ACTIONS_PREPARING, err);
+}
+
+/* STREAMING: the events arrive through warm_calls.c. GitHub matters only if they stop. */
+
+static int pass_on_cancel(struct actions_pass *pass, struct error *err)
+{
+	if (!pass->run->cancelled || !runner_has_job(pass) ||
+	    pass->runner.phase != WARM_RUNNER_BUSY)
+		return 0;
+	return warm_move(pass->actions, &pass->runner, WARM_RUNNER_CANCELLING, err);
+}
+
+static int in_streaming(struct actions_pass *pass, struct error *err)
+{
+	struct actions_state *state = &pass->state;
+	int64_t interval = STREAMING_POLL_FACTOR * pass->actions->config->actions.poll_interval;
+	int64_t left;
+
+	note_running(pass);
+	if (pass_on_cancel(pass, err) < 0)
+		return -1;
+	left = pass->run->cancelled ? WARM_CANCEL_TIMEOUT - timer_elapsed(&state->cancel_ms)
+				    : interval - timer_elapsed(&state->polled_ms);
+	if (left > 0) {
+		pass->run->wait_ms = left;
+		return 0;
+	}
+	state->polled_ms = 0;
+	return poll_github(pass, err);
+}
+
+/* STOPPING: wait for the workflow run to complete, then force it to, and at last give up. */
+
+static int in_stopping(struct actions_pass *pass, struct error *err)
+{
+	struct actions_state *state = &pass->state;
+	struct provider_run *run = pass->run;
+	int64_t waited = now_ms() - state->stop_ms;
+	int found;
+
+	/* A warm runner may call even now, and it can stop the job sooner than GitHub does. */
+	if (runner_has_job(pass)) {
+		state->live = true;
+		note_running(pass);
+	}
+	if (pass_on_cancel(pass, err) < 0)
+		return -1;
+	if ((found = fetch_workflow_run(pass, err)) <= 0)
+		return found;
+	if (pass->workflow_run.status == WORKFLOW_RUN_COMPLETED)
+		return continue_in(pass, ACTIONS_COLLECTING, err);
+	if (waited > FORCE_AFTER && !state->forced) {
+		if (workflow_run_force_cancel(run->repo, state->workflow_run, err) < 0)
+			return -1;
+		state->forced = true;
+	} else if (waited > ABANDON_AFTER) {
+		return provider_run_end(run, ENDING_LOST, ERR_CANCEL_IGNORED,
+					"GitHub did not stop the workflow run; see %s",
+					run->html_url);
+	}
+	return 0;
+}
+
+/* COLLECTING: read the log, which may take a few passes to appear. */
+
+static int in_collecting(struct actions_pass *pass, struct error *err)
+{
+	int found = pass->workflow_run.id ? 1 : fetch_workflow_run(pass, err);
+
+	if (found <= 0)
+		return found;
+	if (pass->workflow_run.status == WORKFLOW_RUN_COMPLETED)
+		return collect_outcome(pass, err);
+	/* It was held for approval, and has been approved since. */
+	if (pass->state.stop_ms)
+		return enter(pass, ACTIONS_STOPPING, err);
+	return enter(pass, pass->state.guest ? ACTIONS_STREAMING : ACTIONS_FOLLOWING, err);
+}
+
+/*
+ * Loads the run's warm runner, if it has one. Returns 1 if that has delivered all the events, else
+ * 0. The runner is read first, because it moves on only after the job's last event is stored. In
+ * the other order, a job that ended between the two reads would seem never to have been taken.
+ */
+static int check_warm_runner(struct actions_pass *pass, struct error *err)
+{
+	struct db *db = pass->actions->db;
+	const char *id = pass->run->job->id;
+	int found = pass->state.guest ? warm_runner_load_by_job(db, id, &pass->runner, err)
+				      : warm_runner_load_by_first_run(db, id, &pass->runner, err);
+
+	if (found < 0)
+		return -1;
+	return found || pass->state.guest ? events_have_ended(db, id, err) : 0;
+}
+
+static int act_on_phase(struct actions_pass *pass, struct error *err)
+{
+	switch (pass->state.phase) {
+	case ACTIONS_NEW:
+		return in_new(pass, err);
+	case ACTIONS_PREPARING:
+		return in_preparing(pass, err);
+	case ACTIONS_REQUESTING:
+		return in_requesting(pass, err);
+	case ACTIONS_FINDING:
+		return in_finding(pass, err);
+	case ACTIONS_FOLLOWING:
+		return in_following(pass, err);
+	case ACTIONS_OFFERED:
+		return in_offered(pass, err);
+	case ACTIONS_STREAMING:
+		return in_streaming(pass, err);
+	case ACTIONS_STOPPING:
+		return in_stopping(pass, err);
+	case ACTIONS_COLLECTING:
+		return in_collecting(pass, err);
+	case ACTIONS_DELIVERED:
+		pass->run->over = true;
+		break;
+	}
+	return 0;
+}
+
+int actions_advance(struct provider *self, struct provider_run *run, struct error *err)
+{
+	auto_with(pass_release) struct actions_pass pass = { (struct actions *)self, run };
+	int status, delivered = 0;
+
+	if (actions_state_load(run->state, run->begun, &pass.state, err) < 0 ||
+	    (pass.state.workflow_run && (delivered = check_warm_runner(&pass, err)) < 0))
+		return -1;
+	if (delivered && pass.state.phase != ACTIONS_DELIVERED &&
+	    enter(&pass, ACTIONS_DELIVERED, err) < 0)
+		return -1;
+	run->wait_ms = poll_delay(&pass);
+	do
+		status = act_on_phase(&pass, err);
+	while (status == AGAIN);
+	write_back(&pass);
+	return status;
+}
+
+/* A warm runner that still has the job of a run that is done cannot be trusted with another. */
+static int abandon_warm_runner(struct actions_pass *pass, struct error *err)
+{
+	struct warm_runner *runner = &pass->runner;
+	int found = warm_runner_load_by_job(pass->actions->db, pass->run->job->id, runner, err);
+
+	if (found <= 0)
+		return found;
+	if (runner->phase == WARM_RUNNER_IDLE || runner->phase == WARM_RUNNER_DISMISSED)
+		return 0;
+	return warm_move(pass->actions, runner, WARM_RUNNER_ABANDONED, err);
+}
+
+int actions_clean(struct provider *self, struct provider_run *run, struct error *err)
+{
+	auto_with(pass_release) struct actions_pass pass = { (struct actions *)self, run };
+	const struct actions_state *state = &pass.state;
+	const struct start_mode *mode;
+
+	warm_events_forget(pass.actions, run->job->id);
+	if (abandon_warm_runner(&pass, err) < 0 ||
+	    actions_state_load(run->state, run->begun, &pass.state, err) < 0)
+		return -1;
+	mode = start_mode(&pass);
+	if (run->begun && !state->guest && mode->clean && mode->clean(run, err) < 0)
+		return -1;
+	if (!state->workflow_run || state->phase == ACTIONS_COLLECTING ||
+	    state->phase == ACTIONS_DELIVERED)
+		return 0;
+	return workflow_run_cancel(run->repo, state->workflow_run, err);
+}

@@ -1,0 +1,7 @@
+/* The provider's advance() and clean(); see providers/provider.h. `self` is a `struct actions`. */
+#pragma once
+
+#include "providers/provider.h"
+
+int actions_advance(struct provider *self, struct provider_run *run, struct error *err);
+int actions_clean(struct provider *self, struct provider_run *run, struct error *err);

@@ -1,0 +1,76 @@
+/* Where a run on Actions has got to. state.c has the transitions, and phases.c acts on them. */
+#pragma once
+
+#include "actions/workflow.h"
+#include "json/json.h"
+
+enum actions_phase {
+	/* Nothing can have started the job in these two. */
+	ACTIONS_NEW,       /* we have yet to look for an idle warm runner */
+	ACTIONS_PREPARING, /* there was none, so the job needs a workflow run of its own */
+
+	ACTIONS_REQUESTING, /* our request for that may or may not have reached GitHub */
+	ACTIONS_FINDING,    /* we will not ask again, and are waiting for it to be listed */
+
+	/* The workflow run is known from here on. */
+	ACTIONS_FOLLOWING,  /* it is queued or in progress, and no warm runner has called */
+	ACTIONS_OFFERED,    /* it is another run's, whose warm runner has been offered this job */
+	ACTIONS_STREAMING,  /* a warm runner has the job, and is sending us its events */
+	ACTIONS_STOPPING,   /* we have asked GitHub to cancel it */
+	ACTIONS_COLLECTING, /* it has completed, and the events are to be read from its log */
+	ACTIONS_DELIVERED,  /* a warm runner has sent all the events, and may take other jobs */
+};
+
+#define ACTIONS_PHASES (ACTIONS_DELIVERED + 1)
+
+/* Each time is in milliseconds since 1970, and is 0 until the thing has happened. */
+struct actions_state {
+	enum actions_phase phase; /* changed only by actions_state_enter() */
+
+	/* The request for a workflow run. */
+	enum workflow_mode mode;
+	char *tree, *commit; /* what commit mode pushes */
+	int64_t asked_ms;    /* when we last sent the request, or made the offer */
+
+	/* The workflow run. */
+	int64_t workflow_run;
+	char *head;         /* the commit that its workflow is from, once GitHub has said */
+	int64_t missing_ms; /* since when GitHub has denied that it exists */
+	int64_t running_ms; /* when we first saw the job in progress */
+	int64_t stop_ms;    /* when we asked GitHub to cancel it */
+	bool overdue;       /* we did that because it took too long; nobody had cancelled the run */
+	bool forced;        /* we have since asked GitHub to force the cancellation */
+	int64_t completed_ms; /* when we first saw it completed */
+
+	/* Warm runners. */
+	char *kind;        /* see sharing_kind(); NULL if the job may share with no other */
+	bool guest;        /* the workflow run was started for another run, which pays for it */
+	bool live;         /* the events come, or came, from a warm runner rather than the log */
+	int64_t polled_ms; /* since when we have been waiting to ask GitHub again */
+	int64_t cancel_ms; /* when we told the warm runner to cancel the job */
+};
+
+#define auto_actions_state auto_with(actions_state_release)
+
+const char *actions_phase_name(enum actions_phase phase);
+
+/* Whether the job may have started. Such a phase must be saved before that can be true. */
+bool actions_phase_has_begun(enum actions_phase phase);
+
+/*
+ * Moves to `phase`, and sets the times and flags that go with it. Set `workflow_run` first if the
+ * phase needs one. A transition that is not allowed is a bug: it fails, and changes nothing.
+ */
+int actions_state_enter(struct actions_state *state, enum actions_phase phase, struct error *err);
+
+/*
+ * Reads a run's `provider_state`, given its `begun`. Fails with "store_damaged" for one that no
+ * release writes. Release `state` in any case.
+ */
+int actions_state_load(const json_t *json, bool begun, struct actions_state *state,
+		       struct error *err);
+
+/* Updates `json`. Store it together with actions_phase_has_begun(). */
+void actions_state_save(const struct actions_state *state, json_t *json);
+
+void actions_state_release(struct actions_state *state);
