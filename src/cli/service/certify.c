@@ -11,7 +11,7 @@
 #define DEFAULT_LIFETIME (1825 * DAY)
 #define AUTHORITY_LIFETIME (7300 * DAY)
 
-static int make_if_missing(const char *dir, const struct identity *authority, enum role role,
+static int make_if_missing(const char *dir, const struct tunnel_identity *authority, enum role role,
 			   const char *name, int64_t lifetime, struct error *err)
 {
 	auto_free char *path = xasprintf("%s/%s.pem", dir, name);
@@ -25,7 +25,7 @@ static int make_if_missing(const char *dir, const struct identity *authority, en
 	return 0;
 }
 
-static int open_authority(const char *dir, struct identity *authority, struct error *err)
+static int open_authority(const char *dir, struct tunnel_identity *authority, struct error *err)
 {
 	auto_free char *path = xasprintf("%s/authority.pem", dir),
 		       *service = xasprintf("%s/service.pem", dir);
@@ -61,7 +61,7 @@ static int check_names(const struct list *names, struct error *err)
 
 int certify_command(int argc, char **argv, struct error *err)
 {
-	auto_identity struct identity authority = { 0 };
+	auto_identity struct tunnel_identity authority = { 0 };
 	auto_list struct list names = { 0 };
 	auto_free char *dir = NULL;
 	int64_t lifetime = DEFAULT_LIFETIME;

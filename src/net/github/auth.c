@@ -70,7 +70,7 @@ static bool find_grant(const struct repo *repo, enum access access, struct grant
 	return false;
 }
 
-static int call_as_app(struct github *github, struct call call, struct http_reply *reply,
+static int call_as_app(struct github *github, struct github_call call, struct http_reply *reply,
 		       struct error *err)
 {
 	auto_jwt struct jwt jwt = { 0 };
@@ -100,7 +100,7 @@ int auth_call_as_app(struct github *github, const char *method, const char *path
 	auto_free char *url = xasprintf("%s%s", github->api_url, path);
 	auto_reply struct http_reply reply = { 0 };
 
-	if (call_as_app(github, (struct call){ method, url, .body = body }, &reply, err) < 0)
+	if (call_as_app(github, (struct github_call){ method, url, .body = body }, &reply, err) < 0)
 		return -1;
 	return json ? call_reply_json(&reply, json, err) : 0;
 }
@@ -109,7 +109,7 @@ int auth_page_as_app(struct github *github, char **url, json_t **page, struct er
 {
 	auto_reply struct http_reply reply = { 0 };
 
-	if (call_as_app(github, (struct call){ "GET", *url }, &reply, err) < 0)
+	if (call_as_app(github, (struct github_call){ "GET", *url }, &reply, err) < 0)
 		return -1;
 	free(*url);
 	*url = call_next_page(&reply);

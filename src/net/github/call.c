@@ -13,13 +13,13 @@
 #define CALL_TIMEOUT (20 * SECOND) /* GitHub itself gives up after ten */
 #define DOWNLOAD_TIMEOUT (10 * MINUTE)
 
-static bool is_read(const struct call *call)
+static bool is_read(const struct github_call *call)
 {
 	return streq(call->method, "GET");
 }
 
 /* Storage hosts refuse a request that carries our token, and have no business seeing it. */
-static int send_to(struct github *github, const struct call *call, const char *url,
+static int send_to(struct github *github, const struct github_call *call, const char *url,
 		   struct http_reply *reply, struct error *err)
 {
 	bool ours = url_same_origin(url, github->api_url),
@@ -88,8 +88,8 @@ static char *refusal_text(const struct http_reply *reply)
 	return list_join(&lines, " ");
 }
 
-static int check_status(const struct call *call, const char *path, const struct http_reply *reply,
-			struct error *err)
+static int check_status(const struct github_call *call, const char *path,
+			const struct http_reply *reply, struct error *err)
 {
 	const char *wanted = http_header(reply, "x-accepted-github-permissions");
 	bool transient = reply->status >= 500 || reply->status == 408;
@@ -119,7 +119,7 @@ static bool is_redirect(int status)
 	return status == 301 || status == 302 || status == 307 || status == 308;
 }
 
-int call_github(struct github *github, const struct call *call, struct http_reply *reply,
+int call_github(struct github *github, const struct github_call *call, struct http_reply *reply,
 		struct error *err)
 {
 	const char *rest = after_prefix(call->url, github->api_url),

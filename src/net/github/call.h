@@ -12,7 +12,7 @@
 #include "github/github.h"
 #include "json/json.h"
 
-struct call {
+struct github_call {
 	const char *method, *url;
 	const char *token;
 	int64_t installation; /* whose quota it spends; 0 for the App's own, or a person's */
@@ -25,7 +25,7 @@ struct call {
 };
 
 /* Succeeds only with a 2xx. */
-int call_github(struct github *github, const struct call *call, struct http_reply *reply,
+int call_github(struct github *github, const struct github_call *call, struct http_reply *reply,
 		struct error *err);
 
 /* The reply's JSON; an empty reply gives an empty object. */

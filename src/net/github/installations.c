@@ -44,8 +44,8 @@ static int list_repos(struct github *github, int64_t installation, struct list *
 		auto_reply struct http_reply reply = { 0 };
 		auto_json json_t *page = NULL;
 
-		if (call_github(github, &(struct call){ "GET", url, token, installation }, &reply,
-				err) < 0 ||
+		if (call_github(github, &(struct github_call){ "GET", url, token, installation },
+				&reply, err) < 0 ||
 		    call_reply_json(&reply, &page, err) < 0) {
 			if (error_is(err, ERR_GITHUB_UNAUTHORIZED))
 				auth_refused(github, token);

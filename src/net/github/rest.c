@@ -11,7 +11,7 @@ static char *url_of(const struct repo *repo, const char *path)
 	return xasprintf("%s/repos/%s%s", repo->github->api_url, repo->name, path);
 }
 
-static int call_url(const struct repo *repo, struct call call, struct http_reply *reply,
+static int call_url(const struct repo *repo, struct github_call call, struct http_reply *reply,
 		    struct error *err)
 {
 	auto_free char *token = NULL;
@@ -29,7 +29,7 @@ static int call_url(const struct repo *repo, struct call call, struct http_reply
 	return -1;
 }
 
-static int call_path(const struct repo *repo, const char *path, struct call call,
+static int call_path(const struct repo *repo, const char *path, struct github_call call,
 		     struct http_reply *reply, struct error *err)
 {
 	auto_free char *url = url_of(repo, path);
@@ -38,8 +38,8 @@ static int call_path(const struct repo *repo, const char *path, struct call call
 	return call_url(repo, call, reply, err);
 }
 
-static int call_json(const struct repo *repo, const char *path, struct call call, json_t **json,
-		     struct error *err)
+static int call_json(const struct repo *repo, const char *path, struct github_call call,
+		     json_t **json, struct error *err)
 {
 	auto_reply struct http_reply reply = { 0 };
 
@@ -50,7 +50,7 @@ static int call_json(const struct repo *repo, const char *path, struct call call
 
 int rest_get(const struct repo *repo, const char *path, json_t **reply, struct error *err)
 {
-	return call_json(repo, path, (struct call){ "GET" }, reply, err);
+	return call_json(repo, path, (struct github_call){ "GET" }, reply, err);
 }
 
 int rest_get_as(const struct repo *repo, const char *path, const char *accept, struct buf *body,
@@ -58,7 +58,7 @@ int rest_get_as(const struct repo *repo, const char *path, const char *accept, s
 {
 	auto_reply struct http_reply reply = { 0 };
 
-	if (call_path(repo, path, (struct call){ "GET", .accept = accept }, &reply, err) < 0)
+	if (call_path(repo, path, (struct github_call){ "GET", .accept = accept }, &reply, err) < 0)
 		return -1;
 	buf_add(body, reply.body.data, reply.body.len);
 	return 0;
@@ -76,7 +76,7 @@ int rest_list(const struct repo *repo, const char *path, const char *key, size_t
 		auto_json json_t *page = NULL;
 		json_t *more;
 
-		if (call_url(repo, (struct call){ "GET", url }, &reply, err) < 0 ||
+		if (call_url(repo, (struct github_call){ "GET", url }, &reply, err) < 0 ||
 		    call_reply_json(&reply, &page, err) < 0)
 			return -1;
 		more = key ? json_at(page, key) : page;
@@ -98,8 +98,9 @@ static int turn_page(struct rest_pages *pages, struct error *err)
 
 	json_decref(steal(pages->page));
 	pages->at = 0;
-	if (call_url(pages->repo, (struct call){ "GET", url, .etag = first ? pages->etag : NULL },
-		     &reply, err) < 0 ||
+	if (call_url(pages->repo,
+		     (struct github_call){ "GET", url, .etag = first ? pages->etag : NULL }, &reply,
+		     err) < 0 ||
 	    call_reply_json(&reply, &pages->page, err) < 0)
 		return -1;
 	if (reply.status == 304)
@@ -133,7 +134,8 @@ void rest_pages_release(struct rest_pages *pages)
 int rest_download(const struct repo *repo, const char *path, http_sink *sink, void *context,
 		  struct error *err)
 {
-	return call_json(repo, path, (struct call){ "GET", .sink = sink, .context = context }, NULL,
+	return call_json(repo, path,
+			 (struct github_call){ "GET", .sink = sink, .context = context }, NULL,
 			 err);
 }
 
@@ -142,7 +144,7 @@ int rest_send(const struct repo *repo, const char *method, const char *path, jso
 {
 	auto_json json_t *sent = body;
 
-	return call_json(repo, path, (struct call){ method, .body = sent }, reply, err);
+	return call_json(repo, path, (struct github_call){ method, .body = sent }, reply, err);
 }
 
 int rest_post_once(const struct repo *repo, const char *path, json_t *body, json_t **reply,
@@ -150,6 +152,6 @@ int rest_post_once(const struct repo *repo, const char *path, json_t *body, json
 {
 	auto_json json_t *sent = body;
 
-	return call_json(repo, path, (struct call){ "POST", .body = sent, .once = true }, reply,
-			 err);
+	return call_json(repo, path, (struct github_call){ "POST", .body = sent, .once = true },
+			 reply, err);
 }

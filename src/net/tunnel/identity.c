@@ -24,7 +24,7 @@ const char *tls_reason(void)
 	return reason ? reason : "the connection was closed";
 }
 
-int identity_load(const char *path, struct identity *identity, struct error *err)
+int identity_load(const char *path, struct tunnel_identity *identity, struct error *err)
 {
 	static char no_passphrase[] = "";
 	auto_with(buf_wipe) struct buf text = { 0 };
@@ -105,11 +105,11 @@ static bool describe(X509 *certificate, const char *name, int64_t lifetime_ms)
 					  (const unsigned char *)name, -1, -1, 0);
 }
 
-int identity_issue(const struct identity *issuer, enum role role, const char *name,
+int identity_issue(const struct tunnel_identity *issuer, enum role role, const char *name,
 		   int64_t lifetime_ms, struct buf *text, struct error *err)
 {
-	auto_identity struct identity made = { EVP_EC_gen("P-256"), X509_new() };
-	const struct identity *signer = issuer ? issuer : &made;
+	auto_identity struct tunnel_identity made = { EVP_EC_gen("P-256"), X509_new() };
+	const struct tunnel_identity *signer = issuer ? issuer : &made;
 	auto_with(free_bio) BIO *bio = BIO_new(BIO_s_secmem());
 	char *data = NULL;
 	long len;
@@ -129,10 +129,10 @@ int identity_issue(const struct identity *issuer, enum role role, const char *na
 	return 0;
 }
 
-void identity_release(struct identity *identity)
+void identity_release(struct tunnel_identity *identity)
 {
 	EVP_PKEY_free(identity->key);
 	X509_free(identity->certificate);
 	sk_X509_pop_free(identity->authorities, X509_free);
-	*identity = (struct identity){ 0 };
+	*identity = (struct tunnel_identity){ 0 };
 }

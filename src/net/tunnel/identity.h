@@ -15,7 +15,7 @@ enum role {
 	ROLE_RUNNER
 };
 
-struct identity {
+struct tunnel_identity {
 	EVP_PKEY *key;
 	X509 *certificate;
 	STACK_OF(X509) * authorities;
@@ -24,10 +24,10 @@ struct identity {
 #define auto_identity auto_with(identity_release)
 
 /* Release `identity` in any case. */
-int identity_load(const char *path, struct identity *identity, struct error *err);
+int identity_load(const char *path, struct tunnel_identity *identity, struct error *err);
 
 /* Adds the text of a new identity. An authority has no `issuer`, and signs its own. */
-int identity_issue(const struct identity *issuer, enum role role, const char *name,
+int identity_issue(const struct tunnel_identity *issuer, enum role role, const char *name,
 		   int64_t lifetime_ms, struct buf *text, struct error *err);
 
 /* Whether a certificate is for that end alone. So no runner can give orders to another. */
@@ -36,4 +36,4 @@ bool certificate_has_role(X509 *certificate, enum role role);
 /* OpenSSL's reason for this thread's last failure. */
 const char *tls_reason(void);
 
-void identity_release(struct identity *identity);
+void identity_release(struct tunnel_identity *identity);

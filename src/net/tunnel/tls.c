@@ -7,7 +7,7 @@
 
 #include "tunnel/tcp.h"
 
-static int check_own(const char *path, const struct identity *identity, enum role role,
+static int check_own(const char *path, const struct tunnel_identity *identity, enum role role,
 		     struct error *err)
 {
 	if (!certificate_has_role(identity->certificate, role))
@@ -34,7 +34,7 @@ static int verify_peer(int trusted, X509_STORE_CTX *store)
 	return 0;
 }
 
-static bool configure(SSL_CTX *context, const struct identity *identity)
+static bool configure(SSL_CTX *context, const struct tunnel_identity *identity)
 {
 	for (int i = 0; i < sk_X509_num(identity->authorities); i++)
 		if (!X509_STORE_add_cert(SSL_CTX_get_cert_store(context),
@@ -50,7 +50,7 @@ static bool configure(SSL_CTX *context, const struct identity *identity)
 
 int tls_context_new(const char *path, enum role role, SSL_CTX **context, struct error *err)
 {
-	auto_identity struct identity identity = { 0 };
+	auto_identity struct tunnel_identity identity = { 0 };
 
 	if (identity_load(path, &identity, err) < 0 || check_own(path, &identity, role, err) < 0)
 		return -1;

@@ -4,7 +4,7 @@
 #include "findings/findings.h"
 #include "verify/observer.h"
 
-/* Every fifty cost a write. A run that passed gets no more than come free with its conclusion. */
+/* Each 50 annotations cost a request. A run that passed gets only those that fit in its last. */
 #define MOST_IF_FAILED 200
 #define MOST_IF_PASSED 50
 
@@ -23,7 +23,7 @@ static void add_excerpt(struct buf *excerpt, const struct capture *stream)
 	excerpt_add(excerpt, &text);
 }
 
-/* Those of the steps that failed, or else of the others. */
+/* Adds the findings of the steps that failed if `failed` is set, and otherwise of the rest. */
 static void add_findings(const struct result *result, const struct observations *observations,
 			 const struct file_list *files, bool failed, struct findings *findings)
 {

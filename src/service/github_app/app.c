@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "github/signature.h"
 #include "github_app/check.h"
-#include "github_app/events.h"
+#include "github_app/handlers.h"
 #include "github_app/poll.h"
 #include "github_app/reply.h"
 #include "github_app/subscriptions.h"
@@ -60,7 +60,7 @@ int app_init(struct app *app, struct service *service, struct error *err)
 	return service_add_work(service, SWEEP_WORK, SWEEP_SUBJECT, NULL, NULL, 0, err);
 }
 
-static int read_form(const struct buf *body, struct buf *payload, struct error *err)
+static int read_form_payload(const struct buf *body, struct buf *payload, struct error *err)
 {
 	const char *field = buf_text(body), *value;
 
@@ -84,7 +84,7 @@ static int pick_fields(const struct delivery *delivery, const struct subscriptio
 		return error_set(err, ERR_INVALID_JSON, "the payload holds a NUL byte");
 	/* curl labels any body as a form unless told otherwise. */
 	if (type && strncasecmp(type, FORM_TYPE, strlen(FORM_TYPE)) == 0 && payload[0] != '{') {
-		if (read_form(delivery->body, &decoded, err) < 0)
+		if (read_form_payload(delivery->body, &decoded, err) < 0)
 			return -1;
 		payload = buf_text(&decoded);
 	}
@@ -93,7 +93,10 @@ static int pick_fields(const struct delivery *delivery, const struct subscriptio
 	return json_parse(picked, strlen(picked), fields, err);
 }
 
-/* The run is read from the API as always, so this news need not be stored, or even true. */
+/*
+ * Wakes the run that a workflow_run delivery names. The run then asks the API for its state, so the
+ * delivery need not be stored, and does no harm if it is false.
+ */
 static int wake_run(struct app *app, const json_t *fields, struct error *err)
 {
 	const char *branch = field_text(fields, "workflow_run.head_branch"),
@@ -107,7 +110,7 @@ static int wake_run(struct app *app, const json_t *fields, struct error *err)
 	return service_wake(app->service, id, err) < 0 ? -1 : 1;
 }
 
-/* A command may be both sent and polled, so its id is its digest. */
+/* A comment can arrive both by webhook and by polling, so its id is used as its digest. */
 static void fill_pending(struct pending_delivery *pending, const char *event, const char *guid,
 			 const char *digest, json_t *fields)
 {
@@ -131,7 +134,7 @@ int app_store_polled(struct service *service, const char *event, const char *dig
 	auto_free char *guid = id_new("poll_");
 	auto_pending_delivery struct pending_delivery pending = { 0 };
 
-	if (subscription->sift && !subscription->sift(fields))
+	if (subscription->filter && !subscription->filter(fields))
 		return 0;
 	/* One odd item must not hold up those after it. */
 	if (subscription_check(subscription, fields, err) < 0) {
@@ -142,7 +145,7 @@ int app_store_polled(struct service *service, const char *event, const char *dig
 	return pending_deliveries_store(service, &pending, err);
 }
 
-static int check_delivery(struct app *app, const struct delivery *delivery, struct error *err)
+static int check_headers(struct app *app, const struct delivery *delivery, struct error *err)
 {
 	if (!app->secrets.path)
 		return error_set(
@@ -164,10 +167,11 @@ static int check_delivery(struct app *app, const struct delivery *delivery, stru
 }
 
 /*
- * What a replay has in common with the original. Half of the signature stands for the body, which
- * is not hashed twice. The numbers before it keep a storm's rows on a few pages of the index.
+ * A key by which a replayed delivery is recognized, even under another GUID. Half of the signature
+ * stands for the body, which saves hashing it again. The repository and the pull request come first
+ * so that a burst of deliveries touches few pages of the index.
  */
-static char *digest_of(const struct delivery *delivery, const json_t *fields)
+static char *replay_digest(const struct delivery *delivery, const json_t *fields)
 {
 	return xasprintf("%" PRId64 "#%" PRId64 " %.32s", field_number(fields, "repository.id"),
 			 field_number(fields, "pull_request.number"),
@@ -181,19 +185,19 @@ int app_receive(struct app *app, const struct delivery *delivery, struct pending
 	auto_json json_t *fields = NULL;
 	auto_free char *digest = NULL;
 
-	if (check_delivery(app, delivery, err) < 0 ||
+	if (check_headers(app, delivery, err) < 0 ||
 	    pick_fields(delivery, subscription, &fields, err) < 0)
 		return -1;
 	if (streq(delivery->event, "workflow_run"))
 		return wake_run(app, fields, err);
 	if (!subscribed_to(delivery->event, field_text(fields, "action")) ||
-	    (subscription->sift && !subscription->sift(fields)))
+	    (subscription->filter && !subscription->filter(fields)))
 		return 0;
 	if (subscription_check(subscription, fields, err) < 0)
 		return -1;
-	digest = digest_of(delivery, fields);
+	digest = replay_digest(delivery, fields);
 	fill_pending(pending, delivery->event, delivery->guid, digest, fields);
-	/* In a storm, a worker would take it up only to put it off. */
+	/* If the allowance of events is used up, a worker could only postpone this one. */
 	if (subscription->handle == on_pull_request)
 		pending->wait_ms =
 			quota_event_wait(&app->service->github->quota,

@@ -1,4 +1,16 @@
-/* The GitHub App: deliveries become runs, and runs become check runs. */
+/*
+ * The GitHub App: deliveries become runs, and runs become check runs. A push to a pull request
+ * goes through these files in order:
+ *
+ *   app.c      checks the webhook, and keeps the fields that subscriptions.c lists
+ *   inbox.c    stores it as a row of work, after which GitHub gets its answer
+ *   pull.c     reads the pull request, on a worker, and cancels the runs of earlier commits
+ *   trust.c    decides whether the commit may run
+ *   launch.c   chooses the tasks, and stores the run and its check
+ *   check.c    creates the check run, and completes it with the text from summary.c
+ *
+ * handlers.h lists the files for other events. Without webhooks, poll.c makes the deliveries.
+ */
 #pragma once
 
 #include "github/secret_file.h"
@@ -22,15 +34,16 @@ struct delivery {
 int app_init(struct app *app, struct service *service, struct error *err);
 
 /*
- * Checks a delivery. Returns 1, or 0 if it is ignored. If it asks for something that must be
- * stored, that is put in `pending`, for the inbox. Makes no network call.
+ * Checks a delivery's signature and fields. Returns 1, or 0 if it is ignored. If it has to be
+ * stored, this fills in `pending`, which the caller gives to the inbox. Makes no network call.
  */
 int app_receive(struct app *app, const struct delivery *delivery, struct pending_delivery *pending,
 		struct error *err);
 
 /*
- * Stores a delivery that polling has made up, unless one with that `digest` has been. NULL is for
- * one that cannot repeat, or is known by its comment. `fields` are flat, as a scene's are.
+ * Stores a delivery that polling has made in place of a webhook, unless one with the same `digest`
+ * is stored already. `digest` is NULL if the delivery cannot repeat, or is a comment, whose id
+ * serves instead. `fields` are as in struct delivery_context.
  */
 int app_store_polled(struct service *service, const char *event, const char *digest, json_t *fields,
 		     struct error *err);

@@ -1,13 +1,14 @@
 /* Someone presses one of our buttons, or GitHub's own Re-run. Each is about one check's commit. */
-#include "github_app/events.h"
+#include "github_app/handlers.h"
 
 #include "base/log.h"
 #include "base/text.h"
-#include "github_app/check_details.h"
+#include "github_app/check.h"
+#include "github_app/proposal.h"
 #include "github_app/trust.h"
 #include "store/checks.h"
 
-static int prepare_again(struct launch *launch, struct proposal *proposal,
+static int prepare_rerun(struct launch *launch, struct proposal *proposal,
 			 const struct delivery_context *context, const struct check *check,
 			 struct error *err)
 {
@@ -31,7 +32,8 @@ static bool is_pressed(const struct delivery_context *context, const char *butto
 }
 
 /* Whichever button it was, a writer who makes this commit run has approved it. */
-static int run_again(struct delivery_context *context, const struct check *check, struct error *err)
+static int rerun_check(struct delivery_context *context, const struct check *check,
+		       struct error *err)
 {
 	auto_proposal struct proposal proposal = { 0 };
 	auto_launch struct launch launch = { 0 };
@@ -46,9 +48,9 @@ static int run_again(struct delivery_context *context, const struct check *check
 			 context->repo.name, "commit", check->head);
 		return 0;
 	}
-	if (prepare_again(&launch, &proposal, context, check, err) < 0)
+	if (prepare_rerun(&launch, &proposal, context, check, err) < 0)
 		return -1;
-	launch.afresh = check->run_id != NULL || !launch.request.tasks.len;
+	launch.force = check->run_id != NULL || !launch.request.tasks.len;
 	if (delivery_begin(context, &transaction, err) < 0 ||
 	    ((launch.request.tasks.len || streq(check->name, CHECK_SUGGESTIONS) ||
 	      is_pressed(context, BUTTON_APPROVE)) &&
@@ -62,7 +64,8 @@ static int run_again(struct delivery_context *context, const struct check *check
 	return delivery_finish(context, &transaction, err);
 }
 
-static int press(struct delivery_context *context, const struct check *check, struct error *err)
+static int handle_button(struct delivery_context *context, const struct check *check,
+			 struct error *err)
 {
 	int allowed =
 		delivery_open_repo(context, err) < 0 ? -1 : trust_sender_commands(context, err);
@@ -73,7 +76,7 @@ static int press(struct delivery_context *context, const struct check *check, st
 	if (allowed <= 0)
 		return allowed;
 	if (!is_pressed(context, BUTTON_CANCEL))
-		return run_again(context, check, err);
+		return rerun_check(context, check, err);
 	return check->run_id ? run_cancel(context->service, check->run_id, err) : 0;
 }
 
@@ -86,7 +89,7 @@ int on_check_run(struct delivery_context *context, struct error *err)
 	if (found <= 0 || check.repo_id != context->repo.id ||
 	    !streq(check.head, field_text(context->fields, "check_run.head_sha")))
 		return found < 0 ? -1 : 0;
-	return press(context, &check, err);
+	return handle_button(context, &check, err);
 }
 
 int on_check_suite(struct delivery_context *context, struct error *err)
@@ -96,5 +99,5 @@ int on_check_suite(struct delivery_context *context, struct error *err)
 				      field_text(context->fields, "check_suite.head_sha"),
 				      CHECK_TASKS, &check, err);
 
-	return found <= 0 ? found : press(context, &check, err);
+	return found <= 0 ? found : handle_button(context, &check, err);
 }

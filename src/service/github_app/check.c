@@ -36,8 +36,8 @@ static void update_release(struct update *update)
 	verdicts_release(&update->verdicts);
 }
 
-static int describe_done(struct update *update, const struct run *run, const json_t *details,
-			 struct error *err)
+static int make_final_body(struct update *update, const struct run *run, const json_t *details,
+			   struct error *err)
 {
 	auto_job struct job job = { 0 };
 	auto_result struct result result = { 0 };
@@ -59,8 +59,8 @@ static int describe_done(struct update *update, const struct run *run, const jso
 	return 0;
 }
 
-/* Makes the body of a request that would have the check run say what is true now. */
-static int describe(struct update *update, struct error *err)
+/* Makes the request that brings the check run up to date, and its annotations. */
+static int make_body(struct update *update, struct error *err)
 {
 	const struct check *check = &update->check;
 	auto_json json_t *details = json_restore(check->details);
@@ -69,7 +69,7 @@ static int describe(struct update *update, struct error *err)
 	int found = check->run_id ? run_load(update->service->db, check->run_id, &run, err) : 0;
 
 	if (found > 0 && run_is_done(&run))
-		return describe_done(update, &run, details, err);
+		return make_final_body(update, &run, details, err);
 	if (found < 0 || (found && run_view_job(update->service->db, run.id, &job, err) < 0))
 		return -1;
 	update->body = found ? summary_of_job(&job, details) : summary_without_run(details);
@@ -78,7 +78,7 @@ static int describe(struct update *update, struct error *err)
 }
 
 /* With a public address, "Details" opens the run's own page, which links to Actions in turn. */
-static int link_details(struct update *update, struct error *err)
+static int set_details_url(struct update *update, struct error *err)
 {
 	auto_free char *url = NULL;
 
@@ -90,7 +90,7 @@ static int link_details(struct update *update, struct error *err)
 	return 0;
 }
 
-static int save(struct update *update, struct error *err)
+static int save_check(struct update *update, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
 	const struct check *check = &update->check;
@@ -104,8 +104,11 @@ static int save(struct update *update, struct error *err)
 	return transaction_commit(&transaction, err);
 }
 
-/* A request whose reply was lost may have created it, and a second would stay pending for ever. */
-static int look_for(struct update *update, struct error *err)
+/*
+ * Looks for the check run on GitHub. A request whose reply was lost may have created it, and if we
+ * created a second, the first would stay pending for ever.
+ */
+static int find_on_github(struct update *update, struct error *err)
 {
 	struct check *check = &update->check;
 	auto_free char *name = url_encode(check->name, ""),
@@ -141,7 +144,7 @@ static int send_body(struct update *update, json_t *body, struct error *err)
 }
 
 /* Sends the next annotations, and with the last the conclusion. Returns 1 if more remain. */
-static int send_next(struct update *update, struct error *err)
+static int send_next_batch(struct update *update, struct error *err)
 {
 	auto_json json_t *body = json_deep_copy(update->body), *batch = json_array();
 	size_t at = (size_t)update->check.annotated, all = json_array_size(update->annotations);
@@ -163,21 +166,21 @@ static int send_next(struct update *update, struct error *err)
 	return at < all;
 }
 
-static int publish(struct update *update, struct error *err)
+static int send_update(struct update *update, struct error *err)
 {
 	int more;
 
-	while ((more = send_next(update, err)) > 0)
-		if (save(update, err) < 0)
+	while ((more = send_next_batch(update, err)) > 0)
+		if (save_check(update, err) < 0)
 			return -1;
 	if (more == 0)
 		return 0;
-	/* The next try then looks for it, and makes another if it has really gone. */
+	/* Forget its id, so that the next try looks for it, and creates it again if need be. */
 	if (error_is(err, ERR_GITHUB_NOT_FOUND) && update->work->failures >= MISSING_TRIES) {
 		struct error ignored;
 
 		update->check.github_id = 0;
-		save(update, &ignored);
+		save_check(update, &ignored);
 	}
 	if (!error_is(err, ERR_GITHUB_REFUSED))
 		return -1;
@@ -189,19 +192,23 @@ static int publish(struct update *update, struct error *err)
 	return send_body(update, update->body, err);
 }
 
-/* A limit has created nothing. In a storm, looking for each such check would use up the reads. */
-static int publish_first(struct update *update, struct error *err)
+/*
+ * Records `asked` before the request that creates the check run, so that a retry looks for it
+ * first. A request that a rate limit refused has created nothing, so `asked` is then cleared: in a
+ * burst, looking for every such check would use up the allowance of reads.
+ */
+static int send_first_update(struct update *update, struct error *err)
 {
 	struct error ignored;
 
 	update->check.asked = true;
-	if (save(update, err) < 0)
+	if (save_check(update, err) < 0)
 		return -1;
-	if (publish(update, err) == 0)
+	if (send_update(update, err) == 0)
 		return 0;
 	if (error_is(err, ERR_GITHUB_RATE_LIMITED) && !update->check.github_id) {
 		update->check.asked = false;
-		save(update, &ignored);
+		save_check(update, &ignored);
 	}
 	return -1;
 }
@@ -215,20 +222,20 @@ int check_handle(void *service, const struct work *work, int64_t *wait_ms, struc
 
 	if (found <= 0 || check->conclusion)
 		return found < 0 ? -1 : 0;
-	if (describe(&update, err) < 0 || link_details(&update, err) < 0)
+	if (make_body(&update, err) < 0 || set_details_url(&update, err) < 0)
 		return -1;
 	conclusion = json_text_at(update.body, "conclusion");
 	*wait_ms = conclusion ? WORK_DONE : HOUR;
 	if (check->github_id && !conclusion)
 		return 0;
 	repo_restore(update.service->github, check->repo, &update.repo);
-	if (check->asked && !check->github_id && look_for(&update, err) < 0)
+	if (check->asked && !check->github_id && find_on_github(&update, err) < 0)
 		return -1;
-	if ((check->asked ? publish(&update, err) : publish_first(&update, err)) < 0)
+	if ((check->asked ? send_update(&update, err) : send_first_update(&update, err)) < 0)
 		return -1;
 	check->conclusion = xstrdup(conclusion);
 	if (conclusion)
 		log_info("check completed", "check", check->id, "name", check->name, "repo",
 			 update.repo.name, "conclusion", conclusion);
-	return save(&update, err);
+	return save_check(&update, err);
 }

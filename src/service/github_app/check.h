@@ -6,5 +6,21 @@
 
 #define CHECK_WORK "check"
 
-/* The context is the service. A check has its run's id, so the run's ending wakes it. */
+/*
+ * A check's `details` are a JSON object with what there is to say about it apart from its run:
+ *
+ *   conclusion, title, message, button   for a check that has no run
+ *   path, line                           a place to annotate with that message
+ *   skipped                              tasks that `paths` left out
+ *   tasks                                those that a command named
+ *   reused                               that the run is an earlier, identical one
+ *   suggestions                          for each fix's id: its `comment`, `path`, `line` and `url`
+ */
+
+#define BUTTON_APPROVE "approve"
+#define BUTTON_RERUN "rerun"
+#define BUTTON_CANCEL "cancel"
+#define BUTTON_TRY "try"
+
+/* The context is the service. A check has the same id as its run, so the run's end wakes it. */
 work_handler check_handle;

@@ -1,5 +1,5 @@
 /* A comment on a pull request has a line that starts with /ranproof. */
-#include "github_app/events.h"
+#include "github_app/handlers.h"
 
 #include <inttypes.h>
 
@@ -14,7 +14,7 @@
 #define USAGE                                                                                      \
 	"the commands are /ranproof run [TASK…], /ranproof verify, /ranproof approve COMMIT and /ranproof cancel"
 
-/* A reaction is not worth holding anything up for, unless it can be had by waiting. */
+/* Adds an emoji to the comment. Only an outage is retried; any other failure is just logged. */
 static int react(const struct delivery_context *context, const char *content, struct error *err)
 {
 	auto_free char *path = xasprintf("/issues/comments/%" PRId64 "/reactions",
@@ -27,7 +27,8 @@ static int react(const struct delivery_context *context, const char *content, st
 	return error_is(err, ERR_GITHUB_UNAVAILABLE) && context->work->failures < 3 ? -1 : 0;
 }
 
-static int explain(const struct delivery_context *context, const char *mistake, struct error *err)
+static int reply_nothing_ran(const struct delivery_context *context, const char *mistake,
+			     struct error *err)
 {
 	auto_free char *path = xasprintf("/issues/%" PRId64 "/comments", context->pull.number);
 	auto_buf struct buf body = { 0 };
@@ -42,8 +43,8 @@ static int explain(const struct delivery_context *context, const char *mistake, 
 	return 0;
 }
 
-static int check_words(const struct delivery_context *context, const char *verb,
-		       const struct list *names, struct error *err)
+static int check_command(const struct delivery_context *context, const char *verb,
+			 const struct list *names, struct error *err)
 {
 	if (!streq(verb, "run") &&
 	    (names->len || (!streq(verb, "verify") && !streq(verb, "cancel"))))
@@ -69,7 +70,7 @@ static int64_t comment_time(const struct delivery_context *context)
 	return parse_timestamp(field_text(context->fields, "comment.created_at"));
 }
 
-/* A comment names no commit. It vouches for the head only if that was there to be read. */
+/* A command names no commit, so it approves the head only if the head came before it. */
 static int may_run_head(const struct delivery_context *context, struct error *err)
 {
 	int trusted = trust_head(context, err);
@@ -94,11 +95,11 @@ static int ask_approval(struct delivery_context *context, struct error *err)
 	    trust_note_shown(context, comment_time(context), err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
-	return explain(context, why, err);
+	return reply_nothing_ran(context, why, err);
 }
 
-static int obey(struct delivery_context *context, const char *verb, const struct list *names,
-		struct error *err)
+static int run_command(struct delivery_context *context, const char *verb, const struct list *names,
+		       struct error *err)
 {
 	auto_launch struct launch launch = { 0 };
 	auto_transaction struct transaction transaction = { 0 };
@@ -112,7 +113,7 @@ static int obey(struct delivery_context *context, const char *verb, const struct
 	if (streq(verb, "run") &&
 	    launch_tasks(&launch, context, names->len ? names : NULL, err) < 0)
 		return -1;
-	launch.afresh = true;
+	launch.force = true;
 	if (react(context, "rocket", err) < 0 || delivery_begin(context, &transaction, err) < 0 ||
 	    trust_approve(context, err) < 0)
 		return -1;
@@ -122,16 +123,19 @@ static int obey(struct delivery_context *context, const char *verb, const struct
 	return delivery_finish(context, &transaction, err);
 }
 
-/* Takes the whole id, as a commit can be made to match the start of another's. */
-static int approve(struct delivery_context *context, const struct list *words, struct error *err)
+/* Requires the whole id, since a commit can be crafted to match the start of another's. */
+static int run_approve_command(struct delivery_context *context, const struct list *words,
+			       struct error *err)
 {
 	auto_launch struct launch launch = { 0 };
 	auto_transaction struct transaction transaction = { 0 };
 
 	if (words->len != 1 || !is_commit_id(words->items[0]))
-		return explain(context, "/ranproof approve takes the whole id of one commit", err);
+		return reply_nothing_ran(context,
+					 "/ranproof approve takes the whole id of one commit", err);
 	if (!context->pull.open || !streq(words->items[0], context->pull.head))
-		return explain(context, "the pull request is closed, or is at another commit", err);
+		return reply_nothing_ran(
+			context, "the pull request is closed, or is at another commit", err);
 	if (launch_tasks(&launch, context, NULL, err) < 0 || react(context, "rocket", err) < 0 ||
 	    delivery_begin(context, &transaction, err) < 0 || trust_approve(context, err) < 0 ||
 	    launch_start(&launch, context, err) < 0 || on_review_comment(context, err) < 0)
@@ -158,11 +162,11 @@ int on_comment(struct delivery_context *context, struct error *err)
 		if (!list_has(&names, words.items[i]))
 			list_add(&names, words.items[i]);
 	if (streq(verb, "approve"))
-		return approve(context, &names, err);
-	if (check_words(context, verb, &names, err) < 0) {
+		return run_approve_command(context, &names, err);
+	if (check_command(context, verb, &names, err) < 0) {
 		auto_free char *mistake = xstrdup(err->message);
 
-		return explain(context, mistake, err);
+		return reply_nothing_ran(context, mistake, err);
 	}
-	return obey(context, verb, &names, err);
+	return run_command(context, verb, &names, err);
 }

@@ -1,10 +1,10 @@
-/* What is known while one stored delivery is dealt with. */
+/* What a handler knows about the stored delivery that it is handling. */
 #pragma once
 
 #include "github/repo.h"
 #include "runs/service.h"
 
-/* A pull request as it is now, which need not be as the delivery found it. */
+/* A pull request as the API gives it now. It may have changed since the delivery was sent. */
 struct pull {
 	int64_t number; /* 0 for a merge group, which has only a head */
 	char *head, *base, *author;
@@ -16,7 +16,7 @@ struct pull {
 struct delivery_context {
 	struct service *service;
 	const struct work *work;
-	json_t *fields;  /* flat: each key is a whole path into the delivery's payload */
+	json_t *fields;  /* keyed by whole paths, such as "sender.login" */
 	int64_t wait_ms; /* as for a work handler */
 
 	struct repo repo;
@@ -33,11 +33,11 @@ typedef int delivery_handler(struct delivery_context *context, struct error *err
 const char *field_text(const json_t *fields, const char *path);
 int64_t field_number(const json_t *fields, const char *path);
 
-/* Needs no call. The repository is as the delivery names it, if it names one. */
+/* Makes no call to GitHub. `repo` gets only the name and ids that the delivery has. */
 void delivery_context_init(struct delivery_context *context, struct service *service,
 			   const struct work *work);
 
-/* Whether polling made this delivery up, and GitHub did not send it. */
+/* Whether the delivery came from polling, and not from a webhook. */
 bool delivery_is_polled(const struct delivery_context *context);
 
 /* Looks up the repository and its configuration. Fails if the App could not report a result. */
@@ -49,13 +49,16 @@ int delivery_load_pull(struct delivery_context *context, int64_t number, struct 
 int delivery_begin(struct delivery_context *context, struct transaction *transaction,
 		   struct error *err);
 
-/* Ends the work in the transaction that starts what follows, so that neither happens twice. */
+/*
+ * Deletes the delivery's row of work and commits. The caller starts its checks in the same
+ * transaction, so a crash can neither lose them nor start them twice.
+ */
 int delivery_finish(struct delivery_context *context, struct transaction *transaction,
 		    struct error *err);
 
 /*
- * Cancels the pull request's runs, but for those at `spared`, if not NULL, and any that another
- * worker has started since it was read. Returns how many.
+ * Cancels the pull request's runs, and returns how many. It keeps those of the commit `spared`,
+ * which may be NULL, and any that another worker started after the pull request was read.
  */
 int delivery_cancel_runs(struct delivery_context *context, const char *spared, struct error *err);
 

@@ -13,18 +13,18 @@ int pending_deliveries_store(struct service *service, struct pending_delivery *f
 	if (transaction_begin(&transaction, service->db, DURABLE, err) < 0)
 		return -1;
 	for (struct pending_delivery *each = first; each; each = each->next) {
-		int fresh = delivery_insert(service->db, each->guid, each->digest, err);
+		int is_new = delivery_insert(service->db, each->guid, each->digest, err);
 
-		if (fresh < 0 ||
-		    (fresh && service_add_work(service, DELIVERY_WORK, each->guid, each->repo,
-					       each->payload, each->wait_ms, err) < 0))
+		if (is_new < 0 ||
+		    (is_new && service_add_work(service, DELIVERY_WORK, each->guid, each->repo,
+						each->payload, each->wait_ms, err) < 0))
 			return -1;
-		each->fresh = fresh;
+		each->is_new = is_new;
 	}
 	return transaction_commit(&transaction, err);
 }
 
-/* Waits for arrivals, and takes them all. NULL once the inbox is stopping. */
+/* Waits for deliveries, and takes them all. Returns NULL once the inbox is stopping. */
 static struct pending_delivery *take_batch(struct inbox *inbox)
 {
 	LOCK(&inbox->lock);
@@ -35,13 +35,14 @@ static struct pending_delivery *take_batch(struct inbox *inbox)
 	return steal(inbox->queue);
 }
 
-/* An arrival may be released as soon as the lock is let go. */
-static void settle(struct inbox *inbox, struct pending_delivery *batch, const struct error *fault)
+/* A delivery's owner may free it as soon as this function lets go of the lock. */
+static void finish_batch(struct inbox *inbox, struct pending_delivery *batch,
+			 const struct error *fault)
 {
 	LOCK(&inbox->lock);
 
 	for (struct pending_delivery *each = batch; each; each = each->next) {
-		each->settled = true;
+		each->done = true;
 		if (fault)
 			*(each->fault = xcalloc(1, sizeof(*fault))) = *fault;
 		service_announce(inbox->service, each->guid, false);
@@ -56,8 +57,9 @@ static void *run_inbox(void *context)
 	struct error err;
 
 	while ((batch = take_batch(inbox)))
-		settle(inbox, batch,
-		       pending_deliveries_store(inbox->service, batch, &err) < 0 ? &err : NULL);
+		finish_batch(inbox, batch,
+			     pending_deliveries_store(inbox->service, batch, &err) < 0 ? &err
+										       : NULL);
 	return NULL;
 }
 
@@ -85,17 +87,17 @@ bool pending_delivery_is_done(const struct pending_delivery *pending)
 {
 	LOCK(&pending->inbox->lock);
 
-	return pending->settled;
+	return pending->done;
 }
 
 int pending_delivery_await(const struct pending_delivery *pending, struct error *err)
 {
 	LOCK(&pending->inbox->lock);
 
-	while (!pending->settled)
+	while (!pending->done)
 		pthread_cond_wait(&pending->inbox->changed, &pending->inbox->lock);
 	if (!pending->fault)
-		return pending->fresh;
+		return pending->is_new;
 	*err = *pending->fault;
 	return -1;
 }

@@ -15,7 +15,7 @@ struct pending_delivery {
 
 	struct inbox *inbox; /* NULL until inbox_add() */
 	struct pending_delivery *next;
-	bool settled, fresh;
+	bool done, is_new;
 	struct error *fault;
 };
 
@@ -30,22 +30,22 @@ struct inbox {
 	bool started, stopping;
 };
 
-/* Stores a chain of arrivals in one durable commit. Each is `fresh` unless it is a repeat. */
+/* Stores a linked list of deliveries in one durable commit, and sets each one's `is_new`. */
 int pending_deliveries_store(struct service *service, struct pending_delivery *first,
 			     struct error *err);
 
 int inbox_start(struct inbox *inbox, struct service *service, struct error *err);
 
-/* Borrows `pending`. Once it is settled, the service's observer is told of its GUID. */
+/* Borrows `pending`. When it is done, the service's observer is told its GUID. */
 void inbox_add(struct inbox *inbox, struct pending_delivery *pending);
 
 /* Whether it is on the disk, or has failed to get there. */
 bool pending_delivery_is_done(const struct pending_delivery *pending);
 
-/* Blocks until it is settled. Returns 1, or 0 for a repeat. */
+/* Blocks until it is done. Returns 1, or 0 if it repeats an earlier delivery. */
 int pending_delivery_await(const struct pending_delivery *pending, struct error *err);
 
-/* Waits for it to be settled first, if it was added. */
+/* If it was added to an inbox, this first waits until it is done. */
 void pending_delivery_release(struct pending_delivery *pending);
 
 /* Call once no more can be added. */

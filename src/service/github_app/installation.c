@@ -1,5 +1,5 @@
 /* The App is suspended or removed, or comes back. */
-#include "github_app/events.h"
+#include "github_app/handlers.h"
 
 #include <inttypes.h>
 
@@ -21,8 +21,8 @@ static int cancel_all(struct delivery_context *context, const char *account, int
 	return 0;
 }
 
-/* This news may be old, and the installation back. */
-static int is_gone(struct delivery_context *context, struct error *err)
+/* Asks the API, since the delivery may be old and the installation active again. */
+static int is_removed_or_suspended(struct delivery_context *context, struct error *err)
 {
 	auto_free char *path = xasprintf("/app/installations/%" PRId64, context->repo.installation);
 	auto_json json_t *installation = NULL;
@@ -36,14 +36,16 @@ int on_installation(struct delivery_context *context, struct error *err)
 {
 	const char *login = field_text(context->fields, "installation.account.login");
 	auto_free char *account = repo_account(login ? login : "");
-	int gone = is_gone(context, err);
+	int gone = is_removed_or_suspended(context, err);
 
 	auth_forget(context->service->github, context->repo.installation);
 	log_info("installation changed", "account", account, "action",
 		 field_text(context->fields, "action"));
 	if (gone != 0)
 		return gone < 0 ? -1 : cancel_all(context, account, 0, err);
-	/* The sweep finishes the checks, and deletes the branches, that had to be left. */
+	/*
+	 * The sweep completes the checks and deletes the branches that were left while it was away.
+	 */
 	return service_wake(context->service, SWEEP_SUBJECT, err);
 }
 

@@ -9,7 +9,6 @@
 #include "digest/sha256.h"
 #include "github_app/app.h"
 #include "github_app/check.h"
-#include "github_app/check_details.h"
 #include "job/glob.h"
 
 void launch_init(struct launch *launch, const struct delivery_context *context, const char *name)
@@ -19,9 +18,13 @@ void launch_init(struct launch *launch, const struct delivery_context *context, 
 				 .project_text = &context->project_text, .details = json_object() };
 }
 
-void launch_without_run(struct launch *launch, json_t *details)
+void launch_without_run(struct launch *launch, const char *conclusion, const char *title,
+			const char *message, const char *button)
 {
-	json_object_update_new(launch->details, details);
+	json_object_update_new(launch->details,
+			       json_pack("{s:s, s:s, s:o, s:s?}", "conclusion", conclusion, "title",
+					 title, "message", json_from_text(message), "button",
+					 button));
 	list_release(&launch->request.tasks);
 }
 
@@ -36,17 +39,15 @@ void launch_ask_approval(struct launch *launch, const struct delivery_context *c
 		"That covers this commit alone.";
 
 	launch_init(launch, context, CHECK_TASKS);
-	launch_without_run(launch, check_details_new("action_required",
-						     "Not run: waiting for a writer's approval",
-						     context->service->config->github.poll_interval
-							     ? by_comment
-							     : by_button,
-						     BUTTON_APPROVE));
+	launch_without_run(launch, "action_required", "Not run: waiting for a writer's approval",
+			   context->service->config->github.poll_interval ? by_comment : by_button,
+			   BUTTON_APPROVE);
 }
 
 /*
- * A check belongs to a commit, which other pull requests can share. Against another base its
- * changes could look small, and earn it a pass that the default branch would then accept.
+ * Leaves out the tasks whose `paths` did not change, but only for a pull request into the default
+ * branch. A check belongs to a commit, and other pull requests can share that commit. One with
+ * another base could show few changes, and so earn a pass that the default branch would accept.
  */
 static int choose_tasks(struct launch *launch, const struct delivery_context *context,
 			struct error *err)
@@ -71,11 +72,8 @@ static int choose_tasks(struct launch *launch, const struct delivery_context *co
 	json_put(launch->details, "skipped", json_from_list(&skipped));
 	if (launch->request.tasks.len == 0)
 		launch_without_run(
-			launch,
-			check_details_new(
-				"success", "No task applies",
-				"This pull request changes none of the paths that the tasks watch.",
-				NULL));
+			launch, "success", "No task applies",
+			"This pull request changes none of the paths that the tasks watch.", NULL);
 	return 0;
 }
 
@@ -94,10 +92,9 @@ int launch_tasks(struct launch *launch, const struct delivery_context *context,
 
 	if (context->project_fault.code[0]) {
 		launch_init(launch, context, CHECK_TASKS);
-		launch_without_run(launch,
-				   check_details_new("action_required",
-						     "Not run: the configuration is invalid",
-						     context->project_fault.message, BUTTON_RERUN));
+		launch_without_run(launch, "action_required",
+				   "Not run: the configuration is invalid",
+				   context->project_fault.message, BUTTON_RERUN);
 		return 0;
 	}
 	if (!names && context->project.pull_request.len == 0)
@@ -113,8 +110,8 @@ int launch_tasks(struct launch *launch, const struct delivery_context *context,
 	return 0;
 }
 
-/* Covers all that decides a run's result, given its commit. */
-static char *digest_of(const struct launch *launch)
+/* A digest of everything that decides a run's result, apart from its commit. */
+static char *launch_digest(const struct launch *launch)
 {
 	auto_json json_t *request = request_to_json(&launch->request);
 	auto_free char *text = json_text(request);
@@ -125,8 +122,8 @@ static char *digest_of(const struct launch *launch)
 	return sha256_hex(all.data, all.len);
 }
 
-static int submit(struct launch *launch, struct delivery_context *context, struct check *check,
-		  struct error *err)
+static int submit_run(struct launch *launch, struct delivery_context *context, struct check *check,
+		      struct error *err)
 {
 	struct submission submission = {
 		.id = check->id,
@@ -142,8 +139,8 @@ static int submit(struct launch *launch, struct delivery_context *context, struc
 	if (run_submit(context->service, &submission, &run, err) == 0)
 		check->run_id = xstrdup(run.id);
 	else if (!err->retry_ms)
-		launch_without_run(launch, check_details_new("action_required", "Not run",
-							     err->message, BUTTON_RERUN));
+		launch_without_run(launch, "action_required", "Not run", err->message,
+				   BUTTON_RERUN);
 	else
 		return -1;
 	return 0;
@@ -156,31 +153,35 @@ static int submit(struct launch *launch, struct delivery_context *context, struc
 static int find_run(struct launch *launch, struct delivery_context *context, struct check *check,
 		    struct error *err)
 {
-	auto_check struct check twin = { 0 };
+	auto_check struct check identical = { 0 };
 	int found;
 
-	check->digest = digest_of(launch);
+	check->digest = launch_digest(launch);
 	if ((found = check_load_identical(context->service->db, check->repo_id, check->head,
-					  check->digest, &twin, err)) < 0)
+					  check->digest, &identical, err)) < 0)
 		return -1;
-	if (found && !twin.conclusion && twin.pull == check->pull)
+	if (found && !identical.conclusion && identical.pull == check->pull)
 		return 0;
-	if (!found || !twin.conclusion || launch->afresh)
-		return submit(launch, context, check, err) < 0 ? -1 : 1;
-	check->run_id = xstrdup(twin.run_id);
+	if (!found || !identical.conclusion || launch->force)
+		return submit_run(launch, context, check, err) < 0 ? -1 : 1;
+	check->run_id = xstrdup(identical.run_id);
 	json_put(launch->details, "reused", json_true());
 	return 1;
 }
 
-/* Anyone can cause these, so they may neither hide a real result nor use up the writes it needs. */
-static int is_worth_saying(const struct launch *launch, const struct delivery_context *context,
-			   const struct check *check, struct error *err)
+/*
+ * Whether to post a check that has no run. A stranger can cause a request for approval or a check
+ * of the configuration, so those must neither cover a real result nor use up the rate limit.
+ */
+static int should_post_without_run(const struct launch *launch,
+				   const struct delivery_context *context,
+				   const struct check *check, struct error *err)
 {
 	auto_check struct check latest = { 0 };
 	auto_free char *details = json_text(launch->details);
 	int found;
 
-	if (launch->afresh)
+	if (launch->force)
 		return 1;
 	if ((found = check_load_latest(context->service->db, check->repo_id, check->head,
 				       check->name, &latest, err)) < 0)
@@ -215,7 +216,7 @@ int launch_start(struct launch *launch, struct delivery_context *context, struct
 		.head = xstrdup(context->pull.head),
 	};
 	wanted = launch->request.tasks.len ? find_run(launch, context, &check, err)
-					   : is_worth_saying(launch, context, &check, err);
+					   : should_post_without_run(launch, context, &check, err);
 	if (wanted <= 0)
 		return wanted;
 	check.details = json_text(launch->details);

@@ -14,10 +14,11 @@
 #include "github_app/app.h"
 #include "store/poll_cursors.h"
 
-#define POLLS_PER_SURVEY 4
-#define FIRST_LOOK HOUR /* so a pull request that was opened just before the first start counts */
-#define OVERLAP (5 * MINUTE) /* GitHub can list a change late */
-#define HORIZON (3 * DAY)    /* deliveries are kept for longer */
+#define POLLS_PER_LISTING 4
+#define FIRST_LOOKBACK                                                                             \
+	HOUR /* so a pull request that was opened just before the first start counts */
+#define OVERLAP (5 * MINUTE)   /* GitHub can list a change late */
+#define MAX_LOOKBACK (3 * DAY) /* deliveries are kept for longer */
 #define MAX_CHANGES 3000
 #define NEWEST_FIRST "sort=updated&direction=desc&per_page=30"
 
@@ -27,10 +28,10 @@ struct poll {
 	int64_t restored_ms;
 };
 
-/* One of GitHub's lists. Its items come more than once, and `details` must allow for that. */
+/* One of GitHub's lists. An item can be read more than once, which `deliver` must allow for. */
 struct poll_feed {
 	const char *name, *path;
-	int (*details)(const struct poll *poll, const json_t *item, struct error *err);
+	int (*deliver)(const struct poll *poll, const json_t *item, struct error *err);
 	bool expires; /* repeats are known only while their deliveries are kept */
 };
 
@@ -54,7 +55,7 @@ static void copy_fields(json_t *fields, const char *prefix, const json_t *item, 
 	}
 }
 
-static int64_t number_ending(const char *url)
+static int64_t last_number_in(const char *url)
 {
 	const char *slash = url ? strrchr(url, '/') : NULL;
 	int64_t number;
@@ -62,7 +63,10 @@ static int64_t number_ending(const char *url)
 	return slash && parse_number(slash + 1, INT32_MAX, &number) ? number : 0;
 }
 
-/* All that decides what should run, starting with the head. NULL once it is closed. */
+/*
+ * A text that changes whenever a pull request needs checking again: its head, whether it is a
+ * draft, and its base. NULL once it is closed.
+ */
 static char *pull_state(const json_t *pull)
 {
 	const char *head = json_text_at(pull, "head.sha"), *base = json_text_at(pull, "base.ref");
@@ -93,7 +97,7 @@ static int deliver_pull(const struct poll *poll, const json_t *pull, struct erro
 	if (before ? streq(before, now) : !now)
 		return transaction_commit(&transaction, err);
 	fields = new_fields(poll, action_between(before, now));
-	json_put_text(fields, "sender.login", ""); /* see app/pusher.h */
+	json_put_text(fields, "sender.login", ""); /* find_push() in trust.c looks it up */
 	copy_fields(fields, "pull_request", pull,
 		    "number created_at updated_at head.sha head.ref head.repo.full_name");
 	if (app_store_polled(poll->service, "pull_request", NULL, fields, err) < 0 ||
@@ -104,16 +108,16 @@ static int deliver_pull(const struct poll *poll, const json_t *pull, struct erro
 
 static int deliver_comment(const struct poll *poll, const json_t *comment, struct error *err)
 {
-	int64_t number = number_ending(json_text_at(comment, "issue_url"));
-	auto_free char *place = xasprintf("/pull/%" PRId64 "#", number);
+	int64_t number = last_number_in(json_text_at(comment, "issue_url"));
+	auto_free char *anchor = xasprintf("/pull/%" PRId64 "#", number);
 	auto_json json_t *fields = new_fields(poll, "created");
 	const char *page = json_text_at(comment, "html_url");
 
-	/* Others than its author can edit a comment, and the list does not say who did. */
-	if (!page || !strstr(page, place) ||
+	/* An edited comment is ignored: others can edit it, and the list does not say who did. */
+	if (!page || !strstr(page, anchor) ||
 	    !streq(json_text_at(comment, "created_at"), json_text_at(comment, "updated_at")))
 		return 0;
-	/* The service that was backed up may have gone on to obey it. */
+	/* A command from before a restore may have been obeyed after the backup was taken. */
 	if (parse_timestamp(json_text_at(comment, "created_at")) < poll->restored_ms)
 		return 0;
 	json_put_number(fields, "issue.number", number);
@@ -129,7 +133,7 @@ static int deliver_review_comment(const struct poll *poll, const json_t *comment
 	auto_free char *text = NULL, *digest = NULL;
 
 	json_put_number(fields, "pull_request.number",
-			number_ending(json_text_at(comment, "pull_request_url")));
+			last_number_in(json_text_at(comment, "pull_request_url")));
 	copy_fields(fields, "comment", comment, "id body updated_at");
 	text = json_text(fields);
 	digest = sha256_hex(text, strlen(text));
@@ -145,27 +149,27 @@ static const struct poll_feed feeds[] = {
 /* Where to stop, given the newest change that has been read before. */
 static int64_t oldest_wanted(const struct poll_feed *feed, int64_t newest)
 {
-	int64_t horizon = now_ms() - HORIZON;
-	int64_t oldest = newest ? newest - OVERLAP : now_ms() - FIRST_LOOK;
+	int64_t horizon = now_ms() - MAX_LOOKBACK;
+	int64_t oldest = newest ? newest - OVERLAP : now_ms() - FIRST_LOOKBACK;
 
 	return feed->expires && oldest < horizon ? horizon : oldest;
 }
 
-/* The place is saved last, so that whatever a fault or a crash cuts short is read again. */
+/* The cursor is saved last, so that anything that a fault or a crash cuts short is read again. */
 static int read_feed(const struct poll *poll, const struct poll_feed *feed, struct error *err)
 {
 	auto_rest_pages struct rest_pages pages = { &poll->repo, feed->path };
 	auto_free char *saved = NULL, *text = NULL;
-	auto_json json_t *place = NULL;
+	auto_json json_t *cursor = NULL;
 	int64_t newest, oldest;
 	const json_t *item;
 	int more = 0;
 
 	if (poll_cursor_load(poll->service->db, poll->repo.id, feed->name, &saved, err) < 0)
 		return -1;
-	place = json_restore(saved);
-	pages.etag = xstrdup(json_text_at(place, "etag"));
-	newest = json_number_at(place, "newest");
+	cursor = json_restore(saved);
+	pages.etag = xstrdup(json_text_at(cursor, "etag"));
+	newest = json_number_at(cursor, "newest");
 	oldest = oldest_wanted(feed, newest);
 	newest = newest ? newest : oldest + OVERLAP;
 	for (int n = 0; n < MAX_CHANGES && (more = rest_next(&pages, &item, err)) > 0; n++) {
@@ -173,22 +177,22 @@ static int read_feed(const struct poll *poll, const struct poll_feed *feed, stru
 
 		if (updated < oldest)
 			break;
-		if (feed->details(poll, item, err) < 0)
+		if (feed->deliver(poll, item, err) < 0)
 			return -1;
 		newest = updated > newest ? updated : newest;
 	}
 	if (more < 0)
 		return -1;
-	json_put_text(place, "etag", pages.etag);
-	json_put_number(place, "newest", newest);
-	text = json_text(place);
+	json_put_text(cursor, "etag", pages.etag);
+	json_put_number(cursor, "newest", newest);
+	text = json_text(cursor);
 	return streq(text, saved)
 		       ? 0
 		       : poll_cursor_save(poll->service->db, poll->repo.id, feed->name, text, err);
 }
 
-/* The next poll is the retry, unless GitHub has said how long to wait. */
-static int shrug_off(const struct error *err, const char *repo)
+/* The next poll serves as the retry, unless the error says to wait. */
+static int log_poll_failure(const struct error *err, const char *repo)
 {
 	if (error_means_wait(err))
 		return -1;
@@ -201,10 +205,10 @@ static int read_feeds(const struct poll *poll, int64_t *wait_ms, struct error *e
 	for (size_t i = 0; i < COUNT(feeds); i++) {
 		if (read_feed(poll, &feeds[i], err) == 0)
 			continue;
-		/* If the App still has the repository, the next survey brings it back. */
+		/* If the App still has the repository, poll_installations() adds it again. */
 		if (!err->retry_ms)
 			*wait_ms = WORK_DONE;
-		return shrug_off(err, poll->repo.name);
+		return log_poll_failure(err, poll->repo.name);
 	}
 	return 0;
 }
@@ -235,8 +239,8 @@ int poll_installations(void *context, const struct work *work, int64_t *wait_ms,
 		return 0;
 	*wait_ms = service->config->github.poll_interval;
 	if (installations_repos(service->github, &repos, err) < 0)
-		return shrug_off(err, NULL);
+		return log_poll_failure(err, NULL);
 	if (repos.len)
-		*wait_ms *= POLLS_PER_SURVEY;
+		*wait_ms *= POLLS_PER_LISTING;
 	return service_add_repo_work(service, POLL_REPO_WORK, &repos, err);
 }

@@ -1,17 +1,18 @@
 /* A pull request is opened, pushed to, made ready or closed; a merge group is made. */
-#include "github_app/events.h"
+#include "github_app/handlers.h"
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "github_app/proposal.h"
 #include "github_app/trust.h"
 #include "store/checks.h"
 
 #define LAG_TRIES 3
 
 /*
- * Deliveries come in any order, so they are only prompts: the pull request is read afresh. Returns
- * 1 if it is still at the delivery's commit, and 0 if a later delivery speaks for it.
+ * Deliveries can come in any order, so each is compared with the pull request as it is now. Returns
+ * 1 if they agree, or 0 if the delivery is out of date and a later one will do the work.
  */
 static int is_current(const struct delivery_context *context, struct error *err)
 {
@@ -23,7 +24,7 @@ static int is_current(const struct delivery_context *context, struct error *err)
 
 	if (agrees)
 		return 1;
-	/* The API can trail its webhooks, and within one second either may be ahead. */
+	/* The API can lag behind a webhook. Equal times do not show which of the two is newer. */
 	if (context->pull.updated_ms < event_ms ||
 	    (context->pull.updated_ms == event_ms && context->work->failures < LAG_TRIES))
 		return error_retry(err, ERR_GITHUB_BEHIND, 1,
@@ -33,8 +34,8 @@ static int is_current(const struct delivery_context *context, struct error *err)
 }
 
 /*
- * Cancels the runs that are out of date. A push that has overtaken a run is often one of several,
- * so it then waits a moment, and returns 1.
+ * Cancels the runs of earlier commits. A push that supersedes a run is often one of several, so in
+ * that case this sets `wait_ms` to wait for the next, and returns 1.
  */
 static int cancel_superseded(struct delivery_context *context, struct error *err)
 {
@@ -96,7 +97,7 @@ int on_pull_request(struct delivery_context *context, struct error *err)
 	return context->pull.open && !context->pull.draft ? start_checks(context, err) : 0;
 }
 
-/* Only a writer can put a commit in the merge queue. */
+/* A merge group needs no approval, since only a writer can put a commit in the merge queue. */
 int on_merge_group(struct delivery_context *context, struct error *err)
 {
 	auto_check struct check check = { 0 };

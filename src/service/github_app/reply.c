@@ -43,8 +43,8 @@ static void add_warnings(struct buf *text, const struct verdict *verdict)
 			buf_printf(text, " %s", sentences[i].text);
 }
 
-/* Even a test's name is the command's to choose, so only our own words go in. */
-static char *compose(const struct check *check, const struct verdicts *verdicts)
+/* The reply has only our own words, since a command controls even the names of its tests. */
+static char *reply_text(const struct check *check, const struct verdicts *verdicts)
 {
 	struct buf text = { 0 };
 
@@ -63,8 +63,8 @@ static char *compose(const struct check *check, const struct verdicts *verdicts)
 	return buf_steal(&text);
 }
 
-static int set_text(struct service *service, const struct repo *repo, int64_t comment,
-		    const char *text, struct error *err)
+static int schedule_text(struct service *service, const struct repo *repo, int64_t comment,
+			 const char *text, struct error *err)
 {
 	auto_free char *subject = xasprintf("%" PRId64, comment), *saved = repo_save(repo);
 
@@ -76,20 +76,20 @@ static int set_text(struct service *service, const struct repo *repo, int64_t co
 int reply_retract(struct service *service, const struct repo *repo, int64_t comment,
 		  struct error *err)
 {
-	return set_text(service, repo, comment,
-			"This suggestion has been edited, and not yet tried again.", err);
+	return schedule_text(service, repo, comment,
+			     "This suggestion has been edited, and not yet tried again.", err);
 }
 
 static int schedule_one(struct service *service, const struct check *check, int64_t comment,
 			const struct verdicts *verdicts, struct error *err)
 {
-	auto_free char *text = compose(check, verdicts);
+	auto_free char *text = reply_text(check, verdicts);
 	auto_repo struct repo repo = { 0 };
 
 	if (streq(check->conclusion, "cancelled"))
 		return reply_forget(service->db, check->repo_id, comment, err);
 	repo_restore(NULL, check->repo, &repo);
-	return set_text(service, &repo, comment, text, err);
+	return schedule_text(service, &repo, comment, text, err);
 }
 
 static int64_t comment_of(const json_t *details, const struct verdict *verdict)
@@ -118,8 +118,11 @@ int reply_schedule(struct service *service, const struct check *check,
 	return 0;
 }
 
-/* Nobody else can know the marker until our reply shows it, so the first that has it is ours. */
-static int look_for(const struct repo *repo, struct reply *reply, struct error *err)
+/*
+ * Looks for a reply that we may have posted already. Its marker is secret until then, so the first
+ * comment that has it is ours.
+ */
+static int find_on_github(const struct repo *repo, struct reply *reply, struct error *err)
 {
 	auto_free char *path = xasprintf("/pulls/%" PRId64 "/comments", reply->pull);
 	auto_json json_t *comments = NULL;
@@ -137,7 +140,7 @@ static int look_for(const struct repo *repo, struct reply *reply, struct error *
 	return 0;
 }
 
-static int publish(const struct repo *repo, struct reply *reply, struct error *err)
+static int send_reply(const struct repo *repo, struct reply *reply, struct error *err)
 {
 	auto_free char *text = xasprintf("%s\n\n<!-- ranproof %s -->", reply->text, reply->marker),
 		       *path = NULL;
@@ -170,15 +173,15 @@ int reply_handle(void *context, const struct work *work, int64_t *wait_ms, struc
 	if ((found = reply_load(service->db, repo.id, comment, &reply, err)) <= 0 || !reply.text ||
 	    streq(reply.text, reply.posted))
 		return found < 0 ? -1 : 0;
-	if (reply.marker && !reply.github_id && look_for(&repo, &reply, err) < 0)
+	if (reply.marker && !reply.github_id && find_on_github(&repo, &reply, err) < 0)
 		return -1;
 	if (!reply.marker) {
 		reply.marker = random_hex(12);
 		if (reply_note_posting(service->db, &reply, err) < 0)
 			return -1;
 	}
-	/* If the suggestion or our reply has been deleted, that was someone's wish. */
-	if (publish(&repo, &reply, err) < 0 &&
+	/* If someone has deleted the suggestion or our reply, do not post it again. */
+	if (send_reply(&repo, &reply, err) < 0 &&
 	    !(error_is(err, ERR_GITHUB_NOT_FOUND) && work->failures >= 2))
 		return -1;
 	replace_string(&reply.posted, reply.text);

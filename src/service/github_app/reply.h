@@ -11,7 +11,7 @@
 int reply_schedule(struct service *service, const struct check *check,
 		   const struct verdicts *verdicts, struct error *err);
 
-/* For a suggestion that has been edited: takes back any verdict on what it used to say. */
+/* Withdraws the verdict on a suggestion that has since been edited. */
 int reply_retract(struct service *service, const struct repo *repo, int64_t comment,
 		  struct error *err);
 

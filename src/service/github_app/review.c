@@ -1,5 +1,5 @@
 /* Gathers a pull request's new suggestions into one verification. */
-#include "github_app/events.h"
+#include "github_app/handlers.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "digest/sha256.h"
 #include "github/rest.h"
-#include "github_app/check_details.h"
+#include "github_app/check.h"
 #include "github_app/reply.h"
 #include "github_app/trust.h"
 #include "job/names.h"
@@ -22,7 +22,7 @@
 struct batch {
 	struct delivery_context *context;
 	json_t *trusted;        /* by login, so that each is asked about once */
-	json_t *fixes, *places; /* see "suggestions" in github_app/check_details.h */
+	json_t *fixes, *places; /* see "suggestions" in github_app/check.h */
 	struct reply *replies;
 	size_t reply_count;
 	bool again; /* some were tried before, and a writer has asked for that once more */
@@ -39,8 +39,11 @@ static void batch_release(struct batch *batch)
 	free(batch->replies);
 }
 
-/* One row for each pull request, however many comments it has. No wait means a writer asked. */
-static int schedule(struct delivery_context *context, int64_t wait_ms, struct error *err)
+/*
+ * Adds one row of work for the pull request, however many comments it has. A `wait_ms` of 0 means
+ * that a writer asked for the verification.
+ */
+static int schedule_review(struct delivery_context *context, int64_t wait_ms, struct error *err)
 {
 	int64_t number = context->pull.number
 				 ? context->pull.number
@@ -62,17 +65,17 @@ static int schedule(struct delivery_context *context, int64_t wait_ms, struct er
 
 int on_review_comment(struct delivery_context *context, struct error *err)
 {
-	return schedule(context, context->service->config->github.debounce, err);
+	return schedule_review(context, context->service->config->github.debounce, err);
 }
 
 int review_again(struct delivery_context *context, struct error *err)
 {
 	return reply_reset(context->service->db, context->repo.id, context->pull.number, err) < 0
 		       ? -1
-		       : schedule(context, 0, err);
+		       : schedule_review(context, 0, err);
 }
 
-static int is_trusted(struct batch *batch, const char *login, struct error *err)
+static int is_author_trusted(struct batch *batch, const char *login, struct error *err)
 {
 	const json_t *known = login ? json_object_get(batch->trusted, login) : json_false();
 	int trusted = known ? json_is_true(known) : trust_user(batch->context, login, err);
@@ -83,7 +86,7 @@ static int is_trusted(struct batch *batch, const char *login, struct error *err)
 }
 
 /* GitHub takes suggestions only on lines that the pull request has, and not on deleted ones. */
-static bool has_lines(const json_t *comment)
+static bool is_on_head_lines(const json_t *comment)
 {
 	return is_relative_path(json_text_at(comment, "path")) &&
 	       json_number_at(comment, "original_line") > 0 &&
@@ -93,13 +96,17 @@ static bool has_lines(const json_t *comment)
 	       is_commit_id(json_text_at(comment, "original_commit_id"));
 }
 
-/* If GitHub has not placed the comment at this head, its lines must still be what they were. */
-static int find_anchor(const struct delivery_context *context, const json_t *comment,
-		       json_t **anchor, struct error *err)
+/*
+ * Finds the lines that the comment replaces, and returns 1; or returns 0 if they cannot be found.
+ * If GitHub has not placed the comment on this head, their old text goes in `before`, so that the
+ * fix applies only if they are unchanged.
+ */
+static int find_lines(const struct delivery_context *context, const json_t *comment, json_t **lines,
+		      struct error *err)
 {
 	const char *path = json_text_at(comment, "path");
 	int64_t line = json_number_at(comment, "line"),
-		start = json_number_at(comment, "start_line");
+		start_verification = json_number_at(comment, "start_line");
 	int64_t was_line = json_number_at(comment, "original_line"),
 		was_start = json_number_at(comment, "original_start_line");
 	auto_buf struct buf file = { 0 };
@@ -114,37 +121,38 @@ static int find_anchor(const struct delivery_context *context, const json_t *com
 		if (!before)
 			return 0;
 	}
-	start = line ? start : was_start;
+	start_verification = line ? start_verification : was_start;
 	line = line ? line : was_line;
-	*anchor = json_pack("{s:s, s:I, s:I}", "path", path, "start_line",
-			    (json_int_t)(start ? start : line), "line", (json_int_t)line);
+	*lines = json_pack("{s:s, s:I, s:I}", "path", path, "start_line",
+			   (json_int_t)(start_verification ? start_verification : line), "line",
+			   (json_int_t)line);
 	if (before)
-		json_put_text(*anchor, "before", before);
+		json_put_text(*lines, "before", before);
 	return 1;
 }
 
 /* Blocks in one comment are alternatives, so each is a fix of its own. */
-static void add_fixes(struct batch *batch, const json_t *comment, json_t *anchor,
+static void add_fixes(struct batch *batch, const json_t *comment, json_t *lines,
 		      const struct list *blocks)
 {
 	for (size_t i = 0; i < blocks->len; i++) {
 		auto_free char *id =
 			xasprintf("%" PRId64 "-%zu", json_number_at(comment, "id"), i + 1);
-		json_t *suggestion = json_copy(anchor);
+		json_t *suggestion = json_copy(lines);
 
 		json_put_text(suggestion, "text", blocks->items[i]);
 		json_array_append_new(batch->fixes, json_pack("{s:s, s:[o]}", "id", id,
 							      "suggestions", suggestion));
 		json_put(batch->places, id,
 			 json_pack("{s:O, s:O, s:O, s:O?}", "comment", json_at(comment, "id"),
-				   "path", json_at(anchor, "path"), "line", json_at(anchor, "line"),
+				   "path", json_at(lines, "path"), "line", json_at(lines, "line"),
 				   "url", json_at(comment, "html_url")));
 	}
 }
 
-/* Returns 1 if these suggestions have not been taken up, and fills in `reply` for that. */
-static int is_new(struct batch *batch, const json_t *comment, const struct list *blocks,
-		  struct reply *reply, struct error *err)
+/* Returns 1 if these suggestions have not been tried yet, and then fills in a new `reply`. */
+static int has_new_suggestions(struct batch *batch, const json_t *comment,
+			       const struct list *blocks, struct reply *reply, struct error *err)
 {
 	const struct delivery_context *context = batch->context;
 	auto_free char *all = list_join(blocks, "\f"), *digest = sha256_hex(all, strlen(all));
@@ -169,32 +177,32 @@ static int is_new(struct batch *batch, const json_t *comment, const struct list 
 	return 1;
 }
 
-static int consider(struct batch *batch, const json_t *comment, struct error *err)
+static int add_comment(struct batch *batch, const json_t *comment, struct error *err)
 {
 	size_t most = (size_t)batch->context->service->config->policy.limits.fixes;
 	auto_review_reply struct reply reply = { 0 };
 	auto_list struct list blocks = { 0 };
-	auto_json json_t *anchor = NULL;
+	auto_json json_t *lines = NULL;
 	int status;
 
-	if (json_text_at(comment, "body") && has_lines(comment))
+	if (json_text_at(comment, "body") && is_on_head_lines(comment))
 		suggestion_blocks(json_text_at(comment, "body"), &blocks);
 	if (blocks.len == 0 || blocks.len > most)
 		return 0;
-	if ((status = is_new(batch, comment, &blocks, &reply, err)) <= 0 ||
-	    (status = is_trusted(batch, json_text_at(comment, "user.login"), err)) <= 0)
+	if ((status = has_new_suggestions(batch, comment, &blocks, &reply, err)) <= 0 ||
+	    (status = is_author_trusted(batch, json_text_at(comment, "user.login"), err)) <= 0)
 		return status;
 	if ((batch->full = json_array_size(batch->fixes) + blocks.len > most))
 		return 0;
-	if ((status = find_anchor(batch->context, comment, &anchor, err)) <= 0)
+	if ((status = find_lines(batch->context, comment, &lines, err)) <= 0)
 		return status;
-	add_fixes(batch, comment, anchor, &blocks);
+	add_fixes(batch, comment, lines, &blocks);
 	*append(batch->replies, batch->reply_count) = reply;
 	reply = (struct reply){ 0 };
 	return 0;
 }
 
-static int gather(struct batch *batch, struct error *err)
+static int add_comments(struct batch *batch, struct error *err)
 {
 	auto_free char *path =
 		xasprintf("/pulls/%" PRId64 "/comments", batch->context->pull.number);
@@ -203,32 +211,27 @@ static int gather(struct batch *batch, struct error *err)
 	if (rest_list(&batch->context->repo, path, NULL, MAX_COMMENTS, &comments, err) < 0)
 		return -1;
 	for (size_t i = 0; i < json_array_size(comments) && !batch->full; i++)
-		if (consider(batch, json_array_get(comments, i), err) < 0)
+		if (add_comment(batch, json_array_get(comments, i), err) < 0)
 			return -1;
 	return 0;
 }
 
-static int start(struct batch *batch, bool trusted, struct error *err)
+static int start_verification(struct batch *batch, bool trusted, struct error *err)
 {
 	struct delivery_context *context = batch->context;
 	auto_launch struct launch launch = { 0 };
 	auto_transaction struct transaction transaction = { 0 };
 
 	launch_init(&launch, context, CHECK_SUGGESTIONS);
-	launch.afresh = batch->again || (trusted && batch->reply_count == 0);
+	launch.force = batch->again || (trusted && batch->reply_count == 0);
 	if (!trusted) {
 		launch_without_run(
-			&launch,
-			check_details_new(
-				"action_required", "Not run: waiting for a writer's approval",
-				"Trying the suggestions would run this commit, which comes from someone without write access.",
-				BUTTON_APPROVE));
+			&launch, "action_required", "Not run: waiting for a writer's approval",
+			"Trying the suggestions would run this commit, which comes from someone without write access.",
+			BUTTON_APPROVE);
 	} else if (batch->reply_count == 0) {
-		launch_without_run(
-			&launch,
-			check_details_new("success", "No suggestions",
-					  "No writer or trusted bot has suggested a change here.",
-					  NULL));
+		launch_without_run(&launch, "success", "No suggestions",
+				   "No writer or trusted bot has suggested a change here.", NULL);
 	} else {
 		list_add_all(&launch.request.tasks, &context->project.pull_request);
 		if (fixes_from_json(batch->fixes, &launch.request.fixes, err) < 0)
@@ -247,7 +250,7 @@ static int start(struct batch *batch, bool trusted, struct error *err)
 }
 
 /* Suggestions that come while a verification is going wait for it, and then share the next. */
-static int is_busy(const struct delivery_context *context, struct error *err)
+static int is_verifying(const struct delivery_context *context, struct error *err)
 {
 	auto_list struct list ids = { 0 };
 
@@ -274,7 +277,7 @@ int verify_suggestions(struct delivery_context *context, struct error *err)
 		.places = json_object(),
 	};
 	bool asked = json_flag_at(context->fields, "asked");
-	int status = is_busy(context, err);
+	int status = is_verifying(context, err);
 
 	if (status != 0) {
 		context->wait_ms = BUSY_WAIT;
@@ -287,7 +290,7 @@ int verify_suggestions(struct delivery_context *context, struct error *err)
 	if (!context->pull.open || !context->project.pull_request.len ||
 	    (!asked && (context->pull.draft || !context->project.verify_suggestions)))
 		return 0;
-	if (gather(&batch, err) < 0 || (status = trust_head(context, err)) < 0)
+	if (add_comments(&batch, err) < 0 || (status = trust_head(context, err)) < 0)
 		return -1;
-	return batch.reply_count || asked ? start(&batch, status, err) : 0;
+	return batch.reply_count || asked ? start_verification(&batch, status, err) : 0;
 }

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "github_app/events.h"
+#include "github_app/handlers.h"
 #include "job/names.h"
 
 #define COMMAND "/ranproof"
 
 /* Keeps only the line that is a command, and is false if there is none. */
-static bool sift_comment(json_t *fields)
+static bool filter_comment(json_t *fields)
 {
 	auto_list struct list lines = { 0 };
 	const char *body = field_text(fields, "comment.body");
@@ -31,7 +31,7 @@ static bool sift_comment(json_t *fields)
 	return false;
 }
 
-static bool sift_review_comment(json_t *fields)
+static bool filter_review_comment(json_t *fields)
 {
 	const char *body = field_text(fields, "comment.body");
 	bool suggests = body && strcasestr(body, "suggestion") && !strstr(body, "<!-- ranproof ");
@@ -40,8 +40,8 @@ static bool sift_review_comment(json_t *fields)
 	return suggests;
 }
 
-/* A check's `paths` were judged against the old base. Other edits change nothing. */
-static bool sift_pull_request(json_t *fields)
+/* Of all edits, only a change of base matters: it can change which tasks' `paths` match. */
+static bool filter_pull_request(json_t *fields)
 {
 	return !streq(field_text(fields, "action"), "edited") ||
 	       field_text(fields, "changes.base.ref.from");
@@ -53,7 +53,7 @@ static const struct subscription subscriptions[] = {
 	{ "pull_request", "opened reopened synchronize ready_for_review edited closed",
 	  IN_REPO "sender.login pull_request.number pull_request.head.sha",
 	  "pull_request.updated_at before changes.base.ref.from", on_pull_request,
-	  sift_pull_request },
+	  filter_pull_request },
 	{ "merge_group", "checks_requested destroyed", IN_REPO "merge_group.head_sha", "",
 	  on_merge_group },
 	{ "check_run", "requested_action rerequested", IN_REPO "sender.login check_run.head_sha",
@@ -61,15 +61,15 @@ static const struct subscription subscriptions[] = {
 	{ "check_suite", "rerequested", IN_REPO "sender.login check_suite.head_sha", "",
 	  on_check_suite },
 	{ "issue_comment", "created", IN_REPO "sender.login issue.number comment.id",
-	  "issue.pull_request.url comment.body comment.created_at", on_comment, sift_comment },
+	  "issue.pull_request.url comment.body comment.created_at", on_comment, filter_comment },
 	{ "pull_request_review_comment", "created edited", IN_REPO "pull_request.number",
-	  "comment.body", on_review_comment, sift_review_comment },
+	  "comment.body", on_review_comment, filter_review_comment },
 	{ "installation", "deleted suspend unsuspend new_permissions_accepted", "installation.id",
 	  "installation.account.login", on_installation },
 	{ "installation_repositories", "removed", "installation.id", "repositories_removed",
 	  on_repositories_removed },
 	{ "workflow_run", "", "", "workflow_run.head_branch workflow_run.display_title" },
-	/* Not GitHub's: made from many of its events. */
+	/* This event is our own. review.c makes one for any number of review comments. */
 	{ REVIEW_WORK, "", "", "", verify_suggestions },
 	{ NULL, "", "", "" },
 };
@@ -92,7 +92,7 @@ bool subscribed_to(const char *event, const char *action)
 }
 
 /* These go into URLs, so each must have the form that its name implies. */
-static bool is_sound(const char *path, const json_t *fields)
+static bool is_valid_field(const char *path, const json_t *fields)
 {
 	const char *text = field_text(fields, path);
 
@@ -110,7 +110,7 @@ int subscription_check(const struct subscription *subscription, const json_t *fi
 
 	list_split(&paths, subscription->required, " ");
 	for (size_t i = 0; i < paths.len; i++)
-		if (!is_sound(paths.items[i], fields))
+		if (!is_valid_field(paths.items[i], fields))
 			return error_set(
 				err, ERR_INVALID_REQUEST, "'%s' is missing or malformed%s",
 				paths.items[i],

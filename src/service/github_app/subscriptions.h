@@ -3,12 +3,15 @@
 
 #include "github_app/delivery_context.h"
 
-/* `actions` are words, and the two after it paths into the payload, with spaces between. */
+/*
+ * Each string after `event` is a list with spaces between its items. `required` and `optional` are
+ * the paths of the payload's fields that are kept.
+ */
 struct subscription {
 	const char *event, *actions;
 	const char *required, *optional;
 	delivery_handler *handle;
-	bool (*sift)(json_t *fields); /* optional: whether the delivery is worth storing */
+	bool (*filter)(json_t *fields); /* optional: whether the delivery is worth storing */
 };
 
 /* For an event that we do not act on, one with no actions and no handler. */

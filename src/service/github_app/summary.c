@@ -1,32 +1,56 @@
 #include "github_app/summary.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
-#include "github_app/check_details.h"
+#include "github_app/check.h"
 #include "github_app/markdown.h"
+#include "github_app/reply.h"
 
 #define MAX_FIELD 65535 /* GitHub counts bytes */
 #define MAX_TITLE 200
 #define MAX_TESTS 50
 #define MAX_DETAILED 10
+#define NAMES_SHOWN 5
 #define OUTPUT_BUDGET 56000
 
-static json_t *cut(const struct buf *text, size_t max)
+/* GitHub allows 20 characters for a label, and 40 for a description. */
+static const struct {
+	const char *identifier, *label, *description;
+} buttons[] = {
+	{ BUTTON_APPROVE, "Approve and run", "Run the tasks on this commit alone" },
+	{ BUTTON_RERUN, "Re-run", "Run this again" },
+	{ BUTTON_CANCEL, "Cancel", "Stop this run" },
+	{ BUTTON_TRY, "Run it once", "Run the tasks as this file defines them" },
+};
+
+/* A check run's `actions`: that one button, or none for NULL. */
+static json_t *check_buttons(const char *button)
+{
+	for (size_t i = 0; i < COUNT(buttons); i++)
+		if (streq(buttons[i].identifier, button))
+			return json_pack("[{s:s, s:s, s:s}]", "identifier", button, "label",
+					 buttons[i].label, "description", buttons[i].description);
+	return json_array();
+}
+
+static json_t *truncated(const struct buf *text, size_t max)
 {
 	return json_from_bytes(buf_text(text),
 			       text->len <= max ? text->len : utf8_whole_end(text->data, max));
 }
 
-json_t *summary_body(const char *conclusion, const struct buf *title, const struct buf *summary,
-		     const char *button, const char *url)
+/* `conclusion` is NULL while the run is under way. `button` and `url` may be NULL. */
+static json_t *summary_body(const char *conclusion, const struct buf *title,
+			    const struct buf *summary, const char *button, const char *url)
 {
 	json_t *body = json_pack("{s:s, s:{s:o, s:o}, s:o}", "status",
 				 conclusion ? "completed" : "in_progress", "output", "title",
-				 cut(title, MAX_TITLE), "summary", cut(summary, MAX_FIELD),
-				 "actions", check_buttons(button));
+				 truncated(title, MAX_TITLE), "summary",
+				 truncated(summary, MAX_FIELD), "actions", check_buttons(button));
 
 	if (conclusion)
 		json_put_text(body, "conclusion", conclusion);
@@ -35,8 +59,8 @@ json_t *summary_body(const char *conclusion, const struct buf *title, const stru
 	return body;
 }
 
-void summary_add_origin(struct buf *summary, const char *commit, const char *id, const char *url,
-			const json_t *details)
+static void add_origin(struct buf *summary, const char *commit, const char *id, const char *url,
+		       const json_t *details)
 {
 	buf_printf(summary, "\nCommit `%.7s`, run `%s`", commit, id);
 	if (url)
@@ -62,19 +86,20 @@ json_t *summary_of_job(const struct job *job, const json_t *details)
 
 json_t *summary_without_run(const json_t *details)
 {
-	auto_json json_t *expired = check_details_new(
-		"action_required", "The result is no longer stored", "Run it again.", BUTTON_RERUN);
 	auto_buf struct buf title = { 0 }, summary = { 0 };
 
-	if (!json_text_at(details, "conclusion"))
-		details = expired;
+	if (!json_text_at(details, "conclusion")) {
+		buf_puts(&title, "The result is no longer stored");
+		markdown_inline(&summary, "Run it again.");
+		return summary_body("action_required", &title, &summary, BUTTON_RERUN, NULL);
+	}
 	buf_puts(&title, json_text_at(details, "title"));
 	markdown_inline(&summary, json_text_at(details, "message"));
 	return summary_body(json_text_at(details, "conclusion"), &title, &summary,
 			    json_text_at(details, "button"), NULL);
 }
 
-static void add_verdict(struct buf *out, const struct outcome *outcome)
+static void add_outcome(struct buf *out, const struct outcome *outcome)
 {
 	static const char *const phrases[] = {
 		[ENDING_LOST] = "⚠️ outcome unknown",
@@ -107,7 +132,7 @@ static void add_table(struct buf *out, const struct result *result, const json_t
 		const struct outcome *outcome = &result->outcomes[i];
 
 		buf_printf(out, "| `%s` | ", result->job->steps[i].name);
-		add_verdict(out, outcome);
+		add_outcome(out, outcome);
 		buf_printf(out, " | %s |\n",
 			   outcome->ending >= ENDING_EXITED ? duration_text(outcome->ms).text : "");
 	}
@@ -195,8 +220,8 @@ static void add_failures(struct buf *out, const struct result *result, const str
 }
 
 /* Never "neutral" or "skipped": GitHub lets those satisfy a required check. */
-static const char *conclude(const struct result *result, const struct list *failed,
-			    struct buf *title)
+static const char *conclusion_of_result(const struct result *result, const struct list *failed,
+					struct buf *title)
 {
 	const struct outcome *main_outcome = &result->outcomes[result_main_step(result)];
 	size_t count = result->job->step_count - first_public_step(result->job);
@@ -229,14 +254,109 @@ json_t *summary_of_result(const struct run *run, const struct result *result,
 	for (size_t i = first_public_step(result->job); i < result->job->step_count; i++)
 		if (outcome_failed(&result->outcomes[i]))
 			list_add(&failed, result->job->steps[i].name);
-	conclusion = conclude(result, &failed, &title);
+	conclusion = conclusion_of_result(result, &failed, &title);
 	add_table(&summary, result, json_at(details, "skipped"));
 	add_reasons(&summary, result);
 	add_failing_tests(&summary, result->job, observations);
-	summary_add_origin(&summary, run->commit, run->id, run->html_url, details);
+	add_origin(&summary, run->commit, run->id, run->html_url, details);
 	add_failures(&text, result, &failed);
 	body = summary_body(conclusion, &title, &summary, BUTTON_RERUN, run->html_url);
 	if (text.len)
-		json_put(json_at(body, "output"), "text", cut(&text, MAX_FIELD));
+		json_put(json_at(body, "output"), "text", truncated(&text, MAX_FIELD));
 	return body;
+}
+
+static void add_changed_tests(struct buf *out, const struct verdict *verdict)
+{
+	static const char *const headings[TEST_GROUPS] = { [TESTS_FIXED] = "Fixed",
+							   [TESTS_BROKEN] = "Broken",
+							   [TESTS_STILL_FAILING] = "Still failing",
+							   [TESTS_MISSING] = "Missing",
+							   [TESTS_FLAKY] = "Flaky" };
+
+	for (size_t i = 0; i < TEST_GROUPS; i++) {
+		const struct named_tests *tests = &verdict->tests[i];
+
+		if (tests->count == 0)
+			continue;
+		buf_printf(out, "%s: ", headings[i]);
+		for (size_t j = 0; j < tests->names.len && j < NAMES_SHOWN; j++) {
+			buf_puts(out, j ? ", " : "");
+			markdown_code(out, tests->names.items[j], 60);
+		}
+		if (tests->count > NAMES_SHOWN)
+			buf_printf(out, " and %" PRId64 " more", tests->count - NAMES_SHOWN);
+		buf_puts(out, ". ");
+	}
+}
+
+static void add_verdict_row(struct buf *out, const struct verdict *verdict, const json_t *place)
+{
+	const char *phrase = verdict_phrase(verdict->kind), *url = json_text_at(place, "url");
+	auto_free char *where = xasprintf("%s:%" PRId64, json_text_at(place, "path"),
+					  json_number_at(place, "line"));
+
+	buf_puts(out, url ? "| [" : "| ");
+	markdown_code(out, where, 120);
+	if (url)
+		buf_printf(out, "](%s)", url);
+	buf_printf(out, " | %.*s | ", (int)strcspn(phrase, ":"), phrase);
+	add_changed_tests(out, verdict);
+	if (verdict->reason.message)
+		markdown_inline(out, verdict->reason.message);
+	buf_puts(out, " |\n");
+}
+
+/*
+ * A suggestion that breaks something is no fault of the pull request's, so that is neutral and not
+ * a failure. If nothing could be learned, someone must act.
+ */
+static const char *conclusion_of_verdicts(const json_t *run, const struct verdicts *verdicts,
+					  struct buf *title)
+{
+	size_t all = verdicts->count, good = 0, i;
+	const json_t *step;
+
+	json_array_foreach(json_at(run, "steps"), i, step) {
+		const char *ending = json_text_at(step, "ending"),
+			   *code = json_text_at(step, "reason.code");
+
+		if (streq(ending, "cancelled")) {
+			buf_puts(title, "Cancelled");
+			return "cancelled";
+		}
+		if (streq(ending, "lost") ||
+		    (streq(ending, "not_started") && !code_is(code, ERR_SKIPPED)))
+			all = 0;
+	}
+	if (all == 0) {
+		buf_puts(title, "The suggestions could not be tried");
+		return "action_required";
+	}
+	for (i = 0; i < all; i++)
+		good += verdict_is_good(&verdicts->items[i]);
+	buf_printf(title, "%zu of %zu suggestion%s work%s", good, all, all == 1 ? "" : "s",
+		   all == 1 ? "s" : "");
+	return good == all ? "success" : "neutral";
+}
+
+json_t *summary_of_verdicts(const json_t *run, const struct verdicts *verdicts,
+			    const json_t *details)
+{
+	auto_buf struct buf title = { 0 }, summary = { 0 };
+	const char *conclusion = conclusion_of_verdicts(run, verdicts, &title);
+
+	if (streq(conclusion, "action_required") && json_text_at(run, "reason.message")) {
+		markdown_inline(&summary, json_text_at(run, "reason.message"));
+		buf_puts(&summary, "\n\n");
+	}
+	buf_puts(&summary, "| Suggestion | Verdict | Details |\n|---|---|---|\n");
+	for (size_t i = 0; i < verdicts->count; i++)
+		add_verdict_row(
+			&summary, &verdicts->items[i],
+			json_object_get(json_at(details, "suggestions"), verdicts->items[i].id));
+	add_origin(&summary, json_text_at(run, "commit"), json_text_at(run, "id"),
+		   json_text_at(run, "html_url"), details);
+	return summary_body(conclusion, &title, &summary, BUTTON_RERUN,
+			    json_text_at(run, "html_url"));
 }

@@ -20,9 +20,3 @@ json_t *summary_without_run(const json_t *details);
 /* For a finished verification, given as callers see it. */
 json_t *summary_of_verdicts(const json_t *run, const struct verdicts *verdicts,
 			    const json_t *details);
-
-/* What those share. `conclusion` is NULL while the run is under way; the last two may be NULL. */
-json_t *summary_body(const char *conclusion, const struct buf *title, const struct buf *summary,
-		     const char *button, const char *url);
-void summary_add_origin(struct buf *summary, const char *commit, const char *id, const char *url,
-			const json_t *details);

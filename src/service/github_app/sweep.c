@@ -13,16 +13,16 @@
 #include "github_app/subscriptions.h"
 #include "store/deliveries.h"
 
-#define HORIZON (3 * DAY)     /* how long GitHub keeps a delivery */
-#define OVERLAP (15 * MINUTE) /* it can list one late */
+#define MAX_LOOKBACK (3 * DAY) /* how long GitHub keeps a delivery */
+#define OVERLAP (15 * MINUTE)  /* it can list one late */
 #define MAX_PAGES 100
 #define MAX_REDELIVERIES 200
 
-static int revive_checks(struct service *service, struct error *err)
+static int reschedule_checks(struct service *service, struct error *err)
 {
 	auto_list struct list ids = { 0 };
 
-	if (check_list_without_work(service->db, now_ms() - HORIZON, &ids, err) < 0)
+	if (check_list_without_work(service->db, now_ms() - MAX_LOOKBACK, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len; i++)
 		if (service_add_work(service, CHECK_WORK, ids.items[i], NULL, NULL, 0, err) < 0)
@@ -30,11 +30,11 @@ static int revive_checks(struct service *service, struct error *err)
 	return 0;
 }
 
-static int visit_repos(struct service *service, struct error *err)
+static int schedule_branch_sweeps(struct service *service, struct error *err)
 {
 	auto_list struct list repos = { 0 };
 
-	if (run_list_repos(service->db, now_ms() - HORIZON, &repos, err) < 0)
+	if (run_list_repos(service->db, now_ms() - MAX_LOOKBACK, &repos, err) < 0)
 		return -1;
 	return service_add_repo_work(service, BRANCHES_WORK, &repos, err);
 }
@@ -51,9 +51,9 @@ int sweep_branches(void *context, const struct work *work, int64_t *wait_ms, str
 	return 0; /* the next sweep is the retry */
 }
 
-/* The list is newest first, so the first entry for a GUID is how it stands. */
-static int recover(const struct app *app, const json_t *delivery, struct list *seen, size_t *sent,
-		   struct error *err)
+/* The list is newest first, so a GUID's first entry has its latest status. */
+static int redeliver_if_missed(const struct app *app, const json_t *delivery, struct list *seen,
+			       size_t *sent, struct error *err)
 {
 	const char *guid = json_text_at(delivery, "guid");
 	int64_t status = json_number_at(delivery, "status_code");
@@ -80,7 +80,7 @@ static int recover(const struct app *app, const json_t *delivery, struct list *s
 	return err->retry_ms ? -1 : 0;
 }
 
-static int recover_deliveries(const struct app *app, struct error *err)
+static int redeliver_missed(const struct app *app, struct error *err)
 {
 	struct github *github = app->service->github;
 	auto_free char *url = xasprintf("%s/app/hook/deliveries?per_page=100", github->api_url);
@@ -100,7 +100,7 @@ static int recover_deliveries(const struct app *app, struct error *err)
 			if (parse_timestamp(json_text_at(delivery, "delivered_at")) <
 			    swept - OVERLAP)
 				return deliveries_set_swept(app->service->db, began, err);
-			if (recover(app, delivery, &seen, &sent, err) < 0)
+			if (redeliver_if_missed(app, delivery, &seen, &sent, err) < 0)
 				return -1;
 			if (sent == MAX_REDELIVERIES)
 				return 0; /* the rest are for the next sweep */
@@ -115,8 +115,9 @@ int sweep_handle(void *context, const struct work *work, int64_t *wait_ms, struc
 
 	(void)work;
 	*wait_ms = app->service->config->github.sweep_interval;
-	if (revive_checks(app->service, err) < 0 || visit_repos(app->service, err) < 0 ||
-	    (app->secrets.path && recover_deliveries(app, err) < 0))
+	if (reschedule_checks(app->service, err) < 0 ||
+	    schedule_branch_sweeps(app->service, err) < 0 ||
+	    (app->secrets.path && redeliver_missed(app, err) < 0))
 		log_warning(err->message, "code", err->code, "during", "the sweep");
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* Every so often, puts right what a missed delivery or a long outage has left undone. */
+/* Periodic repairs after a missed delivery or a long outage: checks, branches and redeliveries. */
 #pragma once
 
 #include "queue/workers.h"

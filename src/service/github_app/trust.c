@@ -3,10 +3,13 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "github_app/pusher.h"
+#include "github/rest.h"
+#include "http/url.h"
+#include "job/names.h"
 #include "store/heads.h"
 
-#define EARLIER_TRIES 3
+/* How often to retry while GitHub's API, or another worker, catches up. */
+#define LAG_TRIES 3
 
 int trust_user(const struct delivery_context *context, const char *login, struct error *err)
 {
@@ -24,8 +27,90 @@ int trust_sender_commands(const struct delivery_context *context, struct error *
 	return sender && !ends_with(sender, "[bot]") ? trust_user(context, sender, err) : 0;
 }
 
-static int load(const struct delivery_context *context, const char *commit, struct pull_head *head,
-		struct error *err)
+/* As a webhook's `sender` and `before`. */
+struct push {
+	char *sender; /* NULL if it cannot be known */
+	char *onto;   /* NULL if the pull request was opened at this commit */
+};
+
+static void push_release(struct push *push)
+{
+	free(push->sender);
+	free(push->onto);
+	*push = (struct push){ 0 };
+}
+
+/* Leaves *activity NULL if the branch is in a fork that the App cannot read, or is gone. */
+static int read_activity(const struct delivery_context *context, json_t **activity,
+			 struct error *err)
+{
+	const char *branch = field_text(context->fields, "pull_request.head.ref");
+	auto_free char *name =
+		xstrdup(field_text(context->fields, "pull_request.head.repo.full_name"));
+	auto_free char *ref = url_encode(branch ? branch : "", "");
+	auto_free char *path = xasprintf("/activity?ref=refs%%2Fheads%%2F%s&per_page=1", ref);
+	struct repo holder = context->repo; /* with our own repository's token */
+
+	holder.name = name;
+	if (!branch || !is_repo_name(name) || rest_get(&holder, path, activity, err) == 0)
+		return 0;
+	if (err->retry_ms)
+		return -1;
+	log_info("cannot tell who pushed", "repo", name, "because", err->message);
+	return 0;
+}
+
+static void push_from_activity(const struct delivery_context *context, const json_t *entry,
+			       struct push *push)
+{
+	const char *actor = json_text_at(entry, "actor.login"),
+		   *onto = json_text_at(entry, "before");
+	int64_t pushed = parse_timestamp(json_text_at(entry, "timestamp")),
+		opened = parse_timestamp(field_text(context->fields, "pull_request.created_at"));
+
+	if (!pushed || !onto)
+		return;
+	/*
+	 * An author who opens a pull request answers for what its branch already held. On a fork,
+	 * that holds only if the author also made the push, since the branch could be someone
+	 * else's.
+	 */
+	if (streq(actor, context->pull.author) ? pushed <= opened
+					       : pushed < opened && !context->pull.from_fork)
+		*push = (struct push){ xstrdup(context->pull.author) };
+	else
+		*push = (struct push){ xstrdup(actor), xstrdup(onto) };
+}
+
+/*
+ * Finds who pushed the delivery's commit. A webhook says so itself. A poll finds only the new head,
+ * so the branch's activity is read.
+ */
+static int find_push(const struct delivery_context *context, struct push *push, struct error *err)
+{
+	const char *head = field_text(context->fields, "pull_request.head.sha");
+	auto_json json_t *activity = NULL;
+	const json_t *latest;
+
+	if (!delivery_is_polled(context)) {
+		*push = (struct push){ xstrdup(field_text(context->fields, "sender.login")),
+				       xstrdup(field_text(context->fields, "before")) };
+		return 0;
+	}
+	if (read_activity(context, &activity, err) < 0)
+		return -1;
+	/* Only the latest entry counts: anyone with the branch can push an earlier commit again. */
+	latest = json_array_get(activity, 0);
+	if (streq(json_text_at(latest, "after"), head))
+		push_from_activity(context, latest, push);
+	else if (activity && streq(context->pull.head, head) && context->work->failures < LAG_TRIES)
+		return error_retry(err, ERR_GITHUB_BEHIND, 1,
+				   "GitHub does not yet say who pushed %.7s", head);
+	return 0;
+}
+
+static int load_head(const struct delivery_context *context, const char *commit,
+		     struct pull_head *head, struct error *err)
 {
 	return head_load(context->service->db, context->repo.id, context->pull.number, commit, head,
 			 err);
@@ -46,13 +131,13 @@ static int is_push_trusted(const struct delivery_context *context, const struct 
 	/* Whatever is on a branch of this repository was put there by someone with write access. */
 	if (status <= 0 || (by_author && (!onto || !context->pull.from_fork)))
 		return status;
-	if (onto && (status = load(context, onto, &before, err)) != 0)
+	if (onto && (status = load_head(context, onto, &before, err)) != 0)
 		return status < 0 ? -1 : before.trusted;
-	/* Polling misses pushes, so there a commit that we never saw can be anyone's. */
+	/* Polling can miss a push, so with polling a commit that we never saw could be anyone's. */
 	if (!onto || (!context->pull.from_fork && !delivery_is_polled(context)))
 		return trust_user(context, context->pull.author, err);
-	/* Another worker may have the delivery that brought it. */
-	if (context->work->failures < EARLIER_TRIES)
+	/* Another worker may still be handling the push of the commit underneath. */
+	if (context->work->failures < LAG_TRIES)
 		return error_retry(err, ERR_GITHUB_BEHIND, 1,
 				   "the delivery for %.7s has not been dealt with", onto);
 	return 0;
@@ -61,9 +146,9 @@ static int is_push_trusted(const struct delivery_context *context, const struct 
 int trust_pushed_commit(const struct delivery_context *context, struct error *err)
 {
 	const json_t *fields = context->fields;
-	auto_push struct push push = { 0 };
+	auto_with(push_release) struct push push = { 0 };
 	int trusted =
-		push_find(context, &push, err) < 0 ? -1 : is_push_trusted(context, &push, err);
+		find_push(context, &push, err) < 0 ? -1 : is_push_trusted(context, &push, err);
 	struct pull_head head = {
 		.trusted = trusted > 0,
 		.event_ms = parse_timestamp(field_text(fields, "pull_request.updated_at")),
@@ -82,17 +167,19 @@ int trust_pushed_commit(const struct delivery_context *context, struct error *er
 int trust_head(const struct delivery_context *context, struct error *err)
 {
 	struct pull_head head;
-	int known = load(context, context->pull.head, &head, err);
+	int known = load_head(context, context->pull.head, &head, err);
 
 	if (known != 0)
 		return known < 0 ? -1 : head.trusted;
-	/* A poll has yet to find it, or another worker to judge it. */
+	/* With polling, the push has yet to be found or handled. */
 	if (context->service->config->github.poll_interval)
-		return context->work->failures < EARLIER_TRIES
+		return context->work->failures < LAG_TRIES
 			       ? error_retry(err, ERR_GITHUB_BEHIND, 1,
 					     "%.7s has not been dealt with", context->pull.head)
 			       : 0;
-	/* It is older than our records. A branch here takes write access; a fork does not. */
+	/*
+	 * We have no record of it. Pushing to a branch here needs write access; to a fork does not.
+	 */
 	return context->pull.from_fork ? 0 : trust_user(context, context->pull.author, err);
 }
 
@@ -100,15 +187,15 @@ int trust_head_was_seen(const struct delivery_context *context, int64_t comment_
 			struct error *err)
 {
 	struct pull_head head;
-	int known = load(context, context->pull.head, &head, err);
+	int known = load_head(context, context->pull.head, &head, err);
 
 	/*
-	 * An old commit that is pushed again is as unseen as a new one, and between two polls that
-	 * can happen without a trace.
+	 * A commit that was replaced and then pushed again counts as unseen. With polling, that can
+	 * happen between two polls without our knowing, so nothing counts as seen.
 	 */
 	if (known <= 0 || !head.latest || context->service->config->github.poll_interval)
 		return known < 0 ? -1 : 0;
-	/* GitHub's times are whole seconds, so the order of arrival settles a tie. */
+	/* GitHub's times are whole seconds, so a tie goes by which delivery reached us first. */
 	return head.event_ms < comment_ms ||
 	       (head.event_ms == comment_ms &&
 		head.received_ms < field_number(context->fields, "received_ms"));

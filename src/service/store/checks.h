@@ -9,7 +9,8 @@ struct check {
 	char *repo;
 	int64_t pull;
 	char *head;
-	char *run_id, *digest, *details;
+	char *run_id, *digest;
+	char *details; /* the column `notice`; see github_app/check.h */
 	bool asked;
 	int64_t github_id, annotated;
 	char *conclusion;

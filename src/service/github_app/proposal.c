@@ -1,11 +1,10 @@
-/* A pull request changes .github/ranproof.yml. Its version decides nothing until it is merged. */
-#include "github_app/events.h"
+#include "github_app/proposal.h"
 
 #include <string.h>
 
 #include "base/text.h"
 #include "config/repository.h"
-#include "github_app/check_details.h"
+#include "github_app/check.h"
 
 /* Returns 1, or 0 if the head has no such file. An invalid one is 1, with a code in `fault`. */
 static int read_proposal(const struct delivery_context *context, struct proposal *proposal,
@@ -22,9 +21,9 @@ static int read_proposal(const struct delivery_context *context, struct proposal
 	return 1;
 }
 
-/* A branch that is merely behind the default one differs from it too. */
-static int is_changed(const struct delivery_context *context, const struct buf *text,
-		      struct error *err)
+/* Differing from the default branch's file is not enough, as the branch may only be behind. */
+static int pull_changes_configuration(const struct delivery_context *context,
+				      const struct buf *text, struct error *err)
 {
 	auto_list struct list paths = { 0 };
 	int known;
@@ -44,8 +43,8 @@ static void report_invalid(struct launch *launch, const struct error *fault)
 	auto_list struct list parts = { 0 };
 	int64_t line;
 
-	launch_without_run(launch, check_details_new("failure", "The new configuration is invalid",
-						     fault->message, NULL));
+	launch_without_run(launch, "failure", "The new configuration is invalid", fault->message,
+			   NULL);
 	list_split(&parts, fault->message, ":");
 	if (parts.len > 2 && parse_number(parts.items[1], INT32_MAX, &line)) {
 		json_put_text(launch->details, "path", parts.items[0]);
@@ -60,25 +59,20 @@ int proposal_validate(struct launch *launch, const struct delivery_context *cont
 	struct error fault;
 	int status = read_proposal(context, &proposal, &fault, err);
 
-	if (status <= 0 || (status = is_changed(context, &proposal.text, err)) <= 0)
+	if (status <= 0 || (status = pull_changes_configuration(context, &proposal.text, err)) <= 0)
 		return status;
 	launch_init(launch, context, CHECK_CONFIGURATION);
 	if (fault.code[0])
 		report_invalid(launch, &fault);
 	else if (proposal.project.pull_request.len)
 		launch_without_run(
-			launch,
-			check_details_new(
-				"success", "The new configuration is valid",
-				"It takes effect once it is merged. A writer who has read it, and the commit, can press Run it once to try its tasks now.",
-				BUTTON_TRY));
+			launch, "success", "The new configuration is valid",
+			"It takes effect once it is merged. A writer who has read it, and the commit, can press Run it once to try its tasks now.",
+			BUTTON_TRY);
 	else
 		launch_without_run(
-			launch,
-			check_details_new(
-				"success", "The new configuration is valid",
-				"It has no pull_request tasks, so it will check no pull request.",
-				NULL));
+			launch, "success", "The new configuration is valid",
+			"It has no pull_request tasks, so it will check no pull request.", NULL);
 	return 0;
 }
 
