@@ -21,7 +21,7 @@ void log_set_level(enum log_level level)
 	least_level = level;
 }
 
-/* Values may be a stranger's, so no control character gets through. */
+/* Values may be untrusted, so every control character is escaped. */
 static void put_pair(struct buf *line, const char *key, const char *value)
 {
 	auto_buf struct buf text = { 0 };

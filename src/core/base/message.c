@@ -48,7 +48,10 @@ ssize_t message_receive(int socket, void *data, size_t size, int *fds, size_t co
 
 	for (size_t i = 0; i < count; i++)
 		fds[i] = -1;
-	/* A peer that hung up with messages unread is reported once, before those that it sent. */
+	/*
+	 * If the peer hung up without reading everything, the first call reports that as an error,
+	 * and the messages that it sent still follow.
+	 */
 	while ((len = recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) < 0)
 		if (errno != EINTR && errno != ECONNRESET)
 			return error_sys(err, "cannot receive a message");

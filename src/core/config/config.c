@@ -61,25 +61,25 @@ static int add_docker(const struct docker_config *docker, struct list *plugins, 
 	return 0;
 }
 
-/* Whether what is sent to this URL, which may be NULL, is safe from onlookers. */
-static bool is_private_route(const char *url)
+/* Whether nobody else can read what is sent to this URL, which may be NULL. */
+static bool is_safe_for_secrets(const char *url)
 {
 	return url && (after_prefix(url, "https://") || after_prefix(url, "http://127.0.0.1:"));
 }
 
-/* What no setting can check alone. */
-static int check_together(const struct config *config, struct error *err)
+/* Checks the rules that involve more than one setting. */
+static int check_across_settings(const struct config *config, struct error *err)
 {
 	if (!config->github.app_id != !config->github.private_key_file)
 		return error_set(
 			err, ERR_INVALID_CONFIG,
 			"'github.app_id' and 'github.private_key_file' go together; set both");
-	/* Not as the setting's form, whose message would quote a password. */
+	/* This is checked here, since the schema's message would quote the URL and its password. */
 	if (config->database_url && !after_prefix(config->database_url, "postgresql://") &&
 	    !after_prefix(config->database_url, "postgres://"))
 		return error_set(err, ERR_INVALID_CONFIG,
 				 "'database_url' must start with postgresql://");
-	if (config->actions.live && !is_private_route(config->public_url))
+	if (config->actions.live && !is_safe_for_secrets(config->public_url))
 		return error_set(
 			err, ERR_INVALID_CONFIG,
 			"'actions.live' needs a 'public_url' that starts with https://, for runners to call");
@@ -101,7 +101,7 @@ int config_load(const char *file, struct config *config, struct error *err)
 	if (config->database_url && url_may_hold_password(config->database_url))
 		list_add(&config->key_files, path);
 	if (schema_read_environment("RANPROOF", operator_settings, config, err) < 0 ||
-	    check_together(config, err) < 0)
+	    check_across_settings(config, err) < 0)
 		return -1;
 	if (config->docker.image && add_docker(&config->docker, &sandbox->plugins, err) < 0)
 		return -1;

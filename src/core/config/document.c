@@ -25,7 +25,7 @@ const char *pasted_character(const char *text)
 	return after_prefix(text, "\u00a0") ? "a no-break space" : NULL;
 }
 
-/* These cannot be seen, so an error near one has to say that it is there. */
+/* A character that was pasted in place of ASCII is hard to see, so a nearby error names it. */
 static void mention_pasted(const struct buf *text, int first, int last, struct error *err)
 {
 	const char *found = NULL;
@@ -46,7 +46,7 @@ static void mention_pasted(const struct buf *text, int first, int last, struct e
 			   found_on, found);
 }
 
-void document_blame(const struct document *document, int line, struct error *err)
+void document_add_place(const struct document *document, int line, struct error *err)
 {
 	/* Broken syntax may be noticed only on a later line. */
 	mention_pasted(document->text, document->loaded ? line : 1, line, err);
@@ -54,7 +54,7 @@ void document_blame(const struct document *document, int line, struct error *err
 }
 
 /* libyaml names the rule that was broken. These are the habits that usually break them. */
-static const char *advice(const yaml_parser_t *parser)
+static const char *syntax_advice(const yaml_parser_t *parser)
 {
 	const char *problem = parser->problem ? parser->problem : "";
 	const char *context = parser->context ? parser->context : "";
@@ -87,7 +87,7 @@ static int syntax_error(const struct document *document, const yaml_parser_t *pa
 		for (size_t i = 0; i < parser->problem_offset && i < text->len; i++)
 			line += text->data[i] == '\n';
 	error_fill(err, ERR_INVALID_CONFIG, 0, "%s%s",
-		   parser->problem ? parser->problem : "invalid YAML", advice(parser));
+		   parser->problem ? parser->problem : "invalid YAML", syntax_advice(parser));
 	return document_locate(document, line, err);
 }
 
@@ -96,7 +96,7 @@ struct shape {
 };
 
 /* Returns what is wrong with the file at this event, or NULL. */
-static const char *follow_shape(struct shape *shape, const yaml_event_t *event)
+static const char *check_event(struct shape *shape, const yaml_event_t *event)
 {
 	bool scalar = event->type == YAML_SCALAR_EVENT;
 	bool opens =
@@ -131,7 +131,7 @@ static int check_shape(const struct document *document, const struct buf *text, 
 			return syntax_error(document, &parser, text, err);
 		if (event.type == YAML_STREAM_END_EVENT)
 			return 0;
-		if ((defect = follow_shape(&shape, &event))) {
+		if ((defect = check_event(&shape, &event))) {
 			error_fill(err, ERR_INVALID_CONFIG, 0, "%s", defect);
 			return document_locate(document, event.start_mark.line + 1, err);
 		}

@@ -25,9 +25,9 @@ int document_load(struct document *document, const char *name, const struct buf 
 	 document_locate(document, node_line(node), err))
 
 /* Puts the file and line before the message in `err`. */
-#define document_locate(document, line, err) (document_blame(document, (int)(line), err), -1)
+#define document_locate(document, line, err) (document_add_place(document, (int)(line), err), -1)
 
-void document_blame(const struct document *document, int line, struct error *err);
+void document_add_place(const struct document *document, int line, struct error *err);
 
 /* What a web page or a word processor put at the start of `text` in place of ASCII, or NULL. */
 const char *pasted_character(const char *text);

@@ -16,7 +16,7 @@ void config_hide(struct config *config, const char *path)
 	if (real)
 		list_add(&config->sandbox.hidden, real);
 	else if (path && path[0] == '/')
-		list_add(&config->sandbox.hidden, path); /* it may be made later */
+		list_add(&config->sandbox.hidden, path); /* it may be created later */
 }
 
 /* A password can stand before an "@" or among the parameters, whose names can be encoded. */

@@ -3,7 +3,7 @@
 
 #include "config/config.h"
 
-/* Has sandboxes cover `path`, which may be NULL. */
+/* Hides `path`, which may be NULL, from every sandbox. */
 void config_hide(struct config *config, const char *path);
 
 /* Fills in `key_files`, and hides each. */

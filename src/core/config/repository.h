@@ -7,7 +7,7 @@
 /* Where the file may be, in order of preference. */
 extern const char *const project_files[2];
 
-/* The forms that the operator's file shares. */
+/* The operator's file uses these too. */
 extern const struct form host_form, assignment_form;
 
 /* Release `project` in any case, here and below. */

@@ -139,7 +139,7 @@ static void anchor_path(const char *file, char **path)
 	*path = xasprintf("%.*s/%s", (int)(slash - file), file, relative);
 }
 
-/* A folder that really is called ~ comes first, as data may have been stored in it. */
+/* Expands "~/", unless a folder that is really called "~" exists: it may already hold data. */
 static void resolve_path(const char *file, char **path)
 {
 	const char *home = getenv("HOME");

@@ -111,7 +111,7 @@ static bool is_runner(const char *text)
 	       strrchr(address, ':') && strrchr(address, ':') != address;
 }
 
-/* Less is surely megabytes without their unit. */
+/* A smaller value is surely megabytes that were written without their unit. */
 static bool is_memory(const char *text)
 {
 	int64_t bytes;

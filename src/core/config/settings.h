@@ -1,4 +1,4 @@
-/* What the operator's file may say, and what holds where it is silent. */
+/* The settings of the operator's file, and their defaults. */
 #pragma once
 
 #include "config/config.h"

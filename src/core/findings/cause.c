@@ -207,8 +207,10 @@ bool cause_of_step(const struct step_output *step, const char *baseline_excerpt,
 		*cause = cause_from(best);
 		return true;
 	}
-	/* The baseline has this error too. It may be why both fail, or a log of both that is
-	 * harmless. */
+	/*
+	 * The baseline has this error too. It may be why both fail, or a log of both that is
+	 * harmless.
+	 */
 	if (best)
 		buf_puts(&last, best->message);
 	if (!last.len)

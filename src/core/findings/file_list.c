@@ -77,7 +77,8 @@ void file_list_add(struct file_list *files, const char *paths, size_t len)
 	merge(files, more, count);
 }
 
-/* How many files sort before those that end with `suffix`; or, with `past`, before or among them.
+/*
+ * How many files sort before those that end with `suffix`; or, with `past`, before or among them.
  */
 static size_t bound(const struct file_list *files, const char *suffix, bool past)
 {

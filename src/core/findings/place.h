@@ -17,6 +17,7 @@ struct place {
  */
 bool place_find(const char *text, struct place *place);
 
-/* Whether a line is only a place, or one with no more than the name of its function or exception.
+/*
+ * Whether a line is only a place, or one with no more than the name of its function or exception.
  */
 bool place_is_bare(const char *line);

@@ -188,7 +188,8 @@ static void read_line(struct reader *reader, struct line *line)
 	}
 }
 
-/* Go names a package after its tests' output, and npm a workspace's directory after its script's.
+/*
+ * Go names a package after its tests' output, and npm a workspace's directory after its script's.
  */
 static void read_backwards(struct reader *reader)
 {

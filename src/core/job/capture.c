@@ -7,7 +7,7 @@
 
 #define OMISSION "\n[… output omitted …]\n"
 
-/* The sizes of gaps are only claims, and enough of them would overflow the count. */
+/* The size of a gap is untrusted, and enough of them would overflow the count. */
 #define MAX_TOTAL ((int64_t)1 << 52)
 
 static bool is_whole(const struct capture *capture)
@@ -34,7 +34,7 @@ void capture_skip(struct capture *capture, int64_t bytes)
 	buf_resize(&capture->tail, 0);
 }
 
-/* Repair can triple the length, so each end is repaired first and then cut to size. */
+/* Repairing UTF-8 can triple the length, so each end is repaired first and then cut to size. */
 static void add_start(struct buf *text, const struct buf *bytes, size_t max)
 {
 	auto_buf struct buf repaired = { 0 };

@@ -22,5 +22,8 @@ bool changes_are_collected(const struct job *job);
 /* Finds what it sent back, which the result owns. */
 int changes_find(const struct result *result, const struct buf **patch, struct error *err);
 
-/* Fails unless a step of ours passed: with its own reason, or else with `code` and what it said. */
+/*
+ * Fails unless a step of ours passed. The error is the step's own reason if it has one, and
+ * otherwise `code` with the step's standard error.
+ */
 int changes_check_step(const struct outcome *outcome, struct code code, struct error *err);

@@ -5,7 +5,7 @@
 
 #include "wire/event.h"
 
-/* One that was too large has less data than its size. */
+/* A file that was too large to send has less data than its size. */
 struct collected_file {
 	char *path;
 	int64_t size;
@@ -25,7 +25,8 @@ void collected_add(struct collected *collected, const struct event *event);
 /* NULL if there is none. */
 const struct collected_file *collected_find(const struct collected *collected, const char *path);
 
-/* Fills `contents` with the file as it was. False if it is not all there, or is over `max` bytes.
+/*
+ * Fills `contents` with the file as it was. False if it is not all there, or is over `max` bytes.
  */
 bool collected_read(const struct collected_file *file, int64_t max, struct buf *contents);
 

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-/* Spells "**.c" as "**" and "*.c", and leaves out ".". */
+/* Splits a pattern into names. "**.c" becomes "**" and "*.c", and "." is left out. */
 static void split_pattern(struct list *parts, const char *pattern)
 {
 	auto_list struct list names = { 0 };
@@ -50,7 +50,7 @@ bool glob_match(const char *pattern, const char *path)
 bool glob_selects(const struct list *patterns, const struct list *paths)
 {
 	for (size_t i = 0; i < paths->len; i++) {
-		/* A list that starts by taking back must mean everything else. */
+		/* A list that starts with an exclusion selects everything else. */
 		bool selected = patterns->len && patterns->items[0][0] == '!';
 
 		for (size_t j = 0; j < patterns->len; j++) {

@@ -11,5 +11,5 @@
  */
 bool glob_match(const char *pattern, const char *path);
 
-/* Whether `patterns` select one of `paths`. A pattern after "!" takes back earlier matches. */
+/* Whether `patterns` select one of `paths`. A pattern after "!" excludes earlier matches. */
 bool glob_selects(const struct list *patterns, const struct list *paths);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* Stored jobs hold these. */
+/* These names are in stored jobs, so they cannot change. */
 #define LABEL_TASK "task"
 #define LABEL_FIX "fix"
 #define LABEL_ATTEMPT "attempt"

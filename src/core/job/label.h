@@ -1,9 +1,12 @@
-/* What a planner notes on a step, so that a stored job and its events are all a result needs. */
+/*
+ * Labels that a planner puts on steps, so that a result can be made from a stored job and its
+ * events alone.
+ */
 #pragma once
 
 #include "wire/job.h"
 
-/* Who a step is to callers. The strings are borrowed. */
+/* What callers know a step as. The strings are borrowed. */
 struct step_identity {
 	const char *task; /* in a verification, other steps share it */
 	const char *fix;  /* its id; NULL for the baseline, and outside a verification */

@@ -19,7 +19,7 @@ static int64_t first_set(int64_t a, int64_t b, int64_t c)
 	return a ? a : b ? b : c;
 }
 
-/* Gives a step as much of `asked` as the operator's egress covers. None at all is a refusal. */
+/* Allows the step the part of `asked` that the operator's egress covers. Fails if there is none. */
 static int allow_host(const struct plan *plan, struct step *step, const char *asked,
 		      struct error *err)
 {
@@ -90,7 +90,10 @@ static int add_checkout(const struct plan *plan, struct job *job, struct error *
 	return project->submodules ? allow_host(plan, step, "*", err) : 0;
 }
 
-/* To learn a tool's version is to run it, and some hand over to a program in the home directory. */
+/*
+ * The step runs each tool to learn its version, and some tools run a program from the home
+ * directory. So it must not see /source.
+ */
 static void add_tools(const struct plan *plan, struct job *job)
 {
 	struct step *step = add_setup(plan, job, STEP_TOOLS, tools_script);
@@ -99,7 +102,7 @@ static void add_tools(const struct plan *plan, struct job *job)
 	label_add(step, JOB_NO_SOURCE_LABEL, "");
 }
 
-/* It cannot fail, for then nothing would run. */
+/* The script ignores every error, since a set-up step that failed would stop the whole job. */
 static void add_file_list(const struct plan *plan, struct job *job)
 {
 	struct step *step = add_setup(plan, job, STEP_FILES,
@@ -119,7 +122,7 @@ static void use_tools(const struct plan *plan, struct step *step)
 		const char *tool = tools->items[i];
 
 		list_addf(&step->path, TOOLS_DIR "/%.*s/bin", (int)strcspn(tool, "="), tool);
-		/* Otherwise Maven and Go could each pass over the one on the PATH. */
+		/* Without these variables, Maven and Go could ignore the toolchain on the PATH. */
 		if (after_prefix(tool, "java="))
 			list_add(&step->env, "JAVA_HOME=" TOOLS_DIR "/java");
 		if (after_prefix(tool, "go="))
@@ -127,7 +130,7 @@ static void use_tools(const struct plan *plan, struct step *step)
 	}
 }
 
-/* Fills in what every one of the caller's steps has. The request has the last word. */
+/* Fills in what all of the caller's steps have. The request's values override the task's. */
 static int finish_step(const struct plan *plan, const struct task *task, struct step *step,
 		       struct error *err)
 {

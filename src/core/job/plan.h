@@ -31,7 +31,7 @@ struct plan {
 /* For a request without fixes. Release `job` in any case. */
 int plan_job(const struct plan *plan, struct job *job, struct error *err);
 
-/* The parts of that, for a planner that has its own idea of the steps between the first two. */
+/* The parts of plan_job(), for a planner that adds its own steps between the first two. */
 int plan_begin(const struct plan *plan, struct job *job, struct error *err);
 void plan_end(const struct plan *plan, struct job *job);
 

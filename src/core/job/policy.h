@@ -11,10 +11,11 @@ struct limits {
 	int64_t processes;
 	int64_t stream_output, job_output;
 	int64_t workspace_size, workspace_idle;
-	int64_t workspaces; /* a token */
+	int64_t workspaces; /* per token */
 	int64_t webhook_size, request_size, yaml_size;
-	int64_t queued_runs, actions_jobs, writes_per_minute, writes_per_hour; /* an installation */
-	int64_t daily_minutes;                                                 /* a repository */
+	/* These four are per installation. */
+	int64_t queued_runs, actions_jobs, writes_per_minute, writes_per_hour;
+	int64_t daily_minutes; /* per repository */
 	int64_t fixes, patch_size, report_size;
 	int64_t local_jobs;
 	int64_t retention;

@@ -27,8 +27,8 @@ int project_check_task(const struct project *project, const char *name, struct e
 	return error_set(err, ERR_UNKNOWN_TASK, "there is no task '%s'; %s", name, hint);
 }
 
-static int visit(const struct project *project, const char *name, size_t depth, struct list *order,
-		 struct error *err)
+static int add_after_needs(const struct project *project, const char *name, size_t depth,
+			   struct list *order, struct error *err)
 {
 	const struct task *task = project_task(project, name);
 
@@ -40,7 +40,7 @@ static int visit(const struct project *project, const char *name, size_t depth, 
 		return error_set(err, ERR_INVALID_CONFIG, "the task '%s' needs itself, in the end",
 				 name);
 	for (size_t i = 0; i < task->needs.len; i++)
-		if (visit(project, task->needs.items[i], depth + 1, order, err) < 0)
+		if (add_after_needs(project, task->needs.items[i], depth + 1, order, err) < 0)
 			return -1;
 	list_add(order, name);
 	return 0;
@@ -49,9 +49,10 @@ static int visit(const struct project *project, const char *name, size_t depth, 
 int project_order(const struct project *project, const char *name, struct list *order,
 		  struct error *err)
 {
-	if (project_task(project, INSTALL_TASK) && visit(project, INSTALL_TASK, 0, order, err) < 0)
+	if (project_task(project, INSTALL_TASK) &&
+	    add_after_needs(project, INSTALL_TASK, 0, order, err) < 0)
 		return -1;
-	return visit(project, name, 0, order, err);
+	return add_after_needs(project, name, 0, order, err);
 }
 
 static void task_release(struct task *task)

@@ -14,7 +14,7 @@
 #define MAX_METADATA 16384
 #define MAX_ARGUMENT ((size_t)128 << 10) /* the kernel's own limit */
 #define MIN_MEMORY ((int64_t)1 << 20)
-/* What stands for a limit that the operator has not set. */
+/* The ceiling for a quantity that the operator has not limited. */
 #define MAX_QUANTITY ((int64_t)1 << 48)
 
 static int check_items(const char *key, const struct list *list, bool (*valid)(const char *),

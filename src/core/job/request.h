@@ -15,7 +15,7 @@ struct request {
 	struct buf input;
 	struct list allow_hosts;
 	int64_t timeout_ms, memory_bytes, processes, max_output_bytes; /* 0: the default */
-	struct fixes fixes; /* any make it a verification */
+	struct fixes fixes; /* if there are any, it is a verification */
 	int64_t repeats;
 	json_t *metadata;
 	char *callback_url;

@@ -62,8 +62,8 @@ size_t public_steps_end(const struct job *job)
 	return end;
 }
 
-/* A failure of ours is shown on the caller's steps, as their reason for not starting. */
-static void blame_setup(const struct result *result, struct reason *reason)
+/* Callers do not see set-up steps, so one's failure becomes the reason on their own steps. */
+static void take_setup_failure(const struct result *result, struct reason *reason)
 {
 	for (size_t i = 0; i < first_public_step(result->job); i++) {
 		const struct outcome *setup = &result->outcomes[i];
@@ -95,7 +95,7 @@ static void end_step(struct result *result, const struct event *event)
 	outcome->ms = event->ms;
 	take_reason(&outcome->reason, event);
 	if (code_is(event->code, ERR_SKIPPED) && !step->setup)
-		blame_setup(result, &outcome->reason);
+		take_setup_failure(result, &outcome->reason);
 }
 
 static void end_job(struct result *result, const struct event *event)
@@ -221,7 +221,7 @@ int result_main_step(const struct result *result)
 		const struct outcome *outcome = &result->outcomes[i];
 		struct step_identity identity = step_identity(&job->steps[i]);
 
-		/* A verification skips a step that it does not need, or for an earlier failure. */
+		/* Neither the baseline nor a skipped step can stand for a verification. */
 		if (verifies && (!identity.fix || outcome_skipped(outcome)))
 			continue;
 		if (!outcome_passed(outcome))

@@ -49,7 +49,7 @@ void result_close(struct result *result, enum ending ending, const struct error 
 
 bool outcome_passed(const struct outcome *outcome);
 
-/* Whether the command ran to an end of its own making, and that end was bad. */
+/* Whether the command failed by its own doing, and was not cancelled, lost or never started. */
 bool outcome_failed(const struct outcome *outcome);
 
 /* Whether it did not start only because of how an earlier task ended. */
@@ -63,7 +63,7 @@ int result_main_step(const struct result *result);
 /* Set-up steps come first, and callers never see them: their step 0 is this one. */
 size_t first_public_step(const struct job *job);
 
-/* Just past the last that they see. A step of ours may follow. */
+/* The position after the last step that callers see. A step of ours may follow. */
 size_t public_steps_end(const struct job *job);
 
 void result_release(struct result *result);

@@ -8,7 +8,7 @@
 #include "base/utf8.h"
 #include "job/label.h"
 
-/* The text of each stream of a step: less, when there are many to share it. */
+/* How much text is shown of each stream of a step. It is less if the job has many steps. */
 #define STEP_TEXT ((size_t)8 << 10)
 #define STEP_LEAST_TEXT ((size_t)512)
 #define STEPS_TEXT ((size_t)1 << 20)

@@ -36,7 +36,8 @@ static size_t split_name(const char *name, int *line)
 	return mark && streq(rest, ")") ? (size_t)(mark - name) : strlen(name);
 }
 
-/* Tests end in any order. Doc-tests of one item are told apart by order, so it must be the lines'.
+/*
+ * Tests end in any order. Doc-tests of one item are told apart by order, so it must be the lines'.
  */
 static int compare(const void *a, const void *b)
 {
@@ -44,7 +45,7 @@ static int compare(const void *a, const void *b)
 			  (*(struct open_test *const *)b)->name);
 }
 
-static void describe(struct failure *failure, const char *output)
+static void fill_failure(struct failure *failure, const char *output)
 {
 	const char *panic = strstr(output, " panicked at "), *text = output;
 
@@ -88,7 +89,7 @@ static void add_tests(struct cargo *self)
 				failure.file = xstrndup(test->name, strcspn(test->name, " "));
 				failure.line = line;
 			}
-			describe(&failure, buf_text(&test->output));
+			fill_failure(&failure, buf_text(&test->output));
 			self->target_failed = true;
 		}
 		test_report_add_test(self->report, (struct test){ name.data, test->status },
@@ -104,7 +105,7 @@ static void add_target_failure(struct cargo *self)
 	char unnamed[] = "a test program", *target = self->target.len ? self->target.data : NULL;
 	struct failure failure = { 0 };
 
-	describe(&failure, buf_text(&self->output));
+	fill_failure(&failure, buf_text(&self->output));
 	test_report_add_test(self->report,
 			     (struct test){ target ? target : unnamed, TEST_FAILED,
 					    .stands_in = true, .scope = target },
@@ -275,8 +276,10 @@ static void read_line(struct cargo *self, const char *line)
 	} else if (!quoted && self->state != BETWEEN_RUNS && take_prefix(&line, "test result: ")) {
 		end_run(self, line);
 	} else if (!quoted && after_prefix(line, "error: test failed")) {
-		/* A target with a harness of its own, or one that fails as it exits, shows only
-		 * here. */
+		/*
+		 * A target with a harness of its own, or one that fails as it exits, shows only
+		 * here.
+		 */
 		if (self->state == BETWEEN_RUNS && !self->target_failed && self->target.len)
 			add_target_failure(self);
 		self->stopped = true;

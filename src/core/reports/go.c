@@ -114,7 +114,7 @@ static struct open_test *read_result(struct package *package, const char *line)
 	return NULL;
 }
 
-static void describe(struct failure *failure, const char *output)
+static void fill_failure(struct failure *failure, const char *output)
 {
 	const char *panic = after_prefix(output, "panic: ") ? output : strstr(output, "\npanic: ");
 
@@ -143,7 +143,7 @@ static bool add_test(struct go *self, const char *package, const struct open_tes
 	test.stands_in = open->has_subtests;
 	test.scope = open->has_subtests ? test.name : NULL;
 	if (test.status == TEST_FAILED)
-		describe(&failure, output);
+		fill_failure(&failure, output);
 	test_report_add_test(self->report, test, &failure);
 	return test.status == TEST_FAILED;
 }
@@ -154,7 +154,7 @@ static void add_package_failure(struct go *self, const char *package, const stru
 	struct failure failure = { 0 };
 
 	if (self->report->failure_count < REPORT_MAX_FAILURES)
-		describe(&failure, buf_text(output));
+		fill_failure(&failure, buf_text(output));
 	test_report_add_test(self->report,
 			     (struct test){ name, TEST_FAILED, .stands_in = true, .scope = name },
 			     &failure);

@@ -15,7 +15,7 @@ static void add_title(struct buf *name, const struct json_span *suites, struct j
 	json_span_add_text(title, name);
 }
 
-static void describe(struct failure *failure, const char *file, const char *text)
+static void fill_failure(struct failure *failure, const char *file, const char *text)
 {
 	auto_buf struct buf details = { 0 };
 	const char *heading = strstr(text, "Test suite failed to run");
@@ -69,7 +69,7 @@ static bool read_test(struct test_report *report, const char *file, struct json_
 									    : TEST_PASSED;
 	}
 	if (status == TEST_FAILED || status == TEST_RETRIED)
-		describe(&failure, file, buf_text(&messages));
+		fill_failure(&failure, file, buf_text(&messages));
 	test_report_add_test(report, (struct test){ name.data, status }, &failure);
 	return status == TEST_FAILED;
 }
@@ -107,7 +107,7 @@ static void read_file(struct test_report *report, struct json_span object)
 	if (explained &&
 	    (!*text || (strstr(text, "●") && !strstr(text, "Test suite failed to run"))))
 		return;
-	describe(&failure, file, text);
+	fill_failure(&failure, file, text);
 	test_report_add_test(
 		report,
 		(struct test){ file, TEST_FAILED, .stands_in = true, .scope = file, .file = file },

@@ -227,7 +227,8 @@ static void mark_stand_in(struct junit *self, struct test *test, struct buf *sco
 	} else if (class && is_whole_class(testcase, suite)) {
 		test->scope = test->file = class;
 	} else if (mocha_find_stand_in(title)) {
-		/* mocha-junit-reporter has the whole title as the name, and its end as the class.
+		/*
+		 * mocha-junit-reporter has the whole title as the name, and its end as the class.
 		 */
 		test->scope = class && !mocha_find_stand_in(class) ? class : NULL;
 		test->file = testcase->failure.file;

@@ -140,7 +140,8 @@ static bool counts(const struct tap *self)
 	       (!self->child_failed || (*kind && !streq(kind, "subtestsFailed")));
 }
 
-/* Of a file that crashed, node:test says only "test failed". Its output came before, as comments.
+/*
+ * Of a file that crashed, node:test says only "test failed". Its output came before, as comments.
  */
 static void describe_crash(const struct tap *self, struct failure *failure)
 {

@@ -97,7 +97,7 @@ static void on_open(void *context, const char *element, const char **attributes,
 }
 
 /* A frame is "at METHOD in FILE:line 12". */
-static void describe(struct failure *failure, const struct result *result)
+static void fill_failure(struct failure *failure, const struct result *result)
 {
 	const char *trace = buf_text(&result->trace), *end = strstr(trace, ":line ");
 	const char *file = NULL;
@@ -127,7 +127,7 @@ static void add_result(struct trx *self, const struct result *result, struct buf
 		buf_printf(name, "%s.", class);
 	buf_puts(name, *result->name ? result->name : "a test with no name");
 	if (result->status == TEST_FAILED)
-		describe(&failure, result);
+		fill_failure(&failure, result);
 	test_report_add_test(
 		self->report,
 		(struct test){ name->data, result->status, .stands_in = result->has_rows },
@@ -137,8 +137,10 @@ static void add_result(struct trx *self, const struct result *result, struct buf
 static void end_run(struct trx *self)
 {
 	auto_buf struct buf name = { 0 };
-	/* xUnit's adapter also logs each failed test as an error of the run, so only a crash
-	 * counts. */
+	/*
+	 * xUnit's adapter also logs each failed test as an error of the run, so only a crash
+	 * counts.
+	 */
 	const char *crash = strstr(buf_text(&self->run_errors), "The active test run was aborted");
 
 	for (size_t i = 0; i < self->count && !report_is_full(self->report); i++)

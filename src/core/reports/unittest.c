@@ -123,7 +123,7 @@ static void read_line(struct unittest *self, const char *line, bool after_rule)
 }
 
 /* The message follows the first traceback's frames. The place is the test's own frame. */
-static void describe(struct failure *failure, const char *output)
+static void fill_failure(struct failure *failure, const char *output)
 {
 	const char *frame = strstr(output, FRAME), *text = frame, *end;
 	auto_free char *exception = NULL;
@@ -166,7 +166,7 @@ static void add_test(struct unittest *self, const struct open_test *open)
 	}
 	test.stands_in = test.scope != NULL;
 	if (test.status == TEST_FAILED)
-		describe(&failure, buf_text(&open->output));
+		fill_failure(&failure, buf_text(&open->output));
 	test_report_add_test(self->report, test, &failure);
 }
 

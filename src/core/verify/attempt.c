@@ -9,15 +9,17 @@
 #include "verify/apply.h"
 
 /*
- * A task that exits with 0 although its report shows a failure needs its second attempt too, and a
- * supervisor cannot read reports. A mark in the wrong place only costs an attempt.
+ * A task that exits with 0 although its report shows a failure needs a second attempt too. A
+ * supervisor cannot parse reports, so it searches them for these marks. A false match only costs an
+ * attempt.
  */
 static const char *const failure_marks[] = {
 	"not ok",         "<failure", "<error",    "\"Action\":\"fail\"",   "--- FAIL: ",
 	"result: FAILED", "\nFAIL: ", "\nERROR: ", "\"status\":\"failed\"", "outcome=\"Failed\"",
 };
 
-/* Such as "test/3/1" or "build/3/2/failed/test". No task's name has a slash. The caller frees it.
+/*
+ * Such as "test/3/1" or "build/3/2/failed/test". No task's name has a slash. The caller frees it.
  */
 static char *name_step(const struct attempt *attempt, const char *task)
 {

@@ -34,7 +34,8 @@ struct attempt {
 	const char *if_failed; /* a step that must have failed for it to run; or NULL */
 };
 
-/* Adds a step of ours that has no command yet. `detail` tells it from others of the same `title`.
+/*
+ * Adds a step of ours that has no command yet. `detail` tells it from others of the same `title`.
  */
 struct step *attempt_add_own_step(struct schedule *schedule, const struct attempt *attempt,
 				  const char *title, const char *detail);

@@ -36,11 +36,12 @@ static size_t count_failed(const struct test_report *report)
 }
 
 /*
- * Writes the letters of `count` cases at `cases`. Failures and then a pass are one test that was
- * retried if the task passed, and are not if there is no other failure for it to have failed by.
+ * Writes the letters of `count` cases at `cases`. Failures and then a pass count as one retried
+ * test if the task passed. They do not if the task failed and no other test did, since this one
+ * must then have failed it.
  */
-static struct named_cases gather(struct test **tests, size_t count, bool task_passed,
-				 size_t all_failed, char *cases)
+static struct named_cases name_cases(struct test **tests, size_t count, bool task_passed,
+				     size_t all_failed, char *cases)
 {
 	static const char letters[] = { [TEST_PASSED] = CASE_PASSED,
 					[TEST_FAILED] = CASE_FAILED,
@@ -112,8 +113,8 @@ void cases_observe(struct test_report *report, bool task_passed, bool compared,
 
 		while (end < report->count && streq(sorted[end]->name, sorted[first]->name))
 			end++;
-		named = gather(sorted + first, end - first, task_passed, failed,
-			       letters + 2 * first);
+		named = name_cases(sorted + first, end - first, task_passed, failed,
+				   letters + 2 * first);
 		count_cases(&named, &observation->report);
 		if (compared)
 			*append(tests.items, tests.count) = named;

@@ -85,7 +85,7 @@ static void changes_add(struct changes *changes, struct change change)
 		*append(changes->first, changes->listed) = change;
 }
 
-static void note(struct task_comparison *self, enum change_kind kind, struct change change)
+static void add_change(struct task_comparison *self, enum change_kind kind, struct change change)
 {
 	if (kind == UNCHANGED)
 		return;
@@ -115,8 +115,10 @@ static bool has_failed_stand_in(const struct task_tally *task)
 	return false;
 }
 
-/* Whether the baseline may not have reached it. A file or a hook is reached if nothing like it
- * failed. */
+/*
+ * Whether the baseline may not have reached it. A file or a hook is reached if nothing like it
+ * failed.
+ */
 static bool is_new_failure(struct task_comparison *self, const struct match *match)
 {
 	if (standing_of(match->before) != ABSENT || match->before.skips)
@@ -142,7 +144,7 @@ static void compare_test(void *context, const struct match *match)
 	if (kind == CHANGE_BROKEN && is_new_failure(self, match))
 		changes_add(&self->new_failures, change);
 	else if (!is_mended(kind) || !(self->unexplained || match->name_fails))
-		note(self, kind, change);
+		add_change(self, kind, change);
 }
 
 /*
@@ -163,7 +165,7 @@ static void note_new_failures(struct task_comparison *self)
 	struct changes *new = &self->new_failures;
 
 	for (size_t i = 0; i < new->listed; i++)
-		note(self, kind, new->first[i]);
+		add_change(self, kind, new->first[i]);
 	self->comparison->of[kind].count += new->count - new->listed;
 	free(new->first);
 }
@@ -205,7 +207,7 @@ static bool stopped_reaching_tests(const struct task_comparison *self)
 }
 
 /* Whether a change in the task's exit says something that its tests do not. */
-static bool exit_is_news(const struct task_comparison *self, enum change_kind kind)
+static bool exit_adds_to_tests(const struct task_comparison *self, enum change_kind kind)
 {
 	bool was_unexplained = has_unexplained_failure(self->before);
 
@@ -232,8 +234,8 @@ static void compare_exits(struct task_comparison *self)
 					? CHANGE_BROKEN
 					: change_between(self->experiment, before, now);
 
-	if (kind != UNCHANGED && !self->noted[kind] && exit_is_news(self, kind))
-		note(self, kind, (struct change){ self->before, self->now });
+	if (kind != UNCHANGED && !self->noted[kind] && exit_adds_to_tests(self, kind))
+		add_change(self, kind, (struct change){ self->before, self->now });
 }
 
 void compare_sides(const struct experiment *experiment, const struct side *side,
@@ -244,7 +246,7 @@ void compare_sides(const struct experiment *experiment, const struct side *side,
 		struct task_comparison self = { experiment, side, tally_task(before, task->name),
 						task, comparison };
 
-		/* Then the fix shared the baseline's. */
+		/* The fix shared the baseline's install. */
 		if (streq(task->name, INSTALL_TASK) && task->attempt_count == 0)
 			continue;
 		self.stand_ins = (struct stand_in_search){ side, self.before, task };

@@ -13,8 +13,8 @@
 #define MODE_LINK "120000"
 #define MODE_SUBMODULE "160000"
 
-/* Refuses a path that leads where no fix may go, and spells any other in the one way. */
-static int settle_path(char **path, struct error *err)
+/* Refuses a path that no fix may touch, and normalizes any other. */
+static int normalize_path(char **path, struct error *err)
 {
 	auto_list struct list names = { 0 }, kept = { 0 };
 
@@ -129,7 +129,7 @@ static int edit_from_patch(const struct buf *text, struct edit *edit, struct err
 	for (struct file_change *file = patch.files; file < patch.files + patch.count; file++) {
 		const char *path;
 
-		if (settle_path(&file->from, err) < 0 || settle_path(&file->to, err) < 0)
+		if (normalize_path(&file->from, err) < 0 || normalize_path(&file->to, err) < 0)
 			return -1;
 		path = file->to ? file->to : file->from;
 		if (has_mode(file, MODE_SUBMODULE))
@@ -196,7 +196,7 @@ static int write_suggestions(struct suggestion *suggestions, size_t count, struc
 	auto_buf struct buf script = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		if (settle_path(&suggestions[i].path, err) < 0)
+		if (normalize_path(&suggestions[i].path, err) < 0)
 			return -1;
 	qsort(suggestions, count, sizeof(*suggestions), compare_suggestions);
 	for (struct suggestion *each = suggestions; each < suggestions + count; each++) {

@@ -10,7 +10,10 @@
 #include "verify/test_lines.h"
 #include "verify/warnings.h"
 
-/* Stored jobs hold these. The paths that a fix touches are the step's input. */
+/*
+ * These names are in stored jobs, so they cannot change. The paths that a fix touches are in the
+ * step's input.
+ */
 #define LABEL_WARNING "warning"
 #define LABEL_REMOVED "removed"
 #define LABEL_DROPS_TESTS "drops-tests"

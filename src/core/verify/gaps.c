@@ -13,8 +13,8 @@ static bool is_unwritten(enum report_state state)
 	return state == REPORT_ABSENT || state == REPORT_UNRECOGNIZED;
 }
 
-static bool blame(const struct task_tally *task, const struct task_attempt *attempt,
-		  const char *when, struct error *why)
+static bool report_problem(const struct task_tally *task, const struct task_attempt *attempt,
+			   const char *when, struct error *why)
 {
 	const struct report_summary *report = &attempt->observation->report;
 	bool missing = report->state == REPORT_ABSENT || report->state == REPORT_PART_ABSENT;
@@ -24,8 +24,8 @@ static bool blame(const struct task_tally *task, const struct task_attempt *atte
 	return true;
 }
 
-/* A task that failed has an excuse for stopping before or during its tests. */
-static bool has_inexcusable_gap(const struct task_tally *task, const char *when, struct error *why)
+/* A missing or partial report is expected of a task that failed, which may have stopped early. */
+static bool has_unexplained_gap(const struct task_tally *task, const char *when, struct error *why)
 {
 	for (size_t i = 0; i < task->attempt_count; i++) {
 		const struct task_attempt *attempt = &task->attempts[i];
@@ -33,7 +33,7 @@ static bool has_inexcusable_gap(const struct task_tally *task, const char *when,
 
 		if (state == REPORT_UNREADABLE ||
 		    (attempt->observation->report.problem && outcome_passed(attempt->outcome)))
-			return blame(task, attempt, when, why);
+			return report_problem(task, attempt, when, why);
 	}
 	if (task->overflowed)
 		error_fill(
@@ -110,12 +110,12 @@ static bool has_gap(const struct side *side, const struct task_tally *before,
 			   now->name);
 		return true;
 	}
-	if (has_inexcusable_gap(now, WITH, why) || has_inexcusable_gap(before, WITHOUT, why))
+	if (has_unexplained_gap(now, WITH, why) || has_unexplained_gap(before, WITHOUT, why))
 		return true;
 	if (!tally_ran_tests(before) && !tally_ran_tests(now))
 		return ran_no_tests(now, why);
 	if (problem)
-		return blame(now, problem, WITH, why);
+		return report_problem(now, problem, WITH, why);
 	if (before->attempt_count && !tally_ran_tests(before) && !tally_failed_attempt(before) &&
 	    !before->test_count) {
 		error_fill(why, ERR_REPORT_MISSING, 0,

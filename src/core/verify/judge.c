@@ -49,14 +49,15 @@ static bool always_failed(const struct task_tally *task)
 /* Whether there is too little to compare. */
 static bool is_in_doubt(struct judgement *self)
 {
-	const struct tally *doubtful = self->before->doubted ? self->before : &self->now;
+	const struct tally *uncertain = self->before->unknown_step ? self->before : &self->now;
 	const struct task_tally *old = tally_task(self->before, INSTALL_TASK);
 	const struct task_tally *new = tally_task(&self->now, INSTALL_TASK);
 
-	if (doubtful->doubted) {
-		error_fill(&self->why, doubtful->doubt, 0,
-			   "the outcome of '%s' %s the fix is unknown (%s)", doubtful->doubted,
-			   doubtful == self->before ? "without" : "with", doubtful->doubt.name);
+	if (uncertain->unknown_step) {
+		error_fill(&self->why, uncertain->unknown_code, 0,
+			   "the outcome of '%s' %s the fix is unknown (%s)",
+			   uncertain->unknown_step, uncertain == self->before ? "without" : "with",
+			   uncertain->unknown_code.name);
 	} else if (new->attempt_count ? always_failed(old) && always_failed(new)
 				      : tally_failed_attempt(old) != NULL) {
 		error_fill(&self->why, ERR_INSTALL_FAILED, 0, "'%s' fails with and without the fix",

@@ -1,4 +1,5 @@
-/* The third stage of a verification: observations become verdicts. docs/reference/verdicts.md has
+/*
+ * The third stage of a verification: observations become verdicts. docs/reference/verdicts.md has
  * the rules.
  */
 #pragma once

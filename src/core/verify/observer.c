@@ -9,7 +9,8 @@
 #include "job/plan.h"
 #include "verify/cases.h"
 
-/* A supervisor charges the job at least this fraction of each file, so only a false one sends more.
+/*
+ * A supervisor charges the job at least this fraction of each file, so only a false one sends more.
  */
 #define MOST_UNPACKED_PER_BYTE 32
 
@@ -49,7 +50,7 @@ static void set_unreadable(struct test_report *report, const char *problem)
 }
 
 /* `size` is 0 if it is not known. */
-static void blame_size(struct reading *self, int64_t size)
+static void set_too_large(struct reading *self, int64_t size)
 {
 	set_unreadable(
 		&self->report,
@@ -97,7 +98,7 @@ static void read_files(struct reading *self)
 		if (unpack_file(self, file, &contents))
 			test_report_add_file(&self->report, &contents);
 		else
-			blame_size(self, file->size);
+			set_too_large(self, file->size);
 	}
 }
 

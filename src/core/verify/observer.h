@@ -1,5 +1,7 @@
-/* The second stage of a verification: a step's events become its observation. Plain runs use it
- * too. */
+/*
+ * The second stage of a verification: a step's events become its observation. Plain runs use it
+ * too.
+ */
 #pragma once
 
 #include "findings/file_list.h"

@@ -26,7 +26,7 @@ static void reader_release(struct reader *reader)
 	free(reader->lines);
 }
 
-/* Past the end is a fence, which ends anything. */
+/* Past the end of the patch, this gives a Markdown fence, which ends whatever is being read. */
 static const char *peek(const struct reader *reader, size_t ahead)
 {
 	size_t at = reader->at + ahead;

@@ -60,7 +60,8 @@ static void add_caches(struct planner *self, const struct attempt *installing)
 	self->source = TREE_CACHED;
 }
 
-/* Without a tree of its own to start from, an attempt has the baseline's source as it is by then.
+/*
+ * Without a tree of its own to start from, an attempt has the baseline's source as it is by then.
  */
 static struct attempt from_source(const struct planner *self, struct attempt attempt)
 {

@@ -36,7 +36,7 @@ static bool is_duration(const char *word)
 	return false;
 }
 
-/* Variable words that only punctuation parts, as in "0.25" or a UUID, make one "*". */
+/* Variable words with only punctuation between them, as in "0.25" or a UUID, become one "*". */
 static void add_star(struct buf *shape)
 {
 	size_t len = shape->len;
@@ -47,7 +47,7 @@ static void add_star(struct buf *shape)
 		buf_putc(shape, '*');
 }
 
-/* Returns whether the word looks like chance. */
+/* Returns whether the word looks random. */
 static bool add_word(struct buf *shape, const char *word, size_t len)
 {
 	size_t digits = count_digits(word, len);

@@ -128,12 +128,12 @@ struct code tally_unknown_code(const struct outcome *outcome)
 	return outcome->reason.code ? code_from_text(outcome->reason.code) : ERR_STEP_FAILED;
 }
 
-static void doubt(struct tally *tally, const char *title, const struct outcome *outcome)
+static void note_unknown(struct tally *tally, const char *title, const struct outcome *outcome)
 {
-	if (tally->doubted)
+	if (tally->unknown_step)
 		return;
-	tally->doubted = title;
-	tally->doubt = tally_unknown_code(outcome);
+	tally->unknown_step = title;
+	tally->unknown_code = tally_unknown_code(outcome);
 }
 
 /* Whether the step ended in a way that says something of the fix. */
@@ -169,7 +169,7 @@ void tally_side(struct tally *tally, const struct side *side, const struct resul
 		if (outcome_skipped(outcome))
 			continue;
 		if (!is_known(each, outcome))
-			doubt(tally, each->task, outcome);
+			note_unknown(tally, each->task, outcome);
 		else if (task)
 			add_attempt(tally, task,
 				    (struct task_attempt){ each->index, outcome,

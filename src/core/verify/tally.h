@@ -37,8 +37,8 @@ struct tally {
 	struct task_tally *tasks; /* those that were planned, in that order */
 	size_t count, bytes;
 	/* The first step whose outcome is unknown, and a code for why. */
-	const char *doubted;
-	struct code doubt;
+	const char *unknown_step;
+	struct code unknown_code;
 };
 
 #define auto_tally auto_with(tally_release)

@@ -1,5 +1,7 @@
-/* The verdict on one fix, and its form in JSON. docs/reference/verdicts.md says what each part
- * means. */
+/*
+ * The verdict on one fix, and its form in JSON. docs/reference/verdicts.md says what each part
+ * means.
+ */
 #pragma once
 
 #include "job/result.h"

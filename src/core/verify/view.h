@@ -4,7 +4,9 @@
 #include "verify/observation.h"
 #include "verify/verdict.h"
 
-/* view_result(), with each step's `tests`, and the `verdicts`. It needs only observations'
- * `report`. */
+/*
+ * view_result(), with each step's `tests`, and the `verdicts`. It needs only observations'
+ * `report`.
+ */
 json_t *verify_view(const struct result *result, const struct observations *observations,
 		    const struct verdicts *verdicts);

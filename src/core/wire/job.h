@@ -1,5 +1,7 @@
-/* A job: a flat list of steps over named trees. docs/internals/wire-format.md gives each key's
- * meaning. */
+/*
+ * A job: a flat list of steps over named trees. docs/internals/wire-format.md gives each key's
+ * meaning.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -29,14 +31,15 @@
  * Labels that ask a supervisor for something that the reader can do without, as an older one
  * ignores them. docs/internals/wire-format.md has the details.
  */
-#define JOB_GZIP_LABEL "gzip"       /* collected files may be sent compressed */
-#define JOB_STREAMS_LABEL "streams" /* a stream that had a gap is also sent whole, as a file */
-#define JOB_FAILED_STREAMS_LABEL                                                                   \
-	"failed-streams" /* the same if the step fails, in so many bytes                           \
-			  */
-#define JOB_FAILURE_MARK_LABEL                                                                     \
-	"failure-mark" /* with this text in a report, `failed:` holds too                          \
-			*/
+
+/* Collected files may be sent compressed. */
+#define JOB_GZIP_LABEL "gzip"
+/* A stream that had a gap is also sent whole, as a file. */
+#define JOB_STREAMS_LABEL "streams"
+/* The same, but only if the step fails, and in at most this many bytes. */
+#define JOB_FAILED_STREAMS_LABEL "failed-streams"
+/* If a report has this text, the condition `failed:` holds for the step even if it passed. */
+#define JOB_FAILURE_MARK_LABEL "failure-mark"
 
 /* Places inside every sandbox. */
 #define SANDBOX_WORKSPACE "/workspace"
@@ -53,7 +56,10 @@ struct step {
 	char *tree;
 	char *copy_of; /* first replace the tree with a fresh copy of this one */
 	char *home_of; /* but take the copy's home directory from this one */
-	/* Ours, not the caller's: it sees SANDBOX_SOURCE, and all else needs it to pass. */
+	/*
+	 * A step of ours, not the caller's. It sees SANDBOX_SOURCE, and no later step runs unless
+	 * it passes.
+	 */
 	bool setup;
 	/* "ok:STEP" or "failed:STEP", naming earlier steps. All must hold. */
 	struct list conditions;
@@ -71,7 +77,7 @@ struct step {
 	struct list collect;    /* glob(3) patterns, relative to `dir`, of files to send back */
 	bool collect_new;       /* only those that this step wrote */
 	int64_t max_file_bytes; /* a larger one is named, but not sent; 0: the default */
-	struct list labels;     /* K=V, for whoever reads the events; but see those above */
+	struct list labels;     /* K=V; a supervisor reads only the JOB_*_LABELs */
 	struct step_file *files;
 	size_t file_count;
 };

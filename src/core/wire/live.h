@@ -1,10 +1,10 @@
-/* What the service and a live runner on Actions agree on. See docs/reference/live.md. */
+/* What the service and a warm runner on Actions agree on. See docs/reference/live.md. */
 #pragma once
 
 #define LIVE_ROUTE "/runners"
 #define LIVE_CREDENTIAL_BYTES ((size_t)32)
 
-/* A request's events stop at the first that passes this size. */
+/* A request carries events up to the first that takes it past this size. */
 #define LIVE_BATCH_BYTES ((size_t)1 << 20)
 
 /* Orders. The first two are followed by a job's id. */

@@ -14,10 +14,10 @@ struct order {
 
 	/* The workspace whose files are the job's main tree, if any. */
 	char *workspace;
-	int64_t max_bytes; /* that it may hold */
+	int64_t max_bytes; /* the most that it may hold */
 	bool out_of_turn;  /* the job only reads them, and so need not wait for another */
 
-	/* With no provider and no job: something to do to that workspace, or to lend a door. */
+	/* In an order with no provider or job: an operation on the workspace, or on a port. */
 	char *action;
 	char *path;
 	int64_t offset;

@@ -35,7 +35,7 @@ void record_put(struct buf *out, const char *key, const char *value)
 	put_escaped(out, key, value, strlen(value));
 }
 
-/* A line for each line, so that a patch can still be read. */
+/* Writes a line of the document for each line of the data, so that a patch stays readable. */
 static void put_bytes(struct buf *out, const char *key, const struct buf *bytes)
 {
 	for (size_t at = 0, len; at < bytes->len; at += len) {
@@ -207,8 +207,8 @@ void record_encode(struct buf *out, const char *kind, const struct record_field 
 }
 
 /*
- * How much can be read without passing the end of the document. Only a socket can be looked into,
- * and only there does anything follow a document.
+ * How much can be read without passing the end of the document. This peeks into a socket. Other
+ * descriptors cannot be peeked at, but nothing follows a document on them.
  */
 static size_t safe_to_read(int fd, struct buf *text, size_t room)
 {

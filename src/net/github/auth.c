@@ -85,7 +85,7 @@ static int call_as_app(struct github *github, struct github_call call, struct ht
 		}
 	} while (error_is(err, ERR_GITHUB_UNAUTHORIZED) &&
 		 jwt_fall_back(github->key, github->app_id, &jwt, err) > 0);
-	/* GitHub now and then refuses a sound one. */
+	/* GitHub sometimes refuses a valid token, so this is worth a retry. */
 	if (error_is(err, ERR_GITHUB_UNAUTHORIZED))
 		return error_retry(
 			err, ERR_GITHUB_UNAUTHORIZED, 1,
@@ -129,7 +129,8 @@ static json_t *token_request(const struct repo *repo, enum access access)
 	return body;
 }
 
-static int mint(const struct repo *repo, enum access access, struct grant *grant, struct error *err)
+static int create_grant(const struct repo *repo, enum access access, struct grant *grant,
+			struct error *err)
 {
 	auto_free char *path =
 		xasprintf("/app/installations/%" PRId64 "/access_tokens", repo->installation);
@@ -142,7 +143,7 @@ static int mint(const struct repo *repo, enum access access, struct grant *grant
 			error_fill(err, ERR_NOT_INSTALLED, 0,
 				   "the App has no access to '%s' (%s); check its installation",
 				   repo->name, err->message);
-		/* Whatever became of this call, the one that wanted the token was never made. */
+		/* The caller's own request was never sent, so it is safe to repeat. */
 		if (error_is(err, ERR_GITHUB_UNAVAILABLE))
 			error_fill(err, ERR_GITHUB_UNREACHABLE, 1, "%s", err->message);
 		return -1;
@@ -179,7 +180,7 @@ static int get_grant(const struct repo *repo, enum access access, struct grant *
 {
 	if (find_grant(repo, access, grant))
 		return 0;
-	if (mint(repo, access, grant, err) < 0)
+	if (create_grant(repo, access, grant, err) < 0)
 		return -1;
 	keep_grant(repo->github, grant);
 	return 0;
@@ -196,7 +197,7 @@ int auth_token(const struct repo *repo, enum access access, char **token, struct
 }
 
 /* Drops `token` if it is at least `age` old. Returns false if it was kept. */
-static bool forget(struct github *github, const char *token, int64_t age)
+static bool drop_token(struct github *github, const char *token, int64_t age)
 {
 	LOCK(&github->lock);
 
@@ -215,7 +216,7 @@ int64_t auth_refused(struct github *github, const char *token)
 {
 	if (!github->key)
 		return 0;
-	return forget(github, token, TOKEN_LAG) ? 1 : SECOND;
+	return drop_token(github, token, TOKEN_LAG) ? 1 : SECOND;
 }
 
 static char *missing_from(const json_t *permissions, const char *wanted)
@@ -251,8 +252,8 @@ int auth_require(const struct repo *repo, const char *wanted, struct error *err)
 				err, ERR_MISSING_PERMISSION,
 				"the App lacks the permission %s on '%s'; add it in the App's settings, then accept the change on the installation",
 				missing, repo->name);
-		/* A token has only the permissions of its time, and more may have come. */
-		forget(repo->github, grant.token, 0);
+		/* A token keeps the permissions that it was made with, so try a new one. */
+		drop_token(repo->github, grant.token, 0);
 	}
 	return 0;
 }

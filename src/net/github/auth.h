@@ -23,8 +23,8 @@ int auth_token(const struct repo *repo, enum access access, char **token, struct
 int auth_require(const struct repo *repo, const char *wanted, struct error *err);
 
 /*
- * Reports that GitHub refused `token`. Returns how long to wait before trying again, or 0 if that
- * is no use.
+ * Notes that GitHub refused `token`. Returns how long to wait before trying again, or 0 if a retry
+ * cannot help.
  */
 int64_t auth_refused(struct github *github, const char *token);
 

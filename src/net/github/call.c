@@ -18,7 +18,7 @@ static bool is_read(const struct github_call *call)
 	return streq(call->method, "GET");
 }
 
-/* Storage hosts refuse a request that carries our token, and have no business seeing it. */
+/* The token goes only to the API's own origin. Storage hosts refuse it, and must not see it. */
 static int send_to(struct github *github, const struct github_call *call, const char *url,
 		   struct http_reply *reply, struct error *err)
 {

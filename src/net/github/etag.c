@@ -7,7 +7,7 @@
 
 #define MAX_KEPT ((size_t)32 << 10)
 
-/* Each key has one possible slot. Two that share it only cost each other a full reply. */
+/* Each key has one possible slot. If two keys share it, the only cost is a full reply. */
 static struct etag_entry *slot_of(struct etag_cache *cache, const char *key)
 {
 	return &cache->slots[text_hash(key) % ETAG_SLOTS];

@@ -18,7 +18,10 @@ struct github {
 	size_t grant_count;
 };
 
-/* A repository, and the way to it. Calls go by name and follow a rename; tokens go by id. */
+/*
+ * A repository, and the connection that reaches it. Calls use its name, and follow a rename; tokens
+ * use its id.
+ */
 struct repo {
 	struct github *github; /* borrowed */
 	int64_t id, installation;

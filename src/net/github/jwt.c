@@ -25,7 +25,7 @@ static void hold_key(EVP_PKEY **slot, EVP_PKEY *key)
 	*slot = key;
 }
 
-static int take_up(struct app_key *key, struct error *err)
+static int parse_key_file(struct app_key *key, struct error *err)
 {
 	char no_passphrase[] = ""; /* or OpenSSL would ask at the terminal */
 	BIO *input = BIO_new_mem_buf(key->file.text.data, (int)key->file.text.len);
@@ -48,7 +48,7 @@ int jwt_load_key(const char *path, struct app_key **key, struct error *err)
 {
 	*key = xcalloc(1, sizeof(**key));
 	if (secret_file_open(&(*key)->file, "github.private_key_file", path, err) < 0 ||
-	    take_up(*key, err) < 0) {
+	    parse_key_file(*key, err) < 0) {
 		jwt_free_key(steal(*key));
 		return -1;
 	}
@@ -91,7 +91,7 @@ static void choose_newest(struct app_key *key, struct jwt *jwt)
 	LOCK(&key->file.lock);
 	struct error err;
 
-	if (secret_file_refresh(&key->file) && take_up(key, &err) < 0)
+	if (secret_file_refresh(&key->file) && parse_key_file(key, &err) < 0)
 		log_warning(err.message, "using", "what it held before");
 	hold_key(&jwt->signer, key->newest);
 }

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/* Follows its file, and remembers the last key that GitHub accepted. */
+/* Is read again when its file changes, and remembers the last key that GitHub accepted. */
 struct app_key;
 
 /* Reads an RSA key in PEM, PKCS#1 or PKCS#8. Borrows `path`. */

@@ -12,11 +12,11 @@
 #include "github/github.h"
 
 #define KEYS_LIFETIME HOUR
-#define KEYS_REST (10 * SECOND) /* between fetches that a stranger's token can cause */
+#define KEYS_REFETCH_PAUSE (10 * SECOND) /* since anyone's token can cause a fetch */
 #define CLOCK_SKEW MINUTE
 #define LEAST_KEY_BITS 2048
 
-static char *issuer_beside(const char *api_url)
+static char *default_issuer(const char *api_url)
 {
 	auto_free char *api = github_api_base(api_url);
 	const char *site = after_prefix(api, "https://api.");
@@ -33,7 +33,7 @@ static char *issuer_beside(const char *api_url)
 void oidc_init(struct oidc *oidc, const struct github_config *config)
 {
 	*oidc = (struct oidc){ config->oidc_issuer ? xstrdup(config->oidc_issuer)
-						   : issuer_beside(config->api_url),
+						   : default_issuer(config->api_url),
 			       PTHREAD_MUTEX_INITIALIZER };
 }
 
@@ -83,7 +83,7 @@ static json_t *copy_key(const struct oidc *oidc, const char *id)
 	return NULL;
 }
 
-/* An id that we do not know may be that of a key that has just come into use. */
+/* An unknown id may be that of a new key, so it causes the keys to be fetched again. */
 static int find_key(struct oidc *oidc, const char *id, json_t **key, struct error *err)
 {
 	LOCK(&oidc->lock);
@@ -92,7 +92,7 @@ static int find_key(struct oidc *oidc, const char *id, json_t **key, struct erro
 
 	if (is_fresh && (*key = copy_key(oidc, id)))
 		return 0;
-	if (oidc->asked_ms && now - oidc->asked_ms < KEYS_REST)
+	if (oidc->asked_ms && now - oidc->asked_ms < KEYS_REFETCH_PAUSE)
 		return error_retry(err, ERR_BUSY, SECOND, "the token's key is not known yet");
 	oidc->asked_ms = now;
 	if (fetch_keys(oidc, err) < 0)

@@ -19,11 +19,11 @@ struct allowance {
 	int64_t installation;
 	int64_t blocked_until;
 	int64_t remaining, renewed_at; /* requests, as GitHub last said */
-	int strikes;                   /* limits met in a row that did not say how long to wait */
+	int backoffs;                  /* limits met in a row that did not say how long to wait */
 	int64_t *writes;               /* when each of the last hour's was made, oldest first */
 	size_t write_count;
 	int64_t events, events_renewed_at;
-	int64_t next_writer, next_event; /* see wait_in_line() */
+	int64_t next_writer, next_event; /* see staggered_wait() */
 };
 
 void quota_init(struct quota *quota, const struct limits *limits)
@@ -71,26 +71,26 @@ static void count_write(struct allowance *allowance, int64_t now)
 	*append(allowance->writes, allowance->write_count) = now;
 }
 
-static int wait_for(const char *limit, int64_t ms, struct error *err)
+static int fail_rate_limited(const char *limit, int64_t ms, struct error *err)
 {
 	return error_retry(err, ERR_GITHUB_RATE_LIMITED, ms, "%s is used up for the next %s", limit,
 			   duration_text(ms).text);
 }
 
 /*
- * How long to wait for an allowance that opens at `opening`. Those who ask are spread over up to
- * `span` after that, or all would come back at each opening, and all but one be refused again.
+ * How long to wait for an allowance that opens at `opening`. Callers are spread over up to `span`
+ * after that. Otherwise all would come back at once, and all but one be refused again.
  */
-static int64_t wait_in_line(int64_t *next, int64_t opening, int64_t per_minute, int64_t span,
-			    int64_t now)
+static int64_t staggered_wait(int64_t *next, int64_t opening, int64_t per_minute, int64_t span,
+			      int64_t now)
 {
-	int64_t turn = *next > opening && *next < opening + span ? *next : opening;
+	int64_t slot = *next > opening && *next < opening + span ? *next : opening;
 
-	*next = turn + MINUTE / per_minute;
-	return turn - now;
+	*next = slot + MINUTE / per_minute;
+	return slot - now;
 }
 
-/* 0 if an event may be handled now. Otherwise it is given a place in line. */
+/* Returns 0 if an event may be handled now, and otherwise how long it should wait. */
 static int64_t wait_for_event(struct allowance *allowance, int64_t now)
 {
 	if (allowance->events_renewed_at <= now) {
@@ -99,8 +99,8 @@ static int64_t wait_for_event(struct allowance *allowance, int64_t now)
 	}
 	if (allowance->events < EVENTS_PER_MINUTE)
 		return 0;
-	return wait_in_line(&allowance->next_event, allowance->events_renewed_at, EVENTS_PER_MINUTE,
-			    HOUR, now);
+	return staggered_wait(&allowance->next_event, allowance->events_renewed_at,
+			      EVENTS_PER_MINUTE, HOUR, now);
 }
 
 int64_t quota_event_wait(struct quota *quota, int64_t installation, int64_t now)
@@ -117,7 +117,7 @@ int quota_take_event(struct quota *quota, int64_t installation, int64_t now, str
 	int64_t wait = wait_for_event(allowance, now);
 
 	if (wait)
-		return wait_for("the installation's allowance of events", wait, err);
+		return fail_rate_limited("the installation's allowance of events", wait, err);
 	allowance->events++;
 	return 0;
 }
@@ -134,14 +134,14 @@ static int check_openings(const struct quota *quota, struct allowance *allowance
 	int64_t opening = MAX(openings->by_hour, openings->by_minute);
 
 	if (openings->by_github > now)
-		return wait_for("GitHub's rate limit", openings->by_github - now, err);
+		return fail_rate_limited("GitHub's rate limit", openings->by_github - now, err);
 	if (!write || opening <= now)
 		return 0;
-	return wait_for(openings->by_hour > now ? "limits.writes_per_hour"
-						: "limits.writes_per_minute",
-			wait_in_line(&allowance->next_writer, opening, quota->writes_per_minute,
-				     MINUTE, now),
-			err);
+	return fail_rate_limited(openings->by_hour > now ? "limits.writes_per_hour"
+							 : "limits.writes_per_minute",
+				 staggered_wait(&allowance->next_writer, opening,
+						quota->writes_per_minute, MINUTE, now),
+				 err);
 }
 
 static int take_own(struct quota *quota, int64_t installation, bool write, int64_t now,
@@ -160,7 +160,7 @@ static int take_own(struct quota *quota, int64_t installation, bool write, int64
 	return 0;
 }
 
-/* Returns 1 if the call may be made, or 0 after saying when. */
+/* Returns 1 if the call may be made, or 0 after filling in `openings`. */
 static int ask_rate_store(const struct quota *quota, int64_t installation, bool write, int64_t now,
 			  struct openings *openings, struct error *err)
 {
@@ -185,7 +185,7 @@ static int ask_rate_store(const struct quota *quota, int64_t installation, bool 
 	return 0;
 }
 
-/* A ledger that fails is a rate limit too, since callers know that such a call was never sent. */
+/* A failure of the store is given as a rate limit, which tells callers that nothing was sent. */
 static int take_shared(struct quota *quota, int64_t installation, bool write, int64_t now,
 		       struct error *err)
 {
@@ -271,22 +271,22 @@ static int note_own(struct quota *quota, int64_t installation, const struct http
 		allowance->renewed_at = now + until_reset(reply, now);
 	}
 	if (!limited) {
-		allowance->strikes = 0;
+		allowance->backoffs = 0;
 		return 0;
 	}
 	if (wait < 0 && spent)
 		wait = until_reset(reply, now);
 	else if (wait < 0)
-		wait = MINUTE << (allowance->strikes < 6 ? allowance->strikes++ : 6);
+		wait = MINUTE << (allowance->backoffs < 6 ? allowance->backoffs++ : 6);
 	wait = wait < SECOND ? SECOND : wait > HOUR ? HOUR : wait;
 	allowance->blocked_until = now + wait;
-	return wait_for("GitHub's rate limit", wait, err);
+	return fail_rate_limited("GitHub's rate limit", wait, err);
 }
 
 int quota_note(struct quota *quota, int64_t installation, const struct http_reply *reply,
 	       int64_t now, struct error *err)
 {
-	struct error ignored; /* the others then learn it from GitHub */
+	struct error ignored; /* other replicas then learn it from GitHub */
 
 	if (note_own(quota, installation, reply, now, err) == 0)
 		return 0;

@@ -17,7 +17,7 @@ enum reply_kind {
 
 struct db;
 
-/* Where replicas keep one account between them. store/rates.h has the contracts. */
+/* Where replicas keep their shared count of calls. store/rates.h has the contracts. */
 struct rate_store {
 	int (*blocked_until)(struct db *db, int64_t installation, int64_t *until,
 			     struct error *err);
@@ -38,7 +38,7 @@ struct quota {
 	struct db *db;
 };
 
-/* Of all installations together, so that it tells of no one of them. */
+/* Figures for metrics. They cover all installations together, so they reveal nothing of any one. */
 struct quota_figures {
 	int64_t replies[REPLY_KINDS];
 	/* -1 if GitHub has not said since the allowances were last renewed. */
@@ -65,7 +65,7 @@ int64_t quota_event_wait(struct quota *quota, int64_t installation, int64_t now)
 int quota_note(struct quota *quota, int64_t installation, const struct http_reply *reply,
 	       int64_t now, struct error *err);
 
-/* Whether over half of the hour's writes are left, so that some can go on strangers. */
+/* Whether over half of the hour's writes are left, so that some may be spent on strangers. */
 bool quota_is_ample(struct quota *quota, int64_t installation, int64_t now);
 
 struct quota_figures quota_figures(struct quota *quota, int64_t now);

@@ -12,7 +12,7 @@
 #include "http/url.h"
 #include "job/names.h"
 
-#define MAX_LISTED_FILES 300 /* where GitHub stops */
+#define MAX_LISTED_FILES 300 /* GitHub lists no more */
 
 static int find_installation(struct repo *repo, struct error *err)
 {
@@ -31,8 +31,8 @@ static int find_installation(struct repo *repo, struct error *err)
 	return 0;
 }
 
-/* Takes GitHub's description of a repository, of which ours is a subset. */
-static void describe(struct repo *repo, const json_t *json)
+/* Reads GitHub's description of a repository, or the subset that repo_save() writes. */
+static void repo_from_json(struct repo *repo, const json_t *json)
 {
 	repo->id = json_number_at(json, "id");
 	replace_string(&repo->name, json_text_at(json, "full_name"));
@@ -62,7 +62,7 @@ int repo_open(struct repo *repo, struct error *err)
 	if (repo->id && repo->id != json_number_at(reply, "id"))
 		return error_set(err, ERR_UNKNOWN_REPO,
 				 "the name '%s' now belongs to another repository", repo->name);
-	describe(repo, reply);
+	repo_from_json(repo, reply);
 	return 0;
 }
 
@@ -91,7 +91,7 @@ void repo_restore(struct github *github, const char *text, struct repo *repo)
 
 	repo->github = github;
 	repo->installation = json_number_at(json, "installation");
-	describe(repo, json);
+	repo_from_json(repo, json);
 }
 
 int repo_resolve(const struct repo *repo, const char *ref, char **commit, struct error *err)

@@ -8,12 +8,12 @@
 #define auto_repo auto_with(repo_release)
 
 /*
- * Looks up the repository whose `github` and `name` are set, and fills in the rest. An `id` or
- * `installation` that is known already saves a call, and is held to.
+ * Looks up the repository whose `github` and `name` are set, and fills in the rest. Setting `id` or
+ * `installation` beforehand saves a call, and the repository must then match it.
  */
 int repo_open(struct repo *repo, struct error *err);
 
-/* An installation is one account, which a repository's name tells us. The caller frees it. */
+/* The account that owns the repository, which identifies its installation. The caller frees it. */
 char *repo_account(const char *name);
 
 /* For keeping an open repository in the store. The caller frees the text. */

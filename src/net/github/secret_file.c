@@ -14,7 +14,7 @@ int secret_file_open(struct secret_file *file, const char *setting, const char *
 }
 
 /* Times have coarse ticks, so a file changed within this many seconds could change again unseen. */
-#define SETTLING 2
+#define STABLE_SECONDS 2
 
 static bool is_same(const struct stat *a, const struct stat *b)
 {
@@ -22,12 +22,12 @@ static bool is_same(const struct stat *a, const struct stat *b)
 	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-/* A link can be turned to another file between the look and the read, so this looks again. */
-static bool has_settled(const char *path, const struct stat *before, time_t looked)
+/* A link can be pointed at another file between the stat and the read, so this stats again. */
+static bool is_stable(const char *path, const struct stat *before, time_t looked)
 {
 	struct stat after;
 
-	return before->st_ctime < looked - SETTLING && stat(path, &after) == 0 &&
+	return before->st_ctime < looked - STABLE_SECONDS && stat(path, &after) == 0 &&
 	       is_same(before, &after);
 }
 
@@ -41,12 +41,12 @@ bool secret_file_refresh(struct secret_file *file)
 
 	/* A pipe can be read only once. */
 	if (stat(file->path, &status) == 0 &&
-	    (!S_ISREG(status.st_mode) || is_same(&file->settled, &status)))
+	    (!S_ISREG(status.st_mode) || is_same(&file->last_stat, &status)))
 		return false;
 	file->unreadable = config_read_secret(file->setting, file->path, &text, &err) < 0;
-	file->settled = (struct stat){ 0 };
-	if (!file->unreadable && has_settled(file->path, &status, now))
-		file->settled = status;
+	file->last_stat = (struct stat){ 0 };
+	if (!file->unreadable && is_stable(file->path, &status, now))
+		file->last_stat = status;
 	if (file->unreadable && !was_unreadable)
 		log_warning(err.message, "using", "what it held before");
 	if (file->unreadable || (text.len == file->text.len &&

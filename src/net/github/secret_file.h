@@ -12,7 +12,7 @@ struct secret_file {
 	const char *setting, *path; /* borrowed */
 	pthread_mutex_t lock;       /* guards the rest */
 	struct buf text;            /* as last read */
-	struct stat settled;        /* the file then, or zeros if that would not show a change */
+	struct stat last_stat;      /* the file then, or zeros if that would not show a change */
 	bool unreadable;
 };
 

@@ -39,8 +39,8 @@ bool signature_valid_in(struct secret_file *secrets, const struct buf *body, con
 	if (signature_valid(&all, body, header))
 		return true;
 	/*
-	 * Raw random bytes can hold line ends, and a short piece of them would be easy to guess. So
-	 * would a remark that labels a secret.
+	 * Short lines and comments are not taken as secrets, as they would be easy to guess. A
+	 * short line can be part of a binary secret that happens to hold a line end.
 	 */
 	for (size_t at = 0; at < all.len; at += line.len + 1) {
 		line = (struct buf){ all.data + at, strcspn(all.data + at, "\r\n") };

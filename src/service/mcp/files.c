@@ -10,7 +10,7 @@
 
 #define IN_WORKSPACE caller->service, caller->token, json_text_at(arguments, "workspace")
 
-static int succeed(int status, json_t **result)
+static int done_result(int status, json_t **result)
 {
 	if (status == 0)
 		*result = json_pack("{s:b}", "done", true);
@@ -38,7 +38,7 @@ int tool_list_workspaces(const struct caller *caller, json_t *arguments, json_t 
 int tool_delete_workspace(const struct caller *caller, json_t *arguments, json_t **result,
 			  struct error *err)
 {
-	return succeed(workspace_delete(IN_WORKSPACE, err), result);
+	return done_result(workspace_delete(IN_WORKSPACE, err), result);
 }
 
 int tool_diff_workspace(const struct caller *caller, json_t *arguments, json_t **result,
@@ -101,8 +101,8 @@ int tool_write_file(const struct caller *caller, json_t *arguments, json_t **res
 	auto_buf struct buf text = { 0 };
 
 	text_argument(arguments, "text", &text);
-	return succeed(workspace_write(IN_WORKSPACE, json_text_at(arguments, "path"), &text, err),
-		       result);
+	return done_result(
+		workspace_write(IN_WORKSPACE, json_text_at(arguments, "path"), &text, err), result);
 }
 
 int tool_edit_file(const struct caller *caller, json_t *arguments, json_t **result,
@@ -130,12 +130,12 @@ int tool_edit_file(const struct caller *caller, json_t *arguments, json_t **resu
 	buf_add(&edited, file.data, (size_t)(at - file.data));
 	text_argument(arguments, "new_text", &edited);
 	buf_add(&edited, at + old.len, (size_t)(end - at) - old.len);
-	return succeed(workspace_write(IN_WORKSPACE, path, &edited, err), result);
+	return done_result(workspace_write(IN_WORKSPACE, path, &edited, err), result);
 }
 
 int tool_delete_file(const struct caller *caller, json_t *arguments, json_t **result,
 		     struct error *err)
 {
-	return succeed(workspace_remove(IN_WORKSPACE, json_text_at(arguments, "path"), err),
-		       result);
+	return done_result(workspace_remove(IN_WORKSPACE, json_text_at(arguments, "path"), err),
+			   result);
 }

@@ -138,7 +138,7 @@ static json_t *discover(void)
 	return result;
 }
 
-/* A command that fails is an answer. It is an error only if we could not find out. */
+/* A command that fails is a normal result. `isError` means that its outcome is not known. */
 static json_t *call_result(json_t *structured)
 {
 	const char *ending = json_text_at(structured, "ending");
@@ -151,13 +151,13 @@ static json_t *call_result(json_t *structured)
 			 structured);
 }
 
-static json_t *wrap(const json_t *message, json_t *result)
+static json_t *make_response(const json_t *message, json_t *result)
 {
 	if (is_stateless(message)) {
 		json_put_text(result, "resultType", "complete");
 		json_put(result, "_meta", json_pack("{s:o}", META "serverInfo", server_info()));
 	}
-	/* The tools depend on the token. */
+	/* The list of tools depends on the token, so a cache must not share it. */
 	if (is_stateless(message) && !json_at(result, "content")) {
 		json_put_number(result, "ttlMs", CACHE_MS);
 		json_put_text(result, "cacheScope", "private");
@@ -173,19 +173,19 @@ json_t *mcp_answer(const struct caller *caller, const json_t *message)
 	struct error err;
 
 	if (streq(method, "initialize"))
-		return wrap(message, initialize(message));
+		return make_response(message, initialize(message));
 	if (streq(method, "server/discover"))
-		return wrap(message, discover());
+		return make_response(message, discover());
 	if (streq(method, "ping"))
-		return wrap(message, json_object());
+		return make_response(message, json_object());
 	if (streq(method, "tools/list"))
-		return wrap(message, json_pack("{s:o}", "tools", tools_list(caller)));
+		return make_response(message, json_pack("{s:o}", "tools", tools_list(caller)));
 	if (!streq(method, "tools/call"))
 		return mcp_error(message, MCP_NO_SUCH_METHOD, "no such method");
 	if (tools_call(caller, json_text_at(message, "params.name"),
 		       json_at(message, "params.arguments"), &structured, &err) == 0)
-		return wrap(message, call_result(structured));
+		return make_response(message, call_result(structured));
 	if (error_is(&err, ERR_UNKNOWN_TOOL))
 		return mcp_error(message, INVALID_PARAMS, err.message);
-	return wrap(message, call_result(tools_failure(&err)));
+	return make_response(message, call_result(tools_failure(&err)));
 }

@@ -16,7 +16,7 @@
 #define MODEL_FAILURES 3
 #define MODEL_STEPS 30
 
-/* Copies those of the members that say something. */
+/* Copies the members that are not null or empty. */
 static void copy_members(json_t *to, const json_t *from, const char *names)
 {
 	auto_list struct list keys = { 0 };
@@ -96,7 +96,7 @@ static json_t *brief_steps(const json_t *run)
 	return steps;
 }
 
-static const char *advice(const struct run *run, bool truncated)
+static const char *next_step_advice(const struct run *run, bool truncated)
 {
 	if (streq(run->state, AWAITING))
 		return "Nothing runs until a person approves it. Tell them this id, and then call get_run.";
@@ -126,8 +126,8 @@ static int brief_run(const struct caller *caller, const struct run *run, json_t 
 	truncated |= put_stream(brief, whole, "stderr");
 	json_put(brief, "truncated", json_boolean(truncated));
 	json_put(brief, "steps", brief_steps(whole));
-	if (advice(run, truncated))
-		json_put_text(brief, "next", advice(run, truncated));
+	if (next_step_advice(run, truncated))
+		json_put_text(brief, "next", next_step_advice(run, truncated));
 	return 0;
 }
 
@@ -137,7 +137,7 @@ static int64_t deadline_of(const struct caller *caller, const json_t *arguments)
 				  ? json_number_at(arguments, "wait_seconds")
 				  : DEFAULT_WAIT;
 
-	return caller->impatient ? 0 : monotonic_ms() + seconds * SECOND;
+	return caller->never_waits ? 0 : monotonic_ms() + seconds * SECOND;
 }
 
 static int check_fixes(const struct caller *caller, const json_t *arguments, struct error *err)
@@ -163,7 +163,7 @@ int tool_run(const struct caller *caller, json_t *arguments, json_t **result, st
 	    access_submit(caller->service, caller->token, arguments, caller->idempotency_key, false,
 			  &made, err) < 0)
 		return -1;
-	/* Nobody can approve it before the model has told them. */
+	/* Do not wait for an approval: nobody knows of the run until the model tells them. */
 	if (run_await(caller->service, made.id, streq(made.state, AWAITING) ? 0 : deadline, &run,
 		      err) < 0)
 		return -1;

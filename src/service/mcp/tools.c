@@ -14,7 +14,7 @@ extern const char tool_catalogue[];
 static const struct {
 	const char *name;
 	tool *function;
-	bool roams; /* of no use to a caller that is kept to one workspace */
+	bool hidden_from_agent; /* which is kept to one workspace */
 } tools[] = {
 	{ "run", tool_run },
 	{ "verify", tool_run },
@@ -33,7 +33,7 @@ static const struct {
 	{ "delete_file", tool_delete_file },
 };
 
-static bool is_among(const char *name, const char *names)
+static bool is_one_of(const char *name, const char *names)
 {
 	auto_list struct list list = { 0 };
 
@@ -41,15 +41,15 @@ static bool is_among(const char *name, const char *names)
 	return list_has(&list, name);
 }
 
-/* This only keeps a model from trying. The service is what refuses. */
+/* Whether the caller is shown this parameter. That is only a hint; runs/ enforces the scopes. */
 static bool is_offered(const struct caller *caller, const char *parameter)
 {
-	if (is_among(parameter, "command js env allow_hosts"))
+	if (is_one_of(parameter, "command js env allow_hosts"))
 		return access_may_exec(caller->token) ||
 		       list_has(&caller->token->scopes, "exec:ask");
 	if (streq(parameter, "wait_seconds"))
-		return !caller->impatient;
-	return !caller->workspace || !is_among(parameter, "repo ref workspace");
+		return !caller->never_waits;
+	return !caller->workspace || !is_one_of(parameter, "repo ref workspace");
 }
 
 static json_t *schema_of(const struct caller *caller, const json_t *catalogue, const json_t *entry)
@@ -80,7 +80,7 @@ static bool is_available(const struct caller *caller, size_t index)
 	struct error ignored;
 
 	return access_check_tasks(caller->token, &ignored) == 0 &&
-	       !(caller->workspace && tools[index].roams);
+	       !(caller->workspace && tools[index].hidden_from_agent);
 }
 
 json_t *tools_list(const struct caller *caller)
@@ -103,7 +103,7 @@ json_t *tools_list(const struct caller *caller)
 }
 
 /* Lists and objects, and a command that is a list, are checked further as part of a request. */
-static bool fits(const char *name, const json_t *value, const json_t *schema)
+static bool matches_schema(const char *name, const json_t *value, const json_t *schema)
 {
 	const char *type = json_text_at(schema, "type"), *text = json_string_value(value);
 	int64_t number = json_integer_value(value), most = json_number_at(schema, "maximum");
@@ -146,7 +146,7 @@ static int check_arguments(const json_t *schema, const json_t *arguments, json_t
 			continue;
 		if (!wanted)
 			return unknown_name("argument", name, &known, err);
-		if (!fits(name, value, wanted))
+		if (!matches_schema(name, value, wanted))
 			return error_set(err, ERR_INVALID_REQUEST,
 					 "'%s' must be of the type %s, and within its bounds", name,
 					 json_text_at(wanted, "type"));

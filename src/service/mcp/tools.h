@@ -9,7 +9,7 @@ struct caller {
 	const struct token *token;
 	const char *workspace; /* if set, the only source there is, and no tool asks for one */
 	const char *idempotency_key; /* for a run that the call starts; may be NULL */
-	bool impatient;              /* never wait for a run */
+	bool never_waits;            /* for a run to end */
 };
 
 /* [{"name", "description", "inputSchema", "annotations"}], for what the caller may do. */

@@ -5,7 +5,7 @@
 
 struct agent {
 	char *id, *workspace, *owner;
-	char *story; /* JSON: its state and transcript */
+	char *story; /* JSON with its state and transcript; see mcp/agent.c */
 	bool cancelled;
 };
 

@@ -18,7 +18,7 @@ int events_append(struct db *db, const char *id, const struct buf *events, int64
 	return added < 0 ? -1 : 0;
 }
 
-/* The transaction is to wait for that append, in case it is still being committed. */
+/* The transaction makes this wait for that append, in case it is still being committed. */
 int events_are_stored(struct db *db, const char *id, const struct buf *events, int64_t last,
 		      struct error *err)
 {

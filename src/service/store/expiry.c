@@ -11,10 +11,13 @@
 	"DELETE FROM " table " WHERE (" key ") IN"                                                 \
 	" (SELECT " key " FROM " table " WHERE " condition " LIMIT $2)"
 
-/* A pull request can be open, and an audit come, long afterwards. GitHub redelivers for a week. */
+/*
+ * Some rows outlive runs: a pull request can stay open, and an audit come, long afterwards, and
+ * GitHub can redeliver a webhook for a week.
+ */
 static const struct {
 	const char *sql;
-	int64_t longer; /* than a run */
+	int64_t longer; /* than a run is kept */
 } tables[] = {
 	{ DELETE_SOME("checks", "id", "created_ms < $1" IDLE("checks")), 0 },
 	{ DELETE_SOME("agents", "id", "created_ms < $1" IDLE("agents")), 0 },
@@ -27,8 +30,8 @@ static const struct {
 };
 
 /*
- * However short the retention, a run stays for a day if the day's budget counts its minutes, or if
- * a retry could ask for it by its key. So does one that another's check has yet to report.
+ * However short the retention, a run stays for a day if the daily budget counts its minutes, or if
+ * it has an idempotency key. It also stays while a check that reuses it has yet to report.
  */
 static int list_old_runs(struct db *db, int64_t now, int64_t retention, struct list *ids,
 			 struct error *err)
@@ -43,8 +46,8 @@ static int list_old_runs(struct db *db, int64_t now, int64_t retention, struct l
 }
 
 /*
- * A run goes whole, with its texts and events, since a part of its output would pass for all of
- * it. Their sizes vary a millionfold, so the clock ends a batch.
+ * A run is deleted together with its texts and events, since part of its output would look like all
+ * of it. Runs vary greatly in size, so a batch is limited by time.
  */
 static int expire_runs(struct db *db, int64_t now, int64_t retention, struct error *err)
 {
@@ -63,7 +66,7 @@ static int expire_runs(struct db *db, int64_t now, int64_t retention, struct err
 	return transaction_commit(&transaction, err) < 0 ? -1 : ids.len > 0;
 }
 
-/* Polling stops for a repository that the App has lost, and only then do its sightings age. */
+/* Keeps the cursors of every repository that is still polled from expiring. */
 static int renew_poll_cursors(struct db *db, int64_t now, struct error *err)
 {
 	return db_run_lazily(

@@ -10,7 +10,10 @@ struct pull_head {
 	bool latest;         /* no other commit has arrived since; not written */
 };
 
-/* A commit can arrive more than once. This keeps the latest times, and the trust of any call. */
+/*
+ * Records a push. If the commit was pushed before, this keeps the later times, and it stays trusted
+ * if it ever was.
+ */
 int head_record(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
 		const struct pull_head *head, struct error *err);
 
@@ -18,6 +21,6 @@ int head_record(struct db *db, int64_t repo_id, int64_t pull, const char *commit
 int head_load(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
 	      struct pull_head *head, struct error *err);
 
-/* Trusts a commit without its counting as an arrival. */
+/* Trusts a commit, without recording a push of it. */
 int head_approve(struct db *db, int64_t repo_id, int64_t pull, const char *commit,
 		 struct error *err);

@@ -13,11 +13,11 @@
 #define SERVER_MS "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)"
 
 /* What the node $1 may take. */
-#define OPEN_TO_US                                                                                 \
+#define CLAIMABLE                                                                                  \
 	"(pinned = 1 AND node = $1 OR pinned = 0"                                                  \
 	" AND EXISTS (SELECT 1 FROM nodes WHERE id = $1 AND draining = 0))"
 
-/* The writes here go as queries, because those wait for no transaction, as db_run() would. */
+/* These writes are sent as queries, because db_run() would wait for any open transaction. */
 int node_heartbeat(struct db *db, bool draining, struct error *err)
 {
 	return db_has_row(db,
@@ -47,7 +47,7 @@ int nodes_free_work(struct db *db, struct error *err)
 		VALUES(NUMBER(now_ms()), NUMBER(node_generation())), err);
 }
 
-/* One that was killed a moment ago has a fresh beat, but no connection. */
+/* A replica that was just killed still has a recent heartbeat, so connections are counted too. */
 int nodes_count(struct db *db, int64_t *count, struct error *err)
 {
 	return db_number(
@@ -69,7 +69,7 @@ int nodes_inspect(struct db *db, int64_t *syncs, int64_t *count, struct error *e
 
 static int find_next_due(struct db *db, int64_t now, int64_t *next_due, struct error *err)
 {
-	if (db_number(db, "SELECT COALESCE(MIN(due_ms), $2) FROM work WHERE " OPEN_TO_US,
+	if (db_number(db, "SELECT COALESCE(MIN(due_ms), $2) FROM work WHERE " CLAIMABLE,
 		      VALUES(TEXT(db_node(db)), NUMBER(now + DAY)), next_due, err) < 0)
 		return -1;
 	*next_due = MAX(*next_due, now + LOCKED_PAUSE);
@@ -88,7 +88,7 @@ int node_claim(struct db *db, const char *last_account, struct work *work, int64
 	found = db_query(
 		db,
 		"UPDATE work SET leased = 1, woken = 0, node = $1, generation = $4, due_ms = $5"
-		" WHERE (subject, kind) = (SELECT subject, kind FROM work WHERE due_ms <= $2 AND " OPEN_TO_US
+		" WHERE (subject, kind) = (SELECT subject, kind FROM work WHERE due_ms <= $2 AND " CLAIMABLE
 		" ORDER BY account <= $3, account, due_ms LIMIT 1 FOR UPDATE SKIP LOCKED)"
 		" RETURNING kind, subject, account, payload, failures",
 		VALUES(TEXT(db_node(db)), NUMBER(now), TEXT(last_account), NUMBER(work->generation),

@@ -1,8 +1,9 @@
 /*
  * The replicas that share a PostgreSQL, and which of them has which work. A row of work names a
- * node while that one has leased it, or for as long as it is pinned there.
+ * node while that node has leased it, or for as long as it is pinned there.
  *
- * Beats, burials and claims wait for no transaction, so a busy store makes no replica look dead.
+ * Heartbeats, removals and claims wait for no transaction, so a busy store makes no replica look
+ * dead.
  */
 #pragma once
 
@@ -34,7 +35,7 @@ int nodes_inspect(struct db *db, int64_t *syncs, int64_t *count, struct error *e
 int node_claim(struct db *db, const char *last_account, struct work *work, int64_t *next_due,
 	       struct error *err);
 
-/* Gives up any lease with that generation, which a write that failed may have taken even so. */
+/* Gives up any lease with that generation. A claim that seemed to fail may have taken one. */
 int node_drop_lease(struct db *db, int64_t generation, struct error *err);
 
 /* Keeps a leased row for this replica until it is done, or the replica is gone; or stops that. */

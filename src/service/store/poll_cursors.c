@@ -29,10 +29,10 @@ int poll_cursor_save(struct db *db, int64_t repo_id, const char *name, const cha
 	return changed < 0 ? -1 : 0;
 }
 
-/* It is of no one repository, so it has the id 0. */
+/* This cursor belongs to no repository, so it has the id 0. Deleting it first resets its age. */
 int poll_note_restore(struct db *db, struct error *err)
 {
-	if (poll_cursor_save(db, 0, "restored", NULL, err) < 0) /* so that its age starts anew */
+	if (poll_cursor_save(db, 0, "restored", NULL, err) < 0)
 		return -1;
 	return poll_cursor_save(db, 0, "restored", number_text(now_ms()).text, err);
 }

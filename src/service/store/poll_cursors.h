@@ -1,4 +1,4 @@
-/* What polling last saw of a repository, by name. */
+/* What polling last saw of each list and pull request of a repository. The table is `sightings`. */
 #pragma once
 
 #include "store/db.h"
@@ -7,12 +7,12 @@
 int poll_cursor_load(struct db *db, int64_t repo_id, const char *name, char **seen,
 		     struct error *err);
 
-/* NULL forgets it. */
+/* A `seen` of NULL deletes the cursor. */
 int poll_cursor_save(struct db *db, int64_t repo_id, const char *name, const char *seen,
 		     struct error *err);
 
-/* When the store was restored from a backup, which may have missed commands being obeyed. */
+/* Records that the store has just been restored, so that polling obeys no earlier command twice. */
 int poll_note_restore(struct db *db, struct error *err);
 
-/* 0 if it was not, or too long ago to matter. */
+/* When that last happened; 0 if never, or too long ago to matter. */
 int poll_restore_time(struct db *db, int64_t *ms, struct error *err);

@@ -1,5 +1,4 @@
-/* What replicas have spent of GitHub's rate limits. These fit struct rate_store, in github/quota.h.
- */
+/* What replicas have spent of GitHub's rate limits. See struct rate_store in github/quota.h. */
 #pragma once
 
 #include "store/db.h"

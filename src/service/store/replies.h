@@ -1,4 +1,4 @@
-/* Review comments whose suggestions we have taken up, and our reply to each. */
+/* Review comments whose suggestions have been tried, and our reply to each. */
 #pragma once
 
 #include "store/db.h"
@@ -6,7 +6,7 @@
 struct reply {
 	int64_t repo_id, comment;
 	int64_t pull, thread; /* a reply goes under the first comment of a thread */
-	/* Of the suggestions that were taken up; NULL once they are to be tried again. */
+	/* Of the suggestions that were tried; NULL if they are to be tried again. */
 	char *digest;
 	char *text, *posted; /* what it should say, and what it does */
 	char *marker;        /* set once GitHub may have created it; hidden in its text */
@@ -28,10 +28,10 @@ int reply_set_text(struct db *db, int64_t repo_id, int64_t comment, const char *
 		   struct error *err);
 int reply_note_posting(struct db *db, const struct reply *reply, struct error *err);
 
-/* Has one comment's suggestions tried again, with the next that come. */
+/* Makes the next verification try this comment's suggestions again. */
 int reply_forget(struct db *db, int64_t repo_id, int64_t comment, struct error *err);
 
-/* Has all of a pull request's suggestions tried again. */
+/* The same for every comment on a pull request. */
 int reply_reset(struct db *db, int64_t repo_id, int64_t pull, struct error *err);
 
 void reply_release(struct reply *reply);

@@ -107,7 +107,7 @@ int run_mark_cancelled(struct db *db, const char *id, struct error *err)
 		      VALUES(TEXT(id)), err);
 }
 
-/* No index can serve these conditions, so `lead` alone decides which is walked. */
+/* No index can serve the optional conditions, so `lead` alone decides which index is used. */
 #define RUNS_WHERE(lead)                                                                           \
 	"SELECT id FROM runs WHERE " lead " AND id < $1 AND (state = $3 OR $3 IS NULL)"            \
 	" AND (ending = $4 OR $4 IS NULL) AND (outcome = $5 OR $5 IS NULL)"                        \
@@ -239,7 +239,7 @@ static int next_in_line(struct db *db, const char *group, int64_t capacity, char
 	return found;
 }
 
-/* `awake` may be a run that is being worked on, and needs no waking. */
+/* `awake`, if not NULL, is a run that the caller is working on, and so need not be woken. */
 static int grant_slots(struct db *db, const char *group, int64_t capacity, struct run *awake,
 		       struct error *err)
 {

@@ -39,7 +39,10 @@ static int check_integrity(struct db *db, struct error *err)
 	return 0;
 }
 
-/* Ours has only tables and indexes. A trigger could undo disarm(), and would run ever after. */
+/*
+ * A store has only tables and indexes. A trigger could undo prevent_repeats(), and would go on
+ * running inside the service.
+ */
 static int check_schema(struct db *db, struct error *err)
 {
 	auto_list struct list odd = { 0 };
@@ -55,8 +58,8 @@ static int check_schema(struct db *db, struct error *err)
 	return 0;
 }
 
-/* Before a migration writes to it. */
-static int inspect(const char *dir, struct error *err)
+/* This must come before a migration writes to it. */
+static int check_snapshot(const char *dir, struct error *err)
 {
 	auto_free char *path = store_path(dir);
 	auto_with(close_db) struct db *db = NULL;
@@ -67,10 +70,11 @@ static int inspect(const char *dir, struct error *err)
 }
 
 /*
- * The work that is kept only reports or clears up. The rest is either added again at every start,
- * or is news from GitHub, which may have led to a run by now. A session may have been ended.
+ * Makes sure that nothing runs which may have run since the backup was taken. The kinds of work
+ * that are kept only report or clean up. The rest are either added again at every start, or are
+ * deliveries that may have started a run since. Sessions go too, as any may have been ended.
  */
-static int disarm(struct db *db, int64_t *unfinished, struct error *err)
+static int prevent_repeats(struct db *db, int64_t *unfinished, struct error *err)
 {
 	*unfinished = db_run(db, "UPDATE runs SET restored = 1 WHERE lane IS NOT NULL", NULL, err);
 	if (*unfinished < 0 || poll_note_restore(db, err) < 0)
@@ -88,8 +92,8 @@ int snapshot_prepare(const char *dir, int64_t *unfinished, struct error *err)
 	auto_with(close_db) struct db *db = NULL;
 
 	/* Closing would empty the write-ahead log too, but could not tell us that it had failed. */
-	if (inspect(dir, err) < 0 || store_open(dir, &db, err) < 0 ||
+	if (check_snapshot(dir, err) < 0 || store_open(dir, &db, err) < 0 ||
 	    db_script(db, "PRAGMA journal_mode = DELETE", err) < 0)
 		return -1;
-	return disarm(db, unfinished, err);
+	return prevent_repeats(db, unfinished, err);
 }

@@ -10,8 +10,7 @@
 int snapshot_take(const char *data_dir, const char *path, struct error *err);
 
 /*
- * Makes a snapshot, as the store in `dir`, fit to serve from: checks it, migrates it, and sees to
- * it that nothing starts that may have started since it was taken. It is then one file, on the
- * disk.
+ * Prepares the snapshot in `dir` to be served from: checks it, migrates it, and makes sure that
+ * nothing starts which may have started since it was taken. It is then one file, synced to disk.
  */
 int snapshot_prepare(const char *dir, int64_t *unfinished, struct error *err);

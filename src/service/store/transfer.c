@@ -8,7 +8,7 @@
 #include "store/nodes.h"
 #include "store/store.h"
 
-/* What a store holds merely for having been opened or served from. It is replaced. */
+/* These tables get rows as soon as a store is opened or served from, so those are replaced. */
 static const char *const incidental[] = { "migrations", "syncs", "sweeps",
 					  "secrets",    "work",  "nodes" };
 
@@ -63,7 +63,7 @@ static int count_rows(struct transfer *transfer, struct db *db, const char *tabl
 	return db_number(db, statement(transfer, "SELECT COUNT(*) FROM ", table), NULL, count, err);
 }
 
-static int make_room(struct transfer *transfer, const char *table, struct error *err)
+static int ensure_empty(struct transfer *transfer, const char *table, struct error *err)
 {
 	int64_t count;
 
@@ -185,7 +185,7 @@ static int copy_tables(struct transfer *transfer, struct error *err)
 		return error_set(err, ERR_STORE_BUSY,
 				 "a service is using the database; stop it first");
 	for (size_t i = 0; i < tables.len; i++)
-		if (make_room(transfer, tables.items[i], err) < 0)
+		if (ensure_empty(transfer, tables.items[i], err) < 0)
 			return -1;
 	for (size_t i = 0; i < tables.len; i++)
 		if (copy_table(transfer, tables.items[i], err) < 0)

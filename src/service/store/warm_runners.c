@@ -57,7 +57,7 @@ int warm_runner_load_by_digest(struct db *db, const char *digest, struct warm_ru
 	return load(db, SELECT_RUNNER "digest = $1", VALUES(TEXT(digest)), runner, err);
 }
 
-/* One that never took the job keeps its id too, when another has been started for it. */
+/* A runner that never took the job still has its id, so this picks the newest. */
 int warm_runner_load_by_job(struct db *db, const char *job, struct warm_runner *runner,
 			    struct error *err)
 {

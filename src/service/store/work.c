@@ -124,7 +124,10 @@ int work_add_claimed(struct db *db, const struct work *work, struct error *err)
 #define IS_OURS " WHERE subject = $1 AND kind = $2 AND generation = $3"
 #define OURS(work) TEXT((work)->subject), TEXT((work)->kind), NUMBER((work)->generation)
 
-/* A lease may be given up twice, if the first seemed to fail. That must not undo a wake between. */
+/*
+ * A lease may be given up twice, if the first try seemed to fail. The second must not undo a wake
+ * that came in between.
+ */
 #define IS_STILL_LEASED IS_OURS " AND leased = 1"
 
 int work_hold(struct db *db, const struct work *work, struct error *err)

@@ -1,4 +1,4 @@
-// Requests to the service. server/session.h says why a session has a proof besides its cookie.
+// Requests to the service. api/session.h says why a session has a proof besides its cookie.
 const PROOF = 'ranproof.proof';
 
 /** @type {string | null} */
@@ -18,7 +18,7 @@ export const isProblem = (error, ...statuses) => error instanceof Problem && sta
 /** Whether trying again may help. @param {unknown} error */
 export const isTransient = (error) => !(error instanceof Problem) || error.status === 0 || error.status >= 500;
 
-/** Has later requests about a run present a link's key, or with null, the session. @param {string | null} key */
+/** Makes later requests about a run send this key from a signed link, or with null, the session. @param {string | null} key */
 export function useLink(key) {
   linkKey = key;
 }

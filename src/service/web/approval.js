@@ -1,4 +1,4 @@
-// One request for approval. A card never changes what it shows, so its digest is of what was read.
+// One request for approval. A card never changes what it shows, so an approval covers what was read.
 import { post } from './api.js';
 import { facts, fill, h } from './dom.js';
 import { shellWords, time, visible, words } from './format.js';

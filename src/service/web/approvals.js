@@ -1,4 +1,4 @@
-// The requests that wait. None is moved or removed while it is read, lest a click land on another.
+// The requests that wait. Cards stay in place while the page is open, so a click cannot land on the wrong one.
 import { get } from './api.js';
 import { approvalCard } from './approval.js';
 import { emptyState, fill, h, heading } from './dom.js';

@@ -1,4 +1,4 @@
-// A fix, as rows to show. Every line of a patch is one, so that no change goes unseen.
+// A fix, as rows to show. Every line of a patch gets a row, so that no change is hidden.
 import { bytesOf } from './format.js';
 
 /** @typedef {{ kind: 'file' | 'hunk' | 'added' | 'removed' | 'context' | 'other', text: string, before?: number, after?: number }} DiffRow */
@@ -29,7 +29,7 @@ function patchRows(patch) {
     const hunk = HUNK.exec(line);
     const kind = inHunk && KINDS[line[0] ?? ' '];
     if (line.startsWith('--- ') && lines[i + 1]?.startsWith('+++ ') && lines[i + 2]?.startsWith('@@')) {
-      // These say no more than the file's name does.
+      // These headers add nothing to the file's name.
       while (rows.at(-1)?.kind === 'other' && /^(diff|index) /.test(rows[rows.length - 1].text)) rows.pop();
       rows.push({ kind: 'file', text: fileName([line, lines[++i]]) });
     } else if (line.startsWith('@@')) {

@@ -31,7 +31,7 @@ export function fill(parent, ...children) {
 }
 
 /**
- * A link that leaves the page, or nothing unless `url` is of the web.
+ * A link that leaves the page, or nothing unless `url` is http or https.
  * @param {string | null} url
  * @param {Child[]} children
  */

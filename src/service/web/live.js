@@ -22,7 +22,7 @@ function tolerate(error, signal) {
 }
 
 /**
- * Calls `refresh` now and then while the page is in view. Only ever ends by failing.
+ * Calls `refresh` now and then while the page is in view. Ends only by throwing.
  * @param {() => Promise<unknown>} refresh
  * @param {AbortSignal} signal
  */

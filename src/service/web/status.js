@@ -24,7 +24,7 @@ const LOOKS = {
 };
 
 /**
- * What is not known to be anything else looks like a failure.
+ * A status that this page does not know is shown as a failure.
  * @param {string} code
  * @returns {Status}
  */
@@ -46,7 +46,7 @@ export function badge({ label, tone, shape }) {
   return h('span', { class: `badge ${tone}` }, icon(shape), label);
 }
 
-/** The shape alone, which still has a name. @param {Status} status */
+/** The shape alone, with its name for screen readers. @param {Status} status */
 export function mark({ label, tone, shape }) {
   return h('span', { class: `mark ${tone}`, role: 'img', 'aria-label': label, title: label }, icon(shape));
 }
