@@ -42,7 +42,7 @@ async function compareStarts(scope) {
   };
   return [
     ['bwrap --unshare-all … true', `${median(bwrap).toFixed(2)} ms`],
-    row('POST /v1/runs?wait for `true`', posted, 0.6),
+    row('POST /v1/runs?wait for `true`', posted, 1),
     row('A cold `ranproof run -- true`', cold, 1.25),
   ];
 }

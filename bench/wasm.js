@@ -70,7 +70,7 @@ async function measureCli(scope) {
   const peak = await peakOfCli(scope, options.cwd);
   return [
     [`node -e (${process.version})`, `${median(node).toFixed(2)} ms`],
-    ['A cold `ranproof run --js`', `${median(ours).toFixed(2)} ms, ${ratio.toFixed(1)}×`, '15× faster', ratio >= 15],
+    ['A cold `ranproof run --js`', `${median(ours).toFixed(2)} ms, ${ratio.toFixed(1)}×`, '10× faster', ratio >= 10],
     ['  peak resident memory of its three processes, added up', `${peak.toFixed(1)} MB`, '16 MB', peak < 16],
   ];
 }

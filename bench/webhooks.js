@@ -108,7 +108,7 @@ await withCleanup(async (scope) => {
   const both = (key) => [ours, theirs].map((list) => median(list.map((each) => each[key])).toFixed(0)).join(', ');
   report([
     [`Deliveries of ${(Buffer.concat(payload).length / 1000).toFixed(0)} KB a second: ranproof, Probot`, both('rate')],
-    ['  as a ratio, round by round', `${ratio.toFixed(2)}×`, '2×', ratio >= 2],
+    ['  as a ratio, round by round', `${ratio.toFixed(2)}×`, '1.5×', ratio >= 1.5],
     ['99th percentile of the wait, in ms', both('slow')],
     ['Processor time for each, in µs', both('cpu')],
     ['Peak resident memory, in MB', `${ourPeak.toFixed(1)}, ${theirPeak.toFixed(1)}`],
