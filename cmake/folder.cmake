@@ -21,6 +21,28 @@ function(check_use name used)
   endif()
 endfunction()
 
+# forbid_wing(TARGET WING)
+#
+# Stops the build if TARGET uses any folder of WING, directly or through others. It can then include
+# none of that wing's headers.
+function(forbid_wing target wing)
+  set(pending ${target})
+  set(seen "")
+  while(pending)
+    list(POP_FRONT pending library)
+    if(NOT TARGET ${library} OR library IN_LIST seen)
+      continue()
+    endif()
+    list(APPEND seen ${library})
+    get_property(its_wing GLOBAL PROPERTY wing_of_${library})
+    if("${its_wing}" STREQUAL "${wing}")
+      message(FATAL_ERROR "${target} holds keys, so it may not use ${wing}/${library}")
+    endif()
+    get_property(used TARGET ${library} PROPERTY INTERFACE_LINK_LIBRARIES)
+    list(APPEND pending ${used})
+  endwhile()
+endfunction()
+
 # folder(NAME [USES target...] [EXCEPT file...])
 #
 # Makes the C files of the current folder into the library NAME. Its headers are reached as

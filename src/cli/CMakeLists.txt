@@ -1,10 +1,12 @@
-add_subdirectory(init)
-add_subdirectory(conform)
-folder(cli USES verify config launch wasm EXCEPT main.c)
+# This folder has what all commands share: flags, help and printing. Each folder in it has commands.
+folder(cli USES verify config EXCEPT main.c service_main.c docker_command.c)
+foreach(folder local stack serve operator remote conform standalone doctor init setup)
+  add_subdirectory(${folder})
+endforeach()
 
 # Loading libcurl takes longer than a whole sandboxed run, so this program must never link it.
 add_executable(ranproof main.c)
-target_link_libraries(ranproof PRIVATE cli runner)
+target_link_libraries(ranproof PRIVATE local runner)
 
 # Loading even the small libraries is a quarter of the time that a snippet takes.
 if(RANPROOF_STATIC_CLI AND NOT RANPROOF_SANITIZE)
@@ -16,10 +18,7 @@ if(RANPROOF_STATIC_CLI AND NOT RANPROOF_SANITIZE)
   endif()
 endif()
 
-file(GLOB service_sources CONFIGURE_DEPENDS service/*.c)
-add_executable(ranproof-service ${service_sources})
-embed(ranproof-service app_manifest ${PROJECT_SOURCE_DIR}/config/app-manifest.json)
-embed(ranproof-service setup_page_head ${CMAKE_CURRENT_SOURCE_DIR}/service/setup_page.html)
-target_link_libraries(ranproof-service PRIVATE cli docker conform init api)
+add_executable(ranproof-service service_main.c docker_command.c)
+target_link_libraries(ranproof-service PRIVATE serve operator remote standalone doctor setup docker)
 
 add_subdirectory(generate)

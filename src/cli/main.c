@@ -4,8 +4,8 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/local.h"
 #include "cli/tasks.h"
+#include "local/local.h"
 #include "runner/runner.h"
 
 static int hand_over(int argc, char **argv, struct error *err)

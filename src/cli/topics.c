@@ -214,6 +214,23 @@ const struct topic topics[] = {
 	OPTIONS(CONFIG_OPTION),
 	EXAMPLES({ "Retire a bot", "ranproof token revoke review-bot" }),
 }, {
+	"web", GROUP_OPERATOR, "Take back access to the web page",
+	.usage = "ACTION ...",
+	.about = "Run it as the service's user, with its configuration. It works while the service runs.",
+	EXAMPLES({ "Sign everyone out", "ranproof web end-sessions" }),
+}, {
+	"web revoke-links", GROUP_OPERATOR, "Make every link from a check stop working",
+	.usage = "[--config FILE]",
+	.about = "Whoever follows one is asked to sign in. Checks that are updated afterwards get links that work.",
+	OPTIONS(CONFIG_OPTION),
+	EXAMPLES({ "After a link has leaked", "ranproof web revoke-links" }),
+}, {
+	"web end-sessions", GROUP_OPERATOR, "Sign every browser out",
+	.usage = "[--config FILE]",
+	.about = "Tokens stay valid, so their holders can sign in again.",
+	OPTIONS(CONFIG_OPTION),
+	EXAMPLES({ "After a laptop has been lost", "ranproof web end-sessions" }),
+}, {
 	"config", GROUP_OPERATOR, "Check a configuration, or show what it comes to",
 	.usage = "ACTION ...",
 	EXAMPLES({ "Check this repository's file, and the operator's", "ranproof config check" }),
@@ -241,11 +258,14 @@ const struct topic topics[] = {
 		 { "Compress it", "ranproof backup - | gzip >ranproof.backup.gz" }),
 }, {
 	"restore", GROUP_OPERATOR, "Fill an empty data directory from a backup",
-	.usage = "FILE [--config FILE]",
+	.usage = "FILE [--config FILE]\n--in-place [--config FILE]",
 	.about = "Runs that were unfinished in the backup end as lost, and never start again. With - as FILE, it "
-		 "reads standard input.",
-	OPTIONS(CONFIG_OPTION),
-	EXAMPLES({ "Restore a compressed one", "gunzip <ranproof.backup.gz | ranproof restore -" }),
+		 "reads standard input.\n"
+		 "If other tools have restored the store, as pg_restore does, run it with --in-place before any "
+		 "service starts. Otherwise those runs could start a second time.",
+	OPTIONS({ "in-place", NULL, "copy nothing, and mark the configured store as restored" }, CONFIG_OPTION),
+	EXAMPLES({ "Restore a compressed one", "gunzip <ranproof.backup.gz | ranproof restore -" },
+		 { "Finish restoring a PostgreSQL database", "ranproof restore --in-place" }),
 }, {
 	"migrate", GROUP_OPERATOR, "Move the store from SQLite into PostgreSQL",
 	.usage = "[--config FILE]",

@@ -6,7 +6,9 @@
 #include "config/repository.h"
 #include "conform/match.h"
 #include "digest/sha256.h"
+#include "runs/control.h"
 #include "runs/run_view.h"
+#include "runs/submit.h"
 #include "store/events.h"
 
 #define MAX_OUTPUT_EVENTS 8
@@ -63,7 +65,7 @@ int suite_submit(struct suite *suite, struct service *service, const char *provi
 	size_t i;
 
 	*suite = (struct suite){ service, json_restore(conform_cases) };
-	if (service_provider(service, provider, &found, err) < 0 ||
+	if (provider_set_find(service->providers, provider, &found, err) < 0 ||
 	    (repo_name &&
 	     (repo_open(&repo, err) < 0 || repo_resolve(&repo, NULL, &commit, err) < 0)))
 		return -1;

@@ -27,9 +27,20 @@ enter_nested_repositories() {
 	done
 }
 
+# Whether the files have exactly the contents that the patch's "index" lines say it ends with.
+has_final_contents() {
+	sed -n 's/^index [0-9a-f]*\.\.\([0-9a-f]*\).*/\1/p' "$given" >/tmp/final
+	[ -s /tmp/final ] && apply --reverse --check 2>/dev/null || return
+	apply --numstat -z | cut -z -f3- | xargs -0 git hash-object -- >/tmp/present 2>/dev/null || return
+	while read -r hash; do
+		grep -q "^$hash" /tmp/present || return
+	done </tmp/final
+}
+
 if [ "$1" = apply ]; then
-	# It is there already if the service was stopped just after applying it.
-	apply || apply --reverse --check 2>/dev/null
+	# The patch is there already if the service failed just after applying it. Trying it is not
+	# enough to find that out, since one that adds to a series of equal lines applies twice.
+	has_final_contents || apply || apply --reverse --check 2>/dev/null
 	exit
 fi
 

@@ -104,7 +104,8 @@ json_t *view_result(const struct result *result)
 		whole = result->outcomes[main_step];
 	else if (code_is(result->reason.code, ERR_CANCELLED))
 		whole.ending = ENDING_CANCELLED;
-	else if (code_is(result->reason.code, ERR_RESTORED))
+	else if (code_is(result->reason.code, ERR_RESTORED) ||
+		 code_is(result->reason.code, ERR_STORE_DAMAGED))
 		whole.ending = ENDING_LOST;
 	/* A run has no ending until it is over, even if one of its steps has already failed. */
 	whole.ended = result->ended;

@@ -88,7 +88,7 @@ int list_approvals(struct exchange *exchange, struct error *err)
 			return -1;
 		if (!approval.run_id || !access_may_approve(&exchange->token, approval.repo))
 			continue;
-		if (approval_view(service, &approval, &view, err) < 0)
+		if (approval_view(service->db, &approval, &view, err) < 0)
 			return -1;
 		json_array_append_new(approvals, view);
 	}

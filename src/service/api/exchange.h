@@ -47,7 +47,6 @@ struct exchange {
 	char *subject;
 	int64_t deadline;
 	unsigned status;
-	bool unsynced; /* the run that it made may not be on the disk yet */
 	struct pending_delivery pending;
 	struct offload *offload;
 	const char *reply_type; /* of what an offload leaves in the spool */

@@ -30,7 +30,7 @@ static const struct metric
 /* The labels are the route table's own words, and never the request's. */
 void note_reply(const struct exchange *exchange, unsigned status)
 {
-	struct meter *meter = &exchange->server->service->meter;
+	struct meter *meter = exchange->server->service->meter;
 	const char *method = exchange->route ? exchange->method : "none",
 		   *route = exchange->route ? exchange->route : "none";
 	struct quantity code = number_text(status);
@@ -86,7 +86,7 @@ int get_metrics(struct exchange *exchange, struct error *err)
 	if (metrics_sample(service, &now, err) < 0)
 		return -1;
 	sample_process(exchange->server, &now);
-	meter_write(&service->meter, &text);
+	meter_write(service->meter, &text);
 	meter_write(&now, &text);
 	return reply_text(exchange, 200, "text/plain; version=0.0.4; charset=utf-8", text.data,
 			  text.len);

@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "job/names.h"
 #include "runs/access.h"
+#include "runs/authorized.h"
 #include "runs/run_view.h"
-#include "store/store.h"
 
 #define MAX_WAIT 3600
 #define DEFAULT_WAIT 60 /* for a bare ?wait */
@@ -44,9 +44,6 @@ static int reply_when_done(struct exchange *exchange, struct error *err)
 			return 0;
 		if (sleep == SLEEP_MISSED)
 			continue;
-		if (exchange->unsynced && !run_is_done(&run) &&
-		    store_sync(exchange->server->service->db, err) < 0)
-			return -1;
 		if (run_view(exchange->server->service, &run, &json, err) < 0)
 			return -1;
 		return reply_json(exchange, exchange->status, credentials_redact(exchange, json));
@@ -82,10 +79,8 @@ int create_run(struct exchange *exchange, struct error *err)
 				 "Idempotency-Key must have from 1 to %d characters", MAX_KEY);
 	if (read_wait(exchange, err) < 0 || json_parse_request(&exchange->body, &json, err) < 0)
 		return -1;
-	/* For a caller who waits, the sync that stores the result can store the run too. */
-	exchange->unsynced = exchange->deadline > monotonic_ms();
-	if (access_submit(exchange->server->service, &exchange->token, json, key,
-			  exchange->unsynced, &run, err) < 0)
+	if (authorized_submit(exchange->server->service, &exchange->token, json, key, &run, err) <
+	    0)
 		return -1;
 	return reply_run(exchange, run.id, 201, err);
 }
@@ -102,7 +97,7 @@ int cancel_run(struct exchange *exchange, struct error *err)
 	const char *id = exchange->params.items[0];
 
 	if (read_wait(exchange, err) < 0 ||
-	    access_cancel(exchange->server->service, &exchange->token, id, err) < 0)
+	    authorized_cancel(exchange->server->service, &exchange->token, id, err) < 0)
 		return -1;
 	return reply_run(exchange, id, 200, err);
 }

@@ -175,10 +175,11 @@ static int serve_previews(struct server *server, struct error *err)
 
 	if (listen_on(config->listen, &fd, &bound, err) < 0)
 		return error_wrap(err, "under 'previews'");
-	if (server->service->replica && secret_get(server->service->db, "previews", &key, err) < 0)
+	if (db_node(server->service->db) &&
+	    secret_get(server->service->db, "previews", &key, err) < 0)
 		return -1;
 	local = xasprintf("http://localhost%s", strrchr(bound, ':'));
-	preview_urls_init(&server->service->preview_urls, config->url ? config->url : local, key);
+	preview_urls_init(server->service->preview_urls, config->url ? config->url : local, key);
 	return gateway_start(&server->gateway, server->service, steal_fd(&fd), err);
 }
 
@@ -195,8 +196,8 @@ int server_start(struct server *server, struct app *app, struct agents *agents, 
 	if (listen_on(server->service->config->listen, &fd, &server->url, err) < 0 ||
 	    serve_previews(server, err) < 0 || waiters_start(&server->waiters, err) < 0)
 		return -1;
-	server->service->observer = waiters_notify;
-	server->service->observer_context = &server->waiters;
+	server->service->notifier->observer = waiters_notify;
+	server->service->notifier->observer_context = &server->waiters;
 	/* clang-format off */
 	server->daemon = MHD_start_daemon(
 		MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,

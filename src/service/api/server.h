@@ -14,6 +14,7 @@ struct server {
 	struct service *service;
 	struct app *app;
 	struct agents *agents;
+	struct actions *actions; /* set it before server_start(), unless there is no GitHub */
 	struct MHD_Daemon *daemon;
 	struct conn_limits conn_limits;
 	struct waiters waiters;
@@ -26,7 +27,7 @@ struct server {
 	atomic_bool draining; /* makes the health check fail */
 };
 
-/* Listens, and becomes the service's observer. Call before service_start(). */
+/* Listens, and becomes the service's observer. Call before stack_start(). */
 int server_start(struct server *server, struct app *app, struct agents *agents, struct error *err);
 
 /* Answers those who are waiting, and stops. Call once the service has stopped. */

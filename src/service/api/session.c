@@ -75,8 +75,9 @@ static json_t *view_session(const struct exchange *exchange)
 	const struct token *token = &exchange->token;
 	json_t *providers = json_array();
 
-	for (size_t i = 0; i < service->provider_count; i++)
-		json_array_append_new(providers, json_from_text(service->providers[i]->name));
+	for (size_t i = 0; i < service->providers->count; i++)
+		json_array_append_new(providers,
+				      json_from_text(service->providers->items[i]->name));
 	return json_pack("{s:o, s:o, s:o, s:o}", "name", json_from_text(token->name), "scopes",
 			 json_from_list(&token->scopes), "repos", json_from_list(&token->repos),
 			 "providers", providers);

@@ -28,7 +28,7 @@ static const char *credential_of(const struct exchange *exchange)
 static int find_actions(const struct exchange *exchange, struct actions **actions,
 			struct error *err)
 {
-	*actions = exchange->server->service->actions;
+	*actions = exchange->server->actions;
 	return *actions ? 0 : error_set(err, ERR_UNAUTHORIZED, "this service starts no runners");
 }
 

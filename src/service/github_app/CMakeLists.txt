@@ -1,1 +1,1 @@
-folder(github_app USES runs verify)
+folder(github_app USES actions runs verify)

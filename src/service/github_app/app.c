@@ -47,9 +47,9 @@ int app_init(struct app *app, struct service *service, struct error *err)
 	workers_handle(service->workers, ASKED_REVIEW_WORK, dispatch_delivery, service);
 	workers_handle(service->workers, CHECK_WORK, check_handle, service);
 	workers_handle(service->workers, REPLY_WORK, reply_handle, service);
-	workers_handle(service->workers, SWEEP_WORK, sweep_handle, app);
+	workers_handle_essential(service->workers, SWEEP_WORK, sweep_handle, app);
 	workers_handle(service->workers, BRANCHES_WORK, sweep_branches, service);
-	workers_handle(service->workers, POLL_WORK, poll_installations, service);
+	workers_handle_essential(service->workers, POLL_WORK, poll_installations, service);
 	workers_handle(service->workers, POLL_REPO_WORK, poll_repo, service);
 	if (path && (secret_file_open(&app->secrets, "github.webhook_secret_file", path, err) < 0 ||
 		     inbox_start(&app->inbox, service, err) < 0))

@@ -6,6 +6,7 @@
 #include "github_app/check.h"
 #include "github_app/proposal.h"
 #include "github_app/trust.h"
+#include "runs/control.h"
 #include "store/checks.h"
 
 static int prepare_rerun(struct launch *launch, struct proposal *proposal,

@@ -84,7 +84,8 @@ static int set_details_url(struct update *update, struct error *err)
 
 	if (!update->service->config->public_url || !update->check.run_id)
 		return 0;
-	if (signed_url_make(update->service, update->check.run_id, &url, err) < 0)
+	if (signed_url_make(update->service->db, update->service->config->public_url,
+			    update->check.run_id, &url, err) < 0)
 		return -1;
 	json_put_text(update->body, "details_url", url);
 	return 0;

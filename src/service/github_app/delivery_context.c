@@ -8,6 +8,7 @@
 #include "github/auth.h"
 #include "github/rest.h"
 #include "job/names.h"
+#include "runs/control.h"
 #include "store/checks.h"
 
 const char *field_text(const json_t *fields, const char *path)

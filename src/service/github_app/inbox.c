@@ -45,7 +45,7 @@ static void finish_batch(struct inbox *inbox, struct pending_delivery *batch,
 		each->done = true;
 		if (fault)
 			*(each->fault = xcalloc(1, sizeof(*fault))) = *fault;
-		service_announce(inbox->service, each->guid, false);
+		notifier_announce(inbox->service->notifier, each->guid, false);
 	}
 	pthread_cond_broadcast(&inbox->changed);
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "github/auth.h"
 #include "github_app/sweep.h"
+#include "runs/control.h"
 
 static int cancel_all(struct delivery_context *context, const char *account, int64_t repo_id,
 		      struct error *err)

@@ -10,6 +10,7 @@
 #include "github_app/app.h"
 #include "github_app/check.h"
 #include "job/glob.h"
+#include "runs/submit.h"
 
 void launch_init(struct launch *launch, const struct delivery_context *context, const char *name)
 {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "github_app/proposal.h"
 #include "github_app/trust.h"
+#include "runs/control.h"
 #include "store/checks.h"
 
 #define LAG_TRIES 3

@@ -10,6 +10,7 @@
 #include "mcp/tools.h"
 #include "runs/access.h"
 #include "runs/approval.h"
+#include "runs/control.h"
 #include "store/agents.h"
 
 #define AGENT_WORK "agent"
@@ -204,8 +205,8 @@ static int advance_agent(void *agents, const struct work *work, int64_t *wait_ms
 	    (pass.wait_ms == WORK_DONE && work_finish(service->db, work, err) < 0))
 		return -1;
 	/* It is heard once the transaction ends, even if the reply to the commit is lost. */
-	service_announce(service, pass.agent.id,
-			 !streq(json_text_at(pass.story, "state"), "running"));
+	notifier_announce(service->notifier, pass.agent.id,
+			  !streq(json_text_at(pass.story, "state"), "running"));
 	return transaction_commit(&transaction, err);
 }
 
@@ -214,7 +215,7 @@ int agents_init(struct agents *agents, struct service *service, struct error *er
 	const struct agent_config *config = &service->config->agent;
 
 	agents->service = service;
-	workers_handle(service->workers, AGENT_WORK, advance_agent, agents);
+	workers_handle_essential(service->workers, AGENT_WORK, advance_agent, agents);
 	if (!config->url != !config->model)
 		return error_set(err, ERR_INVALID_CONFIG,
 				 "'agent.url' and 'agent.model' go together; set both");

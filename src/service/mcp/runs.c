@@ -6,6 +6,8 @@
 #include "job/view.h"
 #include "runs/access.h"
 #include "runs/approval.h"
+#include "runs/authorized.h"
+#include "runs/control.h"
 #include "runs/run_view.h"
 #include "runs/workspaces.h"
 #include "store/events.h"
@@ -160,8 +162,8 @@ int tool_run(const struct caller *caller, json_t *arguments, json_t **result, st
 
 	json_object_del(arguments, "wait_seconds");
 	if (check_fixes(caller, arguments, err) < 0 ||
-	    access_submit(caller->service, caller->token, arguments, caller->idempotency_key, false,
-			  &made, err) < 0)
+	    authorized_submit(caller->service, caller->token, arguments, caller->idempotency_key,
+			      &made, err) < 0)
 		return -1;
 	/* Do not wait for an approval: nobody knows of the run until the model tells them. */
 	if (run_await(caller->service, made.id, streq(made.state, AWAITING) ? 0 : deadline, &run,
@@ -197,7 +199,8 @@ int tool_get_run(const struct caller *caller, json_t *arguments, json_t **result
 int tool_cancel_run(const struct caller *caller, json_t *arguments, json_t **result,
 		    struct error *err)
 {
-	if (access_cancel(caller->service, caller->token, json_text_at(arguments, "id"), err) < 0)
+	if (authorized_cancel(caller->service, caller->token, json_text_at(arguments, "id"), err) <
+	    0)
 		return -1;
 	return tool_get_run(caller, arguments, result, err);
 }
@@ -261,7 +264,7 @@ int tool_list_tasks(const struct caller *caller, json_t *arguments, json_t **res
 	if (workspace)
 		return workspace_tasks(caller->service, caller->token, workspace, result, err);
 	if (repo)
-		return access_list_tasks(caller->service, caller->token, repo, result, err);
+		return authorized_list_tasks(caller->service, caller->token, repo, result, err);
 	*result = view_project(&caller->service->config->project);
 	return 0;
 }

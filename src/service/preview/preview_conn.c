@@ -141,7 +141,7 @@ static int choose_server(struct preview_conn *conn, struct error *err)
 
 	if (head_find(&conn->request, "host", &host) != 1)
 		return bad_request(err);
-	if (!(run = preview_url_run(&gateway->dialer.service->preview_urls, host)))
+	if (!(run = preview_url_run(gateway->dialer.service->preview_urls, host)))
 		return error_set(err, ERR_NOT_FOUND, "there is no preview at this address");
 	conn->reused = streq(run, conn->run) && server_is_quiet(conn);
 	if (conn->reused)

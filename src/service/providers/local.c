@@ -324,7 +324,6 @@ struct provider *local_provider_new(const char *name, struct fleet *fleet,
 	local->provider = (struct provider){
 		.name = name,
 		.live_output = true,
-		.starts_locally = !fleet_is_remote(fleet),
 		.has_previews = streq(name, "namespace") || streq(name, "docker"),
 		.has_workspaces = true,
 		.tool_cache = config->sandbox.tool_cache != NULL,

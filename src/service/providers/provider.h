@@ -77,7 +77,6 @@ struct provider {
 	const char *name;
 	bool live_output;
 	bool tool_cache;
-	bool starts_locally;      /* with no source, starting a job waits for no network */
 	bool has_previews;        /* a step's port can be reached; see supervisor/port_socket.h */
 	bool has_workspaces;      /* it works on their files, rather than on a commit and a patch */
 	bool keeps_trees;         /* it may keep a workspace's ignored files between its jobs */

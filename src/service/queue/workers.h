@@ -6,48 +6,55 @@
 #include "store/work.h"
 
 /*
- * Sets *wait_ms to be called again; it starts as WORK_DONE. An error that is worth a retry is
- * retried with backoff, for about a day. Any other is too, for a few minutes: GitHub is known to
- * give a stray 401, 403 or 404.
+ * Does one step of the work. *wait_ms starts as WORK_DONE; set it to be called again after that
+ * long. After an error, the handler is called again with a delay that grows up to a minute.
  */
 typedef int work_handler(void *context, const struct work *work, int64_t *wait_ms,
 			 struct error *err);
 
-/* Whether an error only means "not now", and so never counts towards giving up. */
+/* Whether an error only means "not now". Such an error is never counted as a failure. */
 bool error_means_wait(const struct error *err);
+
+/*
+ * Whether work that has just failed with `err` has been tried often enough. That takes about a day
+ * if the error is worth a retry. Any other is tried for a few minutes too, because GitHub is known
+ * to give a stray 401, 403 or 404.
+ */
+bool work_is_exhausted(const struct work *work, const struct error *err);
 
 struct workers;
 
 /* `replica` is NULL unless the store is shared. */
 struct workers *workers_new(struct db *db, struct replica *replica);
 
-/* Call for each kind of work before workers_start(). */
+/*
+ * Call one of these for each kind of work, before workers_start(). The first is for work whose row
+ * is deleted once it is exhausted. The second is for work that nothing would add again, and without
+ * which something would stay unfinished: it is retried until its handler says that it is done.
+ */
 void workers_handle(struct workers *workers, const char *kind, work_handler *handler,
 		    void *context);
+void workers_handle_essential(struct workers *workers, const char *kind, work_handler *handler,
+			      void *context);
 
 int workers_start(struct workers *workers, int64_t threads, struct error *err);
 
-/* With no kick at all, a free worker still looks for rows this often. */
+/* An idle worker looks for due rows at least this often, even if it is never signalled. */
 #define WORKERS_LONGEST_SLEEP MINUTE
 
-/* Tells the pool that a row may have become due. */
-void workers_kick(struct workers *workers);
+/* Tells this process's workers that a row may have become due. */
+void workers_signal(struct workers *workers);
 
-/* The same for every replica's pool, once any transaction of this thread's is over. */
-void workers_kick_all(struct workers *workers);
-
-/* Has the workers call node_drop_lease() as soon as the store can be reached. */
-void workers_disown(struct workers *workers, int64_t generation);
+/* Tells the workers of every replica, once any transaction of this thread's is over. */
+void workers_signal_all(struct workers *workers);
 
 /*
- * work_wake() and work_defer() for a caller that cannot try again, outside any transaction. If the
- * store refuses, as on a full disk, the workers keep trying. workers_defer() may leave `work`
- * empty.
+ * work_wake() for a caller that cannot try again and is outside any transaction. If the store
+ * refuses the write, as on a full disk, the workers retry it until it succeeds.
  */
 void workers_wake(struct workers *workers, const char *subject);
-void workers_defer(struct workers *workers, struct work *work, int64_t due);
 
-/* Waits for the steps under way, and starts no more. */
+/* Waits for the steps under way, and starts no more. It may be called twice. */
 void workers_stop(struct workers *workers);
 
 void workers_free(struct workers *workers);

@@ -8,11 +8,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "digest/sha256.h"
-#include "github/repo.h"
 #include "job/names.h"
-#include "job/view.h"
-#include "runs/admit.h"
-#include "runs/fix_source.h"
 #include "store/approvals.h"
 
 #define SCOPES "tasks exec exec:ask approve admin"
@@ -117,7 +113,7 @@ int access_check_tasks(const struct token *token, struct error *err)
 			 "runs and workspaces take the scope 'tasks' or 'exec'");
 }
 
-static bool sees(const struct token *token, const char *owner, const char *repo)
+static bool owns_or_administers(const struct token *token, const char *owner, const char *repo)
 {
 	struct error ignored;
 
@@ -131,17 +127,10 @@ int access_load_workspace(struct db *db, const struct token *token, const char *
 {
 	int found = workspace_load(db, id, workspace, err);
 
-	if (found == 0 || (found > 0 && !sees(token, workspace->owner, workspace->repo_name)))
+	if (found == 0 ||
+	    (found > 0 && !owns_or_administers(token, workspace->owner, workspace->repo_name)))
 		return error_set(err, ERR_NOT_FOUND, "there is no workspace '%.64s'", id);
 	return found < 0 ? -1 : 0;
-}
-
-static int check_workspace(struct db *db, const struct token *token, const char *id,
-			   struct error *err)
-{
-	auto_workspace struct workspace workspace = { 0 };
-
-	return id ? access_load_workspace(db, token, id, &workspace, err) : 0;
 }
 
 bool access_may_approve(const struct token *token, const char *repo)
@@ -165,7 +154,7 @@ int access_load_run(struct db *db, const struct token *token, const char *id, st
 
 	if (found <= 0)
 		return found < 0 ? -1 : no_such_run(id, err);
-	if (sees(token, run->owner, run->repo_name))
+	if (owns_or_administers(token, run->owner, run->repo_name))
 		return 0;
 	if (access_may_approve(token, run->repo_name) && approval_load(db, id, &approval, err) < 0)
 		return -1;
@@ -174,58 +163,10 @@ int access_load_run(struct db *db, const struct token *token, const char *id, st
 		       : no_such_run(id, err);
 }
 
-int access_cancel(struct service *service, const struct token *token, const char *id,
-		  struct error *err)
+int access_load_own_run(struct db *db, const struct token *token, const char *id, struct run *run,
+			struct error *err)
 {
-	auto_run struct run run = { 0 };
-
-	if (access_load_run(service->db, token, id, &run, err) < 0)
+	if (access_load_run(db, token, id, run, err) < 0)
 		return -1;
-	return sees(token, run.owner, run.repo_name) ? run_cancel(service, id, err)
-						     : no_such_run(id, err);
-}
-
-int access_submit(struct service *service, const struct token *token, const json_t *json,
-		  const char *key, bool unannounced, struct run *run, struct error *err)
-{
-	auto_free char *id = id_new("run_");
-	auto_request struct request request = { 0 };
-	struct submission submission = {
-		.id = id,
-		.owner = token->id,
-		.request = &request,
-		.idempotency_key = key,
-		.unannounced = unannounced,
-	};
-	const char *field;
-
-	if (request_from_json(json, &request, err) < 0 || access_check_tasks(token, err) < 0 ||
-	    check_workspace(service->db, token, request.workspace, err) < 0)
-		return -1;
-	for (size_t i = 0; i < request.fixes.count; i++)
-		if (check_workspace(service->db, token, request.fixes.items[i].workspace, err) < 0)
-			return -1;
-	if (fix_source_settle(service->db, &request, err) < 0 ||
-	    (request.repo && access_check_repo(token, request.repo, err) < 0))
-		return -1;
-	field = access_may_exec(token) ? NULL : request_beyond_tasks(&request);
-	if (field && !list_has(&token->scopes, "exec:ask"))
-		return error_set(err, ERR_FORBIDDEN, "'%s' takes the scope 'exec'", field);
-	submission.asker = field ? token : NULL;
-	return run_submit(service, &submission, run, err);
-}
-
-int access_list_tasks(struct service *service, const struct token *token, const char *name,
-		      json_t **json, struct error *err)
-{
-	auto_repo struct repo repo = { 0 };
-	auto_project struct project project = { 0 };
-
-	if (!is_repo_name(name))
-		return error_set(err, ERR_INVALID_REQUEST, "'%.200s' is not OWNER/NAME", name);
-	if (access_check_repo(token, name, err) < 0 ||
-	    admit_open_repo(service, name, &repo, &project, err) < 0)
-		return -1;
-	*json = view_project(&project);
-	return 0;
+	return owns_or_administers(token, run->owner, run->repo_name) ? 0 : no_such_run(id, err);
 }

@@ -1,7 +1,6 @@
 /* API tokens, and what each may do. */
 #pragma once
 
-#include "runs/service.h"
 #include "store/runs.h"
 #include "store/tokens.h"
 #include "store/workspaces.h"
@@ -35,12 +34,6 @@ bool access_may_approve(const struct token *token, const char *repo);
 int access_load_run(struct db *db, const struct token *token, const char *id, struct run *run,
 		    struct error *err);
 
-/* run_submit() and run_cancel(), if the token may. See struct submission for the rest. */
-int access_submit(struct service *service, const struct token *token, const json_t *json,
-		  const char *key, bool unannounced, struct run *run, struct error *err);
-int access_cancel(struct service *service, const struct token *token, const char *id,
-		  struct error *err);
-
-/* The tasks of the repository `name`, if the token reaches it. Waits for GitHub. */
-int access_list_tasks(struct service *service, const struct token *token, const char *name,
-		      json_t **json, struct error *err);
+/* The same, but for its owner and admins only. */
+int access_load_own_run(struct db *db, const struct token *token, const char *id, struct run *run,
+			struct error *err);

@@ -135,12 +135,12 @@ static int plan_run(const struct service *service, struct run *run, const struct
 	auto_job struct job job = { 0 };
 	struct provider *provider;
 
-	if (service_provider(service, run->provider, &provider, err) < 0 ||
+	if (provider_set_find(service->providers, run->provider, &provider, err) < 0 ||
 	    check_copies(service, request, project, err) < 0 ||
 	    check_privacy(provider, request, repo, patch, err) < 0)
 		return -1;
 	plan.tool_cache = provider->tool_cache;
-	plan.previews = provider->has_previews && service->preview_urls.key;
+	plan.previews = provider->has_previews && service->preview_urls->key;
 	if (verify_plan(&plan, &job, err) < 0 || check_previews(service, &job, err) < 0)
 		return -1;
 	if (patch && request->fixes.count == 0)
@@ -163,7 +163,7 @@ static int plan_in_workspace(const struct service *service, struct run *run,
 	struct provider *provider;
 
 	if (workspace_require(service, run->workspace, &workspace, err) < 0 ||
-	    service_provider(service, run->provider, &provider, err) < 0 ||
+	    provider_set_find(service->providers, run->provider, &provider, err) < 0 ||
 	    (!request->js && admit_open_workspace(service, &workspace, &repo, &own, err) < 0))
 		return -1;
 	if (!provider->has_workspaces &&

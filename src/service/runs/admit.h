@@ -4,6 +4,19 @@
 #include "runs/service.h"
 #include "store/workspaces.h"
 
+struct submission {
+	const char *id; /* from id_new("run_") */
+	const char *owner;
+	const struct request *request;
+	const char *idempotency_key; /* may be NULL */
+
+	/* Optional, for a caller that has looked these up. The request's `ref` is then a commit. */
+	const struct repo *repo;
+	const struct project *project;
+
+	const struct token *asker; /* if set, the run needs approval */
+};
+
 /*
  * For a run that has no job yet: looks up its repository, resolves its ref, reads the tasks from
  * the default branch, and plans. Sets the run's `repo` and `commit`, and stores nothing.
@@ -22,6 +35,6 @@ int admit_check_github(const struct service *service, struct error *err);
 int admit_open_repo(const struct service *service, const char *name, struct repo *repo,
 		    struct project *project, struct error *err);
 
-/* The same for a workspace. It leaves empty whichever of the two the workspace has none of. */
+/* The same for a workspace. If it has no repository, or no project, that one is left empty. */
 int admit_open_workspace(const struct service *service, const struct workspace *workspace,
 			 struct repo *repo, struct project *project, struct error *err);

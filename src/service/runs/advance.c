@@ -3,19 +3,47 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "runs/admit.h"
 #include "runs/approval.h"
 #include "runs/finish.h"
 #include "runs/workspace_runs.h"
-#include "store/nodes.h"
 #include "store/tokens.h"
 
-/* How many times as many failures a run may meet once its job may be running. */
-#define BEGUN_PATIENCE 5
+/* A run whose job may be running is allowed this many times as many failures. */
+#define BEGUN_FAILURE_FACTOR 5
 
-static int admit(struct run_pass *pass, struct error *err)
+/* What a run that is not over needs next. */
+enum stage {
+	STAGE_PLAN,
+	STAGE_APPROVAL,
+	STAGE_WORKSPACE_LOCK,
+	STAGE_SLOT,
+	STAGE_START,
+	STAGE_BEGUN,
+};
+
+static enum stage stage_of(const struct run_pass *pass)
+{
+	const struct run *run = &pass->run;
+	bool planned = pass->job_text.len > 0;
+
+	if (run->begun)
+		return STAGE_BEGUN;
+	/* A run that awaits approval takes neither lock nor slot, and so holds up no other. */
+	if (streq(run->state, AWAITING))
+		return planned ? STAGE_APPROVAL : STAGE_PLAN;
+	/* The plan may hold the workspace's changes, so the runs ahead must have made theirs. */
+	if (run->workspace && !pass->has_workspace_lock)
+		return STAGE_WORKSPACE_LOCK;
+	if (!planned)
+		return STAGE_PLAN;
+	return run->slot == SLOT_HELD ? STAGE_START : STAGE_SLOT;
+}
+
+static int plan_and_store_job(struct run_pass *pass, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
 	struct db *db = pass->service->db;
@@ -25,18 +53,19 @@ static int admit(struct run_pass *pass, struct error *err)
 	    run_put_text(db, pass->run.id, "job", &pass->job_text, err) < 0 ||
 	    run_update(db, &pass->run, err) < 0 || transaction_commit(&transaction, err) < 0)
 		return -1;
-	return run_pass_open_job(pass, err);
+	return run_pass_open_job(pass, err) < 0 ? -1 : 1;
 }
 
-static int enter_concurrency_group(struct run_pass *pass, struct error *err)
+static int take_slot(struct run_pass *pass, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
+	struct db *db = pass->service->db;
 
 	if (run_pass_begin(pass, &transaction, LAZY, err) < 0 ||
-	    concurrency_group_enter(pass->service->db, &pass->run, pass->provider->capacity, err) <
-		    0)
+	    concurrency_group_enter(db, &pass->run, pass->provider->capacity, err) < 0 ||
+	    transaction_commit(&transaction, err) < 0)
 		return -1;
-	return transaction_commit(&transaction, err);
+	return pass->run.slot == SLOT_HELD;
 }
 
 static int check_budget(const struct run_pass *pass, struct error *err)
@@ -53,11 +82,12 @@ static int check_budget(const struct run_pass *pass, struct error *err)
 	return 0;
 }
 
-/* Once it is approved, the run is stored as queued, and so takes its place in any line. */
+/* An approved run is stored as queued, which gives it a place in its workspace's line. */
 static int await_approval(struct run_pass *pass, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
-	int approved = approval_check(pass->service, &pass->run, &pass->provider_run.wait_ms, err);
+	int approved =
+		approval_check(pass->service->db, &pass->run, &pass->provider_run.wait_ms, err);
 
 	if (approved <= 0)
 		return approved;
@@ -67,12 +97,12 @@ static int await_approval(struct run_pass *pass, struct error *err)
 	    run_update(pass->service->db, &pass->run, err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
-	service_announce(pass->service, pass->run.id, false);
+	notifier_announce(pass->service->notifier, pass->run.id, false);
 	return 0;
 }
 
-/* Returns 1 unless a token asked for the run, and has since been revoked. */
-static int owner_stands(const struct run_pass *pass, struct error *err)
+/* Returns 0 if a token asked for the run and has since been revoked, else 1. */
+static int owner_is_valid(const struct run_pass *pass, struct error *err)
 {
 	const char *owner = pass->run.owner;
 
@@ -80,13 +110,13 @@ static int owner_stands(const struct run_pass *pass, struct error *err)
 						    : 1;
 }
 
-/* Ends the attempt of a run that should not be carried any further. */
-static int end_if_moot(struct run_pass *pass, struct error *err)
+/* Ends a run that was restored from a backup, or that is no longer to be started. */
+static int end_if_stale(struct run_pass *pass, struct error *err)
 {
 	struct provider_run *provider_run = &pass->provider_run;
-	int stands;
+	int valid;
 
-	/* Even one that was only queued may have run since, and left us no trace. */
+	/* Even a run that was only queued in the backup may have run since it was taken. */
 	if (pass->run.restored)
 		return provider_run_end(
 			provider_run, ENDING_LOST, ERR_RESTORED,
@@ -95,9 +125,9 @@ static int end_if_moot(struct run_pass *pass, struct error *err)
 		return 0;
 	if (provider_run->cancelled)
 		return provider_run_end_cancelled(provider_run);
-	if ((stands = owner_stands(pass, err)) < 0)
+	if ((valid = owner_is_valid(pass, err)) < 0)
 		return -1;
-	if (!stands)
+	if (!valid)
 		return provider_run_end(provider_run, ENDING_CANCELLED, ERR_TOKEN_REVOKED,
 					"the run's token was revoked before it started");
 	if (now_ms() >= provider_run->queue_deadline)
@@ -108,59 +138,95 @@ static int end_if_moot(struct run_pass *pass, struct error *err)
 	return 0;
 }
 
-static int carry(struct run_pass *pass, struct error *err)
+static int start_job(struct run_pass *pass, struct error *err)
 {
-	struct provider_run *provider_run = &pass->provider_run;
-	int ready;
-
-	if (end_if_moot(pass, err) < 0)
+	if (pass->provider->on_github && check_budget(pass, err) < 0)
 		return -1;
-	if (provider_run->over)
-		return 0;
-	if (service_provider(pass->service, pass->run.provider, &pass->provider, err) < 0)
-		return -1;
-	if (pass->run.repo_name && !pass->service->github)
-		return error_set(err, ERR_NOT_CONFIGURED, "the service no longer has a GitHub App");
-	provider_run->wait_ms = MAX(provider_run->queue_deadline - now_ms(), 0);
-	/* A run that awaits approval holds up no other. */
-	if (pass->run.workspace && !provider_run->begun && !streq(pass->run.state, AWAITING) &&
-	    (ready = workspace_lock_await(pass->service, &pass->run, err)) <= 0)
-		return ready;
-	if (pass->job_text.len == 0 && admit(pass, err) < 0)
-		return -1;
-	if (streq(pass->run.state, AWAITING))
-		return await_approval(pass, err);
-	if (pass->run.slot != SLOT_HELD && enter_concurrency_group(pass, err) < 0)
-		return -1;
-	if (pass->run.slot != SLOT_HELD)
-		return 0;
-	if (pass->provider->on_github && !provider_run->begun && check_budget(pass, err) < 0)
-		return -1;
-	if (pass->run.workspace && !provider_run->begun && pass->provider->has_workspaces &&
+	if (pass->run.workspace && pass->provider->has_workspaces &&
 	    workspace_require(pass->service, pass->run.workspace, &pass->workspace, err) < 0)
 		return -1;
-	provider_run->runner = pass->workspace.runner;
-	return pass->provider->advance(pass->provider, provider_run, err);
+	pass->provider_run.runner = pass->workspace.runner;
+	return pass->provider->advance(pass->provider, &pass->provider_run, err);
 }
 
-/* How many failures in a row to put up with. A job that may be running is worth more of them. */
-static int64_t patience(const struct run_pass *pass, const struct error *fault)
+/* Returns 1 if the run can go straight on to its next stage, or 0 if this pass has done all it can.
+ */
+static int do_stage(struct run_pass *pass, struct error *err)
 {
-	const struct provider_run *provider_run = &pass->provider_run;
+	int status = 0;
 
-	if (fault->retry_ms)
-		return pass->service->patience * (provider_run->begun ? BEGUN_PATIENCE : 1);
-	return provider_run->begun && !provider_run->cancelled ? pass->service->patience / 2 : 0;
+	switch (stage_of(pass)) {
+	case STAGE_PLAN:
+		return plan_and_store_job(pass, err);
+	case STAGE_APPROVAL:
+		return await_approval(pass, err);
+	case STAGE_WORKSPACE_LOCK:
+		status = workspace_lock_await(pass->service, &pass->run, err);
+		pass->has_workspace_lock = status > 0;
+		return status;
+	case STAGE_SLOT:
+		return take_slot(pass, err);
+	case STAGE_START:
+		status = start_job(pass, err);
+		break;
+	case STAGE_BEGUN:
+		status = pass->provider->advance(pass->provider, &pass->provider_run, err);
+		break;
+	}
+	return MIN(status, 0);
 }
 
-static void consider(struct run_pass *pass, const struct error *fault)
+static int do_stages(struct run_pass *pass, struct error *err)
+{
+	const struct service *service = pass->service;
+	int status;
+
+	if (end_if_stale(pass, err) < 0)
+		return -1;
+	if (pass->provider_run.over)
+		return 0;
+	if (provider_set_find(service->providers, pass->run.provider, &pass->provider, err) < 0)
+		return -1;
+	if (pass->run.repo_name && !service->github)
+		return error_set(err, ERR_NOT_CONFIGURED, "the service no longer has a GitHub App");
+	/* A run that waits for a lock or a slot is woken when it gets one, or else times out. */
+	pass->provider_run.wait_ms = pass->provider_run.queue_deadline - now_ms();
+	do
+		status = do_stage(pass, err);
+	while (status > 0);
+	return status;
+}
+
+/* Ends the run if it has now failed too often in a row. A job that may be running gets more tries.
+ */
+static void end_if_failing(struct run_pass *pass, const struct error *fault)
 {
 	struct provider_run *provider_run = &pass->provider_run;
+	int64_t allowed = pass->service->max_failures;
 
-	if (!error_means_wait(fault) && pass->work->failures >= patience(pass, fault))
+	if (fault->retry_ms)
+		allowed *= provider_run->begun ? BEGUN_FAILURE_FACTOR : 1;
+	else
+		allowed = provider_run->begun && !provider_run->cancelled ? allowed / 2 : 0;
+	if (!error_means_wait(fault) && pass->work->failures >= allowed)
 		(void)provider_run_end(provider_run,
 				       provider_run->begun ? ENDING_LOST : ENDING_NOT_STARTED,
 				       code_from_text(fault->code), "%s", fault->message);
+}
+
+/*
+ * For an error in reading the run or in cleaning up after it. It is retried for some minutes first,
+ * because in a rolling upgrade a newer replica can read a job that this one cannot.
+ */
+static int give_up_if_exhausted(struct run_pass *pass, int64_t *wait_ms, struct error *err)
+{
+	struct error cause = *err;
+
+	if (!pass->run.id || !work_is_exhausted(pass->work, &cause))
+		return -1;
+	log_error(cause.message, "code", cause.code, "run", pass->run.id, "retry_in", "never");
+	/* What a finished run has left behind is removed by the sweep, or expires. */
+	return run_is_done(&pass->run) ? 0 : finish_unreadable(pass, &cause, wait_ms, err);
 }
 
 int advance_run(void *service, const struct work *work, int64_t *wait_ms, struct error *err)
@@ -170,62 +236,20 @@ int advance_run(void *service, const struct work *work, int64_t *wait_ms, struct
 	struct error fault;
 
 	if (status <= 0)
-		return status;
+		return status < 0 ? give_up_if_exhausted(&pass, wait_ms, err) : 0;
 	if (run_is_done(&pass.run))
-		return finish_clean(&pass, err);
-	if ((status = carry(&pass, &fault)) < 0)
-		consider(&pass, &fault);
-	*wait_ms = !pass.provider_run.over        ? pass.provider_run.wait_ms
-		   : finish_needs_cleaning(&pass) ? 0
-						  : WORK_DONE;
+		return finish_clean(&pass, err) < 0 ? give_up_if_exhausted(&pass, wait_ms, err) : 0;
+	if ((status = do_stages(&pass, &fault)) < 0)
+		end_if_failing(&pass, &fault);
 	if (pass.provider_run.over)
-		return finish_run(&pass, err);
+		return finish_run(&pass, wait_ms, err) < 0
+			       ? give_up_if_exhausted(&pass, wait_ms, err)
+			       : 0;
+	/* A time that has just passed must not be taken for WORK_DONE. */
+	*wait_ms = MAX(pass.provider_run.wait_ms, 0);
 	if (run_pass_store(&pass, LAZY, err) < 0)
 		return -1;
 	if (status < 0)
 		*err = fault;
 	return status;
-}
-
-/* For a commit that failed. Among replicas it may have been stored even so, lease and all. */
-static int give_back(struct service *service, const struct work *work)
-{
-	if (service->replica)
-		workers_disown(service->workers, work->generation);
-	return -1;
-}
-
-int advance_new_run(struct service *service, const char *id, struct transaction *opening,
-		    struct error *err)
-{
-	auto_work struct work work = {
-		.kind = xstrdup(RUN_WORK),
-		.subject = xstrdup(id),
-		.account = xstrdup(""),
-		.generation = service->replica ? node_generation() : 0,
-	};
-	auto_run_pass struct run_pass pass = { .service = service,
-					       .work = &work,
-					       .opening = opening };
-	struct error fault = { 0 };
-	bool started;
-
-	if (work_add_claimed(service->db, &work, err) < 0 || run_pass_load(&pass, err) < 0)
-		return -1;
-	started = carry(&pass, &fault) == 0 && pass.provider_run.begun;
-	if (!pass.opening && error_is(&fault, ERR_STORE_FAILED) && !started) {
-		*err = fault;
-		return give_back(service, &work);
-	}
-	/* Whatever kept it from starting, a worker will meet again and deal with. */
-	if (!pass.opening) {
-		workers_defer(service->workers, &work,
-			      now_ms() + (started ? pass.provider_run.wait_ms : 0));
-		return 0;
-	}
-	if (work_defer(service->db, &work, now_ms(), err) < 0 ||
-	    transaction_commit(opening, err) < 0)
-		return -1;
-	workers_kick_all(service->workers);
-	return 0;
 }

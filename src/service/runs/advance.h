@@ -1,21 +1,20 @@
 /*
- * A run's life, one step for each claim of its row in the work table:
+ * A run's life. Each time a worker claims the run's row in the work table, it takes the run through
+ * as many of these stages as it can without waiting:
  *
- *   admit ──▶ wait for a slot ──▶ carry, as often as the provider asks ──▶ finish ──▶ clean
+ *   approval ─▶ workspace's lock ─▶ slot ─▶ start ─▶ the provider's steps ─▶ finish ─▶ clean
  *
- * Anything that ends the run early goes straight to finish.
+ * The job is planned as early as it can be: when the run is submitted, or else before approval, or
+ * else once the workspace is locked. Anything that ends the run early goes straight to finish.
  */
 #pragma once
 
-#include "runs/service.h"
+#include "queue/workers.h"
 
-/* The context is the service. */
-work_handler advance_run;
+#define RUN_WORK "run"
 
 /*
- * Adds the work of a new run and takes its first step at once, for a run whose first step needs no
- * network. `opening` is the transaction that made the run, and this commits it: if the job can
- * start, together with the record that it has. So no crash can leave the one without the other.
+ * The context is the service. The work is essential: it is done only once the run is. If what is
+ * stored of a run stays unreadable, the run ends as lost, with the reason "store_damaged".
  */
-int advance_new_run(struct service *service, const char *id, struct transaction *opening,
-		    struct error *err);
+work_handler advance_run;

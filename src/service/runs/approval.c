@@ -14,13 +14,13 @@
  * What a provider can reach is a fact, and what a command's text will do is a guess. Hosts add to
  * that reach, and tasks can have hosts of their own.
  */
-bool approval_is_waived(const struct service *service, const struct request *request)
+bool approval_is_waived(const struct config *config, const struct request *request)
 {
-	return list_has(&service->config->approvals.waive, request_provider(request)) &&
+	return list_has(&config->approvals.waive, request_provider(request)) &&
 	       request->allow_hosts.len == 0 && (request->command.len || request->js);
 }
 
-static char *describe_token(const struct token *token)
+static char *token_label(const struct token *token)
 {
 	return xasprintf("%s (%s)", token->name, token->id);
 }
@@ -36,8 +36,8 @@ static int digest_of(struct db *db, const char *id, struct buf *job, char **dige
 }
 
 /* `token` is NULL if nobody decided. Returns 1, or 0 if it was settled already. */
-static int settle(struct db *db, const char *id, const char *decision, const struct token *token,
-		  struct error *err)
+static int record_decision(struct db *db, const char *id, const char *decision,
+			   const struct token *token, struct error *err)
 {
 	auto_approval struct approval record = { xstrdup(id), .decision = xstrdup(decision) };
 	auto_buf struct buf job = { 0 }, request = { 0 };
@@ -47,7 +47,7 @@ static int settle(struct db *db, const char *id, const char *decision, const str
 	    run_get_text(db, id, "request", &request, err) < 0)
 		return -1;
 	record.subject = request.len <= MAX_SUBJECT ? buf_steal(&request) : NULL;
-	record.decider = token ? describe_token(token) : NULL;
+	record.decider = token ? token_label(token) : NULL;
 	record.decider_id = token ? xstrdup(token->id) : NULL;
 	if ((settled = approval_settle(db, &record, err)) > 0)
 		log_info("approval settled", "run", id, "decision", decision, "by", record.decider,
@@ -55,29 +55,28 @@ static int settle(struct db *db, const char *id, const char *decision, const str
 	return settled;
 }
 
-int approval_request(const struct service *service, const struct token *token,
+int approval_request(struct db *db, const struct config *config, const struct token *token,
 		     const struct run *run, struct error *err)
 {
 	auto_approval struct approval record = {
 		.run_id = xstrdup(run->id),
-		.requester = describe_token(token),
+		.requester = token_label(token),
 		.repo = xstrdup(run->repo_name),
 		.requested_ms = run->created_ms,
-		.expires_ms = run->created_ms + service->config->approvals.timeout,
+		.expires_ms = run->created_ms + config->approvals.timeout,
 	};
 
-	if (approval_insert(service->db, &record, err) < 0)
+	if (approval_insert(db, &record, err) < 0)
 		return -1;
 	if (streq(run->state, AWAITING))
 		return 0;
-	return settle(service->db, run->id, "waived", NULL, err) < 0 ? -1 : 0;
+	return record_decision(db, run->id, "waived", NULL, err) < 0 ? -1 : 0;
 }
 
-int approval_check(const struct service *service, const struct run *run, int64_t *wait_ms,
-		   struct error *err)
+int approval_check(struct db *db, const struct run *run, int64_t *wait_ms, struct error *err)
 {
 	auto_approval struct approval record = { 0 };
-	int status = approval_load(service->db, run->id, &record, err);
+	int status = approval_load(db, run->id, &record, err);
 
 	if (status < 0 || streq(record.decision, "approved"))
 		return status;
@@ -88,18 +87,18 @@ int approval_check(const struct service *service, const struct run *run, int64_t
 		return 0;
 	/* If a decision got in first, it has woken us. */
 	if (!record.decision && status > 0 &&
-	    (status = settle(service->db, run->id, "expired", NULL, err)) <= 0)
+	    (status = record_decision(db, run->id, "expired", NULL, err)) <= 0)
 		return status;
 	return error_set(err, ERR_APPROVAL_EXPIRED,
 			 "nobody approved it within %s; ask again when someone can",
 			 duration_text(record.expires_ms - record.requested_ms).text);
 }
 
-int approval_withdraw(const struct service *service, const struct run *run, struct error *err)
+int approval_withdraw(struct db *db, const struct run *run, struct error *err)
 {
 	if (!streq(run->state, AWAITING))
 		return 0;
-	return settle(service->db, run->id, "withdrawn", NULL, err) < 0 ? -1 : 0;
+	return record_decision(db, run->id, "withdrawn", NULL, err) < 0 ? -1 : 0;
 }
 
 static int check_decidable(struct db *db, const struct run *run, bool approve, const char *expected,
@@ -141,10 +140,11 @@ int approval_decide(struct service *service, const struct token *token, const st
 		return error_set(err, ERR_FORBIDDEN, "a token cannot approve its own request");
 	if (transaction_begin(&transaction, service->db, DURABLE, err) < 0 ||
 	    check_decidable(service->db, run, approve, digest, err) < 0 ||
-	    settle(service->db, run->id, approve ? "approved" : "denied", token, err) < 0 ||
+	    record_decision(service->db, run->id, approve ? "approved" : "denied", token, err) <
+		    0 ||
 	    service_wake(service, run->id, err) < 0 || transaction_commit(&transaction, err) < 0)
 		return -1;
-	service_announce(service, run->id, false);
+	notifier_announce(service->notifier, run->id, false);
 	return 0;
 }
 
@@ -187,8 +187,7 @@ static int put_pending(struct db *db, const char *id, json_t *json, struct error
 	return 0;
 }
 
-int approval_view(const struct service *service, const struct approval *approval, json_t **json,
-		  struct error *err)
+int approval_view(struct db *db, const struct approval *approval, json_t **json, struct error *err)
 {
 	auto_json json_t *view = json_object();
 
@@ -201,7 +200,7 @@ int approval_view(const struct service *service, const struct approval *approval
 	json_put(view, "decided_at", json_from_time(approval->decided_ms));
 	json_put_text(view, "digest", approval->digest);
 	json_put(view, "request", approval->subject ? json_restore(approval->subject) : NULL);
-	if (!approval->decision && put_pending(service->db, approval->run_id, view, err) < 0)
+	if (!approval->decision && put_pending(db, approval->run_id, view, err) < 0)
 		return -1;
 	*json = steal(view);
 	return 0;

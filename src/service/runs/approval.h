@@ -8,21 +8,20 @@
 #define AWAITING "awaiting_approval"
 
 /* Whether the operator lets such a request skip the wait. */
-bool approval_is_waived(const struct service *service, const struct request *request);
+bool approval_is_waived(const struct config *config, const struct request *request);
 
 /* Records that `token` has asked for a new run. Call in the transaction that stores it. */
-int approval_request(const struct service *service, const struct token *token,
+int approval_request(struct db *db, const struct config *config, const struct token *token,
 		     const struct run *run, struct error *err);
 
 /*
  * Returns 1 once the run may go on, or 0 and how long to wait. Fails with "denied" or
  * "approval_expired".
  */
-int approval_check(const struct service *service, const struct run *run, int64_t *wait_ms,
-		   struct error *err);
+int approval_check(struct db *db, const struct run *run, int64_t *wait_ms, struct error *err);
 
 /* Closes the record of a run that is ending, if it is still open. */
-int approval_withdraw(const struct service *service, const struct run *run, struct error *err);
+int approval_withdraw(struct db *db, const struct run *run, struct error *err);
 
 /*
  * `digest`, if not NULL, must be that of the job. Fails with "not_planned" for the moment before
@@ -32,5 +31,4 @@ int approval_decide(struct service *service, const struct token *token, const st
 		    bool approve, const char *digest, struct error *err);
 
 /* The record as callers see it; while it is open, with all that would run. */
-int approval_view(const struct service *service, const struct approval *approval, json_t **json,
-		  struct error *err);
+int approval_view(struct db *db, const struct approval *approval, json_t **json, struct error *err);

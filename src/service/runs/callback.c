@@ -14,9 +14,9 @@
 #define MIN_KEY 24
 #define TIMEOUT (10 * SECOND)
 
-int callback_load_key(struct service *service, struct error *err)
+int callback_load_key(const struct config *config, struct buf *key, struct error *err)
 {
-	const char *path = service->config->callbacks.secret_file, *encoded;
+	const char *path = config->callbacks.secret_file, *encoded;
 	auto_with(buf_wipe) struct buf secret = { 0 };
 
 	if (!path)
@@ -24,8 +24,7 @@ int callback_load_key(struct service *service, struct error *err)
 	if (config_read_secret("callbacks.secret_file", path, &secret, err) < 0)
 		return -1;
 	encoded = after_prefix(secret.data, "whsec_");
-	if (!base64_decode(&service->callback_key, encoded ? encoded : secret.data) ||
-	    service->callback_key.len < MIN_KEY)
+	if (!base64_decode(key, encoded ? encoded : secret.data) || key->len < MIN_KEY)
 		return error_set(
 			err, ERR_INVALID_CONFIG,
 			"callbacks.secret_file must hold at least %d bytes in base64; make it with: echo whsec_$(openssl rand -base64 32)",
@@ -39,7 +38,7 @@ int callback_check_url(const struct service *service, const char *url, struct er
 	auto_free char *host = url_host(url);
 	struct host parsed;
 
-	if (service->callback_key.len == 0)
+	if (service->callback_key->len == 0)
 		return error_set(
 			err, ERR_NOT_CONFIGURED,
 			"callbacks are off; the operator can set callbacks.hosts and callbacks.secret_file");
@@ -92,7 +91,7 @@ int callback_send(void *context, const struct work *work, int64_t *wait_ms, stru
 	message = json_pack("{s:s, s:O, s:O}", "type", "run.done", "timestamp",
 			    json_at(data, "finished_at"), "data", data);
 	body = json_text(message);
-	add_headers(&service->callback_key, run.id, body, &headers);
+	add_headers(service->callback_key, run.id, body, &headers);
 	request = (struct http_request){
 		.method = "POST",
 		.url = run.callback_url,

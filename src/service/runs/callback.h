@@ -6,7 +6,7 @@
 #define CALLBACK_WORK "callback"
 
 /* Reads callbacks.secret_file, if it is set. */
-int callback_load_key(struct service *service, struct error *err);
+int callback_load_key(const struct config *config, struct buf *key, struct error *err);
 
 /* Fails unless callbacks are on, and the operator allows the URL's host. */
 int callback_check_url(const struct service *service, const char *url, struct error *err);

@@ -15,29 +15,56 @@
 #include "verify/judge.h"
 #include "verify/view.h"
 
-bool finish_needs_cleaning(const struct run_pass *pass)
+static bool needs_cleaning(const struct run_pass *pass)
 {
 	return provider_run_needs_cleaning(&pass->provider_run) &&
 	       (!pass->provider || pass->provider->clean);
 }
 
-/* A run that ends early may hold a slot, though its turn never got as far as its provider. */
+/* A run that ends early may hold a slot, though this pass has not looked up its provider. */
 static int64_t capacity_of(const struct run_pass *pass)
 {
 	struct provider *provider;
 	struct error ignored;
 
-	if (service_provider(pass->service, pass->run.provider, &provider, &ignored) < 0)
+	if (provider_set_find(pass->service->providers, pass->run.provider, &provider, &ignored) <
+	    0)
 		return 1;
 	return provider->capacity;
 }
 
-static int store_result(struct run_pass *pass, const json_t *view, const struct buf *closing,
-			int64_t last, struct error *err)
+/* What finishing writes. `closing` has the events that end the open steps, up to number `last`. */
+struct final_record {
+	json_t *view;
+	struct buf closing;
+	int64_t last;
+	bool discards_events; /* those that were stored before */
+};
+
+static void final_record_release(struct final_record *record)
+{
+	json_decref(record->view);
+	buf_release(&record->closing);
+}
+
+static int store_events(const struct run_pass *pass, const struct final_record *record,
+			struct error *err)
+{
+	struct db *db = pass->service->db;
+	const char *id = pass->run.id;
+
+	if (record->discards_events &&
+	    (events_delete(db, id, err) < 0 ||
+	     (!pass->job.step_count && run_delete_text(db, id, "job", err) < 0)))
+		return -1;
+	return record->closing.len ? events_append(db, id, &record->closing, record->last, err) : 0;
+}
+
+static int store_result(struct run_pass *pass, const struct final_record *record, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
-	auto_json json_t *summary = view_summary(view);
-	auto_free char *text = json_text(view), *group = steal(pass->run.concurrency_group);
+	auto_json json_t *summary = view_summary(record->view);
+	auto_free char *text = json_text(record->view), *group = steal(pass->run.concurrency_group);
 	struct db *db = pass->service->db;
 	struct run *run = &pass->run;
 
@@ -51,12 +78,12 @@ static int store_result(struct run_pass *pass, const json_t *view, const struct 
 			       : "failed");
 	run->finished_ms = now_ms();
 	if (run_pass_begin(pass, &transaction, DURABLE, err) < 0 ||
-	    (closing->len && events_append(db, run->id, closing, last, err) < 0) ||
+	    store_events(pass, record, err) < 0 ||
 	    run_put_text(db, run->id, "result", &(struct buf){ text, strlen(text) }, err) < 0 ||
 	    run_pass_write(pass, err) < 0 ||
 	    concurrency_group_fill(db, group, capacity_of(pass), err) < 0 ||
 	    (run->workspace && workspace_lock_release(db, run->workspace, run->id, err) < 0) ||
-	    (!finish_needs_cleaning(pass) && work_finish(db, pass->work, err) < 0) ||
+	    (!needs_cleaning(pass) && work_finish(db, pass->work, err) < 0) ||
 	    work_wake(db, run->id, err) < 0 ||
 	    (run->callback_url && service_add_work(pass->service, CALLBACK_WORK, run->id,
 						   run->repo_name, NULL, 0, err) < 0))
@@ -64,7 +91,7 @@ static int store_result(struct run_pass *pass, const json_t *view, const struct 
 	return transaction_commit(&transaction, err);
 }
 
-/* Without a job, only the request knows which fixes are owed a verdict. */
+/* Every fix gets a verdict. Without a job, only the request says which fixes there are. */
 static int judge_without_job(const struct run_pass *pass, struct verdicts *verdicts,
 			     struct error *err)
 {
@@ -83,45 +110,73 @@ static int judge_without_job(const struct run_pass *pass, struct verdicts *verdi
 	return 0;
 }
 
-int finish_run(struct run_pass *pass, struct error *err)
+static int finish(struct run_pass *pass, bool discards_events, int64_t *wait_ms, struct error *err)
 {
+	auto_with(final_record_release) struct final_record record = { .discards_events =
+									       discards_events };
 	auto_result struct result result = { 0 };
 	auto_observations struct observations observations = { 0 };
 	auto_verdicts struct verdicts verdicts = { 0 };
-	auto_buf struct buf closing = { 0 };
-	auto_json json_t *view = NULL;
+	const struct service *service = pass->service;
+	const struct run *run = &pass->run;
 	int status;
 
-	if (approval_withdraw(pass->service, &pass->run, err) < 0 ||
-	    observations_load(pass->service->db, pass->run.id, &pass->job, &result, &observations,
-			      err) < 0)
+	if (approval_withdraw(service->db, run, err) < 0)
 		return -1;
-	result_close(&result, pass->provider_run.ending, &pass->provider_run.reason, &closing);
+	if (discards_events) {
+		result_init(&result, &pass->job);
+		observations_init(&observations, pass->job.step_count);
+	} else if (observations_load(service->db, run->id, &pass->job, &result, &observations,
+				     err) < 0) {
+		return -1;
+	}
+	result_close(&result, pass->provider_run.ending, &pass->provider_run.reason,
+		     &record.closing);
+	record.last = result.events;
 	judge_fixes(&result, &observations, &verdicts);
 	if (pass->job.step_count == 0 && judge_without_job(pass, &verdicts, err) < 0)
 		return -1;
-	view = verify_view(&result, &observations, &verdicts);
-	if (pass->provider_run.begun)
-		workspace_bring_back(pass->service, &pass->run, &result, view);
-	if ((status = store_result(pass, view, &closing, result.events, err)) == 0)
-		metrics_note_done(pass->service, &pass->run, view, &verdicts);
+	record.view = verify_view(&result, &observations, &verdicts);
+	if (pass->provider_run.begun &&
+	    workspace_apply_run(service, run, &result, record.view, err) < 0)
+		return -1;
+	*wait_ms = needs_cleaning(pass) ? 0 : WORK_DONE;
+	status = store_result(pass, &record, err);
+	if (status == 0)
+		metrics_note_done(service->meter, run, record.view, &verdicts);
 	if (status == 0 && !pass->provider_run.minutes_counted_later)
-		metrics_note_minutes(pass->service, pass->run.minutes);
-	/* A commit whose reply was lost may have been made, and then nobody comes back here. */
-	service_announce(pass->service, pass->run.id, true);
-	workers_kick_all(pass->service->workers);
+		metrics_note_minutes(service->meter, run->minutes);
+	/* A commit that seemed to fail may have been stored, and then no worker comes back here. */
+	notifier_announce(service->notifier, run->id, true);
+	workers_signal_all(service->workers);
 	if (status < 0)
 		return -1;
-	log_info("run done", "run", pass->run.id, "ending", json_text_at(view, "ending"), "reason",
-		 json_text_at(view, "reason.code"));
+	log_info("run done", "run", run->id, "ending", json_text_at(record.view, "ending"),
+		 "reason", json_text_at(record.view, "reason.code"));
 	return 0;
+}
+
+int finish_run(struct run_pass *pass, int64_t *wait_ms, struct error *err)
+{
+	return finish(pass, false, wait_ms, err);
+}
+
+int finish_unreadable(struct run_pass *pass, const struct error *cause, int64_t *wait_ms,
+		      struct error *err)
+{
+	(void)provider_run_end(
+		&pass->provider_run, ENDING_LOST, ERR_STORE_DAMAGED,
+		"what was stored of the run cannot be read (%.200s), so its outcome is unknown; run it again if that is safe",
+		cause->message);
+	return finish(pass, true, wait_ms, err);
 }
 
 int finish_clean(struct run_pass *pass, struct error *err)
 {
 	if (!provider_run_needs_cleaning(&pass->provider_run))
 		return 0;
-	if (service_provider(pass->service, pass->run.provider, &pass->provider, err) < 0)
+	if (provider_set_find(pass->service->providers, pass->run.provider, &pass->provider, err) <
+	    0)
 		return -1;
 	return pass->provider->clean
 		       ? pass->provider->clean(pass->provider, &pass->provider_run, err)

@@ -37,33 +37,30 @@ static void add_plain(struct meter *meter, const struct metric *metric, int64_t 
 	meter_add(meter, metric, LABELS(NULL), (double)amount);
 }
 
-void metrics_init(struct service *service)
+void metrics_init(struct meter *meter, const struct provider_set *providers)
 {
-	for (size_t i = 0; i < service->provider_count; i++)
+	for (size_t i = 0; i < providers->count; i++)
 		for (enum ending ending = ENDING_LOST; ending <= ENDING_TOO_MANY_PROCESSES;
 		     ending++)
-			meter_add(&service->meter, &endings,
-				  LABELS(service->providers[i]->name, ending_name(ending)), 0);
-	add_plain(&service->meter, &billed, 0);
-	add_plain(&service->meter, &over_budget, 0);
+			meter_add(meter, &endings,
+				  LABELS(providers->items[i]->name, ending_name(ending)), 0);
+	add_plain(meter, &billed, 0);
+	add_plain(meter, &over_budget, 0);
 }
 
-void metrics_note_running(struct service *service, const struct run *run)
+void metrics_note_running(struct meter *meter, const struct run *run)
 {
-	meter_observe(&service->meter, &waits, LABELS(run->provider),
-		      seconds(now_ms() - run->created_ms));
+	meter_observe(meter, &waits, LABELS(run->provider), seconds(now_ms() - run->created_ms));
 }
 
-void metrics_note_minutes(void *service, int64_t minutes)
+void metrics_note_minutes(struct meter *meter, int64_t minutes)
 {
-	add_plain(&((struct service *)service)->meter, &billed, minutes * 60);
+	add_plain(meter, &billed, minutes * 60);
 }
 
-void metrics_note_done(struct service *service, const struct run *run, const json_t *view,
+void metrics_note_done(struct meter *meter, const struct run *run, const json_t *view,
 		       const struct verdicts *given)
 {
-	struct meter *meter = &service->meter;
-
 	meter_add(meter, &endings, LABELS(run->provider, json_text_at(view, "ending")), 1);
 	meter_observe(meter, &durations, LABELS(run->provider),
 		      seconds(run->finished_ms - run->created_ms));
@@ -102,9 +99,9 @@ int metrics_sample(const struct service *service, struct meter *now, struct erro
 	static const char *const states[] = { AWAITING, "queued", "running" };
 	struct store_stats stats;
 
-	for (size_t i = 0; i < service->provider_count; i++)
+	for (size_t i = 0; i < service->providers->count; i++)
 		for (size_t j = 0; j < COUNT(states); j++)
-			add_runs(now, service->providers[i]->name, states[j], 0, 0);
+			add_runs(now, service->providers->items[i]->name, states[j], 0, 0);
 	if (store_stats_runs(service->db, add_runs, now, err) < 0 ||
 	    store_stats_load(service->db, &stats, err) < 0)
 		return -1;

@@ -57,10 +57,10 @@ int run_pass_write(const struct run_pass *pass, struct error *err)
 	return run_update(db, &pass->run, err);
 }
 
-/* Only the replica that began a job has its connection, or knows how far it has been read. */
-static int pin(const struct run_pass *pass, struct error *err)
+/* Keeps the work on the replica that began the job, which alone has the connection to it. */
+static int pin_to_replica(const struct run_pass *pass, struct error *err)
 {
-	if (!pass->service->replica || !pass->provider || pass->provider->on_github)
+	if (!db_node(pass->service->db) || !pass->provider || pass->provider->on_github)
 		return 0;
 	return node_pin(pass->service->db, pass->work, pass->run.begun, err);
 }
@@ -73,31 +73,39 @@ int run_pass_store(struct run_pass *pass, enum durability durability, struct err
 	if (!run_pass_take_changes(pass))
 		return 0;
 	if (run_pass_begin(pass, &transaction, durability, err) < 0 ||
-	    run_pass_write(pass, err) < 0 || pin(pass, err) < 0 ||
+	    run_pass_write(pass, err) < 0 || pin_to_replica(pass, err) < 0 ||
 	    transaction_commit(&transaction, err) < 0)
 		return -1;
 	if (starts)
-		metrics_note_running(pass->service, &pass->run);
-	service_announce(pass->service, pass->run.id, false);
+		metrics_note_running(pass->service->meter, &pass->run);
+	notifier_announce(pass->service->notifier, pass->run.id, false);
 	return 0;
 }
 
-static int save(struct provider_run *provider_run, struct error *err)
+static int save_durably(struct provider_run *provider_run, struct error *err)
 {
-	struct run_pass *pass = (struct run_pass *)provider_run;
-
-	if (run_pass_store(pass, DURABLE, err) < 0)
-		return -1;
-	return pass->opening ? transaction_commit(steal(pass->opening), err) : 0;
+	return run_pass_store((struct run_pass *)provider_run, DURABLE, err);
 }
 
 int run_pass_open_job(struct run_pass *pass, struct error *err)
 {
-	if (pass->run.repo) {
+	int status = 0;
+
+	if (pass->run.repo && !pass->provider_run.repo) {
 		repo_restore(pass->service->github, pass->run.repo, &pass->repo);
 		pass->provider_run.repo = &pass->repo;
 	}
-	return job_decode(&pass->job_text, &pass->job, err);
+	job_release(&pass->job);
+	if (pass->job_text.len)
+		status = job_decode(&pass->job_text, &pass->job, err);
+	else if (pass->run.begun && !run_is_done(&pass->run))
+		status =
+			error_set(err, ERR_STORE_DAMAGED, "the job of %s is missing", pass->run.id);
+	if (status < 0 || !pass->job_text.len) {
+		job_release(&pass->job);
+		pass->job = (struct job){ .id = xstrdup(pass->run.id) };
+	}
+	return status;
 }
 
 int run_pass_load(struct run_pass *pass, struct error *err)
@@ -120,10 +128,10 @@ int run_pass_load(struct run_pass *pass, struct error *err)
 		.running = streq(run->state, "running"),
 		.html_url = xstrdup(run->html_url),
 		.minutes = run->minutes,
-		.save = save,
+		.save = save_durably,
 	};
-	if ((found = run_get_text(db, run->id, "job", &pass->job_text, err)) < 0 ||
-	    (found && run_pass_open_job(pass, err) < 0))
+	if (run_get_text(db, run->id, "job", &pass->job_text, err) < 0 ||
+	    run_pass_open_job(pass, err) < 0)
 		return -1;
 	return events_count(db, run->id, &pass->provider_run.stored_events, err) < 0 ? -1 : 1;
 }

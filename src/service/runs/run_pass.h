@@ -1,36 +1,35 @@
-/* A run as one worker has it, for one step of its life. See runs/advance.h. */
+/* One worker's copy of a run, from claiming the run's work to giving it up. See runs/advance.h. */
 #pragma once
 
 #include "runs/service.h"
 #include "store/workspaces.h"
 
 struct run_pass {
-	struct provider_run provider_run; /* first, so that save() can find the rest */
+	struct provider_run provider_run; /* first, so that its save() can find the rest */
 	struct service *service;
 	const struct work *work;
-	struct transaction *opening; /* see advance_new_run() */
-	struct provider *provider;
+	struct provider *provider; /* NULL until it has been looked up */
 	struct run run;
-	struct buf job_text;
-	struct job job;
+	struct buf job_text; /* empty until the run has been planned */
+	struct job job;      /* until then, it has an id and no steps */
 	struct repo repo;
 	struct workspace workspace; /* loaded only to start the job */
+	bool has_workspace_lock;
 };
 
 #define auto_run_pass auto_with(run_pass_release)
 
-/* Fills in a turn that has its `service` and `work`. Returns 1, or 0 if the run no longer exists.
- */
+/* Fills in a pass that has its `service` and `work`. Returns 1, or 0 if there is no such run. */
 int run_pass_load(struct run_pass *pass, struct error *err);
 
-/* Fills in `job` and `repo`, for a run that has been given its `job_text` since. */
+/* Fills in `job` and `repo` from `job_text` and `run`. Call it again once the run is planned. */
 int run_pass_open_job(struct run_pass *pass, struct error *err);
 
-/* Begins a transaction, unless the run has passed to another worker. */
+/* Begins a transaction, or fails with "lease_lost" if another worker has taken the run over. */
 int run_pass_begin(struct run_pass *pass, struct transaction *transaction,
 		   enum durability durability, struct error *err);
 
-/* Copies what the provider changed into the run. Returns false if that is nothing. */
+/* Copies what the provider changed into the run. Returns false if it changed nothing. */
 bool run_pass_take_changes(struct run_pass *pass);
 
 /* Writes the run, with any minutes that the provider changed, in the caller's transaction. */

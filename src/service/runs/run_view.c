@@ -53,12 +53,12 @@ static char *find_preview(const struct service *service, const struct run *run)
 	auto_job struct job job = { 0 };
 	struct error ignored;
 
-	if (!service->preview_urls.key || !streq(run->state, "running") ||
+	if (!service->preview_urls->key || !streq(run->state, "running") ||
 	    run_view_job(service->db, run->id, &job, &ignored) < 0)
 		return NULL;
 	for (size_t i = 0; i < job.step_count; i++)
 		if (job.steps[i].port)
-			return preview_url_make(&service->preview_urls, run->id);
+			return preview_url_make(service->preview_urls, run->id);
 	return NULL;
 }
 
@@ -67,7 +67,7 @@ static bool is_live(const struct service *service, const struct run *run)
 	struct provider *provider;
 	struct error ignored;
 
-	if (service_provider(service, run->provider, &provider, &ignored) == 0 &&
+	if (provider_set_find(service->providers, run->provider, &provider, &ignored) == 0 &&
 	    provider->live_output)
 		return true;
 	return actions_output_is_live(run);
@@ -124,7 +124,7 @@ int run_view(const struct service *service, const struct run *run, json_t **json
 			json_parse(buf_text(&stored), stored.len, &result, err) < 0))
 		return -1;
 	if (approval_load(service->db, run->id, &approval, err) < 0 ||
-	    (approval.run_id && approval_view(service, &approval, &consent, err) < 0))
+	    (approval.run_id && approval_view(service->db, &approval, &consent, err) < 0))
 		return -1;
 	*json = describe(service, run, result);
 	json_put(*json, "approval", consent);

@@ -10,6 +10,7 @@
 #include "digest/sha256.h"
 #include "store/secrets.h"
 
+#define SECRET_NAME "run_link"
 #define LIFETIME (7 * DAY)
 
 /* `expiry` is in seconds since 1970. */
@@ -19,7 +20,7 @@ static int write_key(struct db *db, const char *run, int64_t expiry, struct buf 
 	auto_free char *secret = NULL;
 	unsigned char digest[SHA256_BYTES];
 
-	if (secret_get(db, "run_link", &secret, err) < 0)
+	if (secret_get(db, SECRET_NAME, &secret, err) < 0)
 		return -1;
 	buf_printf(key, "%s.%" PRId64 ".", run, expiry);
 	hmac_sha256(secret, strlen(secret), key->data, key->len, digest);
@@ -27,14 +28,15 @@ static int write_key(struct db *db, const char *run, int64_t expiry, struct buf 
 	return 0;
 }
 
-int signed_url_make(const struct service *service, const char *run, char **url, struct error *err)
+int signed_url_make(struct db *db, const char *public_url, const char *run, char **url,
+		    struct error *err)
 {
 	auto_buf struct buf key = { 0 };
 
-	if (write_key(service->db, run, (now_ms() + LIFETIME) / SECOND, &key, err) < 0)
+	if (write_key(db, run, (now_ms() + LIFETIME) / SECOND, &key, err) < 0)
 		return -1;
 	/* A browser sends a fragment to nobody, so the key is in no proxy's log and no referrer. */
-	*url = xasprintf("%s/#/runs/%s?key=%s", service->config->public_url, run, key.data);
+	*url = xasprintf("%s/#/runs/%s?key=%s", public_url, run, key.data);
 	return 0;
 }
 
@@ -60,4 +62,9 @@ int signed_url_check(struct db *db, const char *key, char **run, struct error *e
 		return refuse("has expired", err);
 	*run = xstrdup(parts.items[0]);
 	return 0;
+}
+
+int signed_url_revoke_all(struct db *db, struct error *err)
+{
+	return secret_delete(db, SECRET_NAME, err);
 }

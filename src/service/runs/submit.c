@@ -1,5 +1,4 @@
-/* Accepting a request: checks it, and stores it as a run. */
-#include "runs/service.h"
+#include "runs/submit.h"
 
 #include <inttypes.h>
 
@@ -8,7 +7,6 @@
 #include "base/text.h"
 #include "digest/sha256.h"
 #include "github/repo.h"
-#include "runs/admit.h"
 #include "runs/advance.h"
 #include "runs/approval.h"
 #include "runs/callback.h"
@@ -21,7 +19,7 @@ static char *concurrency_group_of(const struct provider *provider, const char *r
 	return account ? xasprintf("%s %s", provider->name, account) : xstrdup(provider->name);
 }
 
-/* The same text for the same request, however its JSON was laid out. */
+/* Equal requests give equal text, however their JSON was laid out. */
 static void write_request(const struct request *request, struct buf *text)
 {
 	auto_json json_t *json = request_to_json(request);
@@ -49,8 +47,8 @@ static int join_workspace(const struct service *service, const struct provider *
 }
 
 /* Makes the run, and its job if that takes no call to GitHub or the runner. */
-static int prepare(const struct service *service, const struct submission *submission,
-		   struct run *run, struct buf *job_text, struct error *err)
+static int prepare_run(const struct service *service, const struct submission *submission,
+		       struct run *run, struct buf *job_text, struct error *err)
 {
 	const struct request *request = submission->request;
 	struct provider *provider;
@@ -59,12 +57,12 @@ static int prepare(const struct service *service, const struct submission *submi
 	    (request->repo && admit_check_github(service, err) < 0) ||
 	    (request->callback_url &&
 	     callback_check_url(service, request->callback_url, err) < 0) ||
-	    service_provider(service, request_provider(request), &provider, err) < 0)
+	    provider_set_find(service->providers, request_provider(request), &provider, err) < 0)
 		return -1;
 	*run = (struct run){
 		.id = xstrdup(submission->id),
 		.owner = xstrdup(submission->owner),
-		.state = xstrdup(submission->asker && !approval_is_waived(service, request)
+		.state = xstrdup(submission->asker && !approval_is_waived(service->config, request)
 					 ? AWAITING
 					 : "queued"),
 		.provider = xstrdup(provider->name),
@@ -115,22 +113,20 @@ static int check_backlog(const struct service *service, const struct run *run, s
 	return 0;
 }
 
-static bool starts_at_once(const struct service *service, const char *name)
+/*
+ * A run that needs nothing but a slot joins the line for one now. Workers run side by side, so
+ * otherwise two runs could get their slots in another order than they were submitted in.
+ */
+static int join_line(const struct service *service, struct run *run, const struct buf *job,
+		     struct error *err)
 {
 	struct provider *provider;
-	struct error ignored;
 
-	return service_provider(service, name, &provider, &ignored) == 0 &&
-	       provider->starts_locally;
-}
-
-/* Leaves the run to a worker, and commits. */
-static int queue(struct service *service, const struct run *run, struct transaction *transaction,
-		 struct error *err)
-{
-	if (service_add_work(service, RUN_WORK, run->id, run->repo_name, NULL, 0, err) < 0)
+	if (!job->len || run->workspace || streq(run->state, AWAITING))
+		return 0;
+	if (provider_set_find(service->providers, run->provider, &provider, err) < 0)
 		return -1;
-	return transaction_commit(transaction, err);
+	return concurrency_group_enter(service->db, run, provider->capacity, err);
 }
 
 int run_submit(struct service *service, const struct submission *submission, struct run *run,
@@ -139,30 +135,25 @@ int run_submit(struct service *service, const struct submission *submission, str
 	auto_transaction struct transaction transaction = { 0 };
 	auto_buf struct buf job = { 0 }, request = { 0 };
 	struct db *db = service->db;
-	bool at_once;
 	int found;
 
-	if (prepare(service, submission, run, &job, err) < 0)
+	if (prepare_run(service, submission, run, &job, err) < 0)
 		return -1;
 	write_request(submission->request, &request);
 	if (run->idempotency_key)
 		run->request_digest = sha256_hex(request.data, request.len);
-	at_once = job.len && !run->repo_name && !run->workspace && !submission->asker &&
-		  starts_at_once(service, run->provider);
-	/* If a power cut takes the run, a retry with its key must not find that it never was. */
-	if (transaction_begin(&transaction, db,
-			      submission->unannounced && !run->idempotency_key ? LAZY : DURABLE,
-			      err) < 0)
+	if (transaction_begin(&transaction, db, DURABLE, err) < 0)
 		return -1;
 	if (run->idempotency_key && (found = find_earlier(db, run, err)) != 0)
 		return found < 0 ? -1 : 0;
 	if (check_backlog(service, run, err) < 0 || run_insert(db, run, err) < 0 ||
 	    run_put_text(db, run->id, "request", &request, err) < 0 ||
 	    (job.len && run_put_text(db, run->id, "job", &job, err) < 0) ||
-	    (submission->asker && approval_request(service, submission->asker, run, err) < 0))
-		return -1;
-	if ((at_once ? advance_new_run(service, run->id, &transaction, err)
-		     : queue(service, run, &transaction, err)) < 0)
+	    (submission->asker &&
+	     approval_request(db, service->config, submission->asker, run, err) < 0) ||
+	    join_line(service, run, &job, err) < 0 ||
+	    service_add_work(service, RUN_WORK, run->id, run->repo_name, NULL, 0, err) < 0 ||
+	    transaction_commit(&transaction, err) < 0)
 		return -1;
 	log_info("run accepted", "run", run->id, "owner", run->owner, "provider", run->provider,
 		 "repo", run->repo_name);

@@ -1,7 +1,12 @@
 #include "runs/workspace_runs.h"
 
+#include <string.h>
+
 #include "job/changes.h"
 #include "runs/workspace_runner.h"
+
+/* Among the run's texts: whether its changes were applied to its workspace. */
+#define CHANGES_TEXT "changes"
 
 int workspace_require(const struct service *service, const char *id, struct workspace *workspace,
 		      struct error *err)
@@ -52,20 +57,42 @@ static int apply_changes(const struct service *service, const struct run *run,
 	return workspace_apply(service, &workspace, patch, err);
 }
 
-void workspace_bring_back(const struct service *service, const struct run *run,
-			  const struct result *result, json_t *view)
+/* Gives {"applied", "reason"}. */
+static json_t *try_to_apply(const struct service *service, const struct run *run,
+			    const struct result *result)
 {
-	json_t *reason = NULL;
 	struct error fault;
 
+	if (apply_changes(service, run, result, &fault) == 0)
+		return json_pack("{s:b, s:n}", "applied", true, "reason");
+	error_prefix(&fault, "the workspace lacks what the run changed");
+	return json_pack("{s:b, s:{s:s, s:o}}", "applied", false, "reason", "code",
+			 ERR_CHANGES_NOT_APPLIED.name, "message", json_from_text(fault.message));
+}
+
+/*
+ * The outcome is stored at once, so that it is not worked out again if the run's result then fails
+ * to be stored. If this write fails too, changes.sh sees that the patch is there already.
+ */
+int workspace_apply_run(const struct service *service, const struct run *run,
+			const struct result *result, json_t *view, struct error *err)
+{
+	auto_buf struct buf stored = { 0 };
+	auto_free char *text = NULL;
+	json_t *changes;
+	int found;
+
 	if (!changes_are_collected(result->job))
-		return;
-	if (apply_changes(service, run, result, &fault) < 0) {
-		error_prefix(&fault, "the workspace lacks what the run changed");
-		reason = json_pack("{s:s, s:o}", "code", ERR_CHANGES_NOT_APPLIED.name, "message",
-				   json_from_text(fault.message));
-	}
-	if (reason && !json_text_at(view, "reason.code"))
-		json_put(view, "reason", json_incref(reason));
-	json_put(view, "changes", json_pack("{s:b, s:o?}", "applied", !reason, "reason", reason));
+		return 0;
+	if ((found = run_get_text(service->db, run->id, CHANGES_TEXT, &stored, err)) < 0)
+		return -1;
+	changes = found ? json_restore(stored.data) : try_to_apply(service, run, result);
+	json_put(view, "changes", changes);
+	if (json_text_at(changes, "reason.code") && !json_text_at(view, "reason.code"))
+		json_put(view, "reason", json_incref(json_at(changes, "reason")));
+	if (found)
+		return 0;
+	text = json_text(changes);
+	return run_put_text(service->db, run->id, CHANGES_TEXT, &(struct buf){ text, strlen(text) },
+			    err);
 }

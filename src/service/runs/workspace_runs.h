@@ -5,16 +5,19 @@
 #include "runs/service.h"
 #include "store/workspaces.h"
 
-/* Loads it, whoever owns it, or fails with "no_such_workspace". */
+/* Loads a workspace, whoever owns it, or fails with "no_such_workspace". */
 int workspace_require(const struct service *service, const char *id, struct workspace *workspace,
 		      struct error *err);
 
-/* Returns 1 if the run may go on. If not, it is woken when it may. */
+/* Runs use a workspace one at a time. Returns 1 if this one has it; if not, it is woken later. */
 int workspace_lock_await(const struct service *service, const struct run *run, struct error *err);
 
-/* Gives each fix that names a workspace that workspace's changes, as its patch. */
+/* For each fix that names a workspace, sets its patch to that workspace's changes. */
 int workspace_fill_fixes(const struct service *service, struct fixes *fixes, struct error *err);
 
-/* If the job ran on a copy, applies what it changed there, and says in `view` how that went. */
-void workspace_bring_back(const struct service *service, const struct run *run,
-			  const struct result *result, json_t *view);
+/*
+ * If the job ran on a copy of the workspace, applies what it changed to the workspace itself, and
+ * says in `view` how that went. A second call applies nothing. It fails only if the store does.
+ */
+int workspace_apply_run(const struct service *service, const struct run *run,
+			const struct result *result, json_t *view, struct error *err);

@@ -16,6 +16,7 @@
 #include "job/view.h"
 #include "runs/access.h"
 #include "runs/admit.h"
+#include "runs/control.h"
 #include "runs/workspace_runner.h"
 
 #define MAX_DIFF ((int64_t)32 << 20)
@@ -118,7 +119,7 @@ static char *write_payload(const char *runner, int64_t spared_until)
  */
 static int64_t spare_until(const struct service *service)
 {
-	return service->replica ? now_ms() + DAY : 0;
+	return db_node(service->db) ? now_ms() + DAY : 0;
 }
 
 static int stop_sparing(const struct service *service, const struct workspace *workspace,
@@ -334,7 +335,7 @@ static int remove_files(const struct service *service, const struct work *work, 
 	return 0;
 }
 
-int workspace_tend(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
+int workspace_expire(void *context, const struct work *work, int64_t *wait_ms, struct error *err)
 {
 	const struct service *service = context;
 	int64_t idle = limits_of(service)->workspace_idle;

@@ -69,4 +69,4 @@ int workspace_unpack(struct service *service, const struct token *token, const c
 		     struct error *err);
 
 /* Expires an idle workspace, and has a deleted one's files removed. The context is the service. */
-work_handler workspace_tend;
+work_handler workspace_expire;

@@ -31,6 +31,11 @@ int events_are_stored(struct db *db, const char *id, const struct buf *events, i
 			VALUES(TEXT(id), NUMBER(last), BYTES(events)), &rows, err);
 }
 
+int events_delete(struct db *db, const char *id, struct error *err)
+{
+	return db_write(db, "DELETE FROM events WHERE run_id = $1", VALUES(TEXT(id)), err);
+}
+
 int events_count(struct db *db, const char *id, int64_t *count, struct error *err)
 {
 	return db_number(db, "SELECT MAX(last) FROM events WHERE run_id = $1", VALUES(TEXT(id)),

@@ -11,6 +11,9 @@
 int events_append(struct db *db, const char *id, const struct buf *events, int64_t last,
 		  struct error *err);
 
+/* For a run whose events are damaged. */
+int events_delete(struct db *db, const char *id, struct error *err);
+
 /* Returns 1 if an append of just these has been stored, though it seemed to fail; else 0. */
 int events_are_stored(struct db *db, const char *id, const struct buf *events, int64_t last,
 		      struct error *err);

@@ -210,6 +210,21 @@ int run_get_text(struct db *db, const char *id, const char *name, struct buf *bo
 	return found;
 }
 
+int run_delete_text(struct db *db, const char *id, const char *name, struct error *err)
+{
+	return db_write(db, "DELETE FROM run_texts WHERE run_id = $1 AND name = $2",
+			VALUES(TEXT(id), TEXT(name)), err);
+}
+
+int run_restore_work(struct db *db, const char *kind, struct error *err)
+{
+	return db_write(
+		db,
+		"INSERT INTO work (subject, kind, account, due_ms) SELECT id, $1, '', $2 FROM runs"
+		" WHERE lane IS NOT NULL AND NOT EXISTS (SELECT 1 FROM work WHERE subject = runs.id AND kind = $1)",
+		VALUES(TEXT(kind), NUMBER(now_ms())), err);
+}
+
 int concurrency_group_backlog(struct db *db, const char *group, int64_t *count, struct error *err)
 {
 	return db_number(db, "SELECT COUNT(*) FROM runs WHERE lane = $1 AND slot < $2",

@@ -75,6 +75,13 @@ int run_put_text(struct db *db, const char *id, const char *name, const struct b
 		 struct error *err);
 int run_get_text(struct db *db, const char *id, const char *name, struct buf *body,
 		 struct error *err);
+int run_delete_text(struct db *db, const char *id, const char *name, struct error *err);
+
+/*
+ * Gives every unfinished run that has no row of work of that `kind` a row that is due now. Older
+ * releases could delete the row of a run that they could not read.
+ */
+int run_restore_work(struct db *db, const char *kind, struct error *err);
 
 /* The minutes of Actions taken by a repository's runs that were made since `since`. */
 int run_minutes(struct db *db, int64_t repo_id, int64_t since, int64_t *minutes, struct error *err);

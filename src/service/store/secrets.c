@@ -28,3 +28,8 @@ int secret_get(struct db *db, const char *name, char **secret, struct error *err
 	}
 	return found < 0 ? -1 : 0;
 }
+
+int secret_delete(struct db *db, const char *name, struct error *err)
+{
+	return db_write(db, "DELETE FROM secrets WHERE name = $1", VALUES(TEXT(name)), err);
+}

@@ -5,3 +5,6 @@
 
 /* Makes the key if it is the first to ask. The caller frees it. */
 int secret_get(struct db *db, const char *name, char **secret, struct error *err);
+
+/* The next secret_get() makes a new one. */
+int secret_delete(struct db *db, const char *name, struct error *err);

@@ -36,3 +36,8 @@ int session_delete(struct db *db, const char *digest, struct error *err)
 {
 	return db_write(db, "DELETE FROM sessions WHERE digest = $1", VALUES(TEXT(digest)), err);
 }
+
+int session_delete_all(struct db *db, struct error *err)
+{
+	return db_write(db, "DELETE FROM sessions", NULL, err);
+}

@@ -11,3 +11,4 @@ int session_insert(struct db *db, const char *digest, const char *token_id, int6
 int session_find(struct db *db, const char *digest, char **token_id, struct error *err);
 
 int session_delete(struct db *db, const char *digest, struct error *err);
+int session_delete_all(struct db *db, struct error *err);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "store/poll_cursors.h"
+#include "store/sessions.h"
 #include "store/store.h"
 
 static void close_db(struct db **db)
@@ -40,8 +41,8 @@ static int check_integrity(struct db *db, struct error *err)
 }
 
 /*
- * A store has only tables and indexes. A trigger could undo prevent_repeats(), and would go on
- * running inside the service.
+ * A store has only tables and indexes. A trigger could undo snapshot_mark_restored(), and would go
+ * on running inside the service.
  */
 static int check_schema(struct db *db, struct error *err)
 {
@@ -74,17 +75,22 @@ static int check_snapshot(const char *dir, struct error *err)
  * that are kept only report or clean up. The rest are either added again at every start, or are
  * deliveries that may have started a run since. Sessions go too, as any may have been ended.
  */
-static int prevent_repeats(struct db *db, int64_t *unfinished, struct error *err)
+int snapshot_mark_restored(struct db *db, int64_t *unfinished, struct error *err)
 {
-	*unfinished = db_run(db, "UPDATE runs SET restored = 1 WHERE lane IS NOT NULL", NULL, err);
-	if (*unfinished < 0 || poll_note_restore(db, err) < 0)
+	auto_transaction struct transaction transaction = { 0 };
+
+	if (transaction_begin(&transaction, db, DURABLE, err) < 0)
 		return -1;
-	return db_script(db,
-			 "UPDATE agents SET cancelled = 1 WHERE id IN (SELECT subject FROM work);"
-			 "DELETE FROM sessions; DELETE FROM runners;"
-			 "DELETE FROM work WHERE kind NOT IN"
-			 " ('run', 'agent', 'callback', 'check', 'reply', 'workspace')",
-			 err);
+	*unfinished = db_run(db, "UPDATE runs SET restored = 1 WHERE lane IS NOT NULL", NULL, err);
+	if (*unfinished < 0 || poll_note_restore(db, err) < 0 || session_delete_all(db, err) < 0 ||
+	    db_script(db,
+		      "UPDATE agents SET cancelled = 1 WHERE id IN (SELECT subject FROM work);"
+		      "DELETE FROM runners;"
+		      "DELETE FROM work WHERE kind NOT IN"
+		      " ('run', 'agent', 'callback', 'check', 'reply', 'workspace')",
+		      err) < 0)
+		return -1;
+	return transaction_commit(&transaction, err);
 }
 
 int snapshot_prepare(const char *dir, int64_t *unfinished, struct error *err)
@@ -95,5 +101,5 @@ int snapshot_prepare(const char *dir, int64_t *unfinished, struct error *err)
 	if (check_snapshot(dir, err) < 0 || store_open(dir, &db, err) < 0 ||
 	    db_script(db, "PRAGMA journal_mode = DELETE", err) < 0)
 		return -1;
-	return prevent_repeats(db, unfinished, err);
+	return snapshot_mark_restored(db, unfinished, err);
 }

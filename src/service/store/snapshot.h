@@ -14,3 +14,9 @@ int snapshot_take(const char *data_dir, const char *path, struct error *err);
  * nothing starts which may have started since it was taken. It is then one file, synced to disk.
  */
 int snapshot_prepare(const char *dir, int64_t *unfinished, struct error *err);
+
+/*
+ * That last part alone, for a store that other tools have restored. *unfinished is the number of
+ * runs that will end as lost.
+ */
+int snapshot_mark_restored(struct db *db, int64_t *unfinished, struct error *err);

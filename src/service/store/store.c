@@ -112,9 +112,3 @@ int store_claim(const char *data_dir, int *fd, struct error *err)
 			data_dir);
 	return 0;
 }
-
-/* A commit syncs only if it has changed something. */
-int store_sync(struct db *db, struct error *err)
-{
-	return db_write(db, "UPDATE syncs SET count = count + 1", NULL, err);
-}

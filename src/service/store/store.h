@@ -22,6 +22,3 @@ int store_connect(const char *url, struct db **db, struct error *err);
 
 /* Makes this the only service on `data_dir`, for as long as *fd stays open. */
 int store_claim(const char *data_dir, int *fd, struct error *err);
-
-/* Puts every lazy commit so far on the disk. */
-int store_sync(struct db *db, struct error *err);

@@ -111,16 +111,6 @@ int work_next_due_besides(struct db *db, const char *account, int64_t *due, stru
 		VALUES(TEXT(account), NUMBER(now_ms() + DAY)), due, err);
 }
 
-int work_add_claimed(struct db *db, const struct work *work, struct error *err)
-{
-	return db_write(
-		db,
-		"INSERT INTO work (subject, kind, account, generation, due_ms, leased, node) VALUES ($1, $2, $3, $4, $5, 1, $6)",
-		VALUES(TEXT(work->subject), TEXT(work->kind), TEXT(work->account),
-		       NUMBER(work->generation), NUMBER(now_ms() + WORK_LEASE), TEXT(db_node(db))),
-		err);
-}
-
 #define IS_OURS " WHERE subject = $1 AND kind = $2 AND generation = $3"
 #define OURS(work) TEXT((work)->subject), TEXT((work)->kind), NUMBER((work)->generation)
 

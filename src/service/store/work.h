@@ -36,9 +36,6 @@ int work_claim(struct db *db, const char *last_account, struct work *work, int64
 /* When the first row of any other account is due. */
 int work_next_due_besides(struct db *db, const char *account, int64_t *due, struct error *err);
 
-/* Adds a row that is leased from the start, to the caller. */
-int work_add_claimed(struct db *db, const struct work *work, struct error *err);
-
 /*
  * Renews the lease, or fails with "lease_lost" if the row has passed to another worker. Every
  * transaction of a worker's starts with this.

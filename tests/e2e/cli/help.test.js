@@ -7,7 +7,9 @@ import test from 'node:test';
 import { assertHas, build, cli, needsProgram, start, SYSTEM_PATH, tempDir } from '../../lib/harness.js';
 
 const pages = fs.readdirSync(path.join(build, 'man')).map((name) => path.join(build, 'man', name));
-const topics = pages.map((page) => path.basename(page, '.1').split('-').slice(1)).filter((words) => words.length);
+// An action's name may hold a hyphen, as in ranproof-web-end-sessions.1.
+const topics = pages.map((page) => path.basename(page, '.1').match(/^ranproof-?([a-z]*)-?(.*)$/).slice(1).filter(Boolean))
+  .filter((words) => words.length);
 
 test('every command has examples, and its help names the options that it takes', async (t) => {
   assert.ok(topics.length > 30);
@@ -47,6 +49,9 @@ test('the manual pages are well formed', needsProgram('mandoc'), async () => {
 const COMPLETIONS = [
   ['verif', 'verify'],
   ['token rev', 'token revoke'],
+  ['web end', 'web end-sessions'],
+  ['web revoke-links --c', 'web revoke-links --config'],
+  ['restore --in', 'restore --in-place'],
   ['help token rev', 'help token revoke'],
   ['token list --j', 'token list --json'],
   ['run --json --provider na', 'run --json --provider namespace'],

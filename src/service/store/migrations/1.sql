@@ -170,6 +170,6 @@ CREATE TABLE agents (
 );
 CREATE INDEX agents_by_workspace ON agents (workspace);
 
--- One row, for store_sync() to change.
+-- One row, which only older releases change.
 CREATE TABLE syncs (count BIGINT NOT NULL);
 INSERT INTO syncs VALUES (0);

@@ -1,0 +1,1 @@
+folder(doctor USES standalone launch)

@@ -1,0 +1,1 @@
+folder(local USES cli launch wasm)

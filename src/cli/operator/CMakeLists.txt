@@ -1,0 +1,2 @@
+folder(operator USES stack tunnel)
+forbid_wing(operator sandbox)

@@ -1,0 +1,1 @@
+folder(remote USES cli http launch PkgConfig::archive)

@@ -1,0 +1,2 @@
+folder(serve USES stack api tunnel)
+forbid_wing(serve sandbox)

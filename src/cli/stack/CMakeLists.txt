@@ -1,0 +1,1 @@
+folder(stack USES cli actions runs)

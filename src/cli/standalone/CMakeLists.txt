@@ -1,0 +1,1 @@
+folder(standalone USES stack remote conform mcp)

@@ -1,0 +1,178 @@
+#include "standalone/standalone.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/id.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "cli/interrupt.h"
+#include "cli/project_dir.h"
+#include "config/repository.h"
+#include "providers/e2b.h"
+#include "remote/workspace_upload.h"
+#include "runs/control.h"
+#include "runs/run_view.h"
+#include "runs/submit.h"
+#include "standalone/commands.h"
+#include "store/events.h"
+
+#define CLEAN_TIMEOUT (30 * SECOND)
+
+struct follower {
+	struct service *service;
+	char *id;
+	pthread_mutex_t lock;
+	pthread_cond_t woken;
+	bool changed;
+};
+
+static void on_change(void *context, const char *id, bool done)
+{
+	struct follower *follower = context;
+	LOCK(&follower->lock);
+
+	(void)id, (void)done;
+	follower->changed = true;
+	pthread_cond_signal(&follower->woken);
+}
+
+static void await_change(struct follower *follower)
+{
+	LOCK(&follower->lock);
+
+	while (!follower->changed)
+		pthread_cond_wait(&follower->woken, &follower->lock);
+	follower->changed = false;
+}
+
+static void cancel(void *context)
+{
+	const struct follower *follower = context;
+	struct error err;
+
+	if (run_cancel(follower->service, follower->id, &err) < 0)
+		print_note("%s", err.message);
+}
+
+static int print_events(struct event_cursor *cursor, struct job *job, struct printer *printer,
+			struct error *err)
+{
+	struct event event;
+	int found;
+
+	while ((found = event_cursor_next(cursor, &event, err)) > 0)
+		if ((!job->step_count && run_view_job(cursor->db, cursor->id, job, err) < 0) ||
+		    printer_event(printer, job, &event, err) < 0)
+			return -1;
+	return found;
+}
+
+static int print_until_done(struct follower *follower, struct printer *printer, json_t **json,
+			    struct error *err)
+{
+	auto_cursor struct event_cursor cursor = { follower->service->db, follower->id };
+	auto_job struct job job = { 0 };
+
+	for (;; await_change(follower)) {
+		auto_run struct run run = { 0 };
+		auto_json json_t *summary = NULL;
+
+		if (run_load(cursor.db, cursor.id, &run, err) < 0 ||
+		    print_events(&cursor, &job, printer, err) < 0)
+			return -1;
+		if (run_is_done(&run))
+			return run_view(follower->service, &run, json, err);
+		summary = run_view_summary(follower->service, &run);
+		printer_state(printer, summary);
+	}
+}
+
+void standalone_await_cleaning(struct db *db, const char *id)
+{
+	int64_t deadline = monotonic_ms() + CLEAN_TIMEOUT, rows = 0;
+	struct error err;
+
+	while (work_count(db, id, &rows, &err) == 0 && rows && monotonic_ms() < deadline)
+		usleep(2000);
+	if (rows)
+		print_note("could not clean up after %s; what it left is removed later", id);
+}
+
+static int submit_and_follow(struct stack *stack, struct follower *follower,
+			     const struct request *request, struct printer *printer, json_t **json,
+			     struct error *err)
+{
+	auto_run struct run run = { 0 };
+	int status;
+
+	interrupt_block_with_hangup();
+	if (run_submit(follower->service, &(struct submission){ follower->id, "cli", request },
+		       &run, err) < 0 ||
+	    stack_start(stack, err) < 0 || interrupt_catch(cancel, follower, err) < 0)
+		return -1;
+	if ((status = print_until_done(follower, printer, json, err)) < 0)
+		cancel(follower);
+	standalone_await_cleaning(follower->service->db, follower->id);
+	printer->interrupted = interrupt_finish();
+	return status;
+}
+
+int standalone_run(struct stack *stack, const struct request *request, struct printer *printer,
+		   json_t **run, struct error *err)
+{
+	auto_free char *id = id_new("run_");
+	struct follower follower = { .service = &stack->service,
+				     .id = id,
+				     .lock = PTHREAD_MUTEX_INITIALIZER,
+				     .woken = PTHREAD_COND_INITIALIZER };
+	int status;
+
+	stack->notifier.observer = on_change;
+	stack->notifier.observer_context = &follower;
+	status = submit_and_follow(stack, &follower, request, printer, run, err);
+	stack_stop(stack, 0);
+	return status;
+}
+
+/* A directory that goes to E2B needs neither GitHub nor a runner. */
+static int build_for_e2b(struct stack *stack, const char *dir, struct error *err)
+{
+	struct config *config = &stack->config;
+
+	if (!config->e2b.api_key_file)
+		return error_set(err, ERR_NOT_CONFIGURED,
+				 "the provider 'e2b' needs a key; set e2b.api_key_file");
+	/* A run without a source uses the operator's tasks, so the directory's replace those. */
+	project_release(&config->project);
+	if (check_project_dir(dir, err) < 0 || check_holds_no_key(dir, config, err) < 0 ||
+	    archive_directory(dir, E2B_MAX_SOURCE, &config->e2b.dir, err) < 0 ||
+	    project_load(dir, config->policy.limits.yaml_size, &config->project, err) < 0)
+		return -1;
+	return stack_build_temporary(stack, (struct stack_needs){ 0 }, err);
+}
+
+static int build_stack(struct stack *stack, const struct invocation *invocation, struct error *err)
+{
+	bool on_actions = streq(request_provider(&invocation->request), "actions");
+
+	if (invocation->dir)
+		return build_for_e2b(stack, invocation->dir, err);
+	return stack_build_temporary(
+		stack, (struct stack_needs){ .github = true, .runner = !on_actions }, err);
+}
+
+int run_standalone(struct invocation *invocation, struct error *err)
+{
+	const struct request *request = &invocation->request;
+	auto_stack struct stack stack = { 0 };
+	auto_printer struct printer printer = printer_for(invocation);
+	auto_json json_t *run = NULL;
+
+	if (invocation_configure(invocation, &stack.config, err) < 0 ||
+	    build_stack(&stack, invocation, err) < 0 ||
+	    standalone_run(&stack, request, &printer, &run, err) < 0)
+		return -1;
+	return printer_finish(&printer, run);
+}
