@@ -27,6 +27,9 @@ if(RANPROOF_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  # Tests start thousands of short processes, and loading the runtimes is a third of each start.
+  # Clang links them statically unasked.
+  add_link_options("$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 endif()
