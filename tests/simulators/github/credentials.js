@@ -1,6 +1,7 @@
 // The App's key, the tokens that have been issued, and who an Authorization header stands for.
-import { createPublicKey, generateKeyPairSync, randomBytes, verify } from 'node:crypto';
+import { createPublicKey, randomBytes, verify } from 'node:crypto';
 
+import { newKey, sharedKey } from './keys.js';
 import { Refusal } from './reply.js';
 
 const APP_PERMISSIONS = {
@@ -14,11 +15,8 @@ const APP_PERMISSIONS = {
 };
 const PERSONAL_PERMISSIONS = { ...APP_PERMISSIONS, checks: 'read' };
 
-// Making a key is slow, so the simulators in one process share it.
-let privateKey;
-
 export function makeApp(gh, permissions = APP_PERMISSIONS) {
-  privateKey ??= generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey;
+  const privateKey = sharedKey('app');
   return {
     id: gh.nextId(),
     slug: 'ranproof',
@@ -125,7 +123,7 @@ export class Credentials {
 
   // As "Generate a private key" in the App's settings. Returns the PEM.
   addKey() {
-    this.#gh.app.keys.push(generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey);
+    this.#gh.app.keys.push(newKey());
     return this.#gh.app.keys.at(-1).export({ type: 'pkcs1', format: 'pem' });
   }
 

@@ -1,8 +1,8 @@
-// A bare git repository. Objects are written and read here, loose, because a process for each
-// would dominate what the benchmarks measure. Git itself keeps the refs and serves everything.
+// A bare git repository. Objects and refs are written here, loose, because a process for each would
+// dominate the time of tests and benchmarks. Git itself compares commits and serves everything.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
 
@@ -26,7 +26,9 @@ export class GitStore {
   constructor(dir, defaultBranch, parent) {
     this.dir = dir;
     this.commits = parent?.commits ?? new Map();
-    this.#git('init', '--bare', '--template=', `--initial-branch=${defaultBranch}`);
+    for (const name of ['objects', 'refs']) mkdirSync(join(dir, name), { recursive: true });
+    writeFileSync(join(dir, 'HEAD'), `ref: refs/heads/${defaultBranch}\n`);
+    writeFileSync(join(dir, 'config'), '[core]\nbare = true\n');
     if (parent) {
       rmSync(join(dir, 'objects'), { recursive: true });
       symlinkSync(join(parent.dir, 'objects'), join(dir, 'objects'));
@@ -145,14 +147,26 @@ export class GitStore {
   }
 
   isRefName(ref) {
+    if (/^refs(\/[\w-]+)+$/.test(ref)) return true;
     return !ref.includes('\0') && spawnSync('git', ['check-ref-format', ref]).status === 0;
   }
 
   // A null `sha` deletes the ref.
   setRef(ref, sha) {
-    this.#git('update-ref', ...(sha ? [ref, sha] : ['-d', ref]));
-    if (sha) this.refs.set(ref, sha);
-    else this.refs.delete(ref);
+    const path = join(this.dir, ref);
+    if (!sha) {
+      rmSync(path, { force: true });
+      this.refs.delete(ref);
+      return;
+    }
+    const clash = [...this.refs.keys()].find((each) => each.startsWith(`${ref}/`) || ref.startsWith(`${each}/`));
+    if (clash) throw new Error(`${ref} cannot exist beside ${clash}`);
+    // Deleted refs may have left a directory of this name. Git may be reading, so the file appears whole.
+    if (!this.refs.has(ref)) rmSync(path, { force: true, recursive: true });
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(`${path}.lock`, `${sha}\n`);
+    renameSync(`${path}.lock`, path);
+    this.refs.set(ref, sha);
   }
 
   countCommits(base, head) {

@@ -1,5 +1,7 @@
 // The issuer of jobs' identity tokens, on an origin of its own.
-import { generateKeyPairSync, randomUUID, sign } from 'node:crypto';
+import { createPublicKey, randomUUID, sign } from 'node:crypto';
+
+import { newKey, sharedKey } from './keys.js';
 
 const LIFETIME_S = 300;
 const CONTEXT_CLAIMS = [
@@ -9,7 +11,7 @@ const CONTEXT_CLAIMS = [
 
 const encode = (json) => Buffer.from(JSON.stringify(json)).toString('base64url');
 
-export const makeKey = () => ({ kid: randomUUID(), ...generateKeyPairSync('rsa', { modulusLength: 2048 }) });
+export const makeKey = (privateKey = newKey()) => ({ kid: randomUUID(), privateKey, publicKey: createPublicKey(privateKey) });
 
 // Every issuer in the process starts with the same key.
 let firstKey;
@@ -24,9 +26,8 @@ export class Issuer {
     this.gh = gh;
   }
 
-  // Made on first use, as that takes a while.
   get key() {
-    return (this.#key ??= firstKey ??= makeKey());
+    return (this.#key ??= firstKey ??= makeKey(sharedKey('oidc')));
   }
 
   rotate() {

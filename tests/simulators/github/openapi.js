@@ -1,9 +1,11 @@
 // GitHub's own description of its REST API: finds operations, and validates both directions.
+import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 
 import Ajv from 'ajv';
 import addFormats from 'ajv-formats';
 
+import { cached } from './cache.js';
 import { invalid, Refusal } from './reply.js';
 
 const GENERATED = new URL('../../node_modules/@octokit/openapi/generated/', import.meta.url);
@@ -18,10 +20,22 @@ function correct(document) {
   return document;
 }
 
+// Most of the document is prose, examples and webhooks, which take time to parse and memory to hold.
+function trimmed(name) {
+  const { paths, components } = JSON.parse(readFileSync(new URL(`${name}.json`, GENERATED), 'utf8'));
+  const { parameters, responses, schemas } = components;
+  const used = Object.fromEntries(Object.entries(schemas).filter(([key]) => !/^webhooks?[-_]/.test(key) || key.startsWith('webhook-config')));
+  const isProse = (key, value) => ['description', 'summary', 'title'].includes(key) && typeof value === 'string';
+  const isUnused = (key) => ['examples', 'externalDocs', 'x-github'].includes(key);
+  const document = { paths, components: { parameters, responses, schemas: used } };
+  return JSON.stringify(document, (key, value) => (isProse(key, value) || isUnused(key) ? undefined : value));
+}
+
 // Compiled validators are shared by every simulator in the process.
 export function loadDescription(name) {
   if (!loaded.has(name)) {
-    const document = JSON.parse(readFileSync(new URL(`${name}.json`, GENERATED), 'utf8'));
+    const recipe = createHash('sha1').update(String(trimmed)).digest('hex');
+    const document = JSON.parse(cached(`${name}-${recipe}.json`, () => trimmed(name)));
     loaded.set(name, new Description(correct(document)));
   }
   return loaded.get(name);
@@ -91,6 +105,7 @@ class Description {
     return {
       id: entry.operationId,
       method: method.toUpperCase(),
+      literals: path.split(/\{.+?\}/),
       pattern: new RegExp(`^${pattern}$`),
       literalLength: path.replace(/\{.+?\}/g, '').length,
       inPath,
@@ -146,7 +161,9 @@ class Description {
   }
 
   find(method, path) {
-    return this.#operations.find((each) => each.method === method && each.pattern.test(path));
+    // A pattern is compiled when it is first tried, so most are ruled out before that.
+    const fits = ({ literals, pattern }) => literals.every((text) => path.includes(text)) && pattern.test(path);
+    return this.#operations.find((each) => each.method === method && fits(each));
   }
 
   problemWith(schemaName, value) {

@@ -2,8 +2,6 @@
 import { once, setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 
-const POLL_MS = 10;
-
 export class Tasks {
   #running = new Set();
   #stop = new AbortController();
@@ -37,14 +35,15 @@ export class Tasks {
     this.signal.throwIfAborted();
   }
 
-  // Resolves to the first truthy value that `probe` returns.
+  // Resolves to the first truthy value that `probe` returns, asking less often as time passes.
   async waitFor(probe, what = 'a condition', timeoutMs = 60_000) {
-    const deadline = Date.now() + timeoutMs;
+    const began = Date.now();
     for (;;) {
       const value = await probe();
       if (value) return value;
-      if (Date.now() > deadline) throw new Error(`waited ${timeoutMs} ms for ${what}`);
-      await this.sleep(POLL_MS);
+      const waited = Date.now() - began;
+      if (waited > timeoutMs) throw new Error(`waited ${timeoutMs} ms for ${what}`);
+      await this.sleep(Math.min(10 + waited / 10, 100));
     }
   }
 
