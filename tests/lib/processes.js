@@ -1,7 +1,10 @@
 // Starts programs, and looks at processes, any of which may end at any moment.
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
+
+import { until } from './assert.js';
 
 /** Starts a program. `done` resolves to its status and output; `output()` is that so far. */
 export function start(program, args, { input, ...options } = {}) {
@@ -68,4 +71,14 @@ export function kill(pid) {
 /** Kills those processes below `pid` whose command line matches. Returns how many. */
 export function killBelow(pid, pattern) {
   return descendants(pid).filter((each) => pattern.test(commandLine(each)) && kill(each)).length;
+}
+
+/**
+ * Holds a sandboxed command still for as long as a test needs, where a sleep would race with the test.
+ * The shell command `command` waits, silently, until `release()` is called, and then succeeds.
+ */
+export function makePause() {
+  const seconds = `600.${randomInt(1e9, 1e10)}`;
+  const find = () => until(() => processesWith(`sleep\0${seconds}`)[0], 'the command to pause');
+  return { command: `{ sleep ${seconds} & wait; } 2>/dev/null`, release: async () => kill(await find()) };
 }

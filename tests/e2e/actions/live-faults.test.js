@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 
-import { assertHas, branchesGone, needsProgram, until } from '../../lib/harness.js';
+import { assertHas, branchesGone, makePause, needsProgram, until } from '../../lib/harness.js';
 import { isAbout, startLive } from '../../lib/live.js';
 import { configured, nextCheck } from '../../lib/pull-requests.js';
 
@@ -46,6 +46,7 @@ test('a runner leaves the result to its log', withCurl, async (t) => {
   const { front, jobs, run, left } = await startLive(t);
 
   await t.test('if its orders are refused while events are on their way', async () => {
+    const pause = makePause();
     let sent = false;
     front.meddle = async (call) => {
       if (isAbout('orders')(call)) return until(() => sent, 'events').then(() => ({ status: 403 }));
@@ -54,7 +55,10 @@ test('a runner leaves the result to its log', withCurl, async (t) => {
       await until(() => jobs()[0].logText().includes('not live (403)'), 'the refusal');
       return null;
     };
-    assertHas(await run('sleep 0.5; echo one'), { stdout: 'one\n', exit_code: 0 });
+    const result = run(`${pause.command}; echo one`);
+    await until(() => sent, 'the first events');
+    await pause.release();
+    assertHas(await result, { stdout: 'one\n', exit_code: 0 });
     await left(jobs()[0]);
     assert.equal(front.calls.filter(isAbout('events')).length, 1);
   });

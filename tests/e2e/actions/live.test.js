@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import test from 'node:test';
 
-import { assertHas, branchesGone, needsProgram, until } from '../../lib/harness.js';
+import { assertHas, branchesGone, makePause, needsProgram, until } from '../../lib/harness.js';
 import { isAbout, startLive } from '../../lib/live.js';
 import { createWorkspace } from '../../lib/workspace.js';
 
@@ -87,9 +87,12 @@ test('one runner takes job after job', withCurl, async (t) => {
   });
 
   await t.test('events resume after the service is killed', async () => {
-    const running = await submit('for i in $(seq 40); do echo $i; sleep 0.02; done');
+    const pause = makePause();
+    const count = (range) => `for i in $(seq ${range}); do echo $i; sleep 0.02; done`;
+    const running = await submit(`${count('1 30')}; ${pause.command}; ${count('31 40')}`);
     await service.watch(running, (now) => now.stdout);
     await service.restart('SIGKILL');
+    await pause.release();
     assertHas(await service.finish(running), {
       exit_code: 0, live_output: true, stdout: Array.from({ length: 40 }, (_, i) => `${i + 1}\n`).join(''),
     });

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import test from 'node:test';
 
-import { assertHas, readTree, startApp, startService } from '../../lib/harness.js';
+import { assertHas, makePause, readTree, startApp, startService } from '../../lib/harness.js';
 
 const tasks = {
   install: 'echo installed > state',
@@ -56,7 +56,11 @@ test('runs', async (t) => {
   });
 
   await t.test('events resume after Last-Event-ID', async () => {
-    const run = await service.run({ command: "echo a; sleep 0.3; printf '\\377'" });
+    const pause = makePause();
+    const started = await service.submit({ command: `echo a; ${pause.command}; printf '\\377'` });
+    await service.watch(started, ({ stdout }) => stdout, 'the first output');
+    await pause.release();
+    const run = await service.finish(started);
     const events = await service.allEvents(run);
     assert.deepEqual(events.map(({ name }) => name), ['step-started', 'output', 'output', 'step-ended', 'done']);
     assertHas(events[2].data, { step: 0, stream: 'stdout', text: '\ufffd', base64: '/w==' });
@@ -170,12 +174,14 @@ test('tokens', async (t) => {
 
   await t.test("to one token, another's run does not exist", async () => {
     const [owner, token] = [await service.createToken('exec'), await service.createToken('exec')];
-    const run = await service.submit({ command: 'sleep 0.5' }, { token: owner });
+    const pause = makePause();
+    const run = await service.submit({ command: pause.command }, { token: owner });
     for (const route of ['GET ', 'GET /events', 'GET /stdout', 'GET /stderr', 'POST /cancel']) {
       const [method, rest] = route.split(' ');
       assertHas(await service.call(method, `/v1/runs/${run.id}${rest}`, undefined, { token }), { status: 404 });
     }
     assert.deepEqual((await service.call('GET', '/v1/runs', undefined, { token })).json.runs, []);
+    await pause.release();
     assertHas(await service.finish(run), { exit_code: 0 });
   });
 

@@ -3,7 +3,9 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import test from 'node:test';
 
-import { assertHas, branchesGone, needsPostgres, startSimulator, until } from '../../lib/harness.js';
+import {
+  assertHas, branchesGone, makePause, needsPostgres, startSimulator, until,
+} from '../../lib/harness.js';
 import { checksOn, configured, quick } from '../../lib/pull-requests.js';
 import { startPostgres, startReplicas, startSharedRunner } from '../../lib/replicas.js';
 
@@ -59,10 +61,13 @@ test('nothing that was accepted is lost, and no command runs twice', needsPostgr
 
   // This one writes, and ends, while there is no database. The other replica is waiting for it.
   await load(2);
-  const spanning = await submit(1, { provider: 'namespace', command: 'sleep 1' });
+  const pause = makePause();
+  const spanning = await submit(1, { provider: 'namespace', command: pause.command });
+  await until(() => runner.starts(spanning), 'the job to start');
   const waited = until(() => survivors[1].allEvents(spanning).catch(() => false), 'its events');
   await postgres.stop();
   const refused = submit(2, { provider: 'namespace', command: 'true' });
+  await pause.release();
   await until(() => runner.ended(spanning), 'the job to end');
   await postgres.start();
   await Promise.all([refused, waited]);

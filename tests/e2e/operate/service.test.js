@@ -4,7 +4,8 @@ import fs from 'node:fs';
 import test from 'node:test';
 
 import {
-  assertHas, cli, descendants, isAlive, isRoot, killBelow, startService, unless, until, writeConfig,
+  assertHas, cli, descendants, isAlive, isRoot, killBelow, makePause, startService, unless, until,
+  writeConfig,
 } from '../../lib/harness.js';
 
 const started = (service, run) => service.watch(run, ({ stdout }) => stdout, 'the command to start');
@@ -28,11 +29,15 @@ test("the runner has none of the service's environment", { skip: unless(isRoot, 
 
 test('SIGTERM lets a running job finish, and keeps a queued one for later', async (t) => {
   const service = await startService(t, { limits: { local_jobs: 1 } });
-  const running = await service.submit({ command: 'echo a; sleep 1; echo b' });
+  const pause = makePause();
+  const running = await service.submit({ command: `echo a; ${pause.command}; echo b` });
   const queued = await service.submit({ command: 'echo c' });
   const waiting = service.finish(running);
   await started(service, running);
-  await service.stop();
+  const stopped = service.stop();
+  await until(() => service.log().some(({ message }) => message === 'stopping'), 'the service to begin stopping');
+  await pause.release();
+  await stopped;
   assertHas(await waiting, { exit_code: 0, stdout: 'a\nb\n' });
   assert.ok(!service.log().some(({ message, run }) => message === 'run done' && run === queued.id));
   await service.restart();
