@@ -85,3 +85,13 @@ install_test_tools() {
 	[ "$(uname -m)" != x86_64 ] || unpack_guest_kernel
 	install_workflow_tools
 }
+
+# Each version of these programs finds other things, and Debian 12, 13 and Ubuntu 24.04 all have 19.
+# shellcheck disable=SC2034
+lint_tools=(clang-format-19=clang-format-19 clang-tidy-19=clang-tidy-19 shellcheck=shellcheck ccache=ccache)
+
+# build_for_tests DIR [CMAKE OPTION...]: with relative paths, every clone shares ccache's results.
+build_for_tests() {
+	CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 build_in "$@" -DRANPROOF_TESTS=ON \
+		-DCMAKE_C_COMPILER_LAUNCHER=ccache
+}

@@ -7,7 +7,7 @@ import { Postgres, hasPostgres } from './lib/postgres.js';
 const SKIPPED = 77;
 
 if (!hasPostgres) {
-  console.error('postgresql is not installed');
+  console.error('needs postgresql');
   process.exit(process.env.CI === 'true' ? 1 : SKIPPED);
 }
 const postgres = await new Postgres().start();
@@ -20,4 +20,7 @@ try {
 }
 // A service retries a query that the server refuses, so a test could pass in spite of one.
 const refusals = postgres.log.split('\n').filter((line) => / (ERROR|STATEMENT): /.test(line));
-if (refusals.length) console.error(`PostgreSQL refused:\n${refusals.slice(0, 20).join('\n')}`);
+if (refusals.length) {
+  console.error(`PostgreSQL refused:\n${refusals.slice(0, 20).join('\n')}`);
+  process.exitCode = 1;
+}
