@@ -21,7 +21,7 @@ const EXCEPTIONS = [
   ]],
   // They depend on how the programs are linked, and on limits that a sanitizer cannot live within.
   [[PLAIN, SANITIZED], ['sandbox/', 'e2e/cli/cli.', 'e2e/providers/wasm.']],
-  // Between them, they use every table of the store.
+  // They put most of the store's statements to use. The tests of replicas start PostgreSQL themselves.
   [[PLAIN_ON_POSTGRES, SANITIZED], ['e2e/providers/contract.']],
 ];
 

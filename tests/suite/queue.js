@@ -7,7 +7,8 @@ import { root } from '../lib/machine.js';
 
 const LIMIT_MS = 20 * 60_000;
 
-// Node cannot tell how much processor time a child has used, but the shell can.
+// Node cannot tell how much processor time a child has used, but the shell can. It misses that
+// of a process which nobody waits for, as when a sandbox is ended by killing its first process.
 const TIMED = '"$@" 3>&-; status=$?; LC_ALL=C; times >&3; exit $status';
 
 /** The process group of each job that is running. */

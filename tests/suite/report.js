@@ -1,10 +1,12 @@
 // Prints how each job ended, and then the totals.
 import fs from 'node:fs';
+import os from 'node:os';
 
 /** The exit status of a program that lacks what it needs to test anything. */
 const SKIPPED = 77;
 
 const seconds = (time) => time.toFixed(1);
+const machineCpu = () => os.cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0) / 1000;
 
 /** What a job's TAP report says, or else its exit status: `{ passed, failed, skips, notes }`. */
 function countTests({ tap }, status, output) {
@@ -23,6 +25,7 @@ function countTests({ tap }, status, output) {
 export class Report {
   #results = [];
   #began = performance.now();
+  #cpuBefore = machineCpu();
 
   /** Prints a line for the job, and all its output if it failed. Returns whether it passed. */
   add(job, { status, wall, cpu }, log) {
@@ -46,7 +49,7 @@ export class Report {
     const skips = this.#results.flatMap((result) => result.skips);
     const wall = (performance.now() - this.#began) / 1000;
 
-    console.log(`\n${this.#results.length} jobs took ${seconds(wall)} s, and ${seconds(sum('cpu'))} s of CPU`);
+    console.log(`\n${this.#results.length} jobs took ${seconds(wall)} s, in which the machine used ${seconds(machineCpu() - this.#cpuBefore)} s of CPU`);
     for (const note of this.#results.flatMap((result) => result.notes)) console.log(note);
     for (const reason of new Set(skips)) console.log(`skipped ${skips.filter((each) => each === reason).length}: ${reason}`);
     for (const { name } of this.#results.filter(({ failed }) => failed)) console.log(`failed: ${name}`);
