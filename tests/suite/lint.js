@@ -18,6 +18,10 @@ const EXPORTED_TWICE = `cd ${BUILDS.plain} && ninja -t targets all | grep -o '^s
   xargs nm --defined-only --extern-only |
   awk 'NF == 3 && seen[$3]++ { print "two folders export " $3; twice = 1 } END { exit twice }'`;
 
+// The compiler objects only if one file includes both headers.
+const TAG_DEFINED_TWICE = `grep -roE --include='*.h' '^(struct|union|enum) \\w+ \\{' src |
+  awk -F '[: ]' '$3 in seen { print seen[$3] " and " $1 " both define " $3; twice = 1 } { seen[$3] = $1 } END { exit twice }'`;
+
 const SHELLCHECK = `grep -rlE --exclude-dir=node_modules --exclude='*.js' '^#(!.*sh$| shellcheck shell)' \\
   .ci deploy scripts src tests bench examples | xargs shellcheck`;
 
@@ -66,6 +70,7 @@ export function lintJobs(cacheDir) {
   return [
     formatJob,
     { name: 'exported names', command: shell(EXPORTED_TWICE) },
+    { name: 'tags in headers', command: shell(TAG_DEFINED_TWICE) },
     { name: 'shellcheck', command: shell(SHELLCHECK) },
     { name: 'eslint', command: ['tests/node_modules/.bin/eslint', ...eslint, 'tests', 'bench', 'examples', 'src/service/web'] },
     { name: 'tsc', command: ['tests/node_modules/.bin/tsc', '--checkJs', '--strict', '--noEmit', '-p', 'src/service/web'] },

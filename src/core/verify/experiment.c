@@ -67,14 +67,14 @@ static void read_side(const struct step *apply, struct side *side)
 	lines_split(&side->edit.paths, buf_text(&apply->input));
 }
 
-static enum role role_of(const char *task)
+static enum step_role role_of(const char *task)
 {
 	static const char *const names[] = { [ROLE_APPLY] = STEP_APPLY,
 					     [ROLE_DIGEST] = STEP_DIGEST,
 					     [ROLE_SHARING] = STEP_SHARING };
 	int role = name_index(task, names, COUNT(names));
 
-	return role >= 0 ? (enum role)role : is_own_step(task) ? ROLE_OTHER : ROLE_TASK;
+	return role >= 0 ? (enum step_role)role : is_own_step(task) ? ROLE_OTHER : ROLE_TASK;
 }
 
 static struct side *find_side(struct experiment *experiment, const char *fix)
@@ -110,7 +110,7 @@ void experiment_read(const struct job *job, struct experiment *experiment)
 	for (size_t i = first_public_step(job); i < job->step_count; i++) {
 		struct step_identity identity = step_identity(&job->steps[i]);
 		struct side *side = find_side(experiment, identity.fix);
-		enum role role = role_of(identity.task);
+		enum step_role role = role_of(identity.task);
 
 		*append(side->steps, side->step_count) =
 			(struct side_step){ i, role, identity.task, identity.attempt };

@@ -15,7 +15,7 @@
 /* Helps to decide whether a fix may share the baseline's install. */
 #define STEP_SHARING "@sharing"
 
-enum role {
+enum step_role {
 	ROLE_TASK,
 	ROLE_APPLY,
 	ROLE_DIGEST,
@@ -25,7 +25,7 @@ enum role {
 
 struct side_step {
 	size_t index; /* in the job */
-	enum role role;
+	enum step_role role;
 	const char *task;
 	int attempt;
 };

@@ -204,7 +204,7 @@ static int advance_agent(void *agents, const struct work *work, int64_t *wait_ms
 	    agent_set_story(service->db, pass.agent.id, story, err) < 0 ||
 	    (pass.wait_ms == WORK_DONE && work_finish(service->db, work, err) < 0))
 		return -1;
-	/* It is heard once the transaction ends, even if the reply to the commit is lost. */
+	/* Announcing before the commit wakes waiters even if the reply to the commit is lost. */
 	notifier_announce(service->notifier, pass.agent.id,
 			  !streq(json_text_at(pass.story, "state"), "running"));
 	return transaction_commit(&transaction, err);
