@@ -6,7 +6,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 
+import { until } from './assert.js';
 import { needs } from './machine.js';
+import { childrenOf, isAlive, isStopped, kill } from './processes.js';
 
 const VERSIONS = '/usr/lib/postgresql';
 const NOBODY = 65534;
@@ -58,6 +60,21 @@ export class Postgres {
       this.exited.then(() => reject(new Error(this.log)));
     });
     return this;
+  }
+
+  /** Freezes all its processes. Sockets stay open, and connecting succeeds, but nothing answers. */
+  async pause() {
+    await this.#freeze([this.child.pid]);
+    await this.#freeze(childrenOf(this.child.pid));
+  }
+
+  async #freeze(pids) {
+    for (const pid of pids) kill(pid, 'SIGSTOP');
+    await until(() => pids.every((pid) => isStopped(pid) || !isAlive(pid)), 'PostgreSQL to pause');
+  }
+
+  resume() {
+    for (const pid of [...childrenOf(this.child.pid), this.child.pid]) kill(pid, 'SIGCONT');
   }
 
   /** As a crash would: the next start has to recover. */

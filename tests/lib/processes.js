@@ -35,6 +35,8 @@ export const commandLine = (pid) => readProc(pid, 'cmdline').replaceAll('\0', ' 
 /** A process that has ended is not alive, even if its parent has yet to wait for it. */
 export const isAlive = (pid) => /^State:\s+[^ZX\s]/m.test(readProc(pid, 'status'));
 
+export const isStopped = (pid) => /^State:\s+T/m.test(readProc(pid, 'status'));
+
 /** The living processes whose command line, with a NUL after each argument, includes `text`. */
 export function processesWith(text) {
   const pids = fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name));
@@ -58,10 +60,10 @@ export function descendants(pid) {
   return childrenOf(pid).flatMap((child) => [child, ...descendants(child)]);
 }
 
-/** Sends SIGKILL, and returns whether the process was there. */
-export function kill(pid) {
+/** Sends a signal, and returns whether the process was there. */
+export function kill(pid, signal = 'SIGKILL') {
   try {
-    return process.kill(pid, 'SIGKILL');
+    return process.kill(pid, signal);
   } catch (error) {
     if (error.code !== 'ESRCH') throw error;
     return false;

@@ -9,6 +9,7 @@
 #include "serve/lockdown.h"
 #include "stack/stack.h"
 #include "store/store.h"
+#include "store/time_limits.h"
 
 static void tune_process(void)
 {
@@ -28,6 +29,7 @@ static int serve(struct stack *stack, struct error *err)
 	int64_t grace = 0;
 	int status;
 
+	db_start_serving(service->db);
 	if (app_init(&app, service, err) < 0 || agents_init(&agents, service, err) < 0 ||
 	    lockdown(err) < 0 || server_start(&server, &app, &agents, err) < 0)
 		return -1;
@@ -40,6 +42,7 @@ static int serve(struct stack *stack, struct error *err)
 	}
 	/* Requests are still taken meanwhile: what they store is done after the restart. */
 	server.draining = true;
+	db_start_stopping(service->db);
 	stack_stop(stack, monotonic_ms() + grace);
 	return status;
 }

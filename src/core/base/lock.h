@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -27,4 +28,12 @@ static inline void wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex,
 	struct timespec until = { deadline / 1000, deadline % 1000 * 1000000 };
 
 	pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until);
+}
+
+/* Takes the mutex, or returns false once monotonic_ms() has reached `deadline`. */
+static inline bool lock_until(pthread_mutex_t *mutex, int64_t deadline)
+{
+	struct timespec until = { deadline / 1000, deadline % 1000 * 1000000 };
+
+	return pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &until) == 0;
 }

@@ -1,4 +1,5 @@
 /* Approving, denying, and the record of both. */
+#include "api/dispatch.h"
 #include "api/routes.h"
 #include "base/clock.h"
 #include "runs/access.h"
@@ -8,64 +9,67 @@
 #define PLAN_POLL 50
 #define PAGE 100
 
+struct decision {
+	bool approve;
+	char *digest;          /* may be NULL */
+	int64_t plan_deadline; /* monotonic */
+};
+
+static void decision_release(void *decision)
+{
+	free(((struct decision *)decision)->digest);
+}
+
 /* A run on a repository has a job to approve only once its ref has been resolved. */
+static int decide_when_planned(struct exchange *exchange, struct error *err)
+{
+	const struct decision *decision = exchange->state;
+	int64_t deadline = decision->plan_deadline;
+	auto_run struct run run = { 0 };
+
+	if (load_named_run(exchange, &run, err) < 0)
+		return -1;
+	if (approval_decide(exchange->server->service, &exchange->token, &run, decision->approve,
+			    decision->digest, err) < 0) {
+		bool early = error_is(err, ERR_NOT_PLANNED) && monotonic_ms() <= deadline;
+
+		return early && dispatch_sleep(exchange, monotonic_ms() + PLAN_POLL) ? 0 : -1;
+	}
+	/* A denial ends the run within moments, so its reply waits for that even without ?wait. */
+	if (decision->approve && read_wait(exchange, &deadline, err) < 0)
+		return -1;
+	return reply_run(exchange, exchange->params.items[0], 200, deadline, err);
+}
+
 static int decide(struct exchange *exchange, bool approve, struct error *err)
 {
-	const char *digest = exchange->params.len > 1 ? exchange->params.items[1] : NULL;
-
-	for (;;) {
-		auto_run struct run run = { 0 };
-		enum sleep sleep;
-
-		if (load_named_run(exchange, &run, err) < 0)
-			return -1;
-		if (approval_decide(exchange->server->service, &exchange->token, &run, approve,
-				    digest, err) == 0)
-			break;
-		if (!error_is(err, ERR_NOT_PLANNED) || monotonic_ms() > exchange->deadline)
-			return -1;
-		sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter,
-				      monotonic_ms() + PLAN_POLL);
-		if (sleep != SLEEP_MISSED)
-			return sleep == SLEEP_BEGUN ? 0 : -1;
-	}
-	/* A denial ends the run within moments, and the reply waits for that unasked. */
-	if (approve && read_wait(exchange, err) < 0)
-		return -1;
-	return reply_run(exchange, exchange->params.items[0], 200, err);
-}
-
-static int approve_when_planned(struct exchange *exchange, struct error *err)
-{
-	return decide(exchange, true, err);
-}
-
-static int prepare(struct exchange *exchange, struct error *err)
-{
+	struct decision *decision =
+		exchange_new_state(exchange, sizeof(*decision), decision_release);
 	auto_json json_t *body = NULL;
+	int64_t unused;
 
-	if (read_wait(exchange, err) < 0 ||
+	/* A bad ?wait must be refused before anything is decided. */
+	if (read_wait(exchange, &unused, err) < 0 ||
 	    (exchange->body.len && json_parse_request(&exchange->body, &body, err) < 0))
 		return -1;
 	if (json_object_size(body) > (json_text_at(body, "digest") != NULL) || json_is_array(body))
 		return error_set(err, ERR_INVALID_REQUEST,
 				 "the body may hold only 'digest', a string");
-	if (json_text_at(body, "digest"))
-		list_add(&exchange->params, json_text_at(body, "digest"));
-	exchange->deadline = monotonic_ms() + PLAN_TIMEOUT;
+	*decision = (struct decision){ approve, xstrdup(json_text_at(body, "digest")),
+				       monotonic_ms() + PLAN_TIMEOUT };
+	exchange->handler = decide_when_planned;
 	exchange_subscribe(exchange, exchange->params.items[0], true);
-	return 0;
+	return decide_when_planned(exchange, err);
 }
 
 int approve_run(struct exchange *exchange, struct error *err)
 {
-	exchange->handler = approve_when_planned;
-	return prepare(exchange, err) < 0 ? -1 : decide(exchange, true, err);
+	return decide(exchange, true, err);
 }
 
 int deny_run(struct exchange *exchange, struct error *err)
 {
-	return prepare(exchange, err) < 0 ? -1 : decide(exchange, false, err);
+	return decide(exchange, false, err);
 }
 
 int list_approvals(struct exchange *exchange, struct error *err)

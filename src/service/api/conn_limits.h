@@ -1,6 +1,7 @@
 /*
- * Keeps slow and idle clients from starving the rest. Connections, and the memory that bodies take,
- * are rationed among callers who have shown a credential. All others share a lobby for each.
+ * Keeps slow and idle clients from starving the rest. Callers who have shown a credential each get
+ * a fair share of the connections, and of the memory that bodies take. All other connections
+ * compete for a separate allowance of each, in which the oldest is closed first.
  */
 #pragma once
 
@@ -17,17 +18,33 @@ struct conn_limits {
 	struct unauth_slots unauth, unauth_bodies;
 };
 
-void conn_limits_init(struct conn_limits *conn_limits, const struct limits *limits);
+/* What one connection has taken. For whichever thread has its exchange. */
+struct conn_usage;
+
+void conn_limits_init(struct conn_limits *limits, const struct limits *policy);
 
 /* For MHD_OPTION_NOTIFY_CONNECTION. */
-void conn_limits_notify(void *conn_limits, struct MHD_Connection *connection, void **state,
+void conn_limits_notify(void *limits, struct MHD_Connection *connection, void **state,
 			enum MHD_ConnectionNotificationCode code);
 
-/* Counts the connection's request against `caller`, which is NULL for a stranger. */
-int conn_limits_begin(struct MHD_Connection *connection, const char *caller, struct error *err);
+struct conn_usage *conn_limits_usage(struct MHD_Connection *connection);
 
-int conn_limits_add_body(struct MHD_Connection *connection, size_t len, struct error *err);
-void conn_limits_drop_body(struct MHD_Connection *connection);
+/* A request has begun, which makes its connection the newest of the unauthenticated. */
+void conn_limits_begin(struct conn_usage *usage);
 
-/* The connection is a stranger's again, until its next request. */
-void conn_limits_end(struct MHD_Connection *connection);
+/*
+ * Closing a suspended connection frees nothing until it is resumed. So between these two calls, one
+ * that has no caller yet is not closed, and counts against a share that all such have in common.
+ */
+int conn_limits_hold(struct conn_usage *usage, struct error *err);
+void conn_limits_unhold(struct conn_usage *usage);
+
+/* Counts the request, and its body so far, against `caller`. Fails with "busy", as do the others.
+ */
+int conn_limits_charge(struct conn_usage *usage, const char *caller, struct error *err);
+
+int conn_limits_add_body(struct conn_usage *usage, size_t len, struct error *err);
+void conn_limits_drop_body(struct conn_usage *usage);
+
+/* The connection is unauthenticated again, until its next request. */
+void conn_limits_end(struct conn_usage *usage);

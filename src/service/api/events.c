@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "api/credentials.h"
+#include "api/dispatch.h"
 #include "api/feed.h"
 #include "api/routes.h"
 #include "base/clock.h"
@@ -12,14 +13,28 @@
 /* A suspended connection does not notice that its client has gone until it next writes. */
 #define KEEPALIVE (15 * SECOND)
 
-/* On a whole second, so that many streams share one waking of the event loop. */
+struct event_feed {
+	struct feed feed;
+	char *last_state;  /* as the client was told it */
+	int64_t keepalive; /* when the next is due; monotonic */
+};
+
+static void event_feed_release(void *state)
+{
+	struct event_feed *events = state;
+
+	feed_release(&events->feed);
+	free(events->last_state);
+}
+
+/* On a whole second, so that the timer wakes many streams at once. */
 static int64_t next_keepalive(void)
 {
 	return (monotonic_ms() + KEEPALIVE) / SECOND * SECOND;
 }
 
 /* Takes over `data`. Only a stored event has a number, and so can be resumed from. */
-static void send_event(struct feed *feed, int64_t number, const char *name, json_t *data)
+static void add_event(struct feed *feed, int64_t number, const char *name, json_t *data)
 {
 	auto_free char *text = json_text(data);
 
@@ -29,10 +44,11 @@ static void send_event(struct feed *feed, int64_t number, const char *name, json
 	json_decref(data);
 }
 
-static int send_stored(struct feed *feed, struct error *err)
+/* Returns 1, or 0 if there are no more yet. */
+static int add_stored_event(struct feed *feed, struct error *err)
 {
 	struct event event;
-	int found = event_cursor_next(&feed->cursor, &event, err);
+	int found = feed_next(feed, &event, err);
 	json_t *view;
 
 	/* The stream may have been opened before the run was planned. */
@@ -40,75 +56,83 @@ static int send_stored(struct feed *feed, struct error *err)
 	    run_view_job(feed->cursor.db, feed->id, &feed->job, err) < 0)
 		return -1;
 	if (found > 0 && (view = view_event(&feed->job, &event)))
-		send_event(feed, event.number, event_name(event.kind), view);
+		add_event(feed, event.number, event_name(event.kind), view);
 	return found;
 }
 
-static bool send_state(struct feed *feed, const struct run *run)
+static void add_state_if_changed(struct exchange *exchange, const struct run *run)
 {
+	struct event_feed *events = exchange->state;
 	auto_free char *state = xasprintf("%s %d", run->state, run->html_url != NULL);
 
-	if (run_is_done(run) || streq(state, feed->last_state))
-		return false;
-	replace_string(&feed->last_state, state);
-	send_event(feed, 0, "state",
-		   credentials_redact(feed->exchange,
-				      run_view_summary(feed->exchange->server->service, run)));
-	return true;
+	if (run_is_done(run) || streq(state, events->last_state))
+		return;
+	replace_string(&events->last_state, state);
+	add_event(&events->feed, 0, "state",
+		  credentials_redact(exchange, run_view_summary(exchange->server->service, run)));
 }
 
-static int send_done(struct feed *feed, const struct run *run, struct error *err)
+static int add_done(struct exchange *exchange, const struct run *run, struct error *err)
 {
+	struct feed *feed = exchange->state;
 	json_t *json;
 
-	if (run_view(feed->exchange->server->service, run, &json, err) < 0)
+	if (run_view(exchange->server->service, run, &json, err) < 0)
 		return -1;
-	send_event(feed, 0, "done", json);
+	add_event(feed, 0, "done", json);
 	feed->ended = true;
-	return 1;
+	return 0;
 }
 
-static int wait_for_more(struct feed *feed)
+static void wait_for_more(struct exchange *exchange)
 {
-	struct exchange *exchange = feed->exchange;
-	enum sleep sleep;
+	struct event_feed *events = exchange->state;
 
-	if (monotonic_ms() >= exchange->deadline) {
-		exchange->deadline = next_keepalive();
-		buf_puts(&feed->pending, ": still here\n\n");
-		return 1;
+	if (dispatch_sleep(exchange, events->keepalive))
+		return;
+	if (monotonic_ms() < events->keepalive) {
+		events->feed.ended = true; /* the server is stopping */
+		return;
 	}
-	sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter, exchange->deadline);
-	feed->ended = sleep == SLEEP_CLOSED;
-	return sleep == SLEEP_MISSED;
+	events->keepalive = next_keepalive();
+	buf_puts(&events->feed.pending, ": still here\n\n");
 }
 
 /* The run is read before its events, so that if it is done, they are all there. */
-static int fill_events(struct feed *feed, struct error *err)
+static int fill_events(struct exchange *exchange, struct error *err)
 {
+	struct feed *feed = exchange->state;
 	auto_run struct run run = { 0 };
 	int found;
 
-	if (load_named_run(feed->exchange, &run, err) < 0)
+	if (load_named_run(exchange, &run, err) < 0)
 		return -1;
-	if (send_state(feed, &run))
-		return 1;
-	if ((found = send_stored(feed, err)) != 0)
-		return found;
-	return run_is_done(&run) ? send_done(feed, &run, err) : wait_for_more(feed);
+	add_state_if_changed(exchange, &run);
+	while ((found = add_stored_event(feed, err)) > 0)
+		if (feed_is_full(feed))
+			return 0;
+	if (found < 0)
+		return -1;
+	if (run_is_done(&run))
+		return add_done(exchange, &run, err);
+	if (!feed->pending.len)
+		wait_for_more(exchange);
+	return 0;
 }
 
 int stream_events(struct exchange *exchange, struct error *err)
 {
+	struct event_feed *events =
+		exchange_new_state(exchange, sizeof(*events), event_feed_release);
 	const char *last = exchange_header(exchange, "last-event-id");
-	auto_feed struct feed *feed = NULL;
+	struct feed *feed = &events->feed;
 
-	if (feed_open(exchange, fill_events, &feed, err) < 0)
+	if (feed_open(exchange, feed, err) < 0)
 		return -1;
 	if (last && last[0] && !parse_number(last, INT64_MAX, &feed->cursor.after))
 		return error_set(err, ERR_INVALID_REQUEST,
 				 "Last-Event-ID must be the id of an event");
-	exchange->deadline = next_keepalive();
+	events->keepalive = next_keepalive();
 	exchange_subscribe(exchange, feed->id, false);
-	return feed_reply(steal(feed), "text/event-stream");
+	return feed_reply(exchange, fill_events, "text/event-stream");
 }

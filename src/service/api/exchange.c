@@ -4,13 +4,27 @@
 #include <string.h>
 #include <strings.h>
 
-#include "api/offload.h"
-#include "api/routes.h"
 #include "api/spool.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+
+struct exchange *exchange_new(struct server *server, struct MHD_Connection *connection,
+			      const char *method, const char *path)
+{
+	struct exchange *exchange = xcalloc(1, sizeof(*exchange));
+
+	exchange->server = server;
+	exchange->connection = connection;
+	exchange->usage = conn_limits_usage(connection);
+	exchange->arrived = monotonic_ms();
+	exchange->method = method;
+	exchange->path = path;
+	exchange->spool = -1;
+	server->exchanges++;
+	return exchange;
+}
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
 {
@@ -48,13 +62,32 @@ int exchange_number(const struct exchange *exchange, const char *name, int64_t m
 	return 0;
 }
 
+static void drop_state(struct exchange *exchange)
+{
+	if (exchange->release_state)
+		exchange->release_state(exchange->state);
+	free(exchange->state);
+}
+
+void *exchange_new_state(struct exchange *exchange, size_t size, void (*release)(void *state))
+{
+	drop_state(exchange);
+	exchange->release_state = release;
+	return exchange->state = xcalloc(1, size);
+}
+
 void exchange_subscribe(struct exchange *exchange, const char *id, bool only_done)
 {
 	waiters_remove(&exchange->server->waiters, &exchange->waiter);
-	free(exchange->subject);
-	exchange->waiter.id = exchange->subject = xstrdup(id);
+	replace_string(&exchange->waiter.id, id);
 	exchange->waiter.only_done = only_done;
 	waiters_add(&exchange->server->waiters, &exchange->waiter);
+}
+
+void exchange_drop_body(struct exchange *exchange)
+{
+	conn_limits_drop_body(exchange->usage);
+	buf_release(&exchange->body);
 }
 
 int reply_with(struct exchange *exchange, unsigned status, const char *type,
@@ -71,9 +104,8 @@ int reply_with(struct exchange *exchange, unsigned status, const char *type,
 					"default-src 'none'; sandbox");
 	if (exchange->cookie)
 		MHD_add_response_header(response, "Set-Cookie", exchange->cookie);
-	note_reply(exchange, status);
-	MHD_queue_response(exchange->connection, status, response);
-	MHD_destroy_response(response);
+	exchange->status = status;
+	exchange->response = response;
 	return 0;
 }
 
@@ -121,12 +153,29 @@ static unsigned status_of(const struct error *problem)
 	return problem->retry_ms ? 503 : 500;
 }
 
+/* A 503 invites a retry, so it has to say if the request may already have done its work. */
+static json_t *view_problem(const struct exchange *exchange, unsigned status,
+			    const struct error *problem)
+{
+	bool reads = streq(exchange->method, "GET") || streq(exchange->method, "HEAD");
+	bool took_effect = status == 503 && exchange->may_have_written && !reads;
+	auto_buf struct buf detail = { 0 };
+
+	buf_puts(&detail, problem->message);
+	if (took_effect && exchange->created)
+		buf_printf(&detail, "; %s was created all the same", exchange->created);
+	else if (took_effect)
+		buf_puts(&detail, "; the request may have taken effect all the same");
+	return json_pack("{s:s, s:i, s:s, s:o, s:o*}", "title", MHD_get_reason_phrase_for(status),
+			 "status", (int)status, "code", problem->code, "detail",
+			 json_from_text(buf_text(&detail)), "may_have_taken_effect",
+			 took_effect ? json_true() : NULL);
+}
+
 void reply_problem(struct exchange *exchange, const struct error *problem)
 {
 	unsigned status = status_of(problem);
-	struct MHD_Response *response = json_response(json_pack(
-		"{s:s, s:i, s:s, s:o}", "title", MHD_get_reason_phrase_for(status), "status",
-		(int)status, "code", problem->code, "detail", json_from_text(problem->message)));
+	struct MHD_Response *response = json_response(view_problem(exchange, status, problem));
 
 	log_line(status >= 500 ? LOG_LEVEL_ERROR : LOG_LEVEL_DEBUG, problem->message, "code",
 		 problem->code, "token", exchange->token.id, (char *)0);
@@ -142,18 +191,23 @@ void reply_problem(struct exchange *exchange, const struct error *problem)
 
 void exchange_free(struct exchange *exchange)
 {
+	if (!exchange)
+		return;
 	waiters_remove(&exchange->server->waiters, &exchange->waiter);
-	pending_delivery_release(&exchange->pending);
-	offload_free(exchange->offload);
+	if (exchange->response)
+		MHD_destroy_response(exchange->response);
+	drop_state(exchange);
 	buf_release(&exchange->body);
 	spool_release(exchange);
-	json_decref(exchange->json);
+	conn_limits_end(exchange->usage);
 	list_release(&exchange->params);
 	token_release(&exchange->token);
 	free(exchange->session);
 	free(exchange->linked_run);
 	free(exchange->cookie);
 	free(exchange->allow);
-	free(exchange->subject);
+	free(exchange->created);
+	free(exchange->waiter.id);
+	exchange->server->exchanges--;
 	free(exchange);
 }

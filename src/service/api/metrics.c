@@ -28,12 +28,12 @@ static const struct metric
 /* clang-format on */
 
 /* The labels are the route table's own words, and never the request's. */
-void note_reply(const struct exchange *exchange, unsigned status)
+void count_reply(const struct exchange *exchange)
 {
 	struct meter *meter = exchange->server->service->meter;
-	const char *method = exchange->route ? exchange->method : "none",
-		   *route = exchange->route ? exchange->route : "none";
-	struct quantity code = number_text(status);
+	const char *method = exchange->route ? exchange->route->method : "none",
+		   *route = exchange->route ? exchange->route->path : "none";
+	struct quantity code = number_text(exchange->status);
 
 	meter_add(meter, &requests, LABELS(method, route, code.text), 1);
 	if (!exchange_argument(exchange, "wait"))

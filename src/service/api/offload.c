@@ -1,85 +1,77 @@
 #include "api/offload.h"
 
-#include <errno.h>
-
-#include "api/spool.h"
 #include "base/clock.h"
-#include "base/id.h"
+#include "base/lock.h"
 
-#define MAX_OFFLOADS 256
+#define IDLE_LIMIT (2 * SECOND)
 
-struct offload {
-	offload_function *function;
-	pthread_t thread;
-	atomic_bool done;
-	bool failed;
-	json_t *reply;
-	struct error fault;
-};
-
-static void *run_offload(void *context)
+int offload_init(struct offload *pool, size_t max_threads, size_t max_tasks, struct error *err)
 {
-	struct exchange *exchange = context;
-	struct offload *offload = exchange->offload;
-
-	if (exchange->reply_type)
-		offload->failed = spool_fill(exchange, offload->function, &offload->fault) < 0;
-	else
-		offload->failed = offload->function(exchange, &offload->reply, &offload->fault) < 0;
-	offload->done = true;
-	waiters_notify(&exchange->server->waiters, exchange->subject, true);
-	exchange->server->offloads--;
-	return NULL;
-}
-
-static int await_offload(struct exchange *exchange, struct error *err)
-{
-	struct offload *offload = exchange->offload;
-
-	while (!offload->done) {
-		enum sleep sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter,
-						 monotonic_ms() + MINUTE);
-
-		if (sleep == SLEEP_BEGUN)
-			return 0;
-		if (sleep == SLEEP_CLOSED)
-			return error_retry(err, ERR_BUSY, SECOND, "the service is stopping");
-	}
-	if (offload->failed) {
-		*err = offload->fault;
+	*pool = (struct offload){ .lock = PTHREAD_MUTEX_INITIALIZER,
+				  .added = PTHREAD_COND_INITIALIZER };
+	STAILQ_INIT(&pool->queue);
+	if (thread_group_init(&pool->group, err) < 0)
 		return -1;
-	}
-	if (offload->reply)
-		return reply_json(exchange, exchange->status ? exchange->status : 200,
-				  steal(offload->reply));
-	return exchange->reply_type ? spool_reply(exchange, exchange->reply_type, err)
-				    : reply_nothing(exchange);
+	pool->max_threads = max_threads;
+	pool->max_tasks = max_tasks;
+	return 0;
 }
 
-int offload_start(struct exchange *exchange, offload_function *function, struct error *err)
+static void run_tasks(void *context)
 {
-	auto_free char *id = id_new("offload_");
+	struct offload *pool = context;
+	LOCK(&pool->lock);
 
-	exchange->offload = xcalloc(1, sizeof(struct offload));
-	exchange->offload->function = function;
-	exchange->handler = await_offload;
-	exchange_subscribe(exchange, id, true);
-	if (++exchange->server->offloads > MAX_OFFLOADS ||
-	    pthread_create(&exchange->offload->thread, NULL, run_offload, exchange) != 0) {
-		exchange->server->offloads--;
-		free_pointer(&exchange->offload);
-		return error_retry(
-			err, ERR_BUSY, SECOND,
-			"too many requests are waiting for GitHub or the runner; try again");
+	for (;;) {
+		int64_t deadline = monotonic_ms() + IDLE_LIMIT;
+		struct offload_task *task;
+
+		while (STAILQ_EMPTY(&pool->queue) && !pool->stopping && monotonic_ms() < deadline)
+			wait_until(&pool->added, &pool->lock, deadline);
+		if (!(task = STAILQ_FIRST(&pool->queue)))
+			break;
+		STAILQ_REMOVE_HEAD(&pool->queue, link);
+		pthread_mutex_unlock(&pool->lock);
+		task->run(task->context);
+		pthread_mutex_lock(&pool->lock);
+		pool->tasks--;
 	}
-	return await_offload(exchange, err);
+	pool->threads--;
 }
 
-void offload_free(struct offload *offload)
+static bool enqueue(struct offload *pool, struct offload_task *task)
 {
-	if (!offload)
+	LOCK(&pool->lock);
+	struct error ignored;
+
+	if (pool->tasks == pool->max_tasks)
+		return false;
+	if (pool->threads <= pool->tasks && pool->threads < pool->max_threads &&
+	    thread_group_start(&pool->group, run_tasks, pool, &ignored) == 0)
+		pool->threads++;
+	if (pool->threads == 0)
+		return false;
+	pool->tasks++;
+	STAILQ_INSERT_TAIL(&pool->queue, task, link);
+	return true;
+}
+
+bool offload_add(struct offload *pool, struct offload_task *task)
+{
+	if (!enqueue(pool, task))
+		return false;
+	pthread_cond_signal(&pool->added);
+	return true;
+}
+
+void offload_release(struct offload *pool)
+{
+	if (!pool->max_threads)
 		return;
-	pthread_join(offload->thread, NULL);
-	json_decref(offload->reply);
-	free(offload);
+	pthread_mutex_lock(&pool->lock);
+	pool->stopping = true;
+	pthread_cond_broadcast(&pool->added);
+	pthread_mutex_unlock(&pool->lock);
+	thread_group_finish(&pool->group, 0);
+	pool->max_threads = 0;
 }

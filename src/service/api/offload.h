@@ -1,15 +1,37 @@
-/* A reply that has to wait for the network is made on a thread of its own, off the event loop. */
+/*
+ * Threads that do what the event loop must not. They start when there is a task for them, and end
+ * when there has been none for a while, so an idle service has none.
+ */
 #pragma once
 
-#include "api/exchange.h"
+#include <stdbool.h>
+#include <sys/queue.h>
 
-/*
- * The reply is *reply, with the exchange's `status` if it has one; or else its spool, if it has a
- * `reply_type`; or else 204.
- */
-typedef int offload_function(const struct exchange *exchange, json_t **reply, struct error *err);
+#include "tunnel/thread_group.h"
 
-/* For a handler to return. Only so many offloads run at once; past that the error is "busy". */
-int offload_start(struct exchange *exchange, offload_function *function, struct error *err);
+/* The pool borrows it until `run` is called. */
+struct offload_task {
+	void (*run)(void *context);
+	void *context;
+	STAILQ_ENTRY(offload_task) link;
+};
 
-void offload_free(struct offload *offload);
+/* All zeros is one that has not been set up. */
+struct offload {
+	size_t max_threads, max_tasks;
+	struct thread_group group;
+
+	pthread_mutex_t lock; /* guards the rest */
+	pthread_cond_t added;
+	STAILQ_HEAD(, offload_task) queue;
+	size_t threads, tasks; /* the tasks are those that are queued or running */
+	bool stopping;
+};
+
+int offload_init(struct offload *pool, size_t max_threads, size_t max_tasks, struct error *err);
+
+/* Tasks start in order. Returns false if there are `max_tasks` already, or no thread can be had. */
+bool offload_add(struct offload *pool, struct offload_task *task);
+
+/* Waits for the tasks. Call once no more can be added. */
+void offload_release(struct offload *pool);

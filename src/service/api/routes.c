@@ -27,15 +27,11 @@ static int get_description(struct exchange *exchange, struct error *err)
 }
 
 /* All of /v1, and /mcp, take a token. A "*" stands for one part of the path, "**" for the rest. */
-static const struct route {
-	const char *method, *path;
-	handler *handler;
-	enum credential weakest; /* that it takes */
-} routes[] = {
-	{ "POST", "/webhooks/github", receive_webhook },
-	{ "GET", "/healthz", get_health },
+static const struct route routes[] = {
+	{ "POST", "/webhooks/github", receive_webhook, .thread = ON_LOOP },
+	{ "GET", "/healthz", get_health, .thread = ON_LOOP },
 	{ "GET", "/metrics", get_metrics },
-	{ "GET", "/openapi.json", get_description },
+	{ "GET", "/openapi.json", get_description, .thread = ON_LOOP },
 	{ "POST", "/v1/runs", create_run },
 	{ "GET", "/v1/runs", list_runs, BY_SESSION },
 	{ "GET", "/v1/runs/*", get_run, BY_LINK },
@@ -47,19 +43,19 @@ static const struct route {
 	{ "POST", "/v1/runs/*/approve", approve_run, BY_SESSION },
 	{ "POST", "/v1/runs/*/deny", deny_run, BY_SESSION },
 	{ "GET", "/v1/approvals", list_approvals, BY_SESSION },
-	{ "GET", "/v1/repos/*/*/tasks", list_tasks },
-	{ "POST", "/v1/workspaces", create_workspace },
+	{ "GET", "/v1/repos/*/*/tasks", list_tasks, .thread = ON_OWN_THREAD },
+	{ "POST", "/v1/workspaces", create_workspace, .thread = ON_OWN_THREAD },
 	{ "GET", "/v1/workspaces", list_workspaces },
 	{ "GET", "/v1/workspaces/*", get_workspace },
 	{ "DELETE", "/v1/workspaces/*", delete_workspace },
-	{ "GET", "/v1/workspaces/*/tasks", list_workspace_tasks },
-	{ "GET", "/v1/workspaces/*/diff", get_diff },
-	{ "GET", "/v1/workspaces/*/files", get_file },
-	{ "GET", "/v1/workspaces/*/files/**", get_file },
-	{ "PUT", "/v1/workspaces/*/files/**", put_file },
-	{ "DELETE", "/v1/workspaces/*/files/**", delete_file },
-	{ "GET", "/v1/workspaces/*/archive", get_archive },
-	{ "PUT", "/v1/workspaces/*/archive", put_archive },
+	{ "GET", "/v1/workspaces/*/tasks", list_workspace_tasks, .thread = ON_OWN_THREAD },
+	{ "GET", "/v1/workspaces/*/diff", get_diff, .thread = ON_OWN_THREAD },
+	{ "GET", "/v1/workspaces/*/files", get_file, .thread = ON_OWN_THREAD },
+	{ "GET", "/v1/workspaces/*/files/**", get_file, .thread = ON_OWN_THREAD },
+	{ "PUT", "/v1/workspaces/*/files/**", put_file, .thread = ON_OWN_THREAD },
+	{ "DELETE", "/v1/workspaces/*/files/**", delete_file, .thread = ON_OWN_THREAD },
+	{ "GET", "/v1/workspaces/*/archive", get_archive, .thread = ON_OWN_THREAD },
+	{ "PUT", "/v1/workspaces/*/archive", put_archive, .thread = ON_OWN_THREAD },
 	{ "POST", "/v1/workspaces/*/agent", start_agent },
 	{ "GET", "/v1/workspaces/*/agent/*", get_agent },
 	{ "POST", "/v1/workspaces/*/agent/*/cancel", cancel_agent },
@@ -67,10 +63,10 @@ static const struct route {
 	{ "POST", "/v1/session", create_session },
 	{ "GET", "/v1/session", get_session, BY_SESSION },
 	{ "DELETE", "/v1/session", delete_session, BY_SESSION },
-	{ "GET", "/", get_page },
-	{ "GET", "/web/*", get_page },
-	{ "POST", "/mcp", serve_mcp },
-	{ "POST", "/runners/jobs/*/hello", greet_runner },
+	{ "GET", "/", get_page, .thread = ON_LOOP },
+	{ "GET", "/web/*", get_page, .thread = ON_LOOP },
+	{ "POST", "/mcp", serve_mcp, .thread = ON_OWN_THREAD },
+	{ "POST", "/runners/jobs/*/hello", greet_runner, .thread = ON_OWN_THREAD },
 	{ "POST", "/runners/jobs/*/take", give_job },
 	{ "POST", "/runners/jobs/*/events", take_events },
 	{ "POST", "/runners/orders", give_order },
@@ -103,13 +99,23 @@ static bool path_matches(const char *pattern, const char *path, struct list *par
 	return *path == '\0';
 }
 
-int routes_match(struct exchange *exchange, const char *method, const char *path, struct error *err)
+static bool takes_api_credential(const char *path)
 {
+	return after_prefix(path, "/v1/") || streq(path, "/mcp");
+}
+
+bool routes_need_store_to_match(const char *path)
+{
+	return takes_api_credential(path) || after_prefix(path, "/runners/");
+}
+
+int routes_match(struct exchange *exchange, struct error *err)
+{
+	const char *method = exchange->method, *path = exchange->path;
 	const struct limits *limits = &exchange->server->service->config->policy.limits;
 	auto_list struct list methods = { 0 };
 
-	if ((after_prefix(path, "/v1/") || streq(path, "/mcp")) &&
-	    credentials_check(exchange, err) < 0)
+	if (takes_api_credential(path) && credentials_check(exchange, err) < 0)
 		return -1;
 	for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
 		bool is_webhook = route->handler == receive_webhook;
@@ -121,9 +127,7 @@ int routes_match(struct exchange *exchange, const char *method, const char *path
 			continue;
 		if (credentials_require(exchange, route->weakest, err) < 0)
 			return -1;
-		exchange->handler = route->handler;
-		exchange->method = route->method;
-		exchange->route = route->path;
+		exchange->route = route;
 		exchange->max_body = is_webhook ? limits->webhook_size : limits->request_size;
 		exchange->limit_name = is_webhook ? "webhook_size" : "request_size";
 		if (after_prefix(path, "/runners/"))

@@ -3,18 +3,33 @@
 
 #include "api/exchange.h"
 
-/* Sets the exchange's handler, parameters and limit, and its token if the route takes one. */
-int routes_match(struct exchange *exchange, const char *method, const char *path,
-		 struct error *err);
+struct route {
+	const char *method, *path;
+	handler *handler;
+	enum credential weakest; /* that it takes */
+	enum {
+		ON_POOL,       /* may use the store, but not the network */
+		ON_LOOP,       /* may use neither */
+		ON_OWN_THREAD, /* may also wait for GitHub or a runner */
+	} thread;
+};
+
+/* Whether routes_match() has a credential to check for this path, and so must run on the pool. */
+bool routes_need_store_to_match(const char *path);
+
+/* Sets the exchange's route, parameters and limit on its body, and its credential if it takes one.
+ */
+int routes_match(struct exchange *exchange, struct error *err);
 
 /* runs.c */
 handler create_run, get_run, list_runs, cancel_run, get_fixes;
 
-/* Sets the exchange's deadline from ?wait. */
-int read_wait(struct exchange *exchange, struct error *err);
+/* Reads ?wait as a monotonic deadline, which has already come if there is no such argument. */
+int read_wait(const struct exchange *exchange, int64_t *deadline, struct error *err);
 
-/* Replies with the run, once it is done or that deadline has passed. */
-int reply_run(struct exchange *exchange, const char *id, unsigned status, struct error *err);
+/* Replies with the run, once it is done or `deadline` has come. Replaces the exchange's state. */
+int reply_run(struct exchange *exchange, const char *id, unsigned status, int64_t deadline,
+	      struct error *err);
 
 /* Loads the run that the path names, if the token may see it. */
 int load_named_run(const struct exchange *exchange, struct run *run, struct error *err);
@@ -27,7 +42,7 @@ handler get_page, create_session, get_session, delete_session, get_usage;
 
 /* metrics.c */
 handler get_metrics;
-void note_reply(const struct exchange *exchange, unsigned status);
+void count_reply(const struct exchange *exchange);
 
 /* approvals.c */
 handler approve_run, deny_run, list_approvals;
@@ -45,5 +60,6 @@ handler start_agent, get_agent, cancel_agent, serve_mcp;
 /* warm_runners.c */
 handler greet_runner, give_order, give_job, take_events;
 
-/* Before the body of any of those: sets its limit, which is small for a stranger. */
+/* Before the body of any of those: sets its limit, and checks the credential of all but a greeting.
+ */
 int expect_runner(struct exchange *exchange, struct error *err);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/credentials.h"
+#include "api/dispatch.h"
 #include "base/clock.h"
 #include "base/id.h"
 #include "base/percent.h"
@@ -28,41 +29,42 @@ int load_named_run(const struct exchange *exchange, struct run *run, struct erro
 	return credentials_load_run(exchange, exchange->params.items[0], run, err);
 }
 
+struct run_wait {
+	unsigned status;
+	int64_t deadline;
+};
+
 static int reply_when_done(struct exchange *exchange, struct error *err)
 {
-	for (;;) {
-		auto_run struct run run = { 0 };
-		enum sleep sleep = SLEEP_CLOSED;
-		json_t *json;
+	const struct run_wait *wait = exchange->state;
+	auto_run struct run run = { 0 };
+	json_t *json;
 
-		if (credentials_load_run(exchange, exchange->subject, &run, err) < 0)
-			return -1;
-		if (!run_is_done(&run) && monotonic_ms() < exchange->deadline)
-			sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter,
-					      exchange->deadline);
-		if (sleep == SLEEP_BEGUN)
-			return 0;
-		if (sleep == SLEEP_MISSED)
-			continue;
-		if (run_view(exchange->server->service, &run, &json, err) < 0)
-			return -1;
-		return reply_json(exchange, exchange->status, credentials_redact(exchange, json));
-	}
+	if (credentials_load_run(exchange, exchange->waiter.id, &run, err) < 0)
+		return -1;
+	if (!run_is_done(&run) && dispatch_sleep(exchange, wait->deadline))
+		return 0;
+	if (run_view(exchange->server->service, &run, &json, err) < 0)
+		return -1;
+	return reply_json(exchange, wait->status, credentials_redact(exchange, json));
 }
 
-int read_wait(struct exchange *exchange, struct error *err)
+int read_wait(const struct exchange *exchange, int64_t *deadline, struct error *err)
 {
 	int64_t seconds = streq(exchange_argument(exchange, "wait"), "") ? DEFAULT_WAIT : 0;
 
 	if (!seconds && exchange_number(exchange, "wait", MAX_WAIT, &seconds, err) < 0)
 		return -1;
-	exchange->deadline = monotonic_ms() + seconds * SECOND;
+	*deadline = monotonic_ms() + seconds * SECOND;
 	return 0;
 }
 
-int reply_run(struct exchange *exchange, const char *id, unsigned status, struct error *err)
+int reply_run(struct exchange *exchange, const char *id, unsigned status, int64_t deadline,
+	      struct error *err)
 {
-	exchange->status = status;
+	struct run_wait *wait = exchange_new_state(exchange, sizeof(*wait), NULL);
+
+	*wait = (struct run_wait){ status, deadline };
 	exchange->handler = reply_when_done;
 	exchange_subscribe(exchange, id, true);
 	return reply_when_done(exchange, err);
@@ -71,35 +73,41 @@ int reply_run(struct exchange *exchange, const char *id, unsigned status, struct
 int create_run(struct exchange *exchange, struct error *err)
 {
 	const char *key = exchange_header(exchange, "idempotency-key");
+	int64_t deadline;
 	auto_json json_t *json = NULL;
 	auto_run struct run run = { 0 };
 
 	if (key && (!key[0] || strlen(key) > MAX_KEY))
 		return error_set(err, ERR_INVALID_REQUEST,
 				 "Idempotency-Key must have from 1 to %d characters", MAX_KEY);
-	if (read_wait(exchange, err) < 0 || json_parse_request(&exchange->body, &json, err) < 0)
+	if (read_wait(exchange, &deadline, err) < 0 ||
+	    json_parse_request(&exchange->body, &json, err) < 0)
 		return -1;
 	if (authorized_submit(exchange->server->service, &exchange->token, json, key, &run, err) <
 	    0)
 		return -1;
-	return reply_run(exchange, run.id, 201, err);
+	exchange->created = steal(run.id);
+	return reply_run(exchange, exchange->created, 201, deadline, err);
 }
 
 int get_run(struct exchange *exchange, struct error *err)
 {
-	return read_wait(exchange, err) < 0
-		       ? -1
-		       : reply_run(exchange, exchange->params.items[0], 200, err);
+	int64_t deadline;
+
+	if (read_wait(exchange, &deadline, err) < 0)
+		return -1;
+	return reply_run(exchange, exchange->params.items[0], 200, deadline, err);
 }
 
 int cancel_run(struct exchange *exchange, struct error *err)
 {
 	const char *id = exchange->params.items[0];
+	int64_t deadline;
 
-	if (read_wait(exchange, err) < 0 ||
+	if (read_wait(exchange, &deadline, err) < 0 ||
 	    authorized_cancel(exchange->server->service, &exchange->token, id, err) < 0)
 		return -1;
-	return reply_run(exchange, id, 200, err);
+	return reply_run(exchange, id, 200, deadline, err);
 }
 
 int get_fixes(struct exchange *exchange, struct error *err)

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "api/conn_limits.h"
+#include "api/offload.h"
 #include "api/waiters.h"
 #include "github_app/app.h"
 #include "mcp/agent.h"
@@ -19,12 +20,20 @@ struct server {
 	struct conn_limits conn_limits;
 	struct waiters waiters;
 	struct gateway gateway;
-	char *url;                      /* where it is really listening */
-	_Atomic int64_t spooled;        /* bytes of bodies on disk */
-	atomic_int exchanges, offloads; /* under way */
-	sem_t spool_turns;
+	char *url; /* where it is really listening */
 	int64_t started_ms;
+	atomic_int exchanges; /* under way */
 	atomic_bool draining; /* makes the health check fail */
+
+	/* For api/dispatch.c. */
+	struct offload pool, own_threads;
+	_Atomic int64_t last_store_timeout; /* monotonic */
+	atomic_int suspended;               /* connections */
+	atomic_bool stopped;
+
+	/* For api/spool.c. */
+	_Atomic int64_t spooled; /* bytes of bodies on disk */
+	sem_t spool_writers;
 };
 
 /* Listens, and becomes the service's observer. Call before stack_start(). */

@@ -1,7 +1,6 @@
 #include "api/spool.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -38,28 +37,29 @@ int spool_add(struct exchange *exchange, const char *data, size_t len, struct er
 						       : write_all(exchange->spool, data, len, err);
 }
 
-/* A reply's size is known only once it is made, so only a few are made at once. */
-int spool_fill(struct exchange *exchange, offload_function *fill, struct error *err)
+static int write_reply(struct exchange *exchange, spool_writer *writer, struct error *err)
 {
-	sem_t *turns = &exchange->server->spool_turns;
-	int status;
-
-	sem_wait(turns);
-	status = charge(exchange, 0, err) < 0 || fill(exchange, NULL, err) < 0
-			 ? -1
-			 : charge(exchange, lseek(exchange->spool, 0, SEEK_END), err);
-	sem_post(turns);
-	return status;
+	/* Charging nothing checks that there is any room at all. */
+	if (charge(exchange, 0, err) < 0 || writer(exchange, err) < 0)
+		return -1;
+	return charge(exchange, lseek(exchange->spool, 0, SEEK_END), err);
 }
 
-int spool_reply(struct exchange *exchange, const char *type, struct error *err)
+int spool_reply(struct exchange *exchange, spool_writer *writer, const char *type,
+		struct error *err)
 {
-	struct stat status;
+	sem_t *writers = &exchange->server->spool_writers;
+	int status;
 
-	if (fstat(exchange->spool, &status) < 0)
-		return error_sys(err, "cannot measure the reply");
+	if (spool_open(exchange, err) < 0)
+		return -1;
+	sem_wait(writers);
+	status = write_reply(exchange, writer, err);
+	sem_post(writers);
+	if (status < 0)
+		return -1;
 	return reply_with(exchange, 200, type,
-			  MHD_create_response_from_fd64((uint64_t)status.st_size,
+			  MHD_create_response_from_fd64((uint64_t)exchange->spooled,
 							steal_fd(&exchange->spool)));
 }
 

@@ -8,10 +8,12 @@
 
 static void wake(struct waiter *waiter)
 {
-	if (waiter->asleep)
-		MHD_resume_connection(waiter->connection);
-	waiter->changed = !waiter->asleep;
-	waiter->asleep = false;
+	waiter_callback *callback = waiter->wake;
+
+	waiter->wake = NULL;
+	waiter->changed = !callback;
+	if (callback)
+		callback(waiter->context);
 }
 
 static struct waiter **bucket_of(struct waiters *waiters, const char *id)
@@ -24,15 +26,14 @@ static void wake_overdue(struct waiters *waiters, int64_t now)
 	waiters->next_deadline = now + HOUR;
 	for (size_t i = 0; i < WAITERS_BUCKETS; i++) {
 		for (struct waiter *waiter = waiters->buckets[i]; waiter; waiter = waiter->next) {
-			if (waiter->asleep && (waiters->closed || waiter->deadline <= now))
+			if (waiter->wake && (waiters->closed || waiter->deadline <= now))
 				wake(waiter);
-			if (waiter->asleep && waiter->deadline < waiters->next_deadline)
+			if (waiter->wake && waiter->deadline < waiters->next_deadline)
 				waiters->next_deadline = waiter->deadline;
 		}
 	}
 }
 
-/* libmicrohttpd never times out a suspended connection. */
 static void *run_timer(void *context)
 {
 	struct waiters *waiters = context;
@@ -43,7 +44,7 @@ static void *run_timer(void *context)
 			wake_overdue(waiters, monotonic_ms());
 		if (waiters->closed)
 			return NULL;
-		wait_until(&waiters->hurry, &waiters->lock, waiters->next_deadline);
+		wait_until(&waiters->timer_changed, &waiters->lock, waiters->next_deadline);
 	}
 }
 
@@ -79,24 +80,19 @@ void waiters_remove(struct waiters *waiters, struct waiter *waiter)
 	waiter->link = NULL;
 }
 
-enum sleep waiters_sleep(struct waiters *waiters, struct waiter *waiter, int64_t deadline)
+void waiters_sleep(struct waiters *waiters, struct waiter *waiter, waiter_callback *callback,
+		   void *context)
 {
 	LOCK(&waiters->lock);
 
-	if (waiter->changed) {
-		waiter->changed = false;
-		return SLEEP_MISSED;
+	waiter->wake = callback;
+	waiter->context = context;
+	if (waiter->changed || waiters->closed) {
+		wake(waiter);
+	} else if (waiter->deadline < waiters->next_deadline) {
+		waiters->next_deadline = waiter->deadline;
+		pthread_cond_signal(&waiters->timer_changed);
 	}
-	if (waiters->closed)
-		return SLEEP_CLOSED;
-	waiter->asleep = true;
-	waiter->deadline = deadline;
-	MHD_suspend_connection(waiter->connection);
-	if (deadline < waiters->next_deadline) {
-		waiters->next_deadline = deadline;
-		pthread_cond_signal(&waiters->hurry);
-	}
-	return SLEEP_BEGUN;
 }
 
 void waiters_notify(void *context, const char *id, bool done)
@@ -121,7 +117,7 @@ void waiters_close(struct waiters *waiters)
 		return;
 	pthread_mutex_lock(&waiters->lock);
 	waiters->closed = true;
-	pthread_cond_signal(&waiters->hurry);
+	pthread_cond_signal(&waiters->timer_changed);
 	pthread_mutex_unlock(&waiters->lock);
 	pthread_join(waiters->timer, NULL);
 	waiters->started = false;

@@ -1,30 +1,37 @@
-/* Connections that wait for a change. They are suspended meanwhile, and hold no thread. */
+/* Requests that wait for something to change, or for a deadline. They hold no thread meanwhile. */
 #pragma once
 
-#include <microhttpd.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "base/error.h"
 
 #define WAITERS_BUCKETS 509
 
+/* Called from any thread, with the waiters' lock held, so it must not block. */
+typedef void waiter_callback(void *context);
+
 struct waiter {
+	/* Set by its owner. */
+	char *id;         /* of what it waits for */
+	bool only_done;   /* if set, it is woken only when that has ended */
+	int64_t deadline; /* monotonic */
+
 	struct waiter *next, **link; /* `link` is NULL until waiters_add() */
-	struct MHD_Connection *connection;
-	const char *id; /* borrowed */
-	bool only_done; /* not woken by other changes */
-	bool changed, asleep;
-	int64_t deadline;
+	bool changed;                /* while it was awake */
+	waiter_callback *wake;       /* NULL unless it is asleep */
+	void *context;
 };
 
 struct waiters {
 	pthread_mutex_t lock;
-	pthread_cond_t hurry;
+	pthread_cond_t timer_changed;
 	pthread_t timer;
 	struct waiter *buckets[WAITERS_BUCKETS]; /* by a hash of the id */
 	int64_t next_deadline;
-	bool started, closed;
+	bool started;
+	atomic_bool closed;
 };
 
 int waiters_start(struct waiters *waiters, struct error *err);
@@ -33,16 +40,15 @@ int waiters_start(struct waiters *waiters, struct error *err);
 void waiters_add(struct waiters *waiters, struct waiter *waiter);
 void waiters_remove(struct waiters *waiters, struct waiter *waiter);
 
-enum sleep {
-	SLEEP_BEGUN,  /* suspended, until a change or `deadline` (monotonic) */
-	SLEEP_MISSED, /* there was a change since the last call: look again */
-	SLEEP_CLOSED, /* the server is stopping */
-};
+/*
+ * Calls `callback` once: at the next change, or at the waiter's deadline. It does so at once if
+ * there has been a change since the last sleep, or if waiters_close() has been called.
+ */
+void waiters_sleep(struct waiters *waiters, struct waiter *waiter, waiter_callback *callback,
+		   void *context);
 
-enum sleep waiters_sleep(struct waiters *waiters, struct waiter *waiter, int64_t deadline);
-
-/* Fits the service's observer. The context is the waiters. */
+/* The service's observer, whose context is a struct waiters. A NULL id wakes everyone. */
 void waiters_notify(void *context, const char *id, bool done);
 
-/* Wakes everyone for good, as libmicrohttpd requires before it stops. */
+/* Wakes everyone, and lets nobody sleep again. */
 void waiters_close(struct waiters *waiters);

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "actions/warm_calls.h"
-#include "api/offload.h"
+#include "api/dispatch.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "wire/live.h"
@@ -16,7 +16,7 @@
 #define MAX_GREETING 32768
 
 /* How long a runner with nothing to do should go on trying to reach us. */
-#define MOST_PATIENCE (30 * SECOND)
+#define LONGEST_RETRY (30 * SECOND)
 
 static const char *credential_of(const struct exchange *exchange)
 {
@@ -46,71 +46,65 @@ int expect_runner(struct exchange *exchange, struct error *err)
 	struct actions *actions;
 
 	exchange->max_body = MAX_GREETING;
-	if (exchange->handler == greet_runner)
+	if (exchange->route->handler == greet_runner)
 		return 0;
 	exchange->max_body = 2 * (LIVE_BATCH_BYTES + EVENT_MAX_DATA);
 	return find_caller(exchange, &actions, &runner, err);
 }
 
-/* The body is the issuer's reply, just as the runner had it. */
-static int check_runner(const struct exchange *exchange, json_t **reply, struct error *err)
-{
-	const char *token = json_text_at(exchange->json, "value");
-	struct actions *actions;
-
-	if (find_actions(exchange, &actions, err) < 0 ||
-	    warm_hello(actions, credential_of(exchange), exchange->params.items[0],
-		       token ? token : "", err) < 0)
-		return -1;
-	*reply = json_pack(
-		"{s:I}", "patience_ms",
-		(json_int_t)MIN(MAX(actions->config->actions.idle, SECOND), MOST_PATIENCE));
-	return 0;
-}
-
+/* The body is the reply that the runner got from GitHub's issuer of OIDC tokens, unchanged. */
 int greet_runner(struct exchange *exchange, struct error *err)
 {
-	return json_parse_request(&exchange->body, &exchange->json, err) < 0
-		       ? -1
-		       : offload_start(exchange, check_runner, err);
+	auto_json json_t *body = NULL;
+	struct actions *actions;
+	const char *token;
+	int64_t retry_ms;
+
+	if (json_parse_request(&exchange->body, &body, err) < 0 ||
+	    find_actions(exchange, &actions, err) < 0)
+		return -1;
+	token = json_text_at(body, "value");
+	if (warm_hello(actions, credential_of(exchange), exchange->params.items[0],
+		       token ? token : "", err) < 0)
+		return -1;
+	retry_ms = MIN(MAX(actions->config->actions.idle, SECOND), LONGEST_RETRY);
+	return reply_json(exchange, 200, json_pack("{s:I}", "patience_ms", (json_int_t)retry_ms));
 }
 
-static int await_order(struct exchange *exchange, struct error *err)
+struct order_wait {
+	char last_order[MAX_ORDER + 1];
+	int64_t deadline;
+};
+
+static int reply_when_order_changes(struct exchange *exchange, struct error *err)
 {
-	for (;;) {
-		auto_warm_runner struct warm_runner runner = { 0 };
-		auto_free char *order = NULL;
-		enum sleep sleep = SLEEP_CLOSED;
-		struct actions *actions;
+	const struct order_wait *wait = exchange->state;
+	auto_warm_runner struct warm_runner runner = { 0 };
+	auto_free char *order = NULL;
+	struct actions *actions;
 
-		if (find_caller(exchange, &actions, &runner, err) < 0)
-			return -1;
-		order = warm_order(&runner);
-		if (streq(order, json_string_value(exchange->json)) &&
-		    monotonic_ms() < exchange->deadline)
-			sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter,
-					      exchange->deadline);
-		if (sleep == SLEEP_BEGUN)
-			return 0;
-		if (sleep == SLEEP_CLOSED)
-			return reply_text(exchange, 200, "text/plain", order, strlen(order));
-	}
+	if (find_caller(exchange, &actions, &runner, err) < 0)
+		return -1;
+	order = warm_order(&runner);
+	if (streq(order, wait->last_order) && dispatch_sleep(exchange, wait->deadline))
+		return 0;
+	return reply_text(exchange, 200, "text/plain", order, strlen(order));
 }
 
-/* The body is the order that it heard last. */
+/* The body is the last order that the runner was given. */
 int give_order(struct exchange *exchange, struct error *err)
 {
+	struct order_wait *wait = exchange_new_state(exchange, sizeof(*wait), NULL);
 	auto_warm_runner struct warm_runner runner = { 0 };
 	struct actions *actions;
 
 	if (find_caller(exchange, &actions, &runner, err) < 0)
 		return -1;
-	exchange->json =
-		json_from_bytes(buf_text(&exchange->body), MIN(exchange->body.len, MAX_ORDER));
-	exchange->deadline = monotonic_ms() + ORDERS_WAIT;
-	exchange->handler = await_order;
+	memcpy(wait->last_order, buf_text(&exchange->body), MIN(exchange->body.len, MAX_ORDER));
+	wait->deadline = monotonic_ms() + ORDERS_WAIT;
+	exchange->handler = reply_when_order_changes;
 	exchange_subscribe(exchange, runner.id, false);
-	return await_order(exchange, err);
+	return reply_when_order_changes(exchange, err);
 }
 
 int give_job(struct exchange *exchange, struct error *err)

@@ -1,9 +1,13 @@
-/* POST /webhooks/github. A delivery is acknowledged only once it is on the disk. */
+/*
+ * POST /webhooks/github. A delivery is checked on the event loop, which needs no store, and is
+ * acknowledged only once the inbox has put it on the disk.
+ */
 #include "api/routes.h"
 
-#include "base/clock.h"
+#include "api/dispatch.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "store/time_limits.h"
 
 static int acknowledge(struct exchange *exchange, const char *outcome)
 {
@@ -19,24 +23,34 @@ static int refuse(const struct error *err)
 	return -1;
 }
 
-/* A server that is stopping cannot suspend the connection, so it blocks for that one commit. */
+/* On the inbox's thread, which every delivery waits for. The reply is left to the event loop. */
+static void on_stored(void *context)
+{
+	struct exchange *exchange = context;
+
+	exchange->may_have_written = db_thread_has_committed();
+	dispatch_resume(exchange);
+}
+
 static int reply_when_stored(struct exchange *exchange, struct error *err)
 {
-	enum sleep sleep = SLEEP_MISSED;
-	int fresh;
+	const struct pending_delivery *pending = exchange->state;
 
-	while (sleep == SLEEP_MISSED && !pending_delivery_is_done(&exchange->pending))
-		sleep = waiters_sleep(&exchange->server->waiters, &exchange->waiter,
-				      monotonic_ms() + HOUR);
-	if (sleep == SLEEP_BEGUN)
-		return 0;
-	if ((fresh = pending_delivery_await(&exchange->pending, err)) < 0)
-		return refuse(err);
-	return acknowledge(exchange, fresh ? "accepted" : "duplicate");
+	if (!pending->fault)
+		return acknowledge(exchange, pending->is_new ? "accepted" : "duplicate");
+	*err = *pending->fault;
+	return refuse(err);
+}
+
+static void release_pending(void *pending)
+{
+	pending_delivery_release(pending);
 }
 
 int receive_webhook(struct exchange *exchange, struct error *err)
 {
+	struct pending_delivery *pending =
+		exchange_new_state(exchange, sizeof(*pending), release_pending);
 	struct app *app = exchange->server->app;
 	struct delivery delivery = {
 		.event = exchange_header(exchange, "x-github-event"),
@@ -45,14 +59,16 @@ int receive_webhook(struct exchange *exchange, struct error *err)
 		.content_type = exchange_header(exchange, "content-type"),
 		.body = &exchange->body,
 	};
-	int heeded = app_receive(app, &delivery, &exchange->pending, err);
+	int wanted = app_receive(app, &delivery, pending, err);
 
-	if (heeded < 0)
+	if (wanted <= 0)
+		return wanted < 0 ? refuse(err) : acknowledge(exchange, "ignored");
+	/* The signature is a credential. Its share of the connections bounds the inbox. */
+	exchange_drop_body(exchange);
+	if (conn_limits_charge(exchange->usage, "webhooks", err) < 0 ||
+	    dispatch_suspend(exchange, err) < 0)
 		return refuse(err);
-	if (!exchange->pending.guid)
-		return acknowledge(exchange, heeded ? "accepted" : "ignored");
 	exchange->handler = reply_when_stored;
-	exchange_subscribe(exchange, delivery.guid, false);
-	inbox_add(&app->inbox, &exchange->pending);
-	return reply_when_stored(exchange, err);
+	inbox_add(&app->inbox, pending, on_stored, exchange);
+	return 0;
 }

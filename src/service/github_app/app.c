@@ -94,10 +94,10 @@ static int pick_fields(const struct delivery *delivery, const struct subscriptio
 }
 
 /*
- * Wakes the run that a workflow_run delivery names. The run then asks the API for its state, so the
- * delivery need not be stored, and does no harm if it is false.
+ * A workflow_run delivery only wakes the run that it names. The run then asks the API for its
+ * state, so the delivery need not be kept, and does no harm if it is false.
  */
-static int wake_run(struct app *app, const json_t *fields, struct error *err)
+static int find_run_to_wake(const json_t *fields, struct pending_delivery *pending)
 {
 	const char *branch = field_text(fields, "workflow_run.head_branch"),
 		   *title = field_text(fields, "workflow_run.display_title");
@@ -107,7 +107,8 @@ static int wake_run(struct app *app, const json_t *fields, struct error *err)
 		id = after_prefix(title, TITLE_PREFIX);
 	if (!id || id_time(id, "run_") < 0)
 		return 0;
-	return service_wake(app->service, id, err) < 0 ? -1 : 1;
+	pending->run_to_wake = xstrdup(id);
+	return 1;
 }
 
 /* A comment can arrive both by webhook and by polling, so its id is used as its digest. */
@@ -189,7 +190,7 @@ int app_receive(struct app *app, const struct delivery *delivery, struct pending
 	    pick_fields(delivery, subscription, &fields, err) < 0)
 		return -1;
 	if (streq(delivery->event, "workflow_run"))
-		return wake_run(app, fields, err);
+		return find_run_to_wake(fields, pending);
 	if (!subscribed_to(delivery->event, field_text(fields, "action")) ||
 	    (subscription->filter && !subscription->filter(fields)))
 		return 0;

@@ -34,8 +34,8 @@ struct delivery {
 int app_init(struct app *app, struct service *service, struct error *err);
 
 /*
- * Checks a delivery's signature and fields. Returns 1, or 0 if it is ignored. If it has to be
- * stored, this fills in `pending`, which the caller gives to the inbox. Makes no network call.
+ * Checks a delivery. Returns 1 having filled in `pending` for the inbox, or 0 if it is ignored.
+ * Uses neither the network nor the store.
  */
 int app_receive(struct app *app, const struct delivery *delivery, struct pending_delivery *pending,
 		struct error *err);

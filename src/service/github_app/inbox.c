@@ -4,6 +4,22 @@
 
 #include "base/lock.h"
 #include "store/deliveries.h"
+#include "store/time_limits.h"
+
+/* Returns 1, or 0 for a repeat. */
+static int store_one(struct service *service, const struct pending_delivery *pending,
+		     struct error *err)
+{
+	int is_new;
+
+	if (pending->run_to_wake)
+		return service_wake(service, pending->run_to_wake, err) < 0 ? -1 : 1;
+	is_new = delivery_insert(service->db, pending->guid, pending->digest, err);
+	if (is_new > 0 && service_add_work(service, DELIVERY_WORK, pending->guid, pending->repo,
+					   pending->payload, pending->wait_ms, err) < 0)
+		return -1;
+	return is_new;
+}
 
 int pending_deliveries_store(struct service *service, struct pending_delivery *first,
 			     struct error *err)
@@ -13,11 +29,9 @@ int pending_deliveries_store(struct service *service, struct pending_delivery *f
 	if (transaction_begin(&transaction, service->db, DURABLE, err) < 0)
 		return -1;
 	for (struct pending_delivery *each = first; each; each = each->next) {
-		int is_new = delivery_insert(service->db, each->guid, each->digest, err);
+		int is_new = store_one(service, each, err);
 
-		if (is_new < 0 ||
-		    (is_new && service_add_work(service, DELIVERY_WORK, each->guid, each->repo,
-						each->payload, each->wait_ms, err) < 0))
+		if (is_new < 0)
 			return -1;
 		each->is_new = is_new;
 	}
@@ -35,31 +49,30 @@ static struct pending_delivery *take_batch(struct inbox *inbox)
 	return steal(inbox->queue);
 }
 
-/* A delivery's owner may free it as soon as this function lets go of the lock. */
-static void finish_batch(struct inbox *inbox, struct pending_delivery *batch,
-			 const struct error *fault)
+static void store_batch(struct service *service, struct pending_delivery *batch)
 {
-	LOCK(&inbox->lock);
+	struct error err;
+	bool failed;
 
-	for (struct pending_delivery *each = batch; each; each = each->next) {
-		each->done = true;
-		if (fault)
-			*(each->fault = xcalloc(1, sizeof(*fault))) = *fault;
-		notifier_announce(inbox->service->notifier, each->guid, false);
+	db_thread_limit(DB_REQUEST_LIMIT);
+	failed = pending_deliveries_store(service, batch, &err) < 0;
+	while (batch) {
+		struct pending_delivery *each = batch;
+
+		batch = each->next; /* first, since `done` may free it */
+		if (failed)
+			*(each->fault = xcalloc(1, sizeof(err))) = err;
+		each->done(each->context);
 	}
-	pthread_cond_broadcast(&inbox->changed);
 }
 
 static void *run_inbox(void *context)
 {
 	struct inbox *inbox = context;
 	struct pending_delivery *batch;
-	struct error err;
 
 	while ((batch = take_batch(inbox)))
-		finish_batch(inbox, batch,
-			     pending_deliveries_store(inbox->service, batch, &err) < 0 ? &err
-										       : NULL);
+		store_batch(inbox->service, batch);
 	return NULL;
 }
 
@@ -73,45 +86,25 @@ int inbox_start(struct inbox *inbox, struct service *service, struct error *err)
 	return 0;
 }
 
-void inbox_add(struct inbox *inbox, struct pending_delivery *pending)
+void inbox_add(struct inbox *inbox, struct pending_delivery *pending, inbox_callback *done,
+	       void *context)
 {
 	LOCK(&inbox->lock);
 
-	pending->inbox = inbox;
+	pending->done = done;
+	pending->context = context;
 	*inbox->end = pending;
 	inbox->end = &pending->next;
 	pthread_cond_broadcast(&inbox->changed);
 }
 
-bool pending_delivery_is_done(const struct pending_delivery *pending)
-{
-	LOCK(&pending->inbox->lock);
-
-	return pending->done;
-}
-
-int pending_delivery_await(const struct pending_delivery *pending, struct error *err)
-{
-	LOCK(&pending->inbox->lock);
-
-	while (!pending->done)
-		pthread_cond_wait(&pending->inbox->changed, &pending->inbox->lock);
-	if (!pending->fault)
-		return pending->is_new;
-	*err = *pending->fault;
-	return -1;
-}
-
 void pending_delivery_release(struct pending_delivery *pending)
 {
-	struct error ignored;
-
-	if (pending->inbox)
-		pending_delivery_await(pending, &ignored);
 	free(pending->guid);
 	free(pending->digest);
 	free(pending->repo);
 	free(pending->payload);
+	free(pending->run_to_wake);
 	free(pending->fault);
 	*pending = (struct pending_delivery){ 0 };
 }

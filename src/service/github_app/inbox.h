@@ -8,15 +8,21 @@
 
 #define DELIVERY_WORK "delivery"
 
-/* A delivery that has been checked, and is worth storing. */
+typedef void inbox_callback(void *context);
+
+/* A delivery that has been checked, and needs the store. */
 struct pending_delivery {
 	char *guid, *digest, *repo, *payload;
-	int64_t wait_ms; /* until a worker should look at it */
+	int64_t wait_ms;   /* until a worker should look at it */
+	char *run_to_wake; /* if set, the delivery asks only for this, and is not kept */
 
-	struct inbox *inbox; /* NULL until inbox_add() */
+	/* What became of it. */
+	bool is_new;         /* false for a repeat */
+	struct error *fault; /* NULL if it was stored */
+
 	struct pending_delivery *next;
-	bool done, is_new;
-	struct error *fault;
+	inbox_callback *done;
+	void *context;
 };
 
 #define auto_pending_delivery auto_with(pending_delivery_release)
@@ -36,16 +42,10 @@ int pending_deliveries_store(struct service *service, struct pending_delivery *f
 
 int inbox_start(struct inbox *inbox, struct service *service, struct error *err);
 
-/* Borrows `pending`. When it is done, the service's observer is told its GUID. */
-void inbox_add(struct inbox *inbox, struct pending_delivery *pending);
+/* Borrows `pending` until it is stored or has failed, when the inbox's thread calls `done`. */
+void inbox_add(struct inbox *inbox, struct pending_delivery *pending, inbox_callback *done,
+	       void *context);
 
-/* Whether it is on the disk, or has failed to get there. */
-bool pending_delivery_is_done(const struct pending_delivery *pending);
-
-/* Blocks until it is done. Returns 1, or 0 if it repeats an earlier delivery. */
-int pending_delivery_await(const struct pending_delivery *pending, struct error *err);
-
-/* If it was added to an inbox, this first waits until it is done. */
 void pending_delivery_release(struct pending_delivery *pending);
 
 /* Call once no more can be added. */

@@ -8,6 +8,7 @@
 
 #include "base/io.h"
 #include "preview/preview_conn.h"
+#include "store/time_limits.h"
 
 #define PAUSE_MS 10
 
@@ -34,6 +35,8 @@ static void close_accepted(struct accepted *accepted)
 static void *run_connection(void *context)
 {
 	struct accepted *accepted = context;
+
+	db_thread_limit(DB_REQUEST_LIMIT);
 	preview_conn_serve(accepted->gateway, accepted->client);
 	close_accepted(accepted);
 	return NULL;

@@ -289,6 +289,8 @@ static const char *status_of(const struct error *problem)
 	/* A browser that came early, or at a busy time, tries again by itself. */
 	if (error_is(problem, ERR_PREVIEW_NOT_READY) || error_is(problem, ERR_PREVIEW_BUSY))
 		return "503 Service Unavailable\r\nRetry-After: 1\r\nRefresh: 1";
+	if (error_is(problem, ERR_STORE_FAILED))
+		return "503 Service Unavailable\r\nRetry-After: 2";
 	return "502 Bad Gateway";
 }
 
@@ -296,7 +298,8 @@ static const char *status_of(const struct error *problem)
 static void refuse(struct preview_conn *conn, const struct error *problem)
 {
 	const char *status = status_of(problem);
-	bool ours = after_prefix(status, "502") && !error_is(problem, ERR_BAD_GATEWAY);
+	bool ours = error_is(problem, ERR_STORE_FAILED) ||
+		    (after_prefix(status, "502") && !error_is(problem, ERR_BAD_GATEWAY));
 	const char *message = ours ? "the sandbox cannot be reached" : problem->message;
 
 	buf_printf(&conn->down.out,

@@ -46,7 +46,7 @@ struct replica *replica_new(struct db *db, const char *url, news_listener *liste
 		.listener = listener,
 		.context = context,
 		.bell = -1,
-		.bus = bus_new(url),
+		.bus = bus_new(db, url),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	return replica;

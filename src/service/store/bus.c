@@ -6,25 +6,29 @@
 #define BATCH 7000
 
 struct bus {
+	struct db *db;
 	const char *url;
 	struct pg_conn conn;
 };
 
-struct bus *bus_new(const char *url)
+struct bus *bus_new(struct db *db, const char *url)
 {
 	struct bus *bus = xcalloc(1, sizeof(*bus));
 
+	bus->db = db;
 	bus->url = url;
 	return bus;
 }
 
 int bus_connect(struct bus *bus, struct error *err)
 {
+	struct db_wait wait = db_wait_begin(bus->db);
+
 	if (pg_conn_is_open(&bus->conn))
 		return 0;
-	if (pg_conn_open(&bus->conn, bus->url, err) < 0 ||
+	if (pg_conn_open(&bus->conn, bus->url, &wait, err) < 0 ||
 	    pg_conn_script(&bus->conn,
-			   "LISTEN ranproof; SELECT pg_advisory_lock_shared(" BUS_LOCK ")",
+			   "LISTEN ranproof; SELECT pg_advisory_lock_shared(" BUS_LOCK ")", &wait,
 			   err) < 0)
 		return -1;
 	return 1;
@@ -33,12 +37,13 @@ int bus_connect(struct bus *bus, struct error *err)
 int bus_send(struct bus *bus, const struct list *messages, struct error *err)
 {
 	for (size_t i = 0; i < messages->len;) {
+		struct db_wait wait = db_wait_begin(bus->db);
 		auto_buf struct buf batch = { 0 };
 
 		while (i < messages->len && batch.len < BATCH)
 			buf_printf(&batch, "%s ", messages->items[i++]);
 		if (pg_conn_query(&bus->conn, "SELECT pg_notify('ranproof', $1)",
-				  VALUES(TEXT(batch.data)), NULL, err) < 0)
+				  VALUES(TEXT(batch.data)), NULL, &wait, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -8,8 +8,8 @@
 
 struct bus;
 
-/* Borrows the URL. */
-struct bus *bus_new(const char *url);
+/* Borrows both. The bus has a connection of its own, under the time limits of `db`. */
+struct bus *bus_new(struct db *db, const char *url);
 
 /* Returns 1 if it had to connect, in which case messages may have been missed, else 0. */
 int bus_connect(struct bus *bus, struct error *err);

@@ -1,6 +1,8 @@
 /* What a kind of database gives db.c. The contracts are those in db.h. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "store/db.h"
 
 struct driver {
@@ -24,6 +26,9 @@ struct driver {
 
 	void (*destroy)(struct db *db);
 
+	/* How long a call may take in the service, on a thread with no limit of its own; or 0. */
+	int64_t background_limit;
+
 	/* Optional. False if this thread has no transaction to wait for. */
 	bool (*after_transaction)(struct db *db, db_callback *callback, void *context,
 				  const char *text);
@@ -33,4 +38,29 @@ struct driver {
 struct db {
 	const struct driver *driver;
 	char *node; /* see db_node() */
+
+	/* See store/time_limits.h. The times are monotonic, and 0 until they are set. */
+	bool serving;
+	_Atomic int64_t stopping_since, no_waits_until;
 };
+
+#define NO_DEADLINE INT64_MAX
+
+/* The time that one call has, for all the locks and replies that it needs. */
+struct db_wait {
+	struct db *db;
+	int64_t began, deadline;
+};
+
+/* Every call that could block starts with this, so this is also what enforces db_thread_forbid().
+ */
+struct db_wait db_wait_begin(struct db *db);
+
+/* How many milliseconds to block for before asking again, or 0 if the time is up. */
+int db_wait_slice(const struct db_wait *wait);
+
+/* Reports that the time is up. Returns -1. */
+int db_wait_fail(struct error *err);
+
+/* For db_thread_has_committed(). */
+void db_note_commit(void);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "base/utf8.h"
+#include "store/pg_dial.h"
 
 #define MAX_VALUES 64
 
@@ -33,11 +34,18 @@ struct arguments {
 	struct list made;
 };
 
-void pg_conn_close(struct pg_conn *conn)
+/* Keeps any attempt to connect, for the next pg_conn_open(). */
+static void disconnect(struct pg_conn *conn)
 {
 	PQfinish(conn->connection);
 	free(conn->prepared);
-	*conn = (struct pg_conn){ 0 };
+	*conn = (struct pg_conn){ .dial = conn->dial };
+}
+
+void pg_conn_close(struct pg_conn *conn)
+{
+	disconnect(conn);
+	pg_dial_abandon(&conn->dial);
 }
 
 /* Only the first line, as the others may quote what was to be stored. */
@@ -49,7 +57,7 @@ int pg_conn_fail(struct pg_conn *conn, struct error *err)
 		reason = "the connection to PostgreSQL was lost";
 	error_fill(err, ERR_STORE_FAILED, SECOND, "the store failed: %.*s",
 		   (int)strcspn(reason, "\n"), reason);
-	pg_conn_close(conn);
+	disconnect(conn);
 	return -1;
 }
 
@@ -61,7 +69,7 @@ bool pg_conn_is_open(struct pg_conn *conn)
 	       PQconsumeInput(conn->connection))
 		continue;
 	if (PQstatus(conn->connection) != CONNECTION_OK)
-		pg_conn_close(conn);
+		disconnect(conn);
 	return conn->connection;
 }
 
@@ -93,40 +101,82 @@ static int check_url(const char *url, struct error *err)
 	return 0;
 }
 
-int pg_conn_open(struct pg_conn *conn, const char *url, struct error *err)
+int pg_conn_open(struct pg_conn *conn, const char *url, const struct db_wait *wait,
+		 struct error *err)
 {
-	/* The URL comes last, so that it can overrule the rest. */
-	const char *keys[] = { "application_name", "connect_timeout",
-			       "keepalives_idle",  "keepalives_interval",
-			       "tcp_user_timeout", "target_session_attrs",
-			       "dbname",           NULL };
-	const char *values[] = { "ranproof", "5", "5", "2", "10000", "read-write", url, NULL };
-
-	if (check_url(url, err) < 0)
+	if (check_url(url, err) < 0 || pg_dial(&conn->dial, url, wait, &conn->connection, err) < 0)
 		return -1;
-	conn->connection = PQconnectdbParams(keys, values, 1);
-	if (PQstatus(conn->connection) != CONNECTION_OK)
+	if (PQstatus(conn->connection) != CONNECTION_OK ||
+	    PQsetnonblocking(conn->connection, 1) < 0)
 		return pg_conn_fail(conn, err);
 	PQsetNoticeProcessor(conn->connection, drop_notice, NULL);
-	return pg_conn_script(conn, SESSION_SETTINGS, err);
+	return pg_conn_script(conn, SESSION_SETTINGS, wait, err);
 }
 
-/* Takes over `result`, and leaves it in *kept if it is a success and `kept` is not NULL. */
-static int check_result(struct pg_conn *conn, PGresult *result, PGresult **kept, struct error *err)
+/*
+ * Sends what libpq has buffered, and reads until PQgetResult() would not block. The socket is
+ * polled once more when the time is up, since it may be this process that was held up.
+ */
+static int await_result(struct pg_conn *conn, const struct db_wait *wait, struct error *err)
 {
-	ExecStatusType status = PQresultStatus(result);
-	bool good = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;
+	int unsent;
 
-	if (good && kept)
-		*kept = result;
-	else
-		PQclear(result);
-	return good ? 0 : pg_conn_fail(conn, err);
+	while ((unsent = PQflush(conn->connection)) > 0 || PQisBusy(conn->connection)) {
+		struct pollfd socket = { PQsocket(conn->connection),
+					 unsent ? POLLIN | POLLOUT : POLLIN };
+		int slice = db_wait_slice(wait);
+		bool ready = poll(&socket, 1, slice) > 0;
+
+		if (unsent < 0 || socket.fd < 0 || (ready && !PQconsumeInput(conn->connection)))
+			return pg_conn_fail(conn, err);
+		if (!ready && !slice) {
+			disconnect(conn);
+			return db_wait_fail(err);
+		}
+	}
+	return 0;
 }
 
-int pg_conn_script(struct pg_conn *conn, const char *sql, struct error *err)
+static void clear_result(PGresult **result)
 {
-	return check_result(conn, PQexec(conn->connection, sql), NULL, err);
+	PQclear(*result);
+}
+
+/*
+ * Reads the results of what has just been sent, given what libpq's PQsend function returned. If all
+ * are successes and `kept` is not NULL, the last is left there.
+ */
+static int read_results(struct pg_conn *conn, int sent, PGresult **kept, const struct db_wait *wait,
+			struct error *err)
+{
+	auto_with(clear_result) PGresult *last = NULL;
+
+	if (!sent)
+		return pg_conn_fail(conn, err);
+	for (;;) {
+		PGresult *next;
+
+		if (await_result(conn, wait, err) < 0)
+			return -1;
+		if (!(next = PQgetResult(conn->connection)))
+			break;
+		PQclear(last);
+		last = next;
+		if (PQresultStatus(last) != PGRES_COMMAND_OK &&
+		    PQresultStatus(last) != PGRES_TUPLES_OK)
+			return pg_conn_fail(conn, err);
+	}
+	if (!last)
+		return pg_conn_fail(conn, err);
+	if (kept)
+		*kept = steal(last);
+	return 0;
+}
+
+int pg_conn_script(struct pg_conn *conn, const char *sql, const struct db_wait *wait,
+		   struct error *err)
+{
+	return read_results(conn, PQsendQuery(conn->connection, sql), NULL, wait, err);
 }
 
 static const char *keep(struct arguments *arguments, const char *text)
@@ -173,35 +223,30 @@ static void arguments_release(struct arguments *arguments)
 
 /* Returns the statement's position. */
 static int prepare(struct pg_conn *conn, const char *sql, const struct arguments *arguments,
-		   struct error *err)
+		   const struct db_wait *wait, struct error *err)
 {
-	int position = 0;
+	int position = 0, sent;
 
 	for (; (size_t)position < conn->prepared_count; position++)
 		if (conn->prepared[position] == sql)
 			return position;
 	*append(conn->prepared, conn->prepared_count) = sql;
-	if (check_result(conn,
-			 PQprepare(conn->connection, number_text(position).text, sql,
-				   arguments->count, arguments->types),
-			 NULL, err) < 0)
-		return -1;
-	return position;
+	sent = PQsendPrepare(conn->connection, number_text(position).text, sql, arguments->count,
+			     arguments->types);
+	return read_results(conn, sent, NULL, wait, err) < 0 ? -1 : position;
 }
 
 int pg_conn_query(struct pg_conn *conn, const char *sql, const struct value *values,
-		  PGresult **result, struct error *err)
+		  PGresult **result, const struct db_wait *wait, struct error *err)
 {
 	auto_with(arguments_release) struct arguments arguments = { 0 };
-	int position;
+	int position, sent;
 
 	for (; values && values->type != VALUE_END; values++)
 		add_argument(&arguments, values);
-	if ((position = prepare(conn, sql, &arguments, err)) < 0)
+	if ((position = prepare(conn, sql, &arguments, wait, err)) < 0)
 		return -1;
-	return check_result(conn,
-			    PQexecPrepared(conn->connection, number_text(position).text,
-					   arguments.count, arguments.data, arguments.lengths,
-					   arguments.binary, 0),
-			    result, err);
+	sent = PQsendQueryPrepared(conn->connection, number_text(position).text, arguments.count,
+				   arguments.data, arguments.lengths, arguments.binary, 0);
+	return read_results(conn, sent, result, wait, err);
 }

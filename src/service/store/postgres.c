@@ -13,6 +13,9 @@
 #define READERS 4
 #define RECONNECT_PAUSE 250
 
+/* Longer than the session's lock_timeout, so that a server that is working gives its own reason. */
+#define BACKGROUND_LIMIT (40 * SECOND)
+
 /* The key spells "ranproof". */
 #define BEGIN "BEGIN; SELECT pg_advisory_xact_lock(8241990222300016486)"
 
@@ -67,25 +70,33 @@ static int start_pause(struct postgres *postgres, const struct error *refusal)
 	return -1;
 }
 
-static int reconnect(struct postgres *postgres, struct pg_conn *conn, struct error *err)
+static int reconnect(struct postgres *postgres, struct pg_conn *conn, const struct db_wait *wait,
+		     struct error *err)
 {
 	if (pg_conn_is_open(conn))
 		return 0;
 	if (check_pause(postgres, err) < 0)
 		return -1;
-	return pg_conn_open(conn, postgres->url, err) < 0 ? start_pause(postgres, err) : 0;
+	return pg_conn_open(conn, postgres->url, wait, err) < 0 ? start_pause(postgres, err) : 0;
 }
 
-static struct pg_conn *take_reader(struct postgres *postgres)
+/* Returns NULL if none comes free in time. */
+static struct pg_conn *take_reader(struct postgres *postgres, const struct db_wait *wait)
 {
 	LOCK(&postgres->lock);
 
-	for (;; pthread_cond_wait(&postgres->returned, &postgres->lock))
+	for (;;) {
+		int slice;
+
 		for (size_t i = 0; i < READERS; i++)
 			if (!postgres->busy[i]) {
 				postgres->busy[i] = true;
 				return &postgres->readers[i];
 			}
+		if (!(slice = db_wait_slice(wait)))
+			return NULL;
+		wait_until(&postgres->returned, &postgres->lock, monotonic_ms() + slice);
+	}
 }
 
 static void return_reader(struct postgres *postgres, const struct pg_conn *reader)
@@ -100,15 +111,18 @@ static void return_reader(struct postgres *postgres, const struct pg_conn *reade
 static int query(struct rows *rows, const char *sql, const struct value *values, struct error *err)
 {
 	struct postgres *postgres = postgres_of(rows->db);
+	struct db_wait wait = db_wait_begin(rows->db);
 	PGresult *result = NULL;
 
 	if (inside == postgres) {
-		pg_conn_query(&postgres->writer, sql, values, &result, err);
+		pg_conn_query(&postgres->writer, sql, values, &result, &wait, err);
 	} else {
-		struct pg_conn *reader = take_reader(postgres);
+		struct pg_conn *reader = take_reader(postgres, &wait);
 
-		if (reconnect(postgres, reader, err) == 0)
-			pg_conn_query(reader, sql, values, &result, err);
+		if (!reader)
+			return db_wait_fail(err);
+		if (reconnect(postgres, reader, &wait, err) == 0)
+			pg_conn_query(reader, sql, values, &result, &wait, err);
 		return_reader(postgres, reader);
 	}
 	rows->cursor = result;
@@ -154,24 +168,51 @@ static void release(struct rows *rows)
 	PQclear(rows->cursor);
 }
 
+static bool take_writer(struct postgres *postgres, const struct db_wait *wait)
+{
+	int slice;
+
+	do {
+		slice = db_wait_slice(wait);
+		if (lock_until(&postgres->turn, monotonic_ms() + slice))
+			return true;
+	} while (slice);
+	return false;
+}
+
 static int begin(struct transaction *transaction, enum durability durability, struct error *err)
 {
 	struct postgres *postgres = postgres_of(transaction->db);
+	struct db_wait wait = db_wait_begin(transaction->db);
 
 	(void)durability;
-	transaction->outermost = inside != postgres;
-	if (!transaction->outermost)
+	if (inside == postgres)
 		return 0;
-	pthread_mutex_lock(&postgres->turn);
+	if (!take_writer(postgres, &wait))
+		return db_wait_fail(err);
+	transaction->outermost = true;
 	inside = postgres;
-	if (reconnect(postgres, &postgres->writer, err) < 0)
+	if (reconnect(postgres, &postgres->writer, &wait, err) < 0)
 		return -1;
-	return pg_conn_script(&postgres->writer, BEGIN, err);
+	return pg_conn_script(&postgres->writer, BEGIN, &wait, err);
 }
 
+/* Runs statements inside this thread's transaction. */
+static int execute(struct db *db, const char *sql, struct error *err)
+{
+	struct db_wait wait = db_wait_begin(db);
+
+	return pg_conn_script(&postgres_of(db)->writer, sql, &wait, err);
+}
+
+/*
+ * A commit that we stop waiting for keeps the advisory lock until the server has dealt with it. So
+ * the next transaction, on any replica, sees for certain whether it held.
+ */
 static int commit(struct db *db, struct error *err)
 {
-	return pg_conn_script(&postgres_of(db)->writer, "COMMIT", err);
+	db_note_commit();
+	return execute(db, "COMMIT", err);
 }
 
 static bool after_transaction(struct db *db, db_callback *callback, void *context, const char *text)
@@ -208,7 +249,7 @@ static void end(const struct transaction *transaction)
 	if (!transaction->outermost)
 		return;
 	if (PQtransactionStatus(postgres->writer.connection) != PQTRANS_IDLE)
-		pg_conn_script(&postgres->writer, "ROLLBACK", &ignored);
+		execute(transaction->db, "ROLLBACK", &ignored);
 	pass_writer(postgres);
 }
 
@@ -216,8 +257,7 @@ static int script(struct db *db, const char *sql, struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
 
-	if (transaction_begin(&transaction, db, DURABLE, err) < 0 ||
-	    pg_conn_script(&postgres_of(db)->writer, sql, err) < 0)
+	if (transaction_begin(&transaction, db, DURABLE, err) < 0 || execute(db, sql, err) < 0)
 		return -1;
 	return transaction_commit(&transaction, err);
 }
@@ -259,12 +299,14 @@ static const struct driver driver = {
 	.commit = commit,
 	.end = end,
 	.destroy = destroy,
+	.background_limit = BACKGROUND_LIMIT,
 	.after_transaction = after_transaction,
 };
 
 int db_connect(const char *url, struct db **out, struct error *err)
 {
 	struct postgres *postgres = xcalloc(1, sizeof(*postgres));
+	struct db_wait wait;
 
 	*postgres = (struct postgres){
 		.db = { &driver, id_new("node_") },
@@ -273,7 +315,8 @@ int db_connect(const char *url, struct db **out, struct error *err)
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.returned = PTHREAD_COND_INITIALIZER,
 	};
-	if (pg_conn_open(&postgres->writer, url, err) < 0) {
+	wait = db_wait_begin(&postgres->db);
+	if (pg_conn_open(&postgres->writer, url, &wait, err) < 0) {
 		destroy(&postgres->db);
 		return -1;
 	}

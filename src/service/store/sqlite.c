@@ -1,12 +1,22 @@
 /* The driver of SQLite: one connection, which threads take turns on. */
+#include <poll.h>
 #include <pthread.h>
 #include <sqlite3.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/text.h"
 #include "store/driver.h"
+
+/* How long any call waits for another process, such as `ranproof token create`, to finish writing.
+ */
+#define BUSY_LIMIT (10 * SECOND)
+#define LONGEST_BUSY_PAUSE 25
+
+/* A statement that is running looks at the clock after this many of SQLite's instructions. */
+#define PROGRESS_STEPS 100000
 
 struct cached {
 	const char *sql;
@@ -16,6 +26,8 @@ struct cached {
 struct sqlite {
 	struct db db;
 	pthread_mutex_t lock; /* recursive */
+	struct db_wait wait;  /* of the call that has the lock */
+	int64_t busy_since;
 	sqlite3 *handle;
 	struct cached *cache;
 	size_t cache_count;
@@ -29,17 +41,65 @@ static struct sqlite *sqlite_of(struct db *db)
 
 static int failure(struct db *db, struct error *err)
 {
+	struct sqlite *sqlite = sqlite_of(db);
+	int code = sqlite3_errcode(sqlite->handle);
+
+	if (code == SQLITE_INTERRUPT || (code == SQLITE_BUSY && !db_wait_slice(&sqlite->wait)))
+		return db_wait_fail(err);
 	return error_retry(err, ERR_STORE_FAILED, SECOND, "the store failed: %s",
-			   sqlite3_errmsg(sqlite_of(db)->handle));
+			   sqlite3_errmsg(sqlite->handle));
+}
+
+/* Stopping need not cut this wait short, because it does so to the call that has the lock. */
+static int lock_connection(struct db *db, struct error *err)
+{
+	struct sqlite *sqlite = sqlite_of(db);
+	struct db_wait wait = db_wait_begin(db);
+
+	if (wait.deadline == NO_DEADLINE)
+		pthread_mutex_lock(&sqlite->lock);
+	else if (!lock_until(&sqlite->lock, wait.deadline))
+		return db_wait_fail(err);
+	sqlite->wait = wait;
+	return 0;
+}
+
+/* Another process has the file locked. Returns whether to try again. */
+static int on_busy(void *context, int tries)
+{
+	struct sqlite *sqlite = context;
+
+	if (tries == 0)
+		sqlite->busy_since = monotonic_ms();
+	if (!db_wait_slice(&sqlite->wait) || monotonic_ms() - sqlite->busy_since >= BUSY_LIMIT)
+		return false;
+	poll(NULL, 0, MIN(tries + 1, LONGEST_BUSY_PAUSE));
+	return true;
+}
+
+/* Returns whether to interrupt the statement. */
+static int on_progress(void *context)
+{
+	return !db_wait_slice(&((struct sqlite *)context)->wait);
+}
+
+/* For a caller that has the lock. */
+static int execute(struct db *db, const char *sql, struct error *err)
+{
+	return sqlite3_exec(sqlite_of(db)->handle, sql, NULL, NULL, NULL) == SQLITE_OK
+		       ? 0
+		       : failure(db, err);
 }
 
 static int script(struct db *db, const char *sql, struct error *err)
 {
-	struct sqlite *sqlite = sqlite_of(db);
-	LOCK(&sqlite->lock);
+	int status;
 
-	return sqlite3_exec(sqlite->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? 0
-										: failure(db, err);
+	if (lock_connection(db, err) < 0)
+		return -1;
+	status = execute(db, sql, err);
+	pthread_mutex_unlock(&sqlite_of(db)->lock);
+	return status;
 }
 
 static sqlite3_stmt *prepare(struct sqlite *sqlite, const char *sql)
@@ -87,15 +147,22 @@ static bool bind_values(sqlite3_stmt *statement, const struct value *values)
 
 static int query(struct rows *rows, const char *sql, const struct value *values, struct error *err)
 {
-	pthread_mutex_lock(&sqlite_of(rows->db)->lock);
+	if (lock_connection(rows->db, err) < 0) {
+		rows->db = NULL; /* so that release() does not follow */
+		return -1;
+	}
 	rows->cursor = prepare(sqlite_of(rows->db), sql);
 	return rows->cursor && bind_values(rows->cursor, values) ? 0 : failure(rows->db, err);
 }
 
 static int next(struct rows *rows, struct error *err)
 {
+	bool commits = !sqlite3_stmt_readonly(rows->cursor) &&
+		       sqlite3_get_autocommit(sqlite_of(rows->db)->handle);
 	int status = sqlite3_step(rows->cursor);
 
+	if (commits && status != SQLITE_BUSY)
+		db_note_commit();
 	return status == SQLITE_ROW ? 1 : status == SQLITE_DONE ? 0 : failure(rows->db, err);
 }
 
@@ -137,18 +204,22 @@ static int begin(struct transaction *transaction, enum durability durability, st
 {
 	struct db *db = transaction->db;
 
-	pthread_mutex_lock(&sqlite_of(db)->lock);
+	if (lock_connection(db, err) < 0) {
+		transaction->db = NULL; /* so that end() does not follow */
+		return -1;
+	}
 	transaction->outermost = sqlite3_get_autocommit(sqlite_of(db)->handle);
 	if (!transaction->outermost)
 		return 0;
 	sqlite_of(db)->lazy = durability == LAZY;
-	if (durability == LAZY && script(db, "PRAGMA synchronous = NORMAL", err) < 0)
+	if (durability == LAZY && execute(db, "PRAGMA synchronous = NORMAL", err) < 0)
 		return -1;
-	return run(db, "BEGIN IMMEDIATE", NULL, err) < 0 ? -1 : 0;
+	return execute(db, "BEGIN IMMEDIATE", err);
 }
 
 static int commit(struct db *db, struct error *err)
 {
+	db_note_commit();
 	return run(db, "COMMIT", NULL, err);
 }
 
@@ -158,9 +229,9 @@ static void end(const struct transaction *transaction)
 	struct error ignored;
 
 	if (transaction->outermost && !sqlite3_get_autocommit(sqlite_of(db)->handle))
-		run(db, "ROLLBACK", NULL, &ignored);
+		execute(db, "ROLLBACK", &ignored);
 	if (transaction->outermost && sqlite_of(db)->lazy)
-		script(db, "PRAGMA synchronous = FULL", &ignored);
+		execute(db, "PRAGMA synchronous = FULL", &ignored);
 	pthread_mutex_unlock(&sqlite_of(db)->lock);
 }
 
@@ -203,8 +274,9 @@ int db_open(const char *path, struct db **out, struct error *err)
 	/* Counting takes a lock for each allocation. Only the first such call has effect. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	*sqlite = (struct sqlite){ { &driver }, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP };
+	sqlite->wait = db_wait_begin(db);
 	if (sqlite3_open_v2(path ? path : ":memory:", &sqlite->handle, flags, NULL) != SQLITE_OK ||
-	    sqlite3_busy_timeout(sqlite->handle, 10 * SECOND) != SQLITE_OK ||
+	    sqlite3_busy_handler(sqlite->handle, on_busy, sqlite) != SQLITE_OK ||
 	    script(db,
 		   "PRAGMA page_size = 1024; PRAGMA wal_autocheckpoint = 4000;"
 		   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
@@ -214,6 +286,7 @@ int db_open(const char *path, struct db **out, struct error *err)
 		destroy(db);
 		return -1;
 	}
+	sqlite3_progress_handler(sqlite->handle, PROGRESS_STEPS, on_progress, sqlite);
 	*out = db;
 	return 0;
 }

@@ -32,10 +32,10 @@ test('it is valid OpenAPI 3.1, and its schemas compile and are closed', async ()
 });
 
 test('it has the routes of the route table, and the fields of a request', () => {
-  const table = [...source('server/routes.c').matchAll(/{ "([A-Z]+)", "(\/[^"]*)",/g)].map((row) => `${row[1]} ${row[2]}`);
+  const table = [...source('service/api/routes.c').matchAll(/{ "([A-Z]+)", "(\/[^"]*)",/g)].map((row) => `${row[1]} ${row[2]}`);
   const described = operations.map((each) => `${each.method} ${each.path.replace('{path}', '**').replace(/{\w+}/g, '*')}`);
   assert.deepEqual(described.sort(), table.sort());
-  const fields = [...source('job/request_json.c').matchAll(/{ "(\w+)", \w+, offsetof/g)].map((row) => row[1]);
+  const fields = [...source('core/job/request_json.c').matchAll(/{ "(\w+)", \w+, offsetof/g)].map((row) => row[1]);
   assert.deepEqual(Object.keys(description.components.schemas.Request.properties).sort(), fields.sort());
 });
 
