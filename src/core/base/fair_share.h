@@ -1,6 +1,7 @@
 /*
- * How something scarce is divided among holders who have names. One may take more only while it
- * holds less than is left, so a lone holder has half, and still leaves some. Safe from any thread.
+ * Divides something scarce among named holders. A holder may take more only while it has less than
+ * the amount that is still free. So one holder can get half of the total, a second can get half of
+ * the rest, and some is always left for a newcomer. Safe from any thread.
  */
 #pragma once
 

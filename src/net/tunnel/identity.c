@@ -60,7 +60,7 @@ bool certificate_has_role(X509 *certificate, enum role role)
 	       (role == ROLE_SERVICE ? XKU_SSL_CLIENT : XKU_SSL_SERVER);
 }
 
-static bool extend(X509 *certificate, X509 *issuer, int nid, const char *value)
+static bool add_extension(X509 *certificate, X509 *issuer, int nid, const char *value)
 {
 	X509_EXTENSION *extension;
 	X509V3_CTX context = { 0 };
@@ -73,24 +73,24 @@ static bool extend(X509 *certificate, X509 *issuer, int nid, const char *value)
 	return added;
 }
 
-static bool state_role(X509 *certificate, X509 *issuer, enum role role, const char *name)
+static bool add_role_extensions(X509 *certificate, X509 *issuer, enum role role, const char *name)
 {
 	auto_free char *alternative = xasprintf("DNS:%s", name);
 
-	if (!extend(certificate, issuer, NID_subject_key_identifier, "hash"))
+	if (!add_extension(certificate, issuer, NID_subject_key_identifier, "hash"))
 		return false;
 	if (role == ROLE_AUTHORITY)
-		return extend(certificate, issuer, NID_basic_constraints,
-			      "critical,CA:TRUE,pathlen:0") &&
-		       extend(certificate, issuer, NID_key_usage, "critical,keyCertSign");
-	return extend(certificate, issuer, NID_authority_key_identifier, "keyid") &&
-	       extend(certificate, issuer, NID_key_usage, "critical,digitalSignature") &&
-	       extend(certificate, issuer, NID_subject_alt_name, alternative) &&
-	       extend(certificate, issuer, NID_ext_key_usage,
-		      role == ROLE_SERVICE ? "clientAuth" : "serverAuth");
+		return add_extension(certificate, issuer, NID_basic_constraints,
+				     "critical,CA:TRUE,pathlen:0") &&
+		       add_extension(certificate, issuer, NID_key_usage, "critical,keyCertSign");
+	return add_extension(certificate, issuer, NID_authority_key_identifier, "keyid") &&
+	       add_extension(certificate, issuer, NID_key_usage, "critical,digitalSignature") &&
+	       add_extension(certificate, issuer, NID_subject_alt_name, alternative) &&
+	       add_extension(certificate, issuer, NID_ext_key_usage,
+			     role == ROLE_SERVICE ? "clientAuth" : "serverAuth");
 }
 
-static bool describe(X509 *certificate, const char *name, int64_t lifetime_ms)
+static bool set_certificate_fields(X509 *certificate, const char *name, int64_t lifetime_ms)
 {
 	BIGNUM *serial = BN_new();
 	bool numbered = serial &&
@@ -114,10 +114,11 @@ int identity_issue(const struct tunnel_identity *issuer, enum role role, const c
 	char *data = NULL;
 	long len;
 
-	if (!made.key || !made.certificate || !describe(made.certificate, name, lifetime_ms) ||
+	if (!made.key || !made.certificate ||
+	    !set_certificate_fields(made.certificate, name, lifetime_ms) ||
 	    !X509_set_pubkey(made.certificate, made.key) ||
 	    !X509_set_issuer_name(made.certificate, X509_get_subject_name(signer->certificate)) ||
-	    !state_role(made.certificate, signer->certificate, role, name) ||
+	    !add_role_extensions(made.certificate, signer->certificate, role, name) ||
 	    !X509_sign(made.certificate, signer->key, EVP_sha256()) ||
 	    !PEM_write_bio_PrivateKey(bio, made.key, NULL, NULL, 0, NULL, NULL) ||
 	    !PEM_write_bio_X509(bio, made.certificate) ||

@@ -4,17 +4,17 @@
 #include "tunnel/tcp.h"
 #include "tunnel/tunnel.h"
 
-#define PATIENCE (5 * SECOND)
-#define PORT_PATIENCE (25 * SECOND) /* more than a port_cache's */
+#define CONNECT_TIMEOUT (5 * SECOND)
+#define PORT_TIMEOUT (25 * SECOND) /* longer than the tunnel waits in port_cache.c */
 
-static int ask(SSL *tls, const char *run, int64_t deadline, struct error *err)
+static int request_connection(SSL *tls, const char *run, int64_t deadline, struct error *err)
 {
 	auto_free char *request = run ? xasprintf(TUNNEL_TO_PORT "%s", run) : NULL;
 	char answer[TLS_MAX_LINE];
 	const char *message;
 	struct error ignored;
 
-	/* If it has refused us and hung up, reading finds its reason. */
+	/* Sending fails if the tunnel has refused us and hung up. Reading then gives its reason. */
 	tls_send_line(tls, request ? request : TUNNEL_TO_RUNNER, deadline, &ignored);
 	if (tls_receive_line(tls, answer, deadline, err) < 0)
 		return -1;
@@ -29,7 +29,7 @@ static int ask(SSL *tls, const char *run, int64_t deadline, struct error *err)
 int tunnel_open(SSL_CTX *context, const char *name, const char *address, const char *run, SSL **tls,
 		struct error *err)
 {
-	int64_t deadline = monotonic_ms() + PATIENCE;
+	int64_t deadline = monotonic_ms() + CONNECT_TIMEOUT;
 	int fd = tcp_connect(address, deadline, err);
 
 	if (fd < 0)
@@ -37,5 +37,5 @@ int tunnel_open(SSL_CTX *context, const char *name, const char *address, const c
 	*tls = tls_new(context, fd, name);
 	if (tls_handshake(*tls, deadline, err) < 0)
 		return -1;
-	return ask(*tls, run, run ? deadline + PORT_PATIENCE : deadline, err);
+	return request_connection(*tls, run, run ? deadline + PORT_TIMEOUT : deadline, err);
 }

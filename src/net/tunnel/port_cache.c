@@ -11,7 +11,7 @@
 #include "base/unix.h"
 #include "wire/order.h"
 
-#define PATIENCE (10 * SECOND)
+#define REPLY_TIMEOUT (10 * SECOND)
 
 static struct port_cache_slot *slot_of(struct port_cache *cache, const char *run)
 {
@@ -21,26 +21,26 @@ static struct port_cache_slot *slot_of(struct port_cache *cache, const char *run
 static void empty_slot(struct port_cache_slot *slot)
 {
 	if (slot->run)
-		close_fd(&slot->door);
+		close_fd(&slot->port_socket);
 	free_pointer(&slot->run);
 }
 
 /* Returns a copy of the descriptor, or -1. */
-static int recall_door(struct port_cache *cache, const char *run)
+static int copy_cached(struct port_cache *cache, const char *run)
 {
 	LOCK(&cache->lock);
 	const struct port_cache_slot *slot = slot_of(cache, run);
 
-	return streq(slot->run, run) ? fcntl(slot->door, F_DUPFD_CLOEXEC, 0) : -1;
+	return streq(slot->run, run) ? fcntl(slot->port_socket, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
-static void keep_door(struct port_cache *cache, const char *run, int door)
+static void add_to_cache(struct port_cache *cache, const char *run, int port_socket)
 {
 	LOCK(&cache->lock);
 	struct port_cache_slot *slot = slot_of(cache, run);
 
 	empty_slot(slot);
-	*slot = (struct port_cache_slot){ xstrdup(run), door };
+	*slot = (struct port_cache_slot){ xstrdup(run), port_socket };
 }
 
 /* The descriptor in the peer's one message, or -1. */
@@ -50,41 +50,41 @@ static int await_descriptor(int peer)
 	int fd = -1;
 	char byte;
 
-	if (poll(&(struct pollfd){ peer, POLLIN, 0 }, 1, (int)PATIENCE) > 0)
+	if (poll(&(struct pollfd){ peer, POLLIN, 0 }, 1, (int)REPLY_TIMEOUT) > 0)
 		message_receive(peer, &byte, 1, &fd, 1, &ignored);
 	return fd;
 }
 
-/* It never waits, as a step can stop its own door. */
-static int ring(int door)
+/* This never blocks, because a step can stop the process that accepts on its port socket. */
+static int connect_to_port_socket(int port_socket)
 {
-	auto_free char *path = xasprintf("/proc/self/fd/%d", door);
+	auto_free char *path = xasprintf("/proc/self/fd/%d", port_socket);
 	struct error ignored;
 	int fd;
 
-	return door < 0 || unix_try_connect(path, &fd, &ignored) < 0 ? -1 : fd;
+	return port_socket < 0 || unix_try_connect(path, &fd, &ignored) < 0 ? -1 : fd;
 }
 
 int port_cache_connect(struct port_cache *cache, const char *run)
 {
-	auto_close int door = recall_door(cache, run);
+	auto_close int port_socket = copy_cached(cache, run);
 
-	return ring(door);
+	return connect_to_port_socket(port_socket);
 }
 
 int port_cache_fetch(struct port_cache *cache, int runner, const char *run)
 {
 	auto_order struct order order = { .action = xstrdup("door"), .path = xstrdup(run) };
 	auto_buf struct buf text = { 0 };
-	auto_close int door = -1;
+	auto_close int port_socket = -1;
 	struct error ignored;
 	int control;
 
 	order_encode(&order, &text);
 	if (write_all(runner, text.data, text.len, &ignored) == 0)
-		door = await_descriptor(runner);
-	if ((control = ring(door)) >= 0)
-		keep_door(cache, run, steal_fd(&door));
+		port_socket = await_descriptor(runner);
+	if ((control = connect_to_port_socket(port_socket)) >= 0)
+		add_to_cache(cache, run, steal_fd(&port_socket));
 	return control;
 }
 

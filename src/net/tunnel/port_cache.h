@@ -1,5 +1,8 @@
-/* The doors of the steps on this machine's runner; see supervisor/port_socket.h. Safe from any
- * thread. */
+/*
+ * Reaches the ports of steps on this machine's runner. Each step has a port socket, which answers a
+ * connection by passing back a socket that is connected to the port (see supervisor/port_socket.h).
+ * Asking the runner for a port socket takes far longer than using it, so they are cached.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -8,20 +11,19 @@
 
 #define PORT_CACHE_SLOTS 256
 
-/* Asking the runner for a door takes far longer than using it, so they are kept. Starts as zeros.
- */
+/* Starts as zeros. Safe from any thread. */
 struct port_cache {
 	pthread_mutex_t lock;
 	struct port_cache_slot {
 		char *run; /* NULL if the slot is empty */
-		int door;
+		int port_socket;
 	} slots[PORT_CACHE_SLOTS];
 };
 
-/* Rings at a door that was kept. Returns the connection to it, or -1. */
+/* Connects to the run's port socket if that is cached. Returns the connection, or -1. */
 int port_cache_connect(struct port_cache *cache, const char *run);
 
-/* The same for a door that is first borrowed over `runner`, a new connection to the runner. */
+/* The same, but first fetches the port socket over `runner`, a new connection to the runner. */
 int port_cache_fetch(struct port_cache *cache, int runner, const char *run);
 
 /* Returns a socket connected to the step's port, given what either of those returned. */

@@ -9,6 +9,6 @@
 
 /*
  * Returns when either side is gone, or `stop` is readable. The caller then closes both. Once
- * `plain` is done with, the other machine has about `patience` to take what is left and hang up.
+ * `plain` has closed, the other machine has about `linger_ms` to read what is left and hang up.
  */
-void pump(SSL *tls, int plain, int stop, int64_t patience);
+void pump(SSL *tls, int plain, int stop, int64_t linger_ms);

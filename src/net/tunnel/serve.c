@@ -16,8 +16,8 @@
 #include "tunnel/thread_group.h"
 #include "tunnel/tunnel.h"
 
-#define PATIENCE (5 * SECOND)
-#define LINGER DAY /* a service stops reading for as long as its store is away */
+#define HANDSHAKE_TIMEOUT (5 * SECOND)
+#define LINGER DAY /* a service stops reading for as long as its store is down */
 #define ACCEPT_BACKOFF 100
 #define MAX_UNAUTH 256
 
@@ -25,7 +25,7 @@ struct tunnel {
 	const struct tunnel_settings *settings;
 	struct thread_group group;
 	struct port_cache port_cache;
-	struct unauth_slots unauth; /* callers who have yet to prove themselves */
+	struct unauth_slots unauth; /* callers that have not finished the handshake */
 };
 
 struct caller {
@@ -34,49 +34,49 @@ struct caller {
 	char host[INET6_ADDRSTRLEN];
 };
 
-static int reach_runner(const struct tunnel *tunnel, struct error *err)
+static int connect_to_runner(const struct tunnel *tunnel, struct error *err)
 {
 	int fd;
 
 	return unix_try_connect(tunnel->settings->socket_path, &fd, err) < 0 ? -1 : fd;
 }
 
-static int reach_port(struct tunnel *tunnel, const char *run, struct error *err)
+static int connect_to_port(struct tunnel *tunnel, const char *run, struct error *err)
 {
 	auto_close int control = port_cache_connect(&tunnel->port_cache, run), runner = -1;
 
-	if (control < 0 && (runner = reach_runner(tunnel, err)) < 0)
+	if (control < 0 && (runner = connect_to_runner(tunnel, err)) < 0)
 		return -1;
 	if (control < 0)
 		control = port_cache_fetch(&tunnel->port_cache, runner, run);
 	return port_receive_server(control, err);
 }
 
-static int reach(struct tunnel *tunnel, const char *request, struct error *err)
+static int connect_as_requested(struct tunnel *tunnel, const char *request, struct error *err)
 {
 	const char *run = after_prefix(request, TUNNEL_TO_PORT);
 
 	if (run)
-		return reach_port(tunnel, run, err);
+		return connect_to_port(tunnel, run, err);
 	if (streq(request, TUNNEL_TO_RUNNER))
-		return reach_runner(tunnel, err);
+		return connect_to_runner(tunnel, err);
 	return error_set(err, ERR_SYSTEM, "the request is unknown; use one version at both ends");
 }
 
-static void connect_through(struct tunnel *tunnel, SSL *tls, const char *request)
+static void serve_request(struct tunnel *tunnel, SSL *tls, const char *request)
 {
 	struct error err;
-	auto_close int plain = reach(tunnel, request, &err);
+	auto_close int plain = connect_as_requested(tunnel, request, &err);
 	auto_free char *refusal = plain < 0 ? xasprintf("%s %s", err.code, err.message) : NULL;
 
-	if (tls_send_line(tls, refusal ? refusal : TUNNEL_OPEN, monotonic_ms() + PATIENCE, &err) ==
-		    0 &&
+	if (tls_send_line(tls, refusal ? refusal : TUNNEL_OPEN, monotonic_ms() + HANDSHAKE_TIMEOUT,
+			  &err) == 0 &&
 	    plain >= 0)
 		pump(tls, plain, tunnel->group.stop, LINGER);
 }
 
-/* A probe of the port says nothing, and is not worth a line in the log. */
-static bool speaks(int fd, int64_t deadline)
+/* False if the peer hangs up or stays silent. */
+static bool await_data(int fd, int64_t deadline)
 {
 	struct error ignored;
 	char byte;
@@ -84,45 +84,46 @@ static bool speaks(int fd, int64_t deadline)
 	return tcp_await(fd, POLLIN, deadline, &ignored) == 0 && recv(fd, &byte, 1, MSG_PEEK) > 0;
 }
 
-/* To close with bytes unread would reset the connection, and could lose it our reason. */
-static void hear_out(int fd, int64_t deadline)
+/* Closing with bytes unread would reset the connection before the caller had read our alert. */
+static void discard_input(int fd, int64_t deadline)
 {
 	char unwanted[4096];
 
 	shutdown(fd, SHUT_WR);
-	while (speaks(fd, deadline) && recv(fd, unwanted, sizeof(unwanted), 0) > 0)
+	while (await_data(fd, deadline) && recv(fd, unwanted, sizeof(unwanted), 0) > 0)
 		continue;
 }
 
-static bool admit(const struct caller *caller, SSL *tls, char request[TLS_MAX_LINE])
+static bool authenticate(const struct caller *caller, SSL *tls, char request[TLS_MAX_LINE])
 {
-	int64_t deadline = monotonic_ms() + PATIENCE;
+	int64_t deadline = monotonic_ms() + HANDSHAKE_TIMEOUT;
 	struct error err;
 
-	if (!speaks(caller->slot.socket, deadline))
+	/* A health check of the port sends nothing, and is not worth a line in the log. */
+	if (!await_data(caller->slot.socket, deadline))
 		return false;
 	if (tls_handshake(tls, deadline, &err) == 0 &&
 	    tls_receive_line(tls, request, deadline, &err) == 0)
 		return true;
 	log_warning("refused a caller", "from", caller->host, "reason", err.message);
-	hear_out(caller->slot.socket, deadline);
+	discard_input(caller->slot.socket, deadline);
 	return false;
 }
 
-static void attend(void *context)
+static void serve_caller(void *context)
 {
 	auto_free struct caller *caller = context;
 	struct tunnel *tunnel = caller->tunnel;
 	auto_tls SSL *tls = tls_new(tunnel->settings->context, caller->slot.socket, NULL);
 	char request[TLS_MAX_LINE];
-	bool admitted = admit(caller, tls, request);
+	bool admitted = authenticate(caller, tls, request);
 
 	unauth_slots_remove(&tunnel->unauth, &caller->slot);
 	if (admitted)
-		connect_through(tunnel, tls, request);
+		serve_request(tunnel, tls, request);
 }
 
-static int take_call(struct tunnel *tunnel, int listener, struct error *err)
+static int accept_caller(struct tunnel *tunnel, int listener, struct error *err)
 {
 	struct sockaddr_storage address = { 0 };
 	socklen_t len = sizeof(address);
@@ -138,7 +139,7 @@ static int take_call(struct tunnel *tunnel, int listener, struct error *err)
 	getnameinfo((struct sockaddr *)&address, len, caller->host, sizeof(caller->host), NULL, 0,
 		    NI_NUMERICHOST);
 	unauth_slots_add(&tunnel->unauth, &caller->slot, 1);
-	if (thread_group_start(&tunnel->group, attend, caller, err) == 0)
+	if (thread_group_start(&tunnel->group, serve_caller, caller, err) == 0)
 		return 0;
 	unauth_slots_remove(&tunnel->unauth, &caller->slot);
 	close_fd(&fd);
@@ -149,16 +150,16 @@ static int take_call(struct tunnel *tunnel, int listener, struct error *err)
 int tunnel_serve(const struct tunnel_settings *settings, int *listener, struct error *err)
 {
 	struct tunnel tunnel = { settings, .port_cache.lock = PTHREAD_MUTEX_INITIALIZER };
-	struct pollfd watched[] = { { settings->interrupt, POLLIN, 0 }, { *listener, POLLIN, 0 } };
+	struct pollfd fds[] = { { settings->interrupt, POLLIN, 0 }, { *listener, POLLIN, 0 } };
 
 	unauth_slots_init(&tunnel.unauth, MAX_UNAUTH);
 	if (thread_group_init(&tunnel.group, err) < 0)
 		return -1;
-	while (poll(watched, COUNT(watched), -1) < 0 || !watched[0].revents) {
-		if (take_call(&tunnel, *listener, err) == 0)
+	while (poll(fds, COUNT(fds), -1) < 0 || !fds[0].revents) {
+		if (accept_caller(&tunnel, *listener, err) == 0)
 			continue;
 		log_error("cannot take a call", "reason", err->message);
-		poll(watched, 1, ACCEPT_BACKOFF);
+		poll(fds, 1, ACCEPT_BACKOFF);
 	}
 	close_fd(listener);
 	log_info("stopping");

@@ -80,7 +80,7 @@ int tcp_connect(const char *address, int64_t deadline, struct error *err)
 
 	if (status != 0)
 		return error_set(err, ERR_SYSTEM, "cannot look it up: %s", gai_strerror(status));
-	/* An address that is silent leaves time for the next. */
+	/* Each address gets only half of the time, so that a silent one leaves some. */
 	for (const struct addrinfo *each = found; each && fd < 0; each = each->ai_next)
 		fd = connect_to(each, each->ai_next ? (monotonic_ms() + deadline) / 2 : deadline,
 				err);

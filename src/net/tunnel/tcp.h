@@ -12,5 +12,5 @@ int tcp_connect(const char *address, int64_t deadline, struct error *err);
 /* Gives an accepted socket the options that tcp_connect() sets. */
 void tcp_tune(int fd);
 
-/* Whether what we send has long gone unanswered. Keepalive covers only an idle connection. */
+/* Whether sent data has long gone unacknowledged. TCP keepalive checks only idle connections. */
 bool tcp_is_dead(int fd);

@@ -21,7 +21,7 @@ int thread_group_init(struct thread_group *group, struct error *err)
 	return group->stop < 0 ? error_sys(err, "cannot make an eventfd") : 0;
 }
 
-static void leave(struct thread_group *group)
+static void remove_member(struct thread_group *group)
 {
 	LOCK(&group->lock);
 
@@ -35,9 +35,10 @@ static void *run_member(void *context)
 
 	free(context);
 	member.task(member.context);
-	/* Left to the thread's end, this could race with the process's. */
+	/* OpenSSL would do this as the thread exits, which could race with its clean-up at exit().
+	 */
 	OPENSSL_thread_stop();
-	leave(member.group);
+	remove_member(member.group);
 	return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* Threads that each see one connection through, and that can be called off together. */
+/* Detached threads that can be told to stop, and be waited for, all together. */
 #pragma once
 
 #include <pthread.h>
@@ -17,5 +17,5 @@ int thread_group_init(struct thread_group *group, struct error *err);
 int thread_group_start(struct thread_group *group, void (*task)(void *context), void *context,
 		       struct error *err);
 
-/* Gives them until `deadline` (monotonic), calls off the rest, waits, and releases the group. */
+/* Waits until `deadline` (monotonic), tells those left to stop, waits again, and releases it. */
 void thread_group_finish(struct thread_group *group, int64_t deadline);

@@ -7,8 +7,8 @@
 
 #include "tunnel/tcp.h"
 
-static int check_own(const char *path, const struct tunnel_identity *identity, enum role role,
-		     struct error *err)
+static int check_own_identity(const char *path, const struct tunnel_identity *identity,
+			      enum role role, struct error *err)
 {
 	if (!certificate_has_role(identity->certificate, role))
 		return error_set(
@@ -34,7 +34,7 @@ static int verify_peer(int trusted, X509_STORE_CTX *store)
 	return 0;
 }
 
-static bool configure(SSL_CTX *context, const struct tunnel_identity *identity)
+static bool configure_context(SSL_CTX *context, const struct tunnel_identity *identity)
 {
 	for (int i = 0; i < sk_X509_num(identity->authorities); i++)
 		if (!X509_STORE_add_cert(SSL_CTX_get_cert_store(context),
@@ -52,10 +52,11 @@ int tls_context_new(const char *path, enum role role, SSL_CTX **context, struct 
 {
 	auto_identity struct tunnel_identity identity = { 0 };
 
-	if (identity_load(path, &identity, err) < 0 || check_own(path, &identity, role, err) < 0)
+	if (identity_load(path, &identity, err) < 0 ||
+	    check_own_identity(path, &identity, role, err) < 0)
 		return -1;
 	*context = SSL_CTX_new(TLS_method());
-	if (*context && configure(*context, &identity))
+	if (*context && configure_context(*context, &identity))
 		return 0;
 	SSL_CTX_free(steal(*context));
 	return error_set(err, ERR_INVALID_CONFIG, "cannot use '%s': %s", path, tls_reason());
@@ -73,7 +74,7 @@ SSL *tls_new(SSL_CTX *context, int fd, const char *runner)
 	SSL_set_hostflags(tls, X509_CHECK_FLAG_NO_WILDCARDS | X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
 	SSL_set_bio(tls, bio, bio);
 	(runner ? SSL_set_connect_state : SSL_set_accept_state)(tls);
-	/* SSL_get_error() would take another library's leftovers for ours. */
+	/* Otherwise SSL_get_error() could report an error that another library left queued. */
 	ERR_clear_error();
 	return tls;
 }
@@ -87,7 +88,7 @@ short tls_wants(const SSL *tls, int result)
 						     : 0);
 }
 
-static int explain(const SSL *tls, struct error *err)
+static int report_tls_failure(const SSL *tls, struct error *err)
 {
 	long verdict = SSL_get_verify_result(tls);
 	bool alerted = ERR_GET_REASON(ERR_peek_error()) > SSL_AD_REASON_OFFSET;
@@ -107,7 +108,8 @@ static int await_retry(SSL *tls, int result, int64_t deadline, struct error *err
 {
 	short event = tls_wants(tls, result);
 
-	return event ? tcp_await(SSL_get_fd(tls), event, deadline, err) : explain(tls, err);
+	return event ? tcp_await(SSL_get_fd(tls), event, deadline, err)
+		     : report_tls_failure(tls, err);
 }
 
 int tls_handshake(SSL *tls, int64_t deadline, struct error *err)

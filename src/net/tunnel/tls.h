@@ -19,7 +19,7 @@ SSL *tls_new(SSL_CTX *context, int fd, const char *runner);
 /* The service learns that it was refused only when it next reads. */
 int tls_handshake(SSL *tls, int64_t deadline, struct error *err);
 
-/* `line` has no line end, in either of these. */
+/* In both of these, `line` is without its newline. */
 int tls_send_line(SSL *tls, const char *line, int64_t deadline, struct error *err);
 int tls_receive_line(SSL *tls, char line[TLS_MAX_LINE], int64_t deadline, struct error *err);
 

@@ -1,7 +1,7 @@
 /*
- * The way to a runner on another machine. The service opens a TLS connection for each thing that it
- * wants, and sends a line. The tunnel, beside the runner, answers with TUNNEL_OPEN or with an
- * error's code and message. Then both ends pump.
+ * Connections to a runner on another machine. The service opens a TLS connection for each job or
+ * port, and sends a line that says which. The tunnel, a process beside the runner, answers with
+ * TUNNEL_OPEN or with an error's code and message. After that, both ends copy bytes with pump().
  */
 #pragma once
 
@@ -21,6 +21,6 @@ struct tunnel_settings {
 /* The runner's end. `listener` does not block, and is closed at the interrupt. */
 int tunnel_serve(const struct tunnel_settings *settings, int *listener, struct error *err);
 
-/* The service's end: to the runner called `name`, or if `run` is not NULL, to that one's port. */
+/* The service's end: to the runner called `name`, or if `run` is not NULL, to that run's port. */
 int tunnel_open(SSL_CTX *context, const char *name, const char *address, const char *run, SSL **tls,
 		struct error *err);

@@ -69,7 +69,8 @@ int credentials_load_run(const struct exchange *exchange, const char *id, struct
 
 json_t *credentials_redact(const struct exchange *exchange, json_t *run)
 {
-	/* Whoever has a preview's address can do more than read. */
+	/* A link may only read, and a preview's address would let its holder send requests to the
+	 * task. */
 	if (exchange->credential == BY_LINK)
 		json_put(run, "preview_url", NULL);
 	return run;

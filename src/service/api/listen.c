@@ -23,7 +23,7 @@ static int resolve(const char *address, struct addrinfo **found, struct error *e
 	if (!parse_number(port, 65535, &number))
 		return error_set(err, ERR_INVALID_CONFIG, "'listen' must be HOST:PORT, not '%s'",
 				 address);
-	/* Clients try either address of "localhost", so take the one that all of them have. */
+	/* "localhost" may have two addresses. Every client can reach the IPv4 one. */
 	if (streq(host, "localhost"))
 		hints.ai_family = AF_INET;
 	if ((status = getaddrinfo(host[0] ? host : NULL, port, &hints, found)) != 0)
@@ -32,7 +32,7 @@ static int resolve(const char *address, struct addrinfo **found, struct error *e
 	return 0;
 }
 
-static int describe(int fd, char **url, struct error *err)
+static int url_of_socket(int fd, char **url, struct error *err)
 {
 	struct sockaddr_storage address = { 0 };
 	socklen_t len = sizeof(address);
@@ -64,5 +64,5 @@ int listen_on(const char *address, int *fd, char **url, struct error *err)
 				 "cannot listen on %s: %s; %sset 'listen' to another address",
 				 address, strerror(failure),
 				 failure == EADDRINUSE ? "stop what is using it, or " : "");
-	return describe(*fd, url, err);
+	return url_of_socket(*fd, url, err);
 }

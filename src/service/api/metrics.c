@@ -27,7 +27,7 @@ static const struct metric
 	max_fds = { "process_max_fds", "gauge", "The limit on those." };
 /* clang-format on */
 
-/* The labels are the route table's own words, and never the request's. */
+/* The labels come from the table of routes, so that a client cannot make new series. */
 void count_reply(const struct exchange *exchange)
 {
 	struct meter *meter = exchange->server->service->meter;

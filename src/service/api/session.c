@@ -15,7 +15,7 @@
 #define LIFETIME (7 * DAY)
 #define SECRET_BYTES 32
 
-/* By the page's own origin, so that signing in also works through a tunnel to the plain port. */
+/* This goes by the page's origin, so that signing in also works over a forwarded plain port. */
 static bool is_secure(const struct exchange *exchange)
 {
 	const char *origin = exchange_header(exchange, "origin");

@@ -21,11 +21,11 @@ struct body {
 	int64_t left; /* of the body, or of the chunk */
 };
 
-/* `otherwise` is the stage if the head gives no length. False if it gives a doubtful one. */
+/* `otherwise` is the stage if the head gives no length. False if its length is ambiguous. */
 bool body_begin(struct body *body, const struct head *head, enum body_stage otherwise);
 
 /*
- * How many of these bytes are known to belong to the body, or -1 if it is malformed. Offer the rest
- * again, with more, unless it has ended.
+ * How many of these bytes are known to belong to the body, or -1 if it is malformed. Unless it has
+ * ended, pass the remaining bytes again when more have arrived.
  */
 ssize_t body_scan(struct body *body, const char *data, size_t len);

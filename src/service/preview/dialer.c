@@ -3,8 +3,8 @@
 #include "base/io.h"
 #include "providers/local.h"
 
-static int load_live_run(const struct service *service, const char *id, struct run *run,
-			 struct error *err)
+static int load_unfinished_run(const struct service *service, const char *id, struct run *run,
+			       struct error *err)
 {
 	int found = run_load(service->db, id, run, err);
 
@@ -23,7 +23,7 @@ int dialer_connect(struct dialer *dialer, const char *id, struct error *err)
 
 	if (control >= 0)
 		return port_receive_server(control, err);
-	if (load_live_run(dialer->service, id, &run, err) < 0)
+	if (load_unfinished_run(dialer->service, id, &run, err) < 0)
 		return -1;
 	if (!run.begun)
 		return port_receive_server(-1, err);

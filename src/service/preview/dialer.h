@@ -1,4 +1,4 @@
-/* Connections into running steps, through their doors. Safe from any thread. */
+/* Connections into running steps, through their port sockets. Safe from any thread. */
 #pragma once
 
 #include "runs/service.h"

@@ -15,7 +15,8 @@
 #define MAX_CONNECTIONS 1024
 #define MAX_UNAUTH 512
 
-/* Each has a thread. Only those that are about to end can make up the last few. */
+/* Each connection has a thread. The extra few are for those that have been shut down but not ended.
+ */
 #define MAX_THREADS (MAX_CONNECTIONS + MAX_UNAUTH + 64)
 
 struct accepted {
@@ -42,7 +43,7 @@ static void *run_connection(void *context)
 	return NULL;
 }
 
-static bool admit(struct gateway *gateway)
+static bool accept_connection(struct gateway *gateway)
 {
 	struct accepted *accepted;
 	pthread_t thread;
@@ -65,12 +66,11 @@ static bool admit(struct gateway *gateway)
 static void *run_gateway(void *context)
 {
 	struct gateway *gateway = context;
-	struct pollfd watched[] = { { gateway->stop, POLLIN, 0 },
-				    { gateway->listener, POLLIN, 0 } };
+	struct pollfd fds[] = { { gateway->stop, POLLIN, 0 }, { gateway->listener, POLLIN, 0 } };
 
-	while (poll(watched, COUNT(watched), -1) < 0 || !watched[0].revents)
-		if (!admit(gateway))
-			poll(watched, 1, PAUSE_MS);
+	while (poll(fds, COUNT(fds), -1) < 0 || !fds[0].revents)
+		if (!accept_connection(gateway))
+			poll(fds, 1, PAUSE_MS);
 	return NULL;
 }
 

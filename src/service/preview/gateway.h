@@ -11,11 +11,11 @@
 struct gateway {
 	struct dialer dialer;
 	struct fair_share connections; /* by run */
-	struct unauth_slots unauth;    /* those that have asked for no preview that is there */
+	struct unauth_slots unauth;    /* connections that have not named a valid preview */
 	bool started;
 	pthread_t thread;
 	int listener;
-	int stop; /* becomes readable when it is time */
+	int stop; /* becomes readable when its threads must return */
 	atomic_int threads;
 };
 

@@ -1,4 +1,4 @@
-/* The head of an HTTP/1 message. Whatever two readers might take differently is refused. */
+/* The head of an HTTP/1 message. Anything that two parsers might read differently is refused. */
 #pragma once
 
 #include "base/buf.h"

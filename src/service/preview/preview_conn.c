@@ -31,17 +31,17 @@ struct preview_conn {
 	int client;
 	struct unauth_conn slot; /* while it has no `run` */
 	int server;              /* kept between requests; or -1 */
-	char *run;               /* whose it is, and whose share this connection counts against */
+	char *run;               /* the server's, whose share this connection counts against */
 	struct flow up, down;
 
-	/* Of the exchange in hand. */
+	/* About the current request and its response. */
 	struct head request;
-	bool answered; /* the last head of the response has been taken */
-	bool reused;   /* the server has answered an earlier one */
-	bool last;
+	bool answered; /* the response's final head has been read */
+	bool reused;   /* the server answered an earlier request on this connection */
+	bool last;     /* no other request may follow */
 };
 
-static void leave_preview(struct preview_conn *conn)
+static void disconnect_server(struct preview_conn *conn)
 {
 	close_fd(&conn->server);
 	if (conn->run)
@@ -51,7 +51,7 @@ static void leave_preview(struct preview_conn *conn)
 
 static void preview_conn_release(struct preview_conn *conn)
 {
-	leave_preview(conn);
+	disconnect_server(conn);
 	unauth_slots_remove(&conn->gateway->unauth, &conn->slot);
 	buf_release(&conn->up.in);
 	buf_release(&conn->up.out);
@@ -81,15 +81,14 @@ static bool transmit(int fd, struct buf *out)
 
 static bool read_client(struct preview_conn *conn, int64_t deadline)
 {
-	struct pollfd watched[] = { { conn->client, POLLIN, 0 },
-				    { conn->gateway->stop, POLLIN, 0 } };
+	struct pollfd fds[] = { { conn->client, POLLIN, 0 }, { conn->gateway->stop, POLLIN, 0 } };
 	int64_t wait = deadline - monotonic_ms();
 
-	return wait > 0 && poll(watched, COUNT(watched), (int)wait) > 0 && !watched[1].revents &&
+	return wait > 0 && poll(fds, COUNT(fds), (int)wait) > 0 && !fds[1].revents &&
 	       receive(conn->client, &conn->up.in);
 }
 
-static void send_at_once(int fd)
+static void set_no_delay(int fd)
 {
 	const int on = 1;
 
@@ -126,8 +125,8 @@ static int await_request(struct preview_conn *conn, struct error *err)
 	return 1;
 }
 
-/* An idle server that has anything to say has hung up, or is speaking out of turn. */
-static bool server_is_quiet(const struct preview_conn *conn)
+/* If an idle connection is readable, the server has hung up or has sent bytes nobody asked for. */
+static bool server_is_reusable(const struct preview_conn *conn)
 {
 	return conn->server >= 0 && !conn->down.in.len &&
 	       poll(&(struct pollfd){ conn->server, POLLIN, 0 }, 1, 0) == 0;
@@ -143,10 +142,10 @@ static int choose_server(struct preview_conn *conn, struct error *err)
 		return bad_request(err);
 	if (!(run = preview_url_run(gateway->dialer.service->preview_urls, host)))
 		return error_set(err, ERR_NOT_FOUND, "there is no preview at this address");
-	conn->reused = streq(run, conn->run) && server_is_quiet(conn);
+	conn->reused = streq(run, conn->run) && server_is_reusable(conn);
 	if (conn->reused)
 		return 0;
-	leave_preview(conn);
+	disconnect_server(conn);
 	buf_release(&conn->down.in);
 	unauth_slots_remove(&gateway->unauth, &conn->slot);
 	if (!fair_share_take(&gateway->connections, run, 1)) {
@@ -157,11 +156,11 @@ static int choose_server(struct preview_conn *conn, struct error *err)
 	conn->run = steal(run);
 	if ((conn->server = dialer_connect(&gateway->dialer, conn->run, err)) < 0)
 		return -1;
-	send_at_once(conn->server);
+	set_no_delay(conn->server);
 	return 0;
 }
 
-/* Only once both sides have agreed to another protocol do bytes pass unread. */
+/* Bytes pass unparsed only after both sides have agreed to a WebSocket. */
 static bool switch_protocols(struct preview_conn *conn)
 {
 	const char *protocol;
@@ -183,7 +182,7 @@ static bool begin_response(struct preview_conn *conn, const struct head *respons
 		return false;
 	if (after_prefix(status, "101"))
 		return switch_protocols(conn);
-	/* An interim response with a length could pass for the answer, to a proxy in front. */
+	/* A proxy in front could mistake an interim response with a length for the final one. */
 	if (status[0] == '1')
 		return body->stage == BODY_ENDLESS;
 	if (after_prefix(conn->request.first, "HEAD ") || after_prefix(status, "204") ||
@@ -209,8 +208,8 @@ static bool pass_body(struct flow *flow)
 	return len >= 0;
 }
 
-/* Moves what may go on from each flow's `in` to its `out`. */
-static int digest(struct preview_conn *conn, struct error *err)
+/* Moves whatever is ready to be forwarded from each flow's `in` to its `out`. */
+static int parse_buffered(struct preview_conn *conn, struct error *err)
 {
 	while (!conn->answered) {
 		auto_head struct head response = { 0 };
@@ -232,7 +231,7 @@ static bool await_bytes(struct preview_conn *conn, bool *server_gone)
 {
 	struct flow *up = &conn->up, *down = &conn->down;
 	bool uploading = up->body.stage != BODY_ENDED;
-	struct pollfd watched[] = {
+	struct pollfd fds[] = {
 		{ up->out.len ? conn->server : conn->client, (short)(up->out.len ? POLLOUT
 								     : uploading ? POLLIN
 										 : POLLRDHUP) },
@@ -240,25 +239,25 @@ static bool await_bytes(struct preview_conn *conn, bool *server_gone)
 		{ conn->gateway->stop, POLLIN },
 	};
 
-	if (poll(watched, COUNT(watched), (int)SILENCE_TIMEOUT) <= 0 || watched[2].revents)
+	if (poll(fds, COUNT(fds), (int)SILENCE_TIMEOUT) <= 0 || fds[2].revents)
 		return false;
-	if (watched[0].revents && !up->out.len && !(uploading && receive(conn->client, &up->in)))
+	if (fds[0].revents && !up->out.len && !(uploading && receive(conn->client, &up->in)))
 		return false;
-	*server_gone = watched[1].revents && !down->out.len && !receive(conn->server, &down->in);
+	*server_gone = fds[1].revents && !down->out.len && !receive(conn->server, &down->in);
 	return !*server_gone;
 }
 
 /* Carries a request and its response at once, as either may wait for the other. */
-static int exchange(struct preview_conn *conn, struct error *err)
+static int proxy_exchange(struct preview_conn *conn, struct error *err)
 {
 	struct flow *up = &conn->up, *down = &conn->down;
 	bool server_gone = false;
 
 	filter_request(&conn->request, &up->out);
 	do {
-		if (digest(conn, err) < 0)
+		if (parse_buffered(conn, err) < 0)
 			return -1;
-		/* A server that takes no more may have answered all the same. */
+		/* A server that has stopped reading the request may still have answered it. */
 		if (!transmit(conn->server, &up->out)) {
 			buf_release(&up->out);
 			up->body.stage = BODY_ENDED;
@@ -295,7 +294,7 @@ static const char *status_of(const struct error *problem)
 }
 
 /* Whoever has the link may be anyone, so the service's own faults are not described. */
-static void refuse(struct preview_conn *conn, const struct error *problem)
+static void send_error(struct preview_conn *conn, const struct error *problem)
 {
 	const char *status = status_of(problem);
 	bool ours = error_is(problem, ERR_STORE_FAILED) ||
@@ -330,10 +329,10 @@ void preview_conn_serve(struct gateway *gateway, int client)
 	int status = 0;
 
 	unauth_slots_add(&gateway->unauth, &conn.slot, 1);
-	send_at_once(client);
+	set_no_delay(client);
 	while (status >= 0 && !conn.last && (status = await_request(&conn, &err)) > 0)
-		status = choose_server(&conn, &err) < 0 ? -1 : exchange(&conn, &err);
+		status = choose_server(&conn, &err) < 0 ? -1 : proxy_exchange(&conn, &err);
 	if (status < 0 && !conn.answered)
-		refuse(&conn, &err);
+		send_error(&conn, &err);
 	linger(&conn);
 }

@@ -6,5 +6,5 @@
 
 #include "preview/gateway.h"
 
-/* Returns when the client is done with, or the gateway stops. Does not close `client`. */
+/* Returns when the connection is finished, or the gateway stops. Does not close `client`. */
 void preview_conn_serve(struct gateway *gateway, int client);
