@@ -7,6 +7,7 @@
 
 #define MAX_REQUESTS 8192
 #define MAX_UNAUTH 2048
+#define MAX_IDLE 2048
 
 #define LEAST_FOR_BODIES ((int64_t)128 << 20)
 #define LEAST_FOR_UNAUTH_BODIES ((int64_t)64 << 20)
@@ -16,7 +17,7 @@
 
 struct conn_usage {
 	struct conn_limits *limits;
-	struct unauth_conn slot, body_slot;
+	struct unauth_conn slot, body_slot, idle_slot;
 	bool held;
 	char *caller;
 	size_t body_bytes; /* counted against the caller if there is one, and else in `body_slot` */
@@ -25,15 +26,17 @@ struct conn_usage {
 void conn_limits_init(struct conn_limits *limits, const struct limits *policy)
 {
 	struct rlimit files = { RLIM_INFINITY };
-	unsigned requests, unauth;
+	unsigned requests, unauth, idle;
 
 	/* Clients must not take the descriptors that the store and the providers need. */
 	getrlimit(RLIMIT_NOFILE, &files);
 	requests = (unsigned)MIN(MAX_REQUESTS, files.rlim_cur / 2);
 	unauth = (unsigned)MIN(MAX_UNAUTH, files.rlim_cur / 8);
-	limits->max_connections = requests + unauth + unauth / 4;
+	idle = (unsigned)MIN(MAX_IDLE, files.rlim_cur / 16);
+	limits->max_connections = requests + unauth + idle + unauth / 4;
 	fair_share_init(&limits->requests, requests);
 	unauth_slots_init(&limits->unauth, unauth);
+	unauth_slots_init(&limits->idle, idle);
 	fair_share_init(&limits->bodies, MAX(LEAST_FOR_BODIES, 2 * policy->request_size));
 	unauth_slots_init(&limits->unauth_bodies,
 			  MAX(LEAST_FOR_UNAUTH_BODIES, 2 * policy->webhook_size));
@@ -55,10 +58,11 @@ void conn_limits_notify(void *limits, struct MHD_Connection *connection, void **
 				 ->connect_fd;
 
 		usage = *state = xcalloc(1, sizeof(*usage));
-		*usage = (struct conn_usage){ limits, { fd }, { fd } };
+		*usage = (struct conn_usage){ limits, { fd }, { fd }, { fd } };
 		become_newest_unauth(usage);
 	} else if (usage) {
 		unauth_slots_remove(&usage->limits->unauth, &usage->slot);
+		unauth_slots_remove(&usage->limits->idle, &usage->idle_slot);
 		free_pointer(state);
 	}
 }
@@ -71,6 +75,7 @@ struct conn_usage *conn_limits_usage(struct MHD_Connection *connection)
 
 void conn_limits_begin(struct conn_usage *usage)
 {
+	unauth_slots_remove(&usage->limits->idle, &usage->idle_slot);
 	become_newest_unauth(usage);
 }
 
@@ -144,5 +149,5 @@ void conn_limits_end(struct conn_usage *usage)
 		return;
 	fair_share_give_back(&usage->limits->requests, usage->caller, 1);
 	free_pointer(&usage->caller);
-	become_newest_unauth(usage);
+	unauth_slots_add(&usage->limits->idle, &usage->idle_slot, 1);
 }

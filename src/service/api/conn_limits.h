@@ -16,6 +16,13 @@ struct conn_limits {
 	unsigned max_connections; /* a little more than can be had, so that accepting never stops */
 	struct fair_share requests, bodies;
 	struct unauth_slots unauth, unauth_bodies;
+
+	/*
+	 * Connections that are kept alive after an authenticated request. They are not in `unauth`,
+	 * because when thousands of streams end at once, they would push out every new connection
+	 * before its request had been read.
+	 */
+	struct unauth_slots idle;
 };
 
 /* What one connection has taken. For whichever thread has its exchange. */
@@ -46,5 +53,5 @@ int conn_limits_charge(struct conn_usage *usage, const char *caller, struct erro
 int conn_limits_add_body(struct conn_usage *usage, size_t len, struct error *err);
 void conn_limits_drop_body(struct conn_usage *usage);
 
-/* The connection is unauthenticated again, until its next request. */
+/* Gives back all that the request took. */
 void conn_limits_end(struct conn_usage *usage);

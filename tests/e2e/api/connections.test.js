@@ -76,6 +76,19 @@ test('the API, the webhook route and streams', async (t) => {
     await othersAreServed();
   });
 
+  await t.test('more streams than there is room for idle connections, which all end at once', async (subtest) => {
+    const brief = await service.submit({ command: 'sleep 600' });
+    const crowd = await gather(subtest, service.url, 2100, head(`GET /v1/runs/${brief.id}/events`, bearer));
+    await until(() => answered(crowd, 200) === crowd.length, 'every stream to begin');
+    const [newcomer] = await gather(subtest, service.url, 1, 'GET /healthz HTTP/1.1\r\n');
+    await service.call('POST', `/v1/runs/${brief.id}/cancel`);
+    await until(() => crowd.every(({ text }) => text.endsWith('\r\n0\r\n\r\n')), 'every stream to end');
+    await thinsTo(crowd, 2048);
+    newcomer.socket.write('Host: ranproof\r\n\r\n');
+    await until(() => newcomer.text || newcomer.socket.destroyed, 'an answer');
+    assert.match(newcomer.text, /^HTTP\/1.1 200/, 'a connection whose request was on its way was closed');
+  });
+
   await t.test('a token that holds streams open', async (subtest) => {
     const crowd = await gather(subtest, service.url, 4200, head(`GET /v1/runs/${run.id}/events`, bearer));
     await until(() => crowd.every(({ text }) => text), 'every answer');
