@@ -17,23 +17,33 @@ install_workflow_tools() {
 	fi
 }
 
-# The virtual machine's kernel, which Ubuntu does not have. It is only unpacked, since installing it
-# would change how this machine boots.
-unpack_guest_kernel() {
-	local guest=$root/build-tools/guest latest=linux-image-cloud-amd64 package download
+# unpack_for_guest PACKAGE [PATH...]: for the virtual machine. Installing a kernel or AppArmor would
+# change how this machine boots.
+unpack_for_guest() {
+	local guest=$root/build-tools/guest package=$1 download
 
-	if have "$guest/boot/vmlinuz-*" || have '/boot/vmlinuz-*-cloud-amd64'; then return; fi
-	update_package_lists
-	[ -n "$(offered_packages "$latest")" ] || return 0
-	package=$(LC_ALL=C apt-cache depends "$latest" | sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')
+	shift
 	say "unpacking $package in build-tools/guest"
 	mkdir -p "$guest"
 	download=$(mktemp -d)
 	(
 		cd "$download" && apt-get download -qq "$package" &&
-			dpkg-deb --fsys-tarfile ./*.deb | tar -x -C "$guest" ./boot
+			dpkg-deb --fsys-tarfile ./*.deb | tar -x -C "$guest" "$@"
 	) </dev/null >&2 || say "could not download $package, so the tests that need it cannot run"
 	rm -rf "$download"
+}
+
+# The kernel is Debian's, which Ubuntu does not have.
+unpack_guest() {
+	local guest=$root/build-tools/guest latest=linux-image-cloud-amd64
+
+	if ! have "$guest/boot/vmlinuz-*" && ! have '/boot/vmlinuz-*-cloud-amd64'; then
+		update_package_lists
+		[ -n "$(offered_packages "$latest")" ] || return 0
+		unpack_for_guest "$(LC_ALL=C apt-cache depends "$latest" |
+			sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')" ./boot
+	fi
+	have "$guest/etc/apparmor.d" || { update_package_lists && unpack_for_guest apparmor; }
 }
 
 # Runs a command that may install PostgreSQL, whose package would make a cluster for the system and
@@ -82,7 +92,7 @@ install_test_tools() {
 	[ "$(id -u)" != 0 ] || optional+=('/usr/*bin/dockerd=docker.io' runsc=runsc)
 	[ "$(uname -m)" != x86_64 ] || optional+=(qemu-system-x86_64=qemu-system-x86)
 	without_postgres_cluster install_build_tools "${required[@]}" "$@" --if-offered "${optional[@]}"
-	[ "$(uname -m)" != x86_64 ] || unpack_guest_kernel
+	[ "$(uname -m)" != x86_64 ] || unpack_guest
 	install_workflow_tools
 }
 

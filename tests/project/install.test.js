@@ -71,10 +71,11 @@ test('the .deb', needsProgram('dpkg-shlibdeps'), async (t) => {
     assert.match(fs.readFileSync(`${files}/etc/ranproof/config.yml`, 'utf8'), /^listen: 127\.0\.0\.1:/m);
   });
 
-  await t.test('has its supervisor where the AppArmor profile says', async () => {
+  await t.test('has all its programs where the AppArmor profile says', async () => {
     const [, pattern] = /^profile \S+ (\S+)/m.exec(fs.readFileSync(`${files}/usr/share/ranproof/apparmor/ranproof-supervisor`, 'utf8'));
-    const [packaged] = (await output('bash', ['-c', `echo ${pattern}`])).split(' ');
-    assert.ok(fs.lstatSync(files + packaged).isFile());
+    const covered = (await output('bash', ['-c', `echo ${pattern}`])).trim().split(' ');
+    const packaged = fs.readdirSync(`${files}/usr/libexec/ranproof`).map((name) => `/usr/libexec/ranproof/${name}`);
+    assert.deepEqual(covered.filter((file) => !file.startsWith('/usr/local/')).sort(), packaged.sort());
   });
 
   await t.test('has units that systemd accepts, and rates as hardened', needsProgram('systemd-analyze'), async () => {

@@ -1,4 +1,4 @@
-// Cgroup v2, in a virtual machine, whatever this machine has.
+// Cgroup v2 and AppArmor, in a virtual machine, whatever this machine has.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -7,6 +7,7 @@ import { before, describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 
 import { build, needs, which } from '../lib/harness.js';
+import { appArmorGuest, testAppArmor } from './apparmor.js';
 import { MiB, describeJob, directory, encodeJob, host, probe, sanitized, supervisor } from './supervisor.js';
 
 // Where scripts/test unpacks the kernel, which it must not install.
@@ -98,15 +99,26 @@ attempt again service/ranproof-host root
 attempt delegated delegated user
 attempt undelegated undelegated user
 attempt fill service/ranproof-host root fill
+[ ! -e /guest/apparmor ] || sh /guest/apparmor
 echo @done
 poweroff -f`;
+
+const appArmor = appArmorGuest(unpacked);
+let plainReports;
+
+/** A boot is slow, so the two suites that need no systemd share one. */
+function bootPlain() {
+  const files = { 'guest/main': MAIN, 'guest/fill': FILL, ...appArmor?.files };
+  return (plainReports ??= boot('/usr/bin/sh /guest/main', files, appArmor?.programs));
+}
+
+describe("under a restriction like Ubuntu's", machine({ apparmor: appArmor }), () => testAppArmor(bootPlain));
 
 describe('cgroup v2', machine(), () => {
   const cases = {};
 
   before(() => {
-    const reports = boot('/usr/bin/sh /guest/main', { 'guest/main': MAIN, 'guest/fill': FILL });
-    for (const [name, report] of Object.entries(reports)) cases[name] = jobOf(report);
+    for (const name of ['service', 'again', 'delegated', 'undelegated', 'fill']) cases[name] = jobOf(bootPlain()[name]);
   });
 
   for (const [name, title, left] of [

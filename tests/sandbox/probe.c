@@ -5,6 +5,7 @@
  *   probe filtered NAME        the seccomp filter's own answer to a call, or ENOSYS if it allows it
  *   probe orphanable ARGV...   runs a program for which PR_SET_PDEATHSIG does nothing
  *   probe connect PATH         a Unix socket
+ *   probe exchange PATH        sends it standard input, and prints its whole answer first
  *   probe allocate MIB         touches that much memory
  *   probe fork COUNT           keeps that many children at once, and exits 0 regardless
  *   probe dribble COUNT        writes single bytes to each stream in turn
@@ -102,10 +103,28 @@ static long run_orphanable(char **argv)
 static long connect_to(const char *path)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
 
 	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
-	return connect(socket(AF_UNIX, SOCK_STREAM, 0), (struct sockaddr *)&address,
-		       sizeof(address));
+	return connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ? -1 : fd;
+}
+
+static long copy_all(int from, int to)
+{
+	char data[4096];
+	ssize_t len;
+
+	while ((len = read(from, data, sizeof(data))) > 0)
+		if (write(to, data, (size_t)len) != len)
+			return -1;
+	return len;
+}
+
+static long exchange(const char *path)
+{
+	int fd = (int)connect_to(path);
+
+	return fd < 0 || copy_all(STDIN_FILENO, fd) < 0 ? -1 : copy_all(fd, STDOUT_FILENO);
 }
 
 static long allocate(long mib)
@@ -171,6 +190,8 @@ int main(int argc, char **argv)
 		result = run_orphanable(argv + 2);
 	else if (strcmp(what, "connect") == 0)
 		result = connect_to(argument);
+	else if (strcmp(what, "exchange") == 0)
+		result = exchange(argument);
 	else if (strcmp(what, "allocate") == 0)
 		result = allocate(count);
 	else if (strcmp(what, "fork") == 0)

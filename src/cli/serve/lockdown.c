@@ -4,6 +4,7 @@
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -41,6 +42,14 @@ int lockdown(struct error *err)
 		REFUSE_IF(BPF_JEQ, SYS_execveat),
 		REFUSE_IF(BPF_JEQ, SYS_process_vm_writev),
 		REFUSE_IF(BPF_JEQ, MAY_TRACE ? SYS_execve : SYS_ptrace),
+		/* A filter cannot read the flags of clone3. libc uses clone if that seems absent.
+		 */
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone3, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 1, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_unshare, 0, 3),
+		LOAD(args),
+		REFUSE_IF(BPF_JSET, CLONE_NEWUSER),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog program = { COUNT(rules), rules };

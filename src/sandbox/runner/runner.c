@@ -20,6 +20,8 @@
 #include "runner/mirror.h"
 #include "runner/port_sockets.h"
 #include "runner/session.h"
+#include "supervisor/process.h"
+#include "supervisor/remedy.h"
 
 /* By then a quick job's result is stored, without having shared the processors with the warming. */
 #define REFILL_DELAY 8
@@ -212,6 +214,17 @@ static int sweep_leftovers(const struct sandbox_options *options, struct error *
 	return namespace_start(options, &sandbox, err);
 }
 
+/* The runner still starts, since snippets and plug-ins may need no namespace. */
+static void warn_without_user_namespaces(void)
+{
+	struct error err;
+
+	if (geteuid() == 0 || process_try_user_namespace(&err) == 0)
+		return;
+	remedy_append(&err, "");
+	log_warning("the runner has no user namespaces", "reason", err.message);
+}
+
 static int open_runner(struct runner *runner, struct error *err)
 {
 	sigset_t handled;
@@ -228,6 +241,7 @@ static int open_runner(struct runner *runner, struct error *err)
 	    fcntl(runner->taken[0], F_SETFL, O_NONBLOCK) < 0 ||
 	    prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
 		return error_sys(err, "cannot prepare to have children");
+	warn_without_user_namespaces();
 	if (sweep_leftovers(&runner->settings.sandbox, err) < 0)
 		return -1;
 	runner->listener = listener_open(&runner->settings, err);

@@ -11,6 +11,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "supervisor/process.h"
+#include "supervisor/remedy.h"
 #include "supervisor/walk.h"
 #include "wire/entry.h"
 
@@ -129,11 +130,21 @@ static int act(const struct sandbox_options *options, const struct order *order,
 void workspace_serve(const struct sandbox_options *options, const struct order *order,
 		     int connection)
 {
+	struct error no_override, fault, ignored;
 	struct identity identity;
-	struct error fault, ignored;
+	/*
+	 * Root overrides the modes that a command has set. Other users need a user namespace for
+	 * that, but can do everything else without one, as on a machine that runs only snippets.
+	 */
+	bool overrides_modes =
+		geteuid() == 0 || identity_choose(&identity, true, &no_override) == 0;
+	bool failed = act(options, order, connection, &fault) < 0;
 
-	/* So that no mode keeps us out. Where this fails, no command can run to set one. */
-	identity_choose(&identity, true, &ignored);
-	entry_send_end(connection, act(options, order, connection, &fault) < 0 ? &fault : NULL,
-		       &ignored);
+	if (failed && !overrides_modes && error_is(&fault, ERR_SYSTEM)) {
+		remedy_append(&no_override, "");
+		error_fill(&fault, ERR_SYSTEM, 0,
+			   "%s; the runner cannot override a file's mode: %s", fault.message,
+			   no_override.message);
+	}
+	entry_send_end(connection, failed ? &fault : NULL, &ignored);
 }

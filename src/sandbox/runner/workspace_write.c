@@ -52,6 +52,9 @@ static int charge(struct upload *upload, const char *path, int64_t size, int64_t
 
 static int give_to_owner(const struct upload *upload, const struct place *place)
 {
+	/* Any other user already owns the files that it makes. */
+	if (geteuid() != 0)
+		return 0;
 	return fchownat(place->parent, place->name, upload->dir->uid, upload->dir->gid,
 			AT_SYMLINK_NOFOLLOW);
 }

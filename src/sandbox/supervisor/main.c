@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "supervisor/container_init.h"
 #include "supervisor/process.h"
+#include "supervisor/remedy.h"
 #include "supervisor/supervise.h"
 #include "supervisor/warm_runner.h"
 
@@ -14,7 +15,19 @@ static const char usage[] =
 	"         [--source PATH | --mirror PATH] [--toolchain DIR[:AT]]... [--hide PATH]...\n"
 	"         [--env K=V]... [--path DIR]... [--allow-rlimits] [--lifeline] [--handover]\n"
 	"         [--doors DIR] [--isolate-network] [--log] [--keep kept/NAME] < JOB\n"
-	"       ranproof-supervisor --attend URL COMMAND... < JOB\n";
+	"       ranproof-supervisor --attend URL COMMAND... < JOB\n"
+	"       ranproof-supervisor --try-user-namespace\n";
+
+static int try_user_namespace(void)
+{
+	struct error err;
+
+	if (process_try_user_namespace(&err) == 0)
+		return 0;
+	remedy_append(&err, "");
+	fprintf(stderr, "ranproof-supervisor: %s\n", err.message);
+	return 1;
+}
 
 int main(int argc, char **argv)
 {
@@ -24,6 +37,8 @@ int main(int argc, char **argv)
 
 	if (argc == 2 && (streq(argv[1], CONTAINER_FLAG) || streq(argv[1], CONTAINER_MUX_FLAG)))
 		container_init_main(streq(argv[1], CONTAINER_MUX_FLAG));
+	if (argc == 2 && streq(argv[1], "--try-user-namespace"))
+		return try_user_namespace();
 	if (argc > 3 && streq(argv[1], WARM_RUNNER_FLAG))
 		return warm_runner_main(argv[2], argv + 3);
 	if (flags_from_argv(argc, argv, &flags, &err) < 0) {

@@ -70,6 +70,40 @@ static bool id_exists(const char *map_path, uint32_t id)
 	return false;
 }
 
+static int enter_user_namespace(struct error *err)
+{
+	const struct identity own = { geteuid(), getegid(), false };
+
+	if (unshare(CLONE_NEWUSER) < 0)
+		return error_set(err, ERR_NO_NAMESPACES, "cannot create a user namespace: %s",
+				 strerror(errno));
+	return map_ids(0, own.uid, own.gid, &own, err);
+}
+
+int process_try_user_namespace(struct error *err)
+{
+	auto_close int ours = -1, theirs = -1;
+	int result;
+	pid_t pid;
+
+	if (step_message_pair(&ours, &theirs, err) < 0)
+		return -1;
+	if ((pid = fork()) < 0)
+		return error_sys(err, "cannot start a process");
+	if (pid == 0) {
+		if (enter_user_namespace(err) < 0)
+			step_message_send_error(theirs, err);
+		else
+			step_message_send(theirs, MESSAGE_READY, 0, NULL, -1);
+		_exit(0);
+	}
+	close_fd(&theirs);
+	result = step_message_expect(ours, MESSAGE_READY, NULL, err);
+	while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+		continue;
+	return result;
+}
+
 int identity_choose(struct identity *identity, bool lasting, struct error *err)
 {
 	const uint32_t choices[] = { FIRST_SPARE_ID + (lasting ? 0 : (uint32_t)getpid()),
@@ -77,10 +111,11 @@ int identity_choose(struct identity *identity, bool lasting, struct error *err)
 
 	if (geteuid() != 0) {
 		*identity = (struct identity){ geteuid(), getegid(), false };
-		if (unshare(CLONE_NEWUSER) < 0)
-			return error_set(err, ERR_NO_NAMESPACES,
-					 "cannot create a user namespace: %s", strerror(errno));
-		return map_ids(0, identity->uid, identity->gid, identity, err);
+		/*
+		 * There is no way back out of a user namespace, and AppArmor may allow one and then
+		 * refuse to map ids in it. So a child tries first.
+		 */
+		return process_try_user_namespace(err) < 0 ? -1 : enter_user_namespace(err);
 	}
 	for (size_t i = 0; i < COUNT(choices); i++) {
 		*identity = (struct identity){ choices[i], choices[i], true };

@@ -18,11 +18,15 @@ struct identity {
 };
 
 /*
- * Root picks ids that no account has: its own for each supervisor, or, if `lasting`, the ones that
- * own files which outlive it. Anyone else keeps theirs, and moves into a user namespace, where no
- * mode that a command sets can stop them from copying or deleting a file.
+ * Chooses the ids that commands run as. Root picks ids that no account has: different ones for each
+ * supervisor or, if `lasting`, fixed ones for files that outlive it. Any other user keeps their
+ * own, and this process moves into a user namespace, where no mode that a command sets can stop it
+ * from copying or deleting a file. If the machine refuses that, the process stays where it was.
  */
 int identity_choose(struct identity *identity, bool lasting, struct error *err);
+
+/* Checks, in a child, that this program may create a user namespace and map its ids there. */
+int process_try_user_namespace(struct error *err);
 
 /*
  * Like fork(), into a new user namespace and the other `namespaces`. The parent gets a pidfd. The

@@ -14,8 +14,8 @@ static const char *const namespace_obstacles[][3] = {
 	  "user namespaces are for root only; "
 	  "run `sudo sysctl -w kernel.unprivileged_userns_clone=1`" },
 	{ "/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n",
-	  "AppArmor restricts user namespaces; "
-	  "run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`" },
+	  "AppArmor restricts user namespaces; load ranproof's profile, as its package and "
+	  "scripts/ranproof do, or run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`" },
 	{ "/.dockerenv", "",
 	  "Docker forbids namespaces in a container; start it with `docker run --privileged`" },
 	{ "/run/.containerenv", "",
