@@ -28,7 +28,9 @@ static int explain_refusal(const struct http_reply *reply, struct error *err)
 	return error_set(err, code, "the Docker engine answered with status %d", reply->status);
 }
 
-/* No version is asked for: engines drop old ones, and all that we use is the same in each. */
+/*
+ * The URL names no API version, because Docker drops old ones, and what we use is the same in all.
+ */
 int docker_send(const char *socket, const struct docker_call *call, json_t **answer,
 		struct error *err)
 {

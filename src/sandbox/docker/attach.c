@@ -43,8 +43,7 @@ int attach_open(const char *socket, const char *container, struct error *err)
 	if (unix_connect(socket, &fd, err) < 0 || write_all(fd, request, strlen(request), err) < 0)
 		return error_set(err, ERR_DOCKER_UNREACHABLE, "%s", err->message);
 	if (!is_upgraded(fd))
-		return error_set(err, ERR_DOCKER_REFUSED,
-				 "the engine would not attach to a container");
+		return error_set(err, ERR_DOCKER_REFUSED, "Docker would not attach to a container");
 	return steal_fd(&fd);
 }
 

@@ -1,4 +1,4 @@
-/* A container's standard input and output, as the engine relays them. */
+/* A container's standard input and output, as Docker relays them. */
 #pragma once
 
 #include "base/buf.h"
@@ -7,5 +7,5 @@
 /* Returns a socket, whose closing ends the container's input. Call before starting it. */
 int attach_open(const char *socket, const char *container, struct error *err);
 
-/* Takes the engine's framing off what has been read from that socket. */
+/* Takes Docker's framing off what has been read from that socket. */
 void attach_unwrap(struct buf *raw, struct buf *plain);

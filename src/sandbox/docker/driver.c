@@ -19,8 +19,8 @@
 #define PROCESSES_TO_START 32
 
 /*
- * How many of the host's processes a runtime with its own kernel may use: so many to start, and so
- * many more for each of the step's. gVisor needs 49 and 8.
+ * A runtime with its own kernel may use HOST_PROCESSES of the host's processes, and
+ * HOST_PROCESSES_FOR_EACH more for each process of the step. gVisor needs 49 and 8.
  */
 #define HOST_PROCESSES 256
 #define HOST_PROCESSES_FOR_EACH 16
@@ -56,7 +56,10 @@ static void remove_container(struct launcher *self)
 	free_pointer(&driver->container);
 }
 
-/* Other state directories, and other machines' users, may share the engine. */
+/*
+ * Whether a container's scratch directory was beside ours and is gone. Other state directories and
+ * other users may share this Docker, and their containers are left alone.
+ */
 static bool is_orphan(const struct driver *driver, const json_t *listed)
 {
 	const char *owner =
@@ -119,9 +122,8 @@ static int create_container(struct driver *driver, const struct container *conta
 			err) < 0)
 		return error_wrap(err, "cannot create a container");
 	replace_string(&driver->container, json_text_at(made, "Id"));
-	return driver->container
-		       ? 0
-		       : error_set(err, ERR_DOCKER_REFUSED, "the engine named no container");
+	return driver->container ? 0
+				 : error_set(err, ERR_DOCKER_REFUSED, "Docker named no container");
 }
 
 static int start_multiplexed(struct launcher *self, const struct container *wanted,
@@ -151,7 +153,10 @@ static int record_any_data(void *context, const char *data, size_t len, struct e
 	return 0;
 }
 
-/* Such a container dies whole and is removed at once, but the engine remembers its events. */
+/*
+ * A container with its own kernel is killed as a whole when it runs out of memory, and is removed
+ * at once. So this asks Docker for its past events.
+ */
 static int ask_if_oom_killed(struct launcher *self, bool broken, struct error *err)
 {
 	struct driver *driver = (struct driver *)self;

@@ -47,7 +47,7 @@ static int report_progress(struct pull *pull, struct error *err)
 	return 0;
 }
 
-/* The engine sends one JSON object a line. */
+/* Docker sends one JSON object a line. */
 static int take_progress(void *context, const char *data, size_t len, struct error *err)
 {
 	struct pull *pull = context;
@@ -66,7 +66,7 @@ static int take_progress(void *context, const char *data, size_t len, struct err
 	return 0;
 }
 
-/* Given no tag, the engine would pull every one. */
+/* Given no tag, Docker would pull every one. */
 static bool has_tag(const char *name)
 {
 	const char *slash = strrchr(name, '/');

@@ -4,8 +4,9 @@
 #include "json/json.h"
 
 /*
- * *image becomes the engine's description of it. One that is missing is pulled first, with progress
- * on standard error. The end of standard input then means "cancelled", and a failure "no_image".
+ * *image becomes Docker's description of the image. One that is missing is pulled first, with
+ * progress on standard error. During a pull, the end of standard input is the error "cancelled",
+ * and a failure is "no_image".
  */
 int image_provide(const char *socket, const char *name, json_t **image, struct error *err);
 

@@ -56,8 +56,9 @@ static void cover_volumes(json_t *tmpfs, const json_t *image, const struct share
 }
 
 /*
- * Its input ends when we detach, and with that the container. gVisor takes no size in percent, and
- * the limit on memory covers such files anyway.
+ * Adapts the container to a kernel of its own. Its input ends when we detach, which ends the
+ * container. Its tmpfs mounts get no size, since gVisor takes none in percent, and the limit on
+ * memory covers those files anyway.
  */
 static void make_multiplexed(json_t *spec)
 {

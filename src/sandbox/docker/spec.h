@@ -1,4 +1,4 @@
-/* What the engine is asked for: a locked-down container. A pure function. */
+/* Describes a locked-down container to Docker. A pure function. */
 #pragma once
 
 #include "supervisor/container.h"
@@ -7,6 +7,6 @@
 /* Its value is the supervisor's scratch directory. */
 #define SPEC_LABEL "ranproof.scratch"
 
-/* The body for /containers/create. `image` is as the engine describes it; `runtime` may be NULL. */
+/* The body for /containers/create. `image` is as Docker describes it; `runtime` may be NULL. */
 json_t *spec_build(const struct container *container, const json_t *image, const char *runtime,
 		   const char *scratch);

@@ -113,7 +113,7 @@ static int follow_dot_git(struct checkout *checkout, struct error *err)
 			err, ERR_BAD_DIR,
 			"its .git names '%.300s', where there is no repository; if that has moved, run `git worktree repair` in it, and otherwise remove the .git",
 			path);
-	/* A fix is staged only where the top has a .git that is a directory. */
+	/* The top directory's .git must become a directory, since a fix can be staged only then. */
 	checkout->survives = S_ISREG(status.st_mode) && !streq(checkout->dir, checkout->root) &&
 			     stays_within(checkout->root, checkout->dir, path);
 	return 1;
@@ -168,7 +168,10 @@ static int check_repository(struct checkout *checkout, struct error *err)
 	return 0;
 }
 
-/* Nothing leads back from borrowed objects, so they can never be shown to be the directory's. */
+/*
+ * Refuses objects and refs that come from elsewhere, through alternates or links. The other
+ * repository has no pointer back, so nothing can show that they belong to this directory.
+ */
 static int check_alternates(const struct checkout *checkout, struct error *err)
 {
 	static const char *const parts[] = { "objects", "refs" };

@@ -1,17 +1,17 @@
 /*
  * Finds the repositories that a copy of a directory would lose: its own and its submodules', where
- * a path leads out of the copy. The directory is not trusted, and can name any path. So one outside
- * it counts only if the repository there names the directory in turn.
+ * a path leads out of the copy. The directory is not trusted, and can name any path. So a
+ * repository outside it is accepted only if that repository points back at the directory.
  */
 #pragma once
 
 #include "base/error.h"
 
-/* The last two have no symbolic link in them. */
+/* `git_dir` and `common_dir` have had their symbolic links resolved. */
 struct git_link {
 	char *checkout;   /* within the directory: "", or starting with a slash */
-	char *git_dir;    /* what has its HEAD and index; NULL if only core.worktree is amiss */
-	char *common_dir; /* what has its objects: another directory for a linked worktree */
+	char *git_dir;    /* holds HEAD and the index; NULL if only core.worktree is wrong */
+	char *common_dir; /* holds the objects; differs from `git_dir` in a linked worktree */
 };
 
 /* All zeros is none, as for most directories. */

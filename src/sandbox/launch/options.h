@@ -11,12 +11,12 @@ struct sandbox_options {
 	char *dir;              /* what the main tree starts as a copy of; NULL for nothing */
 	struct list toolchains; /* DIR or DIR:AT, to be seen read-only */
 	struct list hidden;     /* paths to cover, should they lie in /usr, /opt or a toolchain */
-	struct list env;        /* K=V, under each step's own */
+	struct list env;        /* K=V; a step's own variables override these */
 	struct list path;       /* directories for PATH, after each step's own */
 	bool allow_rlimits;     /* without a cgroup, settle for rlimits rather than refuse */
 	bool own_scope;         /* ask systemd for a cgroup, if it has not delegated ours */
 	struct list plugins;    /* NAME=WORD, for each word of the command line of each */
-	int64_t plugin_timeout; /* how long one may be silent, or late */
+	int64_t plugin_timeout; /* how long a plug-in may be silent, or overrun a timeout */
 };
 
 void sandbox_options_release(struct sandbox_options *options);

@@ -53,7 +53,7 @@ static _Noreturn void serve_cli(const struct sandbox_options *options, const cha
 	struct buf text = { 0 };
 	struct error err;
 
-	/* Whoever reads the CLI's output need not wait for the plug-in to clear up. */
+	/* Let go of the CLI's output, so that its reader need not wait for the plug-in to exit. */
 	if (dup2(connection, STDIN_FILENO) < 0 || dup2(connection, STDOUT_FILENO) < 0)
 		_exit(1);
 	closefrom(STDERR_FILENO + 1);

@@ -1,7 +1,7 @@
 /*
- * Providers that are programs of their own: an operator's plug-ins, and any of ours that needs more
- * than the runner may link. docs/reference/plugins.md gives the protocol. Their command lines are
- * the `plugins` of struct sandbox_options.
+ * Providers that are programs of their own: an operator's plug-ins, and any of ours that needs
+ * libraries which the runner does not link. The manual's page on plug-ins gives the protocol. Their
+ * command lines are the `plugins` of struct sandbox_options.
  */
 #pragma once
 
@@ -12,8 +12,8 @@
 bool plugin_exists(const struct list *plugins, const char *name);
 
 /*
- * For the CLI: starts a process that takes a job, and sees it through the plug-in `name`. What that
- * says on its standard error is shown on ours.
+ * For the CLI: starts a process that takes a job, and runs it through the plug-in `name`. The
+ * plug-in's standard error is shown on ours.
  */
 int plugin_start(const struct sandbox_options *options, const char *name, struct sandbox *sandbox,
 		 struct error *err);

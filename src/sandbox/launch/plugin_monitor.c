@@ -12,7 +12,10 @@
 #include "base/units.h"
 #include "job/result.h"
 
-/* To end a cancelled job, or to clear up. The service waits a little longer than this. */
+/*
+ * The longest that a plug-in gets to end a cancelled job, or to clear up. The service waits a
+ * little longer than this.
+ */
 #define MAX_GRACE (20 * SECOND)
 
 struct plugin_monitor {
@@ -24,8 +27,8 @@ struct plugin_monitor {
 	struct result result;
 	bool cancelled;
 	int64_t timeout, grace;
-	int64_t next_due; /* the next sign of life, or the end of the step that is running */
-	int64_t end_due;  /* job-ended */
+	int64_t next_due; /* the deadline for any output, or for the running step to end */
+	int64_t end_due;  /* the deadline for job-ended */
 };
 
 static void cancel(struct plugin_monitor *monitor)
@@ -121,7 +124,9 @@ static int check_time(const struct plugin_monitor *monitor, struct error *err)
 			 duration_text(monitor->timeout).text);
 }
 
-/* Fails if the plug-in does not end the job. The message then lacks its subject. */
+/*
+ * Fails if the plug-in does not end the job. The message is written to follow the plug-in's name.
+ */
 static int relay_events(struct plugin_monitor *monitor, struct error *err)
 {
 	struct plugin_process *process = &monitor->process;
@@ -154,8 +159,8 @@ static int relay_events(struct plugin_monitor *monitor, struct error *err)
 }
 
 /*
- * A plug-in may have begun what it had no time to report. So the job counts as not started only if
- * we get every byte of it back.
+ * A plug-in may have started a command that it had no time to report. So the job counts as not
+ * started only if the plug-in has read none of it.
  */
 static void end_with_fault(struct plugin_monitor *monitor, const struct error *fault)
 {
@@ -173,7 +178,10 @@ static void end_with_fault(struct plugin_monitor *monitor, const struct error *f
 	forward_events(monitor, &events);
 }
 
-/* Nobody else would kill a plug-in that hangs, so what would end this process only cancels. */
+/*
+ * Makes SIGTERM, and the death of our parent, cancel the job instead of ending this process. No
+ * other process would kill a plug-in that hangs.
+ */
 static int catch_termination(void)
 {
 	sigset_t set;

@@ -105,8 +105,8 @@ size_t plugin_drain_input(struct plugin_process *process)
 }
 
 /*
- * Listens until it has exited and its helpers have let go of its standard error. It is left
- * unreaped, so that its id still names its group. `info` has no pid if it is still running.
+ * Reads its standard error until it has exited and its children have closed that too. It is not
+ * reaped, so that its pid still names its process group. `info` has no pid if it is still running.
  */
 static void await_exit(struct plugin_process *process, int64_t timeout, siginfo_t *info)
 {

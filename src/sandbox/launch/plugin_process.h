@@ -10,7 +10,7 @@
 struct plugin_call {
 	const char *name;
 	struct list argv;
-	int64_t timeout; /* how long it may be silent, or late */
+	int64_t timeout; /* how long it may be silent, or overrun a timeout */
 
 	/* Gets each line of its standard error, without control characters. */
 	void (*on_error_line)(const char *name, const char *line);
@@ -20,7 +20,7 @@ struct plugin_process {
 	const struct plugin_call *call;
 	pid_t pid;
 	int input, events, errors; /* our ends of its standard streams; -1 once closed */
-	int unread;                /* its own end of `input` */
+	int unread;                /* the reading end of `input`, kept for plugin_drain_input() */
 	struct buf line;
 	char *last_error_line;
 };
@@ -31,10 +31,13 @@ int plugin_spawn(const struct plugin_call *call, struct plugin_process *process,
 /* Call when `errors` is readable. */
 void plugin_read_errors(struct plugin_process *process);
 
-/* Closes its input, and takes back what it has not read. Returns how many bytes that is. */
+/* Closes its input, and empties that pipe. Returns how many bytes the plug-in had not read. */
 size_t plugin_drain_input(struct plugin_process *process);
 
-/* For one whose events have stopped: how it ended, as in "exited with 3". The caller frees it. */
+/*
+ * Call once its events have stopped. Says how it ended, as in "exited with 3". The caller frees the
+ * text.
+ */
 char *plugin_describe_exit(struct plugin_process *process);
 
 /* Hangs up, gives it `grace` to clear up, and then kills its process group. */

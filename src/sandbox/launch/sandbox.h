@@ -20,7 +20,7 @@ struct sandbox {
 	 */
 	int fd;
 
-	struct seed seed; /* if its starter hands one over, that lasts until it is released */
+	struct seed seed; /* optional; it is released with the sandbox */
 };
 
 #define auto_sandbox auto_with(sandbox_release)

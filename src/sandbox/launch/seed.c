@@ -12,12 +12,16 @@
 #include "supervisor/copy.h"
 #include "supervisor/walk.h"
 
-/* These scratch directories have a parent of their own, as they have no cgroups to clear away. */
+/*
+ * These scratch directories have no cgroups, so they must not share a parent with supervisors'
+ * ones, whose cgroups a sweep from here would leave behind.
+ */
 #define SCRATCH_PARENT "seeds"
 
 /*
- * All that is taken from a repository, as patterns. That leaves out its hooks, and the state of its
- * other worktrees. Objects come last, so that there are some for any ref that is written meanwhile.
+ * Patterns for all that is copied from a repository. They leave out its hooks, and the state of its
+ * other worktrees. Objects come last, so that a ref which is written during the copy still finds
+ * its objects.
  */
 #define WORKTREE_PARTS                                                                             \
 	"HEAD *_HEAD AUTO_MERGE MERGE_* BISECT_* index sharedindex.* config.worktree "             \
@@ -97,7 +101,9 @@ static int copy_repository(struct copy *copy, const struct git_link *link, int t
 	return copy_parts(copy, link->git_dir, WORKTREE_REFS, to, err);
 }
 
-/* The last value of a key is the one that counts. */
+/*
+ * Points the copy's configuration at the copy. Appending is enough, as a key's last value counts.
+ */
 static int set_worktree(int git_dir, struct error *err)
 {
 	static const char *const files[] = { "config", "config.worktree" };

@@ -26,7 +26,7 @@
 #define FETCH_TIMEOUT (30 * MINUTE)
 #define FETCH_PROCESSES 256
 
-/* So that all of git's complaint fits in an error's message. */
+/* This is small enough for all of git's output to fit in an error's message. */
 #define FETCH_MAX_OUTPUT 800
 
 extern const char mirror_fetch_script[];
@@ -47,8 +47,8 @@ bool mirror_parse_url(const char *url, char **origin, char **host)
 }
 
 /*
- * A shallow fetch cuts the history of every other commit that passes through its boundary. That
- * is harmless only among commits that want no history, so the rest share a mirror that has it all.
+ * A shallow fetch truncates the history of every other commit that passes through its boundary. So
+ * jobs that need no history share one shallow mirror, and all others share a full one.
  */
 static bool wants_no_history(const struct job *job)
 {
@@ -107,8 +107,8 @@ static int lock_directory(const char *path, int connection, struct error *err)
 }
 
 /*
- * A mirror has two locks, which do not affect each other. Whoever changes it holds flock(), and
- * whoever reads it a record lock, taken while holding the first.
+ * A mirror has two locks, which do not affect each other. A process that changes it holds flock().
+ * A process that reads it holds a record lock, which it takes while holding flock().
  */
 static int lock_mirror(const char *path, int connection, struct error *err)
 {
@@ -271,7 +271,10 @@ void mirror_release(struct mirror *mirror)
 	free_pointer(&mirror->path);
 }
 
-/* git writes HEAD once. Without one, the first fetch failed. */
+/*
+ * git writes HEAD once, so that gives the mirror's age. If the first fetch failed there is no HEAD,
+ * and the directory's own time is used.
+ */
 static bool is_older(int fd, int64_t cutoff)
 {
 	struct stat status;
@@ -289,7 +292,7 @@ static bool take_if_unused(int fd)
 	       reader.l_type == F_UNLCK;
 }
 
-/* It is renamed first, so that no job can meet half of it. */
+/* The mirror is renamed first, so that no job can find it partly removed. */
 static void prune(int parent, const char *name, int64_t cutoff)
 {
 	auto_close int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

@@ -7,7 +7,7 @@
 
 struct mirror {
 	char *path;
-	int fd; /* if there is a path: keeps it from being pruned */
+	int fd; /* valid if `path` is set; its lock keeps the mirror from being pruned */
 };
 
 /*

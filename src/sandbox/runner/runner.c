@@ -23,10 +23,13 @@
 #include "supervisor/process.h"
 #include "supervisor/remedy.h"
 
-/* By then a quick job's result is stored, without having shared the processors with the warming. */
+/*
+ * Milliseconds to wait before replacing a session that has taken a job. A quick job's result is
+ * stored by then, so it does not compete for the processors with building the next sandbox.
+ */
 #define REFILL_DELAY 8
 
-/* After a session could not be made, or died before it had work. */
+/* Milliseconds to wait after a session could not be started, or died while idle. */
 #define REFILL_BACKOFF 200
 
 #define SHUTDOWN_TIMEOUT (30 * SECOND)
@@ -131,7 +134,7 @@ static void mark_busy_sessions(struct runner *runner)
 	}
 }
 
-/* Orphans and the drivers of snippets come here too. Returns whether any child is left. */
+/* Also reaps orphans and the drivers of snippets. Returns whether any child is left. */
 static bool reap_children(struct runner *runner)
 {
 	pid_t pid;

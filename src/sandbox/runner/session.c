@@ -23,7 +23,10 @@
 #include "wire/event.h"
 #include "wire/record.h"
 
-/* How long a session that has a connection may still pass for idle. */
+/*
+ * Milliseconds to wait for the start of an order, to see whether it is for a snippet. The runner
+ * counts the session as idle meanwhile.
+ */
 #define ORDER_TIMEOUT 100
 
 struct session {
@@ -190,8 +193,8 @@ static void refuse_job(int connection, const struct error *reason)
 }
 
 /*
- * Like fork(), if the connection brings a snippet, and otherwise -1. The child inherits a started
- * engine, and belongs to the runner, which outlives us and reaps it.
+ * If the connection brings a snippet, this is like fork(); otherwise it returns -1. The child
+ * inherits a started QuickJS. Its parent is the runner, which outlives us and reaps it.
  */
 static pid_t fork_for_snippet(int connection)
 {

@@ -16,7 +16,7 @@
 #define MAX_ID 64
 #define LOCK_RETRY_MS 2
 
-/* Above the ids that supervisors take for themselves, and as unallocated as those. */
+/* Workspaces' uids lie above those of supervisors, in the same range that systemd leaves unused. */
 #define FIRST_OWNER 0x71000000U
 #define OWNERS 0x1000000U
 #define NOBODY 65534U
@@ -90,7 +90,10 @@ void workspace_dir_release(struct workspace_dir *dir)
 	*dir = (struct workspace_dir){ 0 };
 }
 
-/* Its sandboxes run as this uid. In a container, root may have no such id to give. */
+/*
+ * The workspace's sandboxes will run as `owner`. In a container, root may have no such id to give,
+ * and uses nobody's.
+ */
 static int set_owner(const char *path, uint32_t owner)
 {
 	if (geteuid() != 0 || chown(path, owner, owner) == 0)

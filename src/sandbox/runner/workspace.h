@@ -1,7 +1,7 @@
 /*
- * A workspace's directory, STATE/workspaces/ID, as a session sees it. A driver opens it, takes the
- * turn, and keeps it open until its job has ended. The service may read and write files meanwhile,
- * and a link in them may lead anywhere: reach them only with openat2() and RESOLVE_BENEATH.
+ * A workspace's directory, STATE/workspaces/ID, as a session sees it. A driver opens it, locks it,
+ * and keeps it open until its job has ended. The service may read and write files meanwhile, and a
+ * link among them may lead anywhere: reach them only with openat2() and RESOLVE_BENEATH.
  */
 #pragma once
 
@@ -29,7 +29,7 @@ int workspace_dir_open(const struct sandbox_options *options, const struct order
 		       struct workspace_dir *dir, struct error *err);
 
 /*
- * Waits until no other job has the workspace, and has it until it is released. Gives up, with the
+ * Waits until no other job has the workspace, and locks it until it is released. Gives up, with the
  * error "cancelled", if the peer of `connection` stops sending.
  */
 int workspace_dir_lock(const struct workspace_dir *dir, int connection, struct error *err);
@@ -48,6 +48,6 @@ void workspace_dir_release(struct workspace_dir *dir);
 int workspace_dir_create(const struct sandbox_options *options, const struct order *order,
 			 struct error *err);
 
-/* Waits for the turn first. One that does not exist is no error. */
+/* Waits for the workspace's lock first. It is no error if the workspace does not exist. */
 int workspace_dir_destroy(const struct sandbox_options *options, const struct order *order,
 			  int connection, struct error *err);

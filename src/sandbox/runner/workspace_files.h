@@ -4,7 +4,10 @@
 #include "base/list.h"
 #include "runner/workspace.h"
 
-/* Carries out the order's action, and answers it. The process may start no sandbox afterwards. */
+/*
+ * Carries out the order's action, and answers it. This may move the process into a user namespace,
+ * so it must start no sandbox afterwards.
+ */
 void workspace_serve(const struct sandbox_options *options, const struct order *order,
 		     int connection);
 
@@ -24,6 +27,6 @@ int files_split(const char *path, struct list *parts, struct error *err);
 /* Opens a path, following only links that stay in the workspace. On failure, errno says why. */
 int files_open(const struct workspace_dir *dir, const char *path, int flags);
 
-/* Makes errno into the error that callers see. Worth -1. */
+/* Makes errno into the error that callers see. Evaluates to -1. */
 #define files_error(err, path) (files_explain(err, path), -1)
 void files_explain(struct error *err, const char *path);

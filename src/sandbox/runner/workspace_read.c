@@ -61,7 +61,7 @@ static int send_file(int fd, const char *path, const struct stat *status, int64_
 	if (entry_send(connection, &entry, err) == 0 &&
 	    entry_copy(fd, connection, entry.size - offset, err) == 0)
 		return 0;
-	/* Anything more would be taken for the rest of the file. */
+	/* End the stream, since the peer would take anything more for the rest of the file. */
 	shutdown(connection, SHUT_WR);
 	return -1;
 }

@@ -25,7 +25,7 @@ struct upload {
 	int connection;
 	int root;       /* of the new tree */
 	int64_t room;   /* how much the workspace may still grow */
-	int64_t budget; /* how much may still come, whatever it replaces */
+	int64_t budget; /* how much may still be uploaded, even to replace files */
 };
 
 /* Where an entry goes in the new tree. */

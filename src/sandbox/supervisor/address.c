@@ -17,7 +17,7 @@ static const struct address_block special_ipv4[] = {
 	{ { 10 }, 8 },                /* private */
 	{ { 100, 64 }, 10 },          /* carrier-grade NAT, and private overlays */
 	{ { 127 }, 8 },               /* loopback */
-	{ { 168, 63, 129, 16 }, 32 }, /* Azure's host agent, which every Actions runner can reach */
+	{ { 168, 63, 129, 16 }, 32 }, /* Azure's host agent, reachable from Actions */
 	{ { 169, 254 }, 16 },         /* link-local, with the clouds' metadata services */
 	{ { 172, 16 }, 12 },          /* private */
 	{ { 192, 0, 0 }, 24 },        /* protocol assignments */
@@ -30,7 +30,7 @@ static const struct address_block special_ipv4[] = {
 	{ { 224 }, 3 },               /* multicast, reserved and broadcast */
 };
 
-/* Within global unicast. Nothing outside that is public at all. */
+/* The exceptions within global unicast. No address outside global unicast is public. */
 static const struct address_block special_ipv6[] = {
 	{ { 0x20, 0x01 }, 23 },             /* protocol assignments, with Teredo */
 	{ { 0x20, 0x01, 0x0d, 0xb8 }, 32 }, /* documentation */
@@ -96,7 +96,10 @@ static bool from_socket(const struct sockaddr *given, struct in6_addr *address)
 	return true;
 }
 
-/* An address from DHCPv6 comes with a prefix of 128 bits, though its link has one of 64. */
+/*
+ * Compares at most 64 bits of an IPv6 prefix, because an address from DHCPv6 comes with a prefix of
+ * 128 bits although its link has one of 64.
+ */
 static bool in_subnet(const struct in6_addr *address, const struct sockaddr *member,
 		      const struct sockaddr *netmask)
 {

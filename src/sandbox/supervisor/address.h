@@ -1,4 +1,4 @@
-/* Which addresses the proxy may dial. IPv4 ones are held in their mapped IPv6 form. */
+/* Which addresses the proxy may connect to. An IPv4 address is held in its mapped IPv6 form. */
 #pragma once
 
 #include <ifaddrs.h>
@@ -11,8 +11,8 @@ bool address_parse(const char *text, struct in6_addr *address);
 /* Whether it belongs to the public internet, and leads nowhere else by translation or a tunnel. */
 bool address_is_public(const struct in6_addr *address);
 
-/* Whether one of the `interfaces` has it, or has it as a neighbour. */
+/* Whether the address belongs to one of the `interfaces`, or is in the subnet of one. */
 bool address_is_on_link(const struct in6_addr *address, const struct ifaddrs *interfaces);
 
-/* The same, for this machine's interfaces. True, too, if they cannot be found out. */
+/* The same, for this machine's interfaces. It is also true if they cannot be listed. */
 bool address_is_local(const struct in6_addr *address);

@@ -39,7 +39,7 @@ static int cgroup_write(const char *dir, const char *file, const char *text, str
 	return 0;
 }
 
-/* A file that cannot be read has no words. */
+/* Splits a file into words. It adds none if the file cannot be read. */
 static void read_words(const char *dir, const char *file, struct list *words)
 {
 	auto_free char *path = xasprintf("%s/%s", dir, file);
@@ -101,7 +101,11 @@ static int pass_controllers_on(const char *dir, struct error *err)
 	return cgroup_write(dir, "cgroup.subtree_control", "+memory +pids", err);
 }
 
-/* Other supervisors may be doing the same, and the processes may fork as they are moved. */
+/*
+ * Enables the controllers for the children of `dir`, which requires first moving all of its
+ * processes into a child. It retries, because other supervisors may be doing the same, and the
+ * processes may fork as they are moved.
+ */
 static int move_processes_to_child(const char *dir, struct error *err)
 {
 	auto_free char *host = xasprintf("%s" CGROUP_HOST, dir);

@@ -12,13 +12,13 @@ enum controller {
 	CONTROLLERS
 };
 
-/* Where cgroups may be made. All zeros is nowhere. */
+/* The directories in which cgroups may be made. All zeros means that there are none. */
 struct cgroup_base {
 	int version;
 	char *paths[CONTROLLERS];
 };
 
-/* One step's. All zeros is none, which limits nothing and has met no limit. */
+/* One step's cgroup. All zeros is no cgroup, which limits nothing and never reports a limit met. */
 struct cgroup {
 	int version;
 	char *paths[CONTROLLERS];
@@ -50,10 +50,10 @@ int cgroup_limit(const struct cgroup *cgroup, int64_t memory_bytes, int64_t proc
 /* Whether the kernel has killed a process for memory, or refused to make one. */
 bool cgroup_limit_met(const struct cgroup *cgroup, enum controller controller);
 
-/* Whether someone else has removed it, as an engine does when its container dies. */
+/* Whether someone else has removed the cgroup, as Docker does when its container dies. */
 bool cgroup_is_gone(const struct cgroup *cgroup);
 
 void cgroup_release(struct cgroup *cgroup);
 
-/* Waits a little for dying processes. False if the cgroup is still there. */
+/* Removes the cgroup, waiting up to two seconds for dying processes. False if it is still there. */
 bool cgroup_remove(const struct cgroup_base *base, const char *name);

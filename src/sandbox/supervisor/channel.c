@@ -12,7 +12,10 @@
 #include "base/message.h"
 #include "wire/record.h"
 
-/* More than a step sends live under the default limits, so that no reader slows such a step. */
+/*
+ * This is more than a step sends while it runs under the default limits, so a slow reader does not
+ * slow such a step.
+ */
 #define CHANNEL_MAX_PENDING ((size_t)9 << 20)
 
 /* How long a cancelled job waits for a reader that takes nothing. */
@@ -175,7 +178,7 @@ void channel_wait(struct channel *channel, struct pollfd *watched, size_t count,
 	int64_t wait = until - monotonic_ms();
 
 	write_pending(channel);
-	/* The caller may be waiting for just that. */
+	/* Do not sleep if the queue has just emptied, since the caller may be waiting for that. */
 	if (wait < 0 || (backed_up && !unwritten(channel)))
 		wait = 0;
 	all[WATCH_SIGNALS] = (struct pollfd){ live ? channel->signals : -1, POLLIN, 0 };

@@ -1,6 +1,7 @@
 /*
- * The supervisor's tie to whoever started it: the job comes in, events go out, and a cancellation
- * may come at any time. Writing never blocks, so a slow reader cannot hold up a timeout.
+ * The supervisor's connection to whoever started it: the job comes in, events go out, and a
+ * cancellation may come at any time. Writing never blocks, so a slow reader cannot hold up a
+ * timeout.
  */
 #pragma once
 
@@ -31,13 +32,13 @@ struct channel {
 /* From here on, SIGINT, SIGTERM and SIGHUP only make the descriptor that it returns readable. */
 int channel_catch_signals(void);
 
-/* Those signals then set `cancelled`. */
+/* Calls channel_catch_signals(), so that those signals set `cancelled`. */
 int channel_open(struct channel *channel, const struct flags *flags, struct error *err);
 
 /* Release `job` whether or not this succeeds. */
 int channel_receive(struct channel *channel, struct job *job, struct error *err);
 
-/* Numbers the event and queues it. It leaves with the next wait. */
+/* Numbers the event and queues it. The next channel_wait() writes it. */
 void channel_emit(struct channel *channel, struct event event);
 
 /* Whether so much is queued that the caller should stop making more. */

@@ -8,7 +8,7 @@
 #define CILOG_RECENT_BYTES 8192
 #define CILOG_RECENT_LINES 40
 
-/* Past this, the summary gives endings without output. */
+/* Once the summary is this long, it says how each step ended but quotes no more output. */
 #define CILOG_MAX_QUOTED ((size_t)1 << 20)
 
 void cilog_begin(struct buf *out)
@@ -35,8 +35,9 @@ static size_t escape_length(const char *text, size_t len)
 }
 
 /*
- * The runner obeys "::" only at the start of a line, but "##[" anywhere, and its search may pass
- * over invisible characters. So nothing but ASCII is kept, and the check is on what has been kept.
+ * Actions takes "::" for a command only at the start of a line, but "##[" anywhere, and its search
+ * may skip invisible characters. So only ASCII is kept, and "#[" is looked for in what has been
+ * kept.
  */
 void cilog_quote(struct buf *out, const char *prefix, const char *text, size_t len)
 {

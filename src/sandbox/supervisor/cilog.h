@@ -1,6 +1,7 @@
 /*
- * Events as a CI log: frames for the program that will read them back, inside a fold, and then a
- * summary for people. A command's bytes appear only as hex, or in a line made by cilog_quote().
+ * Writes events as a log for Actions. Encoded frames come first, in a collapsed group, for the
+ * service to read back. A summary for people follows. A command's bytes appear only as hex, or in a
+ * line made by cilog_quote().
  */
 #pragma once
 
@@ -25,8 +26,8 @@ void cilog_end(struct cilog *log, struct buf *out);
 void cilog_expect(struct cilog *log, const struct job *job);
 
 /*
- * Adds `prefix` and `text` as one line of printable ASCII, which neither the CI runner nor a frame
- * reader acts on. The prefix must show something other than a colon or a digit first.
+ * Adds `prefix` and `text` as one line of printable ASCII, which neither Actions nor a reader of
+ * frames will act on. The prefix's first visible character must be neither a colon nor a digit.
  */
 void cilog_quote(struct buf *out, const char *prefix, const char *text, size_t len);
 

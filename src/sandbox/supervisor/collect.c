@@ -25,7 +25,9 @@ struct search {
 	bool gave_up;
 };
 
-/* A link may lead anywhere in the jail, but not through /proc to what init has open. */
+/*
+ * Opens a file. Links may lead anywhere in the jail, but not through /proc to init's descriptors.
+ */
 static int open_plainly(const char *path)
 {
 	struct open_how how = { .flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
@@ -35,7 +37,10 @@ static int open_plainly(const char *path)
 
 	if (fd >= 0 || errno != ENOSYS)
 		return fd;
-	/* gVisor lacks that. This follows links by their text, which nothing is left to change. */
+	/*
+	 * gVisor lacks openat2. Resolving the path first is safe, as no process is left to change
+	 * it.
+	 */
 	real = realpath(path, NULL);
 	return real ? open(real, (int)how.flags | O_NOFOLLOW) : -1;
 }

@@ -26,11 +26,14 @@
 #define COMMAND_HOST_NAME "sandbox"
 #define COMMAND_MAX_FDS 65536
 
-/* As a shell has them. */
+/* The statuses that a shell gives. */
 #define EXIT_NOT_FOUND 127
 #define EXIT_NOT_EXECUTABLE 126
 
-/* With no address but 127.0.0.1, libc tells a program that asks that there is no IPv4 at all. */
+/*
+ * Brings up the loopback interface, with a second address. If 127.0.0.1 were the only one,
+ * getaddrinfo() with AI_ADDRCONFIG would decide that there is no IPv4.
+ */
 static int raise_loopback(void)
 {
 	auto_close int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
@@ -65,7 +68,7 @@ static int configure_namespaces(struct error *err)
 	return 0;
 }
 
-/* By the system call, because libc will not touch the signals that it keeps for itself. */
+/* Uses the system call directly, because libc refuses to reset the signals that it reserves. */
 static void reset_signals(void)
 {
 	const uint64_t by_default[4] = { 0 };
@@ -98,7 +101,7 @@ static int become_user(const struct inside *inside, struct error *err)
 	return configure_namespaces(err) < 0 ? -1 : process_set_sandbox_user(inside->identity, err);
 }
 
-/* Everything that can be done before the step is known. */
+/* Does all that can be done before the step is known, ending with the seccomp filter. */
 static int drop_privileges(const struct inside *inside, struct error *err)
 {
 	const int kept[] = { STDIN_FILENO, STDOUT_FILENO, inside->command_messages,
@@ -160,7 +163,10 @@ static int set_rlimits(const struct inside *inside, const struct job *job, struc
 	    lower_limit(RLIMIT_NOFILE, COMMAND_MAX_FDS) < 0 ||
 	    lower_limit(RLIMIT_FSIZE, job->max_tree_bytes) < 0)
 		return error_sys(err, "cannot set resource limits");
-	/* Init counts if it has our uid. RLIMIT_AS would stop any runtime that reserves a heap. */
+	/*
+	 * Init counts against RLIMIT_NPROC if it has our uid. Memory is limited by RLIMIT_DATA,
+	 * because RLIMIT_AS would stop any runtime that reserves a large heap.
+	 */
 	if (inside->rlimits &&
 	    (lower_limit(RLIMIT_NPROC, job->steps->processes + !inside->outer) < 0 ||
 	     lower_limit(RLIMIT_DATA, job->steps->memory_bytes) < 0))

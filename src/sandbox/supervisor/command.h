@@ -4,7 +4,8 @@
 #include "supervisor/inside.h"
 
 /*
- * It makes the cgroup namespace, once it is in its cgroup. It also makes the network namespace,
- * which takes as long as all of init's mounts, and sends that to `init` with MESSAGE_READY.
+ * Runs in the new process, which must already be in its cgroup, since it creates the cgroup
+ * namespace. It also creates the network namespace and sends that to `init` with MESSAGE_READY.
+ * That takes as long as all of init's mounts, so the two processes work in parallel.
  */
 _Noreturn void command_launch(const struct inside *inside, int init);

@@ -21,7 +21,10 @@ static void hide_path(struct confinement *confinement, const char *path)
 		list_add(&confinement->hidden, real);
 }
 
-/* For --keep. A machine has room for few such trees, so a new one replaces all others. */
+/*
+ * Makes the workspace for --keep if it is missing. An Actions machine has little disk space, so a
+ * new kept tree replaces all others.
+ */
 static int keep_workspace(struct confinement *confinement, struct error *err)
 {
 	const char *path = confinement->flags->workspace;
@@ -37,7 +40,7 @@ static int keep_workspace(struct confinement *confinement, struct error *err)
 			 JOB_MAIN_TREE, err);
 }
 
-/* Under root, a workspace's files have a uid of their own, which its sandboxes take on. */
+/* If we are root, a workspace's files have a uid of their own, and its sandboxes run as that. */
 static int open_workspace(struct confinement *confinement, struct error *err)
 {
 	const char *path = confinement->flags->workspace;
@@ -62,7 +65,10 @@ int confinement_open(struct confinement *confinement, const struct flags *flags,
 	*confinement = (struct confinement){ .flags = flags, .workspace = -1 };
 	if (flags->confine == CONFINE_OUTER && outer_check(err) < 0)
 		return -1;
-	/* sudo leaves a hard limit of 0, which only root can raise, and only outside a jail. */
+	/*
+	 * sudo leaves a hard limit of 0, which only root can raise, and only outside a jail.
+	 * Commands need NO_CORE_LIMIT, which is 1.
+	 */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ NO_CORE_LIMIT, NO_CORE_LIMIT });
 	if (read_file("/proc/self/mountinfo", &confinement->mounts, (size_t)64 << 20, err) < 0 ||
 	    identity_choose(&confinement->identity, flags->source_writable, err) < 0)

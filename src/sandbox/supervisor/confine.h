@@ -1,4 +1,4 @@
-/* What a supervisor settles once, for all of its jails: a user, cgroups and a scratch directory. */
+/* What a supervisor sets up once for all of its jails: a user, cgroups and a scratch directory. */
 #pragma once
 
 #include "base/buf.h"
@@ -11,8 +11,8 @@ struct confinement {
 	const struct flags *flags;
 	struct identity identity;
 	struct buf mounts;          /* /proc/self/mountinfo */
-	struct list hidden;         /* with no links in them */
-	struct cgroup_base cgroups; /* none, under rlimits */
+	struct list hidden;         /* paths to cover, with symbolic links resolved */
+	struct cgroup_base cgroups; /* all zeros if rlimits are used instead */
 	struct scratch scratch;
 	int workspace; /* the directory given as --workspace, or -1 */
 };

@@ -15,7 +15,7 @@
 #include "supervisor/seccomp.h"
 #include "supervisor/step_message.h"
 
-/* From the start of a container to its call. */
+/* How long a container that has started may take to connect to us. */
 #define CONTAINER_START_TIMEOUT (10 * SECOND)
 
 static int share_text(struct shares *shares, const char *scratch, const char *at, const char *text,
@@ -30,7 +30,7 @@ static int share_text(struct shares *shares, const char *scratch, const char *at
 	return shares_add(shares, path, at, err) ? 0 : -1;
 }
 
-/* No image has a name for the sandbox's user. */
+/* Supplies /etc/passwd, group and hosts, since no image has an entry for the sandbox's user. */
 static int share_names(struct inside *inside, const char *scratch, struct error *err)
 {
 	const struct identity *user = inside->identity;
@@ -54,7 +54,10 @@ static int share_program(struct shares *shares, struct error *err)
 	return shares_add(shares, program, CONTAINER_PROGRAM, err) ? 0 : -1;
 }
 
-/* Returns the socket that the container is to call. The scratch directory guards it. */
+/*
+ * Returns the socket that the container will connect to. Anyone may write to it, but only we can
+ * enter the scratch directory that holds it.
+ */
 static int share_socket(struct shares *shares, const char *scratch, struct error *err)
 {
 	auto_free char *path = xasprintf("%s/socket", scratch);
@@ -69,11 +72,10 @@ static int share_socket(struct shares *shares, const char *scratch, struct error
 
 static int fail_without_reply(struct error *err)
 {
-	return error_set(
-		err, ERR_CONTAINER_FAILED,
-		"the container did not call back; ranproof-supervisor must be a static "
-		"program, the engine on this machine, and a runtime with a kernel of its own "
-		"named in 'docker.runtime'");
+	return error_set(err, ERR_CONTAINER_FAILED,
+			 "the container did not call back; ranproof-supervisor must be a static "
+			 "program, Docker on this machine, and a runtime with a kernel of its own "
+			 "named in 'docker.runtime'");
 }
 
 static bool await_container(int socket)
@@ -86,7 +88,10 @@ static bool has_file(int dir, const char *name)
 	return dir >= 0 && faccessat(dir, name, R_OK, 0) == 0;
 }
 
-/* Without the counters, a step that lost a process for want of memory could pass. */
+/*
+ * Receives the directories of the container's cgroup. It is an error if they lack the counters,
+ * because a step could then pass after one of its processes was killed for lack of memory.
+ */
 static int receive_cgroup(int kill_fd, struct cgroup *cgroup, struct error *err)
 {
 	int *dirs = cgroup->entries;
@@ -123,7 +128,7 @@ static int start_on_our_kernel(struct jail *jail, const char *scratch, struct in
 	return receive_cgroup(jail->kill_fd, &jail->cgroup, err);
 }
 
-/* It reads what the container wrote, so it has no privilege, and no network. */
+/* This process parses what the container writes, so it has no privilege and no network. */
 static _Noreturn void outer_mux_main(const struct fd_mux_transport *transport,
 				     const struct identity *identity, int kill_fd)
 {

@@ -35,8 +35,9 @@ static int connect_to_supervisor(struct inside *inside, struct error *err)
 }
 
 /*
- * The command must own the pipes that it makes, so it takes that effective uid, which comes first
- * in the stream. Its real one stays root's, where no signal from the jail can reach it.
+ * The command must own the pipes that this process makes, so this takes the command's uid as its
+ * effective uid. That uid is the first thing in the stream. The real uid stays root's, so that no
+ * process in the jail can signal this one.
  */
 static _Noreturn void inner_mux_main(int kill_fd)
 {
@@ -49,7 +50,10 @@ static _Noreturn void inner_mux_main(int kill_fd)
 	fd_mux_main(&transport, kill_fd);
 }
 
-/* As it sends no signal when it exits, init does not wait for it with the command's processes. */
+/*
+ * The multiplexer is cloned with no exit signal, so that init's waitpid() does not wait for it
+ * along with the command's processes.
+ */
 static int start_inner_mux(struct inside *inside, struct error *err)
 {
 	auto_close int theirs = -1;
@@ -79,7 +83,10 @@ static int receive_fds(struct inside *inside, struct identity *identity, struct 
 	return 0;
 }
 
-/* The ferry brings it as a pipe, and two processes have to read it. */
+/*
+ * Copies the step's description into a file in memory. The multiplexer delivers it as a pipe, which
+ * can be read only once, and both init and the command need it.
+ */
 static int buffer_step_spec(struct inside *inside, struct error *err)
 {
 	auto_close int multiplexed = steal_fd(&inside->step_spec);

@@ -1,4 +1,4 @@
-/* A container's first process, and what that expects. container.h is the outside. */
+/* The first process of a container. container.h is the supervisor's side. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,10 +8,10 @@
 #define CONTAINER_FLAG "--contained"
 #define CONTAINER_MUX_FLAG "--ferried"
 
-/* What init needs until it has changed user. Commands get none of them. */
+/* The capabilities that init needs until it has changed user. Commands get none of them. */
 #define CONTAINER_CAPABILITIES "SETUID SETGID SETPCAP NET_ADMIN DAC_READ_SEARCH"
 
-/* Where it calls back, unless it has a ferry. */
+/* The socket on which it connects to the supervisor, unless descriptors are multiplexed. */
 #define CONTAINER_SOCKET "/.ranproof/socket"
 
 /* The descriptors of a `struct inside`, in the order in which they pass over that socket. */

@@ -14,7 +14,7 @@
 #define COPY_CHUNK ((off_t)16 << 20)
 #define COPY_ENTRIES_UNCHECKED 128
 
-/* One name in two directories. */
+/* An entry to copy: the source and target directories, and its name in both. */
 struct copy_entry {
 	int from, to;
 	const char *name;
@@ -63,7 +63,7 @@ static int copy_regular(struct copy *copy, const struct copy_entry *entry, struc
 	for (off_t left = entry->status.st_size; left > 0 && moved > 0; left -= moved) {
 		size_t len = (size_t)MIN(left, COPY_CHUNK);
 
-		/* The first shares blocks where it can, but works only within a file system. */
+		/* copy_file_range shares blocks, but works only within one file system. */
 		moved = copy_file_range(from, NULL, to, NULL, len, 0);
 		if (moved < 0)
 			moved = sendfile(to, from, NULL, len);
@@ -113,7 +113,7 @@ static int copy_subdirectory(struct copy *copy, const struct copy_entry *entry, 
 	if (to < 0)
 		return error_sys(err, "'%s'", entry->name);
 	if (copy_contents(copy, from, to, depth + 1, err) < 0) {
-		/* Makes the quoted name of a file into its path. */
+		/* The message starts with a quoted name. Put our directory before it. */
 		if (err->message[0] == '\'')
 			error_fill(err, code_from_text(err->code), 0, "'%s/%s", entry->name,
 				   err->message + 1);
@@ -124,7 +124,10 @@ static int copy_subdirectory(struct copy *copy, const struct copy_entry *entry, 
 	return 0;
 }
 
-/* A command can move or link into its tree what it cannot read, and the copy would be its own. */
+/*
+ * With no mount namespace, a command can move or hard-link into its tree a file that it may not
+ * read. A copy would belong to the command's user, and so reveal the contents.
+ */
 static bool is_private_to_another(const struct copy *copy, const struct stat *status)
 {
 	mode_t needed = S_ISDIR(status->st_mode) ? S_IROTH | S_IXOTH : S_IROTH;

@@ -12,7 +12,7 @@ struct copy {
 	int64_t deadline;        /* passing it is "job_timed_out" */
 	int64_t budget;          /* using more bytes is "tree_too_large" */
 	struct stat left_out;    /* a directory not to enter: the one that the copy is in */
-	bool exposed;            /* the tree's command could reach the machine's other files */
+	bool exposed;            /* the tree's command ran with no mount namespace */
 	unsigned entries;
 };
 

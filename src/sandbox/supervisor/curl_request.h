@@ -7,13 +7,13 @@
 
 #include "base/buf.h"
 
-/* With `output` -1, it is idle. Times are monotonic. */
+/* It is idle while `output` is -1. Times are from monotonic_ms(). */
 struct curl_request {
 	pid_t pid;
 	int output;
 	struct buf reply;
-	int64_t failing_since; /* or 0 if the last request had an answer that is final */
-	int64_t retry_at;      /* after a failure */
+	int64_t failing_since; /* when failures began; 0 after a final answer */
+	int64_t retry_at;      /* the earliest time to try again after a failure */
 };
 
 bool curl_request_is_ready(const struct curl_request *request);
@@ -23,8 +23,8 @@ void curl_request_send(struct curl_request *request, const char *url, const char
 		       const char *body, size_t len);
 
 /*
- * Call when `output` can be read. Returns the status once `reply` is whole; or 0 until then, and
- * for a failure that is worth another try.
+ * Call when `output` can be read. Returns the HTTP status once `reply` is whole. Returns 0 until
+ * then, and also after a failure that is worth another try.
  */
 int curl_request_receive(struct curl_request *request);
 

@@ -22,7 +22,10 @@ static bool has_mark(const char *dir, const char *name)
 	return getxattr(dir, name, &value, 1) == 1 && value == '1';
 }
 
-/* It has no parent to be seen, yet has a file that the machine's own root lacks. */
+/*
+ * The root of a cgroup namespace has no visible parent, but has the file cgroup.type, which the
+ * machine's real root lacks.
+ */
 static bool is_container_root(const char *dir)
 {
 	return exists_in(dir, "cgroup.type") && !exists_in(dir, "../cgroup.procs");
@@ -37,7 +40,10 @@ static bool trim_to_unit(char *dir)
 	return false;
 }
 
-/* A user's own manager marks nothing, but keeps a file for each unit that systemd-run makes. */
+/*
+ * A user's own systemd sets no extended attribute, but keeps a file for each unit that systemd-run
+ * makes.
+ */
 static bool delegated_by_user(const char *uid, const char *unit)
 {
 	auto_free char *path = xasprintf("/run/user/%.*s/systemd/transient%s",
@@ -62,6 +68,6 @@ bool delegation_granted(const char *dir)
 	manager = strstr(unit, USER_MANAGER);
 	if (manager)
 		return delegated_by_user(manager + strlen(USER_MANAGER), unit);
-	/* An older systemd sets no mark that a user can read, but chowns what it delegates. */
+	/* An older systemd sets no attribute that a user can read, but chowns what it delegates. */
 	return geteuid() != 0 && stat(unit, &status) == 0 && status.st_uid == geteuid();
 }

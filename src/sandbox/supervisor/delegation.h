@@ -1,7 +1,7 @@
 /*
- * Which cgroups of version 2 are ours to use. Being able to write one is not enough: systemd stops
- * a whole unit that it has not delegated, such as a terminal, when any process in it is killed for
- * memory.
+ * Decides which cgroups of version 2 we may use. Being able to write to one is not enough: if a
+ * process is killed for lack of memory in a unit that systemd has not delegated, such as a
+ * terminal, systemd stops the whole unit.
  */
 #pragma once
 

@@ -7,12 +7,12 @@
 
 struct egress {
 	const struct list *allowed; /* the step's patterns */
-	/* The operator's names. Patterns among them match nothing. */
+	/* The hosts that the operator allows to have private addresses. Wildcards match nothing. */
 	const struct list *private_hosts;
 };
 
 /*
- * Returns a connected socket. The name is looked up once, and only if it is allowed; the addresses
- * that were checked are the ones dialled. The error is "denied", "unresolved" or "unreachable".
+ * Returns a connected socket. The name is looked up once, and only if it is allowed, and we connect
+ * to the very addresses that were checked. The error is "denied", "unresolved" or "unreachable".
  */
 int dial_host(const struct egress *egress, const struct host *host, struct error *err);

@@ -41,7 +41,7 @@ static void assign_variable(struct list *env, const char *assignment)
 		list_add(env, assignment);
 }
 
-/* Whether the operator has named a private host that starts this way. */
+/* Whether the name of one of the operator's private hosts begins with `start`. */
 static bool names_private_host(const struct job *job, const char *start)
 {
 	for (size_t i = 0; i < job->private_hosts.len; i++) {
@@ -54,7 +54,10 @@ static bool names_private_host(const struct job *job, const char *start)
 	return false;
 }
 
-/* The sandbox's own loopback is reached directly, unless the operator has named the host's. */
+/*
+ * Loopback names bypass the proxy, and so mean the sandbox itself. One that the operator has listed
+ * as a private host goes through the proxy instead, and so means the machine.
+ */
 static void add_proxy_settings(struct list *env, const struct job *job)
 {
 	auto_list struct list direct = { 0 };
@@ -93,7 +96,10 @@ static void put_first_on_path(struct list *env, const struct list *dirs)
 	*slot = xasprintf("PATH=%s:%s", joined, old + strlen("PATH="));
 }
 
-/* A setup step sees /source, and is believed, so it must not run what a command has left. */
+/*
+ * A setup step sees /source and its result is trusted, so its PATH leaves out the home directory,
+ * where an earlier command could have put a program.
+ */
 static void add_machine_path(struct list *env, const struct list *dirs, const struct step *step)
 {
 	auto_list struct list trusted = { 0 };

@@ -1,4 +1,4 @@
-/* The kinds of descriptor that a ferry can carry, and their stand-ins at its other end. */
+/* The kinds of descriptor that fd_mux.h can carry, and how each is recreated at the other end. */
 #pragma once
 
 enum fd_kind {
@@ -7,17 +7,17 @@ enum fd_kind {
 	FD_KIND_STREAM,
 	FD_KIND_PACKETS,
 	FD_KIND_LISTENER,
-	/* For a listener: the ferry connects to it, and another process accepts. */
+	/* A recreated listener: the multiplexer connects to it, and another process accepts. */
 	FD_KIND_CONNECT_TARGET,
 };
 
 enum fd_kind fd_kind_of(int fd);
 
-/* The kind of the ferry's own end of a stand-in for `kind`. */
+/* The kind of the end that the multiplexer keeps when it recreates a descriptor of `kind`. */
 enum fd_kind fd_kind_opposite(enum fd_kind kind);
 
-/* Makes a stand-in, *theirs, for a descriptor of this kind. Returns the ferry's end, or -1. */
+/* Makes a descriptor of this kind in *theirs. Returns the end that the multiplexer keeps, or -1. */
 int fd_kind_recreate(enum fd_kind kind, int *theirs);
 
-/* Returns a new connection to a stand-in for a listener, or -1. */
+/* Returns a new connection to a recreated listener, or -1. */
 int fd_kind_connect(int target);

@@ -16,16 +16,22 @@
 
 #define MUX_CHUNK ((size_t)64 << 10)
 
-/* From here on, connections and data wait their turn. No honest peer reaches the other limits. */
+/*
+ * At the BUSY limits we stop accepting connections and reading data until there is room again. Only
+ * a peer that breaks the protocol can reach the MAX limits.
+ */
 #define MUX_BUSY_FDS 512
 #define MUX_BUSY_UNSENT (64 * MUX_CHUNK)
 #define MUX_MAX_FDS 2048
 #define MUX_MAX_UNSENT (2 * MUX_BUSY_UNSENT)
 
-/* A line has at most one MUX_DATA under way in each direction, so that none holds up another. */
+/*
+ * Each descriptor has at most one MUX_DATA unacknowledged in each direction, so that a slow one
+ * cannot hold up the others.
+ */
 enum mux_packet_kind {
-	MUX_DATA,         /* with a descriptor of the kind `fd_kind`, if there is a `new_id` */
-	MUX_ACCEPTED,     /* the line is a listener, and has accepted `new_id` */
+	MUX_DATA,         /* if `new_id` is set, a descriptor of `fd_kind` comes with it */
+	MUX_ACCEPTED,     /* the listener `id` has accepted the connection `new_id` */
 	MUX_WRITTEN,      /* the last data has been written */
 	MUX_END,          /* no more data will be sent */
 	MUX_WRITE_FAILED, /* no more data can be written */
@@ -37,7 +43,7 @@ struct mux_packet {
 	uint32_t len; /* of the data that follows */
 };
 
-/* A descriptor here, joined to one at the other end. */
+/* A descriptor at this end. It is paired with the one that has the same id at the other end. */
 struct mux_fd {
 	uint32_t id;
 	int fd;
@@ -45,20 +51,20 @@ struct mux_fd {
 	bool reads, writes; /* it is closed once it does neither */
 	bool waiting;       /* for MUX_WRITTEN */
 	struct buf unwritten;
-	int attached_fd; /* to be sent with that, or -1 */
+	int attached_fd; /* a descriptor to send with `unwritten`, or -1 */
 };
 
 struct fd_mux {
 	const struct fd_mux_transport *transport;
 	struct buf raw, received, unsent;
-	struct mux_fd fds[MUX_MAX_FDS]; /* the first is the socket of notes */
+	struct mux_fd fds[MUX_MAX_FDS]; /* the first is the socket of step messages */
 	size_t count;
 	uint32_t last_id; /* odd at one end and even at the other */
 };
 
 static char mux_buffer[MUX_CHUNK];
 
-/* Ending is how a ferry reports any trouble: everything that it carried then hangs up. */
+/* The multiplexer reports any error by exiting, which closes every descriptor that it carried. */
 static void mux_require(bool condition)
 {
 	if (!condition)
@@ -249,7 +255,11 @@ static void mux_flush(struct fd_mux *mux)
 	buf_consume(&mux->unsent, len > 0 ? (size_t)len : 0);
 }
 
-/* The supervisor reads no more output once it has the note that the command has exited. */
+/*
+ * Whether to put off reading from a descriptor. Besides flow control, the inner end holds back
+ * messages while any pipe has undelivered data, because the supervisor stops reading output once it
+ * has MESSAGE_EXITED.
+ */
 static bool mux_must_wait(const struct fd_mux *mux, const struct mux_fd *entry)
 {
 	if (mux->unsent.len >= MUX_BUSY_UNSENT)

@@ -1,8 +1,8 @@
 /*
- * A ferry carries a socket of notes over a plain stream of bytes, to a kernel that cannot be handed
- * our descriptors. There is one at each end. A descriptor that is sent through the socket comes out
- * as a new one of its kind, and what then passes through that is carried too. A file comes out as a
- * pipe. Neither end trusts the other.
+ * The descriptor multiplexer carries a socket of step messages over a plain byte stream, to a
+ * kernel that cannot be handed our descriptors. One runs at each end. A descriptor that is sent
+ * through the socket comes out as a new one of the same kind, and the data that then passes through
+ * it is carried too. A file comes out as a pipe. Neither end trusts the other.
  */
 #pragma once
 
@@ -11,10 +11,12 @@
 struct fd_mux_transport {
 	int in, out;
 
-	/* Moves what it can from `raw` to `plain`, if what comes in is wrapped. May be NULL. */
+	/*
+	 * Removes any framing from the input: moves what it can from `raw` to `plain`. May be NULL.
+	 */
 	void (*unwrap)(struct buf *raw, struct buf *plain);
 
-	/* The command's end, where a note waits until all earlier output has been delivered. */
+	/* True in the container. There a message waits until earlier output has been delivered. */
 	bool inner;
 };
 

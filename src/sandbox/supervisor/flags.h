@@ -1,4 +1,4 @@
-/* The supervisor's command line. docs/reference/sandbox.md describes each flag. */
+/* The supervisor's command line. The manual's page on the sandbox describes each flag. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,13 +6,13 @@
 #include "base/error.h"
 #include "base/list.h"
 
-/* In the working directory; the only place that --keep takes. */
+/* The directory, within the working one, that the path of --keep must lie in. */
 #define KEPT_DIR "kept"
 
 enum confine {
 	CONFINE_NAMESPACES,
 	CONFINE_OUTER,
-	CONFINE_CONTAINERS, /* not from a command line: it takes a `launcher` */
+	CONFINE_CONTAINERS, /* has no flag; the Docker driver sets it, with `launcher` */
 };
 
 /* The strings are borrowed from argv. */

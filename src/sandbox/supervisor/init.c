@@ -25,14 +25,15 @@
 #define MEASURE_REST_FACTOR 9
 
 /*
- * To measure what a command has made unreadable. It covers only the files of the sandbox's own
- * user. Having it also stops the command from tracing init or changing its priority.
+ * Init keeps this capability so that it can measure files that a command has made unreadable. In a
+ * user namespace it covers only the files of the sandbox's user. Having it also stops the command
+ * from tracing init or changing its priority.
  */
 #define INIT_CAPABILITIES (1U << CAP_DAC_READ_SEARCH)
 
 /* Shared with the signal handler. */
 static int watched_messages;
-static int watched_children; /* __WALL, unless that would take in a ferry */
+static int watched_children; /* __WALL, or 0 so as not to wait for a multiplexer */
 static pid_t watched_command;
 static volatile sig_atomic_t command_ended;
 
@@ -44,8 +45,9 @@ static void end_all_processes(void)
 }
 
 /*
- * A handler, so that measuring a large tree delays nothing. The command can send these signals too,
- * so they only prompt a look at what is really so.
+ * Handles a stop request and reaps children. This is a signal handler so that it need not wait
+ * while a large tree is measured. The command can send these signals too, so the handler trusts
+ * only what poll() and waitpid() say.
  */
 static void handle_init_signal(int number)
 {
@@ -170,7 +172,10 @@ static int set_up_jail(struct inside *inside, struct error *err)
 	return process_drop_capabilities(INIT_CAPABILITIES, err) < 0 ? -1 : seccomp_confine(err);
 }
 
-/* Outside a user namespace, init's capability would let a link lead it to anyone's files. */
+/*
+ * Outside a user namespace, init's capability would let it follow a link to anyone's files. So
+ * there it collects with the capability switched off.
+ */
 static int collect_as_user(const struct inside *inside, const struct step *step, struct error *err)
 {
 	int result = 0;
@@ -213,7 +218,10 @@ void init_main(struct inside *inside)
 		step_message_send_error(inside->init_messages, &err);
 	else
 		step_message_send(inside->init_messages, MESSAGE_DONE, 0, NULL, -1);
-	/* A container's cgroup goes with it, and the supervisor may not have read the counters. */
+	/*
+	 * In a container, stay until the supervisor closes `kill_fd`. The cgroup is removed with
+	 * the container, and the supervisor may not yet have read its counters.
+	 */
 	while (inside->kill_fd >= 0 &&
 	       poll(&(struct pollfd){ inside->kill_fd, POLLIN, 0 }, 1, -1) < 0)
 		continue;

@@ -1,7 +1,7 @@
 /*
- * Process 1 of a jail. It builds the file system, reaps, ends every process when the command ends,
- * and then opens the files to collect. It stays outside the cgroup, so that no limit of the
- * command's can kill it.
+ * Process 1 of a jail. It builds the file system, reaps orphans, kills every process when the
+ * command ends, and then opens the files to collect. It stays outside the cgroup, so that the
+ * command's limits cannot kill it.
  */
 #pragma once
 

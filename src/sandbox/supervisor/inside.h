@@ -5,16 +5,19 @@
 #include "supervisor/share.h"
 #include "wire/job.h"
 
-/* Too small for a core file; and, unlike 0, it also stops a core from being piped to the host. */
+/*
+ * This limit is too small for a core file. Unlike 0, it also stops the kernel from piping a core to
+ * the host's handler.
+ */
 #define NO_CORE_LIMIT 1
 
 #define SANDBOX_HOSTS_FILE "127.0.0.1 localhost sandbox\n::1 ip6-localhost\n"
 
-/* What they inherit from the supervisor. */
+/* What init and the command's process inherit from the supervisor. */
 struct inside {
 	bool outer;          /* they start as root, in no namespace of ours */
 	bool shared_network; /* and stay in the network that they start in */
-	bool multiplexed;    /* init has a ferry for a child: see container.h */
+	bool multiplexed;    /* init has a multiplexer as a child: see container.h */
 	bool rlimits;        /* no cgroup holds the step's limits */
 	const struct identity *identity;
 	const struct list *hidden;
@@ -27,10 +30,10 @@ struct inside {
 	int kill_fd; /* in a container, a socket whose closing tells init to exit; or -1 */
 };
 
-/* Reads the job of one step that jail_prepare_step() wrote. Release `job` in any case. */
+/* Reads the one-step job that jail_prepare_step() wrote. Release `job` in any case. */
 int inside_read_step_spec(const struct inside *inside, struct job *job, struct error *err);
 
-/* Should memory run short, has the kernel take it from this process and its children first. */
+/* Makes this process and its children the first that the kernel kills when memory runs out. */
 int inside_raise_oom_score(struct error *err);
 
 /* Changes to the directory that the step starts in. */

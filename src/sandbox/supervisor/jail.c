@@ -190,7 +190,7 @@ int jail_build(struct jail *jail, const struct confinement *confinement, const c
 	return 0;
 }
 
-/* What could not be done before the step was known. */
+/* Does the part of building the jail that had to wait for the step. */
 static int complete_jail(struct jail *jail, const struct confinement *confinement,
 			 const struct step *step, struct error *err)
 {
@@ -226,7 +226,7 @@ int jail_prepare_step(struct jail *jail, const struct confinement *confinement,
 	step_message_send(jail->command_messages, MESSAGE_GO, 0, NULL, port_socket);
 	if (step_message_expect(jail->command_messages, MESSAGE_READY, listener, err) < 0)
 		return -1;
-	/* Not before now, or reading a large brief would count against the command. */
+	/* The limits come last, or reading a large step would count against the command. */
 	if (jail->kill_fd < 0 &&
 	    cgroup_limit(&jail->cgroup, step->memory_bytes, step->processes, err) < 0)
 		return error_wrap(err, "cannot apply the step's limits, which may be too low");

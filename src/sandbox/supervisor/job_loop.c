@@ -40,7 +40,7 @@ static void record_event(struct job_loop *loop, const struct event *event, struc
 	detach_child(loop);
 }
 
-/* For a job that no supervisor has had. */
+/* Ends a job that has not reached a supervisor, with this reason. */
 static void refuse_job(struct job_loop *loop, struct code code, const char *message)
 {
 	struct event ended = { .number = 1, .kind = EVENT_JOB_ENDED };
@@ -156,7 +156,10 @@ int job_loop_start(struct job_loop *loop, struct buf *text, struct error *err)
 				  (loop->fetched_lfs || !loop->job.lfs));
 	if (!is_fetched || (keep ? !streq(keep, loop->keep) : loop->keep != NULL))
 		detach_child(loop);
-	/* A spare that is slow to start would make room for its tree by removing this job's. */
+	/*
+	 * Wait for the previous supervisor. If it was started in advance with another --keep and is
+	 * slow, it could otherwise remove this job's tree to make room for its own.
+	 */
 	if (keep && loop->child <= 0)
 		child_wait(&loop->previous_child);
 	replace_string(&loop->keep, keep);
@@ -166,7 +169,7 @@ int job_loop_start(struct job_loop *loop, struct buf *text, struct error *err)
 	return 0;
 }
 
-/* With no trailer in the log, and no last event, the job is lost. */
+/* The job gets neither a last event nor a trailer in the log, so the service takes it as lost. */
 static void mark_supervisor_lost(struct job_loop *loop)
 {
 	loop->broken = true;

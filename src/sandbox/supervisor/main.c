@@ -45,7 +45,10 @@ int main(int argc, char **argv)
 		fprintf(stderr, "ranproof-supervisor: %s\n%s", err.message, usage);
 		return 2;
 	}
-	/* No file of ours may pass for a standard stream, and none inherited may stay open. */
+	/*
+	 * Fill any closed standard descriptor, so that no file of ours is mistaken for one, and
+	 * close every other descriptor that we inherited.
+	 */
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
 			return 1;

@@ -9,7 +9,7 @@
 
 #include "base/io.h"
 
-/* A refusal here means that namespaces are only half allowed, as under Ubuntu's AppArmor. */
+/* EPERM or EACCES means that a namespace could be created but not used, as under AppArmor. */
 static int mount_failed(const char *path, struct error *err)
 {
 	return error_set(err, errno == EPERM || errno == EACCES ? ERR_NO_NAMESPACES : ERR_SYSTEM,

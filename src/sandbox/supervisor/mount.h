@@ -13,7 +13,7 @@
 
 #define MOUNT_READ_ONLY (MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV)
 
-/* In the new root: stays empty. */
+/* A directory of the new root that stays empty. */
 #define MOUNT_EMPTY_DIRECTORY "/var/empty"
 
 /* Returns a detached copy of what is at `path`. On failure, errno says why. */
@@ -22,7 +22,7 @@ int mount_copy(const char *path, uint64_t attributes, struct error *err);
 /* Makes a directory or a file at `at`, if there is none, and attaches the copy there. */
 int mount_attach(int copy, const char *at, struct error *err);
 
-/* Both. Does nothing if `path` does not exist, or is out of reach. */
+/* Calls mount_copy() and mount_attach(). Does nothing if `path` is missing or inaccessible. */
 int mount_bind(const char *path, const char *at, uint64_t attributes, struct error *err);
 
 /* Makes the directory `at`, and mounts a new file system there. */

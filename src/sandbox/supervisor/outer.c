@@ -7,7 +7,7 @@
 #include "base/io.h"
 #include "supervisor/walk.h"
 
-/* With the dot, so that one which the machine has as a link is followed. */
+/* Each ends with a dot so that it is followed if it is a symbolic link. */
 static const char *const temporary_directories[] = { "/tmp/.", "/var/tmp/.", "/dev/shm/." };
 
 int outer_check(struct error *err)
@@ -47,7 +47,10 @@ static void remove_files_of(uid_t uid, const char *path)
 
 void outer_restore(const struct shares *shares, const struct identity *user)
 {
-	/* First, since the command may have put something where a directory is to go back. */
+	/*
+	 * This comes first, since the command may have put something where a directory must go
+	 * back.
+	 */
 	for (size_t i = 0; i < COUNT(temporary_directories); i++)
 		remove_files_of(user->uid, temporary_directories[i]);
 	for (size_t i = 0; i < shares->count; i++)

@@ -8,7 +8,10 @@
 #define OUTPUT_MAX_TAIL ((int64_t)4 << 20)
 #define OUTPUT_STEP_RESERVE ((int64_t)8192)
 
-/* So many events go out at once, in exact order. Later ones wait longer and longer for company. */
+/*
+ * This many events are sent at once, in exact order. After them, output is batched for longer and
+ * longer, up to a second.
+ */
 #define OUTPUT_PROMPT_EVENTS 1000
 #define OUTPUT_FULL_BATCH 32768
 
@@ -120,7 +123,10 @@ void output_add(struct output *output, enum stream stream, const char *data, siz
 		add_to_head(output, stream, data, live);
 	if (live == len)
 		return;
-	/* A head that the job's limit cut short leaves more room, for a stream that fits whole. */
+	/*
+	 * If the job's limit cut the head short, the ring may be larger than the tail, so that a
+	 * stream within the step's limit can still be kept whole.
+	 */
 	kept->ring_size = MIN(output->max - kept->sent, MAX(output->tail, output->held_back));
 	add_to_ring(kept, data + live, len - live);
 }
@@ -153,7 +159,7 @@ void output_close(struct output *output)
 	int64_t last_len = (int64_t)output->streams[last].ring.len;
 
 	output_flush(output);
-	/* Each is sure of half of what is left, and may have what the other does not want. */
+	/* Each stream may use half of the allowance, and also what the other does not need. */
 	emit_tail(output, first,
 		  MIN(first_len, MAX(output->allowance / 2, output->allowance - last_len)));
 	emit_tail(output, last, MIN(last_len, output->allowance));

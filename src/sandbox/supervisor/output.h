@@ -1,19 +1,19 @@
 /*
- * Decides what is kept of one step's output, and turns that into events. The head of each stream
- * goes out as it comes. What follows is held in a ring, and goes out at the end, after a gap if the
- * ring overflowed.
+ * Decides what is kept of one step's output, and turns that into events. The head of each stream is
+ * sent as it comes. What follows is held in a ring buffer and sent at the end, after a gap event if
+ * the ring overflowed.
  */
 #pragma once
 
 #include "supervisor/channel.h"
 
 struct output_stream {
-	int64_t sent;       /* of the head, `batch` included */
-	struct buf batch;   /* of the head, waiting to share an event with more */
+	int64_t sent;       /* bytes of the head, including `batch` */
+	struct buf batch;   /* bytes of the head that are not yet in an event */
 	struct buf ring;    /* grows to `ring_size`, and then wraps */
 	int64_t ring_size;  /* 0 until the head is over */
 	int64_t after_head; /* how many bytes have gone into the ring */
-	struct buf whole;   /* all of it, unless that is more than `whole_max` */
+	struct buf whole;   /* the whole stream, unless that is more than `whole_max` */
 	bool had_gap;       /* known once the output is closed */
 };
 
@@ -26,12 +26,14 @@ struct output {
 	int64_t whole_max;       /* set by a caller that wants the streams kept whole */
 	int64_t events;
 	int64_t due;        /* when the batches must go; INT64_MAX if they are empty */
-	enum stream oldest; /* whose batch began first */
-	enum stream latest; /* which was written to last */
+	enum stream oldest; /* the stream whose batch began first */
+	enum stream latest; /* the stream that was written to last */
 	struct output_stream streams[2];
 };
 
-/* What step `index` may send, of the `left` bytes that the job has: later steps keep a little. */
+/*
+ * How many of the job's `left` bytes step `index` may send. A little is reserved for later steps.
+ */
 int64_t output_allowance(const struct job *job, size_t index, int64_t left);
 
 void output_open(struct output *output, struct channel *channel, int step, int64_t max,

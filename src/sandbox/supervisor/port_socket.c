@@ -23,7 +23,10 @@ int port_socket_open(struct port_socket *port_socket, const char *dir, const str
 	if (make_directories(dir, 0700, err) < 0 ||
 	    unix_listen(port_socket->path, &port_socket->listener, err) < 0)
 		return -1;
-	/* The directory guards it. The service, which may be another user, is handed it open. */
+	/*
+	 * The service may be another user, and is sent a descriptor for this socket, so anyone may
+	 * write to it. The mode of its directory keeps everyone else out.
+	 */
 	return chmod(port_socket->path, 0666) < 0
 		       ? error_sys(err, "cannot share '%s'", port_socket->path)
 		       : 0;
@@ -51,7 +54,7 @@ static _Noreturn void serve_port_clients(int listener, int port)
 	struct error ignored;
 
 	process_keep_fds(&listener, 1);
-	/* Out of reach of a script's `kill 0`. */
+	/* Leave the process group, so that a script's `kill 0` does not end us. */
 	setsid();
 	for (;;) {
 		auto_close int client = accept(listener, NULL, NULL);

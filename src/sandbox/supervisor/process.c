@@ -22,7 +22,7 @@
 #define FIRST_SPARE_ID 0x70000000U
 #define NOBODY_ID 65534U
 
-/* A warden's real uid is this far from its user's: past the ids of all other sandboxes. */
+/* Init's real uid is its user's with this bit flipped, which no other sandbox's uid can be. */
 #define INIT_UID_BIT 0x08000000U
 
 /* idtype_t lacks P_PIDFD before glibc 2.36. */
@@ -203,13 +203,16 @@ int process_set_sandbox_user(const struct identity *identity, struct error *err)
 	    setresgid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0 ||
 	    setresuid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0)
 		return error_set(err, ERR_NO_NAMESPACES, "cannot change user: %s", strerror(errno));
-	/* Changing ids resets both. The socket to the parent covers its dying before now. */
+	/*
+	 * Changing ids resets both of these. If the parent has died before now, our socket to it
+	 * reports that.
+	 */
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
 		return error_sys(err, "cannot protect the sandbox's own processes");
 	return 0;
 }
 
-/* A change of uid takes them out of effect. */
+/* Makes the permitted capabilities effective again, since a change of uid clears them. */
 static int resume_capabilities(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };

@@ -10,11 +10,11 @@
 /* The uid and gid that a command sees. */
 #define SANDBOX_ID 1000
 
-/* What SANDBOX_ID stands for outside. Never root. */
+/* The ids outside the sandbox that SANDBOX_ID is mapped to. They are never root's. */
 struct identity {
 	uid_t uid;
 	gid_t gid;
-	bool separate; /* from the supervisor's own, which only root can arrange */
+	bool separate; /* they differ from the supervisor's, which only root can arrange */
 };
 
 /*
@@ -30,8 +30,8 @@ int process_try_user_namespace(struct error *err);
 
 /*
  * Like fork(), into a new user namespace and the other `namespaces`. The parent gets a pidfd. The
- * child has every capability there, and waits for MESSAGE_GO on `messages`, then calls
- * process_set_sandbox_user().
+ * child has every capability there. It must wait for MESSAGE_GO from the peer of `messages`, which
+ * says that its ids are mapped, and then call process_set_sandbox_user().
  */
 pid_t process_spawn(uint64_t namespaces, const struct identity *identity, int messages, int *pidfd,
 		    struct error *err);
@@ -42,7 +42,7 @@ pid_t process_fork_into(int cgroup);
 /* A user namespace that shows files of `uid` and `gid` as the identity's, for an idmapped mount. */
 int process_idmap(uid_t uid, gid_t gid, const struct identity *identity, struct error *err);
 
-/* Takes on SANDBOX_ID, for good, and stops others of that id from looking into this process. */
+/* Changes to SANDBOX_ID for good, and stops other processes of that id from inspecting this one. */
 int process_set_sandbox_user(const struct identity *identity, struct error *err);
 
 /* Like fork(), in no new namespace. The parent gets a pidfd, and the child has MESSAGE_GO waiting.
@@ -50,9 +50,9 @@ int process_set_sandbox_user(const struct identity *identity, struct error *err)
 pid_t process_spawn_plain(int messages, int *pidfd, struct error *err);
 
 /*
- * process_set_sandbox_user() for root outside a user namespace: takes on the identity itself. A
- * `is_init` does so only as its effective uid, so that it can signal that user's processes, but
- * they cannot signal it. It also inherits their orphans.
+ * Like process_set_sandbox_user(), for root outside a user namespace: changes to the identity's own
+ * ids. With `is_init`, only the effective uid is the identity's, so that init can signal that
+ * user's processes but they cannot signal it. Init also adopts their orphans.
  */
 int process_set_host_user(const struct identity *identity, bool is_init, struct error *err);
 

@@ -13,13 +13,16 @@
 #include "supervisor/seccomp.h"
 #include "supervisor/step_message.h"
 
-/* More wait their turn. */
+/* Further connections wait in the listener's queue. */
 #define PROXY_MAX_CONNECTIONS 256
 
-/* Reported of each kind, for each step. */
+/* The most hosts that a step reports as contacted, and the most that it reports as denied. */
 #define PROXY_MAX_HOSTS 256
 
-/* More than the socket can hold, yet few enough that a flood cannot keep the supervisor here. */
+/*
+ * The most messages that one call reads. It is more than the socket can hold, so a call can empty
+ * it, but a flood cannot keep the supervisor from its other work.
+ */
 #define PROXY_MESSAGES_AT_ONCE 1024
 
 int proxy_listen(struct error *err)
@@ -71,7 +74,7 @@ static _Noreturn void proxy_main(int listener, const struct egress *egress,
 		_exit(1);
 	}
 	step_message_send(messages, MESSAGE_READY, 0, NULL, -1);
-	/* The supervisor may have died before that could kill us. */
+	/* The supervisor may have died before PR_SET_PDEATHSIG took effect. */
 	if (poll(&(struct pollfd){ .fd = messages }, 1, 0) != 0)
 		_exit(1);
 	accept_clients(listener, egress, messages);
@@ -85,7 +88,7 @@ int proxy_start(struct proxy *proxy, int listener, const struct egress *egress,
 
 	if (step_message_pair(&proxy->messages, &theirs, err) < 0)
 		return -1;
-	/* As the first process of a namespace, it takes all its children with it. */
+	/* The proxy is process 1 of a pid namespace, so killing it kills all of its children. */
 	pid = process_spawn(CLONE_NEWPID, identity, proxy->messages, &proxy->process, err);
 	if (pid == 0)
 		proxy_main(listener, egress, identity, theirs);

@@ -12,7 +12,7 @@
 #define PROXY_ADDRESS "127.0.0.1"
 #define PROXY_PORT 31280
 
-/* With both descriptors -1, it is none. */
+/* There is no proxy if both descriptors are -1. */
 struct proxy {
 	int process; /* a pidfd */
 	int messages;

@@ -27,7 +27,9 @@ struct flow {
 	char data[RELAY_BUFFER];
 };
 
-/* Holds the client and a pipe, and can do nothing but read and write those. */
+/*
+ * The process that parses the request. Seccomp lets it only read and write these two descriptors.
+ */
 static _Noreturn void parser_main(int client, int result)
 {
 	static char head[PROXY_REQUEST_MAX_HEAD];
@@ -49,7 +51,7 @@ static _Noreturn void parser_main(int client, int result)
 	_exit(parsed < 0 || write_all(result, &request, sizeof(request), &ignored) < 0);
 }
 
-/* The parser is believed no more than the client: whatever it says is checked again. */
+/* The parser is trusted no more than the client, so whatever it returns is checked again. */
 static bool receive_request(int client, struct proxy_request *request, struct host *host)
 {
 	auto_buf struct buf result = { 0 };
@@ -92,7 +94,7 @@ static void refuse_client(int client, const char *status, const char *subject, c
 		continue;
 }
 
-/* Does the one thing that the flow was waiting to do. */
+/* Sends what the flow has buffered, or else receives more. */
 static void advance_flow(struct flow *flow)
 {
 	bool sending = flow->start < flow->end;

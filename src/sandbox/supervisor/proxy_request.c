@@ -7,7 +7,7 @@
 #include "base/buf.h"
 #include "base/text.h"
 
-/* These are about the hop to us, or could name another site than the one that was checked. */
+/* These headers concern only the connection to the proxy, or could name an unchecked site. */
 static const char *const replaced_headers[] = { "connection:", "keep-alive:", "proxy-", "host:" };
 
 static bool has_stray_controls(const char *head, size_t len)
@@ -30,15 +30,14 @@ static char *next_line(char **rest)
 	return line;
 }
 
-/* One request to a connection, since the next might be for another host. */
+/* Adds "Connection: close", since a second request on the connection might be for another host. */
 static bool forward_headers(char *rest, const char *authority, struct buf *out)
 {
 	buf_printf(out, "Host: %s\r\nConnection: close\r\n", authority);
 	for (const char *line = next_line(&rest); line[0]; line = next_line(&rest)) {
 		bool replaced = false;
 
-		/* Some servers would take "Host :", or a folded line, for a field that we replace.
-		 */
+		/* Some servers take "Host :", or a folded line, for a field that we replace. */
 		if (line[strcspn(line, ": \t")] != ':')
 			return false;
 		for (size_t i = 0; i < COUNT(replaced_headers); i++)

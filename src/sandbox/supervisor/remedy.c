@@ -6,7 +6,10 @@
 #include "base/io.h"
 #include "base/text.h"
 
-/* A file, how it starts when it is to blame, and what to say then. The first match wins. */
+/*
+ * Each row has a file, the text that it starts with if it is the obstacle, and the remedy. The
+ * first match wins.
+ */
 static const char *const namespace_obstacles[][3] = {
 	{ "/proc/sys/user/max_user_namespaces", "0\n",
 	  "user namespaces are switched off; run `sudo sysctl -w user.max_user_namespaces=15000`" },

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/* Adds the remedy to the errors "no_namespaces" and "no_cgroup". Is worth -1. */
+/* Adds the remedy to the errors "no_namespaces" and "no_cgroup". Evaluates to -1. */
 #define remedy_add(err) (remedy_append(err, ""), -1)
 
 /* The same, looking at the machine whose root directory is `root`. */

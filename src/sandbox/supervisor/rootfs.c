@@ -14,7 +14,10 @@
 #include "supervisor/walk.h"
 #include "wire/job.h"
 
-/* Any directory of the host would do. The new root is built over it, and is the working one. */
+/*
+ * The new root is built in a tmpfs that is mounted here, and is the working directory meanwhile.
+ * Any directory of the host would do.
+ */
 #define NEW_ROOT "/tmp"
 
 #define ROOT_FLAGS (MS_RDONLY | MS_NOSUID | MS_NODEV)
@@ -43,7 +46,7 @@ static const char *const etc_patterns[] = {
 	"services",
 };
 
-/* Their neighbours do hold secrets: private keys, and the passwords in Maven's settings. */
+/* These are named singly because files beside them hold private keys and Maven's passwords. */
 static const char *const etc_paths[] = {
 	"/etc/ssl/certs",        "/etc/ssl/cert.pem",
 	"/etc/ssl/openssl.cnf",  "/etc/pki/ca-trust",
@@ -78,7 +81,7 @@ static const char *const made_links[][2] = {
 	{ "var/tmp", "/tmp" },
 };
 
-/* Only those that any user may read: the rest are root's, and nobody here is root. */
+/* Only files that any user may read need covering, since no process in a jail is root. */
 static const char *const covered_in_proc[] = {
 	"/proc/acpi",      "/proc/asound",        "/proc/bootconfig", "/proc/cmdline",
 	"/proc/config.gz", "/proc/interrupts",    "/proc/kallsyms",   "/proc/key-users",
@@ -159,7 +162,10 @@ static int mount_fresh(struct error *err)
 
 static int protect_proc(struct error *err)
 {
-	/* The setting is this user namespace's own, and stands behind the seccomp filter. */
+	/*
+	 * Forbid nested user namespaces, as a second defence after the seccomp filter. The setting
+	 * applies only within this user namespace.
+	 */
 	if (write_file("/proc/sys/user/max_user_namespaces", "0", 1, 0, err) < 0 ||
 	    mount_bind("/proc/sys", "/proc/sys", MOUNT_READ_ONLY, err) < 0)
 		return -1;

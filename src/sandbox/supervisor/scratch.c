@@ -30,7 +30,10 @@ int scratch_create(struct scratch *scratch, const char *parent, struct error *er
 	if (make_directories(parent, 0700, err) < 0)
 		return -1;
 	scratch->parent = realpath(parent, NULL);
-	/* Until it is locked, a new directory looks to a sweeper like a dead supervisor's. */
+	/*
+	 * Retry, because scratch_sweep() in another supervisor may remove a new directory before we
+	 * have locked it.
+	 */
 	for (int tries = 0; scratch->parent && tries < 100; tries++) {
 		auto_free char *path = NULL;
 		unsigned long long random;

@@ -1,6 +1,6 @@
 /*
- * A supervisor's directory for trees. It stays locked for as long as the supervisor lives, and its
- * name is also that of the supervisor's cgroup, so whoever can lock one may clear both away.
+ * A supervisor's directory for trees. It stays locked for as long as the supervisor lives, and has
+ * the same name as the supervisor's cgroup. So whoever can lock one may remove it and that cgroup.
  */
 #pragma once
 

@@ -41,7 +41,7 @@ static const uint32_t forbidden_calls[] = {
 	SYS_mount, SYS_umount2, SYS_pivot_root, SYS_chroot, SYS_open_tree, SYS_move_mount,
 	SYS_fsopen, SYS_fsconfig, SYS_fsmount, SYS_fspick, SYS_mount_setattr, SYS_setns,
 	SYS_name_to_handle_at, SYS_open_by_handle_at,
-	/* What kernel exploits are made of, and what no namespace separates */
+	/* Common parts of kernel exploits, and interfaces that no namespace isolates */
 	SYS_bpf, SYS_perf_event_open, SYS_userfaultfd, SYS_add_key, SYS_request_key, SYS_keyctl,
 	SYS_fanotify_init, SYS_syslog, SYS_kcmp, SYS_pidfd_getfd, SYS_process_madvise,
 	SYS_move_pages, SYS_migrate_pages,
@@ -54,11 +54,17 @@ static const uint32_t forbidden_calls[] = {
 };
 /* clang-format on */
 
-/* Libraries fall back when these seem not to exist. A filter cannot see the flags of clone3. */
+/*
+ * These fail with ENOSYS, so that libraries fall back to older calls. clone3 is here because a
+ * filter cannot read its flags.
+ */
 static const uint32_t absent_calls[] = { SYS_clone3, SYS_io_uring_setup, SYS_io_uring_enter,
 					 SYS_io_uring_register };
 
-/* Reserving blocks would fill a disk faster than a tree is measured. libc then writes them. */
+/*
+ * fallocate could fill a disk between two measurements of the tree. Without it, libc writes the
+ * blocks instead.
+ */
 static const uint32_t unsupported_calls[] = { SYS_fallocate };
 
 /*
@@ -182,7 +188,10 @@ static void filter_arguments(struct filter *filter)
 	filter_return_if(filter, BPF_JSET, NAMESPACE_FLAGS | CLONE_NEWTIME, FAIL_CALL(EPERM));
 	filter_end_case(filter, call, ALLOW_CALL);
 
-	/* Sharing init's uid is enough for this call, though not for any other that harms it. */
+	/*
+	 * Having init's uid is enough to lower its resource limits, although its capability
+	 * protects it from other such calls.
+	 */
 	call = filter_begin_case(filter, SYS_prlimit64, SYS_prlimit64);
 	filter_load_argument(filter, 0);
 	filter_return_if(filter, BPF_JEQ, 1, FAIL_CALL(EPERM));

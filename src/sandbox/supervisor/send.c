@@ -14,13 +14,13 @@
 /* Below this, starting gzip costs more than it saves. */
 #define SEND_LEAST_COMPRESSED 4096
 
-/* A file is charged at least this fraction of its size, which bounds the work of whoever reads it.
- */
+/* A file is charged at least its size divided by this, which bounds the work of inflating it. */
 #define SEND_BEST_RATIO 32
 
 /*
- * Not through the channel, so that a quick step's last events leave in one write. Past the job's
- * deadline patience runs down, or a ferry could keep us for ever with a byte at a time.
+ * This does not use channel_wait(), which would write the queue, so that a quick step's last events
+ * leave in one write. The timeout shrinks once the job's deadline has passed. Otherwise a container
+ * could keep us here for ever, by sending a byte at a time.
  */
 bool send_await(const struct sender *sender, int fd)
 {
@@ -56,7 +56,7 @@ static void send_data(const struct sender *sender, const char *data, size_t len)
 	}
 }
 
-/* Through a ferry a file comes as a pipe, which may stall or end early. */
+/* Through a multiplexer a file comes as a pipe, which may stall or end early. */
 static bool read_exactly(const struct sender *sender, int fd, size_t size, struct buf *data)
 {
 	buf_resize(data, 0);

@@ -4,7 +4,7 @@
 #include "supervisor/output.h"
 #include "supervisor/process.h"
 
-/* The caller fills in all but the last. */
+/* The caller fills in every member but the last. */
 struct sender {
 	const struct step *step;
 	struct output *output; /* closed; files are charged to its allowance */
@@ -13,7 +13,7 @@ struct sender {
 	bool found_mark; /* some report held one of the step's JOB_FAILURE_MARK_LABEL */
 };
 
-/* Whether `fd` has something to read before our patience runs out. */
+/* Waits, for a limited time, until `fd` can be read. False if it cannot be by then. */
 bool send_await(const struct sender *sender, int fd);
 
 /*

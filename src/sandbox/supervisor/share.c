@@ -12,7 +12,10 @@
 #include "supervisor/mount.h"
 #include "wire/job.h"
 
-/* A mount point in a tree could be a link that an earlier step left there. */
+/*
+ * No toolchain may be mounted in or above these. A mount point in a tree could be a link that an
+ * earlier step left there.
+ */
 static const char *const reserved_places[] = {
 	SANDBOX_WORKSPACE, SANDBOX_HOME, SANDBOX_SOURCE, "/proc", "/dev", MOUNT_EMPTY_DIRECTORY
 };
@@ -111,8 +114,8 @@ void shares_idmap(const struct shares *shares, const struct identity *identity)
 }
 
 /*
- * A socket on a read-only mount still takes connections, but its likeness in an overlay does not.
- * Where the kernel will not make the overlay, the bind beneath has to do.
+ * A socket on a read-only mount still takes connections, but not when it is seen through an
+ * overlay. If the kernel will not make the overlay, the plain bind mount stays visible.
  */
 static void overlay_share(const struct share *share)
 {

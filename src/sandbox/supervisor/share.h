@@ -11,7 +11,7 @@ struct share {
 	char *at;
 	bool writable;
 	bool idmapped; /* its owner's files are to be shown as the sandbox user's */
-	bool overlaid; /* laid under an overlay, through which its sockets cannot be reached */
+	bool overlaid; /* covered by an overlay, through which its sockets cannot be reached */
 	int mount;     /* a copy that is not yet attached anywhere, or -1 */
 };
 
@@ -30,12 +30,12 @@ int shares_add_toolchain(struct shares *shares, const char *text, const char *mo
 			 struct error *err);
 
 /*
- * Makes the copies that have not been made. Root does so before entering the namespaces, while it
- * can still pass through any directory. Others fail there, and do so once inside.
+ * Makes each share's `mount`, if it has none. Root does so before entering the namespaces, while it
+ * can still pass through any directory. Other users cannot do so until they are inside.
  */
 int shares_open(struct shares *shares, struct error *err);
 
-/* For root, with the shares open: carries out `idmapped`, where the file system can. */
+/* For root, with the shares open: maps the ids of each `idmapped` one, if its file system can. */
 void shares_idmap(const struct shares *shares, const struct identity *identity);
 
 /* Within the new root: attaches each, and covers those of the `hidden` paths that lie in it. */

@@ -53,7 +53,10 @@ void step_ending_decide(struct step_ending *ending, const struct evidence *evide
 	if (evidence->stop == STOP_CANCELLED) {
 		ending->kind = ENDING_CANCELLED;
 	} else if (evidence->oom_killed) {
-		/* Whatever the status: nothing may have noticed that a process went missing. */
+		/*
+		 * This outranks any exit status, since the command may not have noticed that one of
+		 * its processes was killed.
+		 */
 		ending->kind = ENDING_OUT_OF_MEMORY;
 		error_fill(
 			&ending->reason, ERR_OUT_OF_MEMORY, 0,

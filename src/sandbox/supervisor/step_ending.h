@@ -19,7 +19,7 @@ struct evidence {
 	int wait_status;
 	bool oom_killed;
 	bool fork_refused;
-	struct error init_error; /* what init complained of, if it has a code */
+	struct error init_error; /* an error in measuring or collecting, if it has a code */
 };
 
 struct step_ending {
@@ -29,7 +29,7 @@ struct step_ending {
 	struct error reason; /* none, if its code is empty */
 };
 
-/* Leaves `ms` alone. The step's memory must be final. */
+/* Fills in all of `ending` but `ms`. The step's memory limit must be final. */
 void step_ending_decide(struct step_ending *ending, const struct evidence *evidence,
 			const struct step *step);
 

@@ -16,7 +16,10 @@
 
 #define MONITOR_CHUNK ((size_t)256 << 10)
 
-/* A command that lost a worker to the kernel may wait for it for ever. */
+/*
+ * How often to check whether a process was killed for lack of memory. The command might otherwise
+ * wait for that process for ever.
+ */
 #define MONITOR_MEMORY_INTERVAL SECOND
 
 /* How long init gets to end the processes. */
@@ -82,7 +85,7 @@ static enum stop reason_to_stop(struct step_monitor *monitor, int64_t now)
 									   : STOP_NONE;
 }
 
-/* False once there is no use in waiting for init. */
+/* Stops the command if it has reached a limit. False once init has taken too long to obey. */
 static bool enforce_limits(struct step_monitor *monitor)
 {
 	int64_t now = monotonic_ms();
@@ -141,7 +144,10 @@ static bool is_after(struct timespec a, struct timespec b)
 	return a.tv_sec == b.tv_sec ? a.tv_nsec > b.tv_nsec : a.tv_sec > b.tv_sec;
 }
 
-/* Returns a time that parts the files written so far from all later ones, whose clock may lag. */
+/*
+ * Returns a time that is later than every file written so far, and earlier than all later ones.
+ * File times come from the coarse clock, so this waits until that has caught up.
+ */
 static struct timespec file_time_cutoff(void)
 {
 	struct timespec now, coarse;
@@ -153,7 +159,9 @@ static struct timespec file_time_cutoff(void)
 	return now;
 }
 
-/* Both must be new: a copy can bring an mtime from the future, and a chmod moves the ctime. */
+/*
+ * Both times must be new: a copy can bring an mtime from the future, and a chmod moves the ctime.
+ */
 static bool is_new(const struct step_monitor *monitor, const struct stat *status)
 {
 	return is_after(status->st_mtim, monitor->began) &&
@@ -202,7 +210,10 @@ static void finish_step(struct step_monitor *monitor)
 	int64_t until = monotonic_ms() + MONITOR_KILL_TIMEOUT;
 	int oom_killed;
 
-	/* Either way no process is left to write, so the pipes end, unless a ferry has lied. */
+	/*
+	 * No process is left to write, so the pipes will end. The deadline is for a container whose
+	 * multiplexer reports an exit and then goes on writing.
+	 */
 	if (!monitor->evidence.exited)
 		process_end(&monitor->jail->init);
 	read_pipes(monitor);
@@ -214,7 +225,10 @@ static void finish_step(struct step_monitor *monitor)
 	monitor->evidence.fork_refused = cgroup_limit_met(&monitor->jail->cgroup, CONTROLLER_PIDS);
 	oom_killed = jail_oom_killed(monitor->jail, monitor->evidence.exited);
 	monitor->evidence.oom_killed = oom_killed > 0;
-	/* A container's counters go with it, and without them an exit proves nothing. */
+	/*
+	 * If the container's counters are gone, a process may have been killed for lack of memory,
+	 * so the exit status cannot be trusted.
+	 */
 	if (oom_killed < 0)
 		monitor->evidence.exited = false;
 	if (monitor->evidence.exited)
@@ -235,7 +249,7 @@ int step_monitor_run(struct step_monitor *monitor, struct error *err)
 		return error_sys(err, "cannot watch the command's output");
 	feed_input(monitor);
 
-	/* If the command runs at all, the reader has been told. */
+	/* Write step-started before the command starts, so that none can run unreported. */
 	channel_emit(channel,
 		     (struct event){ .kind = EVENT_STEP_STARTED, .step = monitor->output->step });
 	if (!channel_drain(channel, monitor->job_deadline)) {

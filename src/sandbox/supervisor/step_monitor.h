@@ -1,4 +1,4 @@
-/* One step, from the release of its command to the last of its files. */
+/* Monitors one step, from the start of its command to the last of its collected files. */
 #pragma once
 
 #include "supervisor/jail.h"
@@ -10,7 +10,7 @@
 /* The caller fills in the first group. */
 struct step_monitor {
 	const struct step *step;
-	struct jail *jail; /* briefed */
+	struct jail *jail; /* after jail_prepare_step() */
 	struct proxy *proxy;
 	struct output *output; /* open; its channel and step are those of all events */
 	struct sender *sender;
@@ -20,9 +20,9 @@ struct step_monitor {
 	int64_t ms;
 
 	int pipes;             /* an epoll instance */
-	struct timespec began; /* by the clock of files, if the step collects only new ones */
-	size_t fed;            /* of the step's input */
-	int64_t ends;          /* when the step's time, or after that our patience, runs out */
+	struct timespec began; /* set if the step collects only new files */
+	size_t fed;            /* how many bytes of the step's input have been written */
+	int64_t ends;          /* the step's deadline; once it is stopped, init's deadline */
 	int64_t next_check;    /* when next to look for a process killed for memory */
 };
 

@@ -14,7 +14,7 @@
 #include "supervisor/tree.h"
 #include "wire/hosts.h"
 
-/* Which conditions on a step hold. Neither does if it did not run. */
+/* Whether the conditions "ok:STEP" and "failed:STEP" hold. Neither does if it did not run. */
 struct step_conditions {
 	bool ok, failed;
 };
@@ -115,7 +115,10 @@ static int provide_jail(struct supervisor *self, const struct step *step, struct
 	return jail->tree ? 0 : jail_build(jail, &self->confinement, step->tree, with_source, err);
 }
 
-/* Leaves an eighth for the kernel, and for whoever has to report what happened. */
+/*
+ * The memory limit for a step that sets none: all but an eighth of the machine's, which is left for
+ * the kernel and for the processes that report the result.
+ */
 static int64_t spare_memory(void)
 {
 	struct sysinfo machine;
@@ -214,7 +217,7 @@ static void run_job(struct supervisor *self)
 						     .len = isolation.len });
 	for (size_t i = 0; i < self->job.step_count; i++) {
 		take_step(self, i);
-		/* After the last step, nothing is cleared away until job-ended has gone. */
+		/* After the last step, clearing up waits until job-ended has been sent. */
 		if (i + 1 == self->job.step_count || self->cut_short.code[0])
 			continue;
 		channel_wait(&self->channel, NULL, 0, 0);
@@ -234,7 +237,7 @@ int supervise(const struct flags *flags)
 		fprintf(stderr, "ranproof-supervisor: %s\n", err.message);
 		return 1;
 	}
-	/* Even a refusal waits for the job, so that whoever is sending it is not cut off. */
+	/* Read the job even if no jail can be built, so that its sender's write does not fail. */
 	warm = warm_up(&self, &refusal) == 0;
 	if (channel_receive(&self.channel, &self.job, &err) < 0 || check_job(&self, &err) < 0)
 		self.cut_short = err;

@@ -96,15 +96,16 @@ static int fill_main_tree(struct trees *trees, struct copy terms, struct error *
 		return error_sys(err, "cannot open '%s'", seed);
 	if (streq(real, trees->scratch->parent))
 		return error_set(err, ERR_BAD_DIR, "'%s' is the scratch directory itself", seed);
-	terms.exposed = false; /* no command has had the seed */
+	terms.exposed = false; /* no command has been able to change the seed */
 	if (fill_part(trees, &terms, from, ".", JOB_MAIN_TREE TREE_WORKSPACE, err) < 0)
 		return error_wrap(err, "cannot copy '%s'", seed);
 	return 0;
 }
 
 /*
- * Each job can overshoot the limit a little, and a lasting tree keeps that. One that is over may
- * still run a command, to remove something, but only up to a point.
+ * Each job can overshoot the size limit a little, and a lasting tree keeps the excess. A tree that
+ * is over the limit may still run a command, so that the user can remove something, but not once it
+ * is twice the limit.
  */
 static int check_lasting_tree(struct trees *trees, int64_t max, struct error *err)
 {
@@ -182,8 +183,8 @@ static bool used_after(const struct job *job, size_t index, const char *name)
 }
 
 /*
- * A tree that has been copied stays. Its freed inodes would go to later copies, by chance, and
- * git's index, which remembers them, would then take one copy as unchanged and not the next.
+ * A tree that has been copied is never removed early. Later copies might reuse its inode numbers,
+ * which git's index records, and git would then treat some copies as unchanged and others not.
  */
 static bool is_unused(const struct job *job, size_t index, const char *name)
 {

@@ -4,7 +4,7 @@
 #include "supervisor/copy.h"
 #include "supervisor/scratch.h"
 
-/* A tree's two directories are called by its name and these. */
+/* The names of a tree's two directories are the tree's name followed by these. */
 #define TREE_WORKSPACE ".workspace"
 #define TREE_HOME ".home"
 
@@ -22,14 +22,14 @@ struct trees {
 /* Makes the tree, empty, if it does not exist. */
 int tree_make(const struct trees *trees, const char *name, struct error *err);
 
-/* Gets the step's tree ready for it. Copies are made on the terms in `terms`. */
+/* Gets the step's tree ready for it. `terms` has the owner and the limits for any copy. */
 int tree_prepare(struct trees *trees, const struct step *step, struct copy terms,
 		 struct error *err);
 
 /*
- * Removes the tree, and refuses it to later steps until one replaces it with a copy. One that
- * outlasts the job loses only its home directory, which its owner has no other way to empty,
- * unless it is expendable.
+ * Removes the tree, and refuses it to later steps until one replaces it with a copy. A tree that
+ * outlasts the job keeps its workspace, unless it is `expendable`. It loses only its home
+ * directory, which its owner has no other way to empty.
  */
 void tree_invalidate(struct trees *trees, const char *name);
 

@@ -1,4 +1,4 @@
-/* Walks over trees that a command has had its way with. None follows a symbolic link. */
+/* Walks over trees that an untrusted command has changed. No function follows a symbolic link. */
 #pragma once
 
 #include <dirent.h>
@@ -11,7 +11,7 @@
 /* Each level holds a descriptor. A deeper tree can only be removed. */
 #define WALK_MAX_DEPTH 400
 
-/* What any entry counts for, so that a limit on bytes also bounds inodes. */
+/* The least size that an entry counts as, so that a limit on bytes also bounds inodes. */
 #define WALK_LEAST_BYTES 4096
 
 #define auto_dir auto_with(walk_close)

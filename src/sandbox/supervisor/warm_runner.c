@@ -15,17 +15,17 @@
 #include "supervisor/job_loop.h"
 #include "wire/live.h"
 
-/* Events wait this long for company, so that a short job takes one request. */
+/* Events are batched for this many milliseconds, so that a short job takes one request. */
 #define WARM_RUNNER_BATCH_DELAY 60
 
-/* How long a service that has never answered can keep a finished job's runner. */
+/* How long to keep trying, once the job is over, to reach a service that has never answered. */
 #define WARM_RUNNER_FIRST_TIMEOUT (3 * SECOND)
 
 enum service_contact {
-	CONTACT_NEEDS_TOKEN, /* GitHub has yet to give a token */
-	CONTACT_NEEDS_HELLO, /* the service has yet to accept it */
+	CONTACT_NEEDS_TOKEN, /* GitHub has not yet given us an OIDC token */
+	CONTACT_NEEDS_HELLO, /* the service has not yet accepted that token */
 	CONTACT_ACCEPTED,
-	CONTACT_GIVEN_UP, /* the log will have to do */
+	CONTACT_GIVEN_UP, /* the service must read the events from the job's log */
 };
 
 struct warm_runner {
@@ -36,11 +36,11 @@ struct warm_runner {
 	int64_t timeout;
 	struct job_loop loop;
 
-	struct curl_request call; /* for everything but orders */
-	char *taking;             /* the job that it is asking for, if it is not sending events */
+	struct curl_request call; /* every request but those for orders */
+	char *taking;             /* the id of the job that `call` asks for, if any */
 	int64_t delivered;        /* how many events the service has */
 	size_t delivered_len;
-	int64_t batch_due; /* 0 if none is waiting */
+	int64_t batch_due; /* when to send the batch; 0 if no event is waiting */
 
 	struct curl_request orders;
 	char *last_order; /* the latest order */
@@ -82,7 +82,10 @@ static void request_oidc_token(struct warm_runner *self)
 	curl_request_send(&self->call, full.data, bearer, NULL, 0);
 }
 
-/* The length of the whole events from `start`: `count` of them, or about `most` bytes. */
+/*
+ * Returns the length of the whole events from `start` on. It stops after `count` events, or once it
+ * has reached `most` bytes.
+ */
 static size_t measure_events(const struct buf *events, size_t start, int64_t count, size_t most)
 {
 	struct error ignored;
@@ -126,7 +129,7 @@ static void start_call(struct warm_runner *self)
 	}
 }
 
-/* Of a JSON object whose one member is a number. */
+/* Reads the value from a JSON object whose only member is a number. */
 static bool read_only_number(const struct buf *reply, int64_t max, int64_t *number)
 {
 	const char *start = buf_text(reply) + strcspn(buf_text(reply), DIGITS);
@@ -141,7 +144,7 @@ static void rewind_events(struct warm_runner *self)
 	self->delivered_len = 0;
 }
 
-/* The service says how many it has. After a restart that may be fewer than before. */
+/* The reply says how many events the service has. After a restart that may be fewer than before. */
 static bool record_delivery(struct warm_runner *self)
 {
 	int64_t count;
@@ -156,7 +159,7 @@ static bool record_delivery(struct warm_runner *self)
 	return true;
 }
 
-/* An offer that has been withdrawn is refused with 409. */
+/* Starts the job in the reply. 409 is no failure: it means that the offer was withdrawn. */
 static bool take_job(struct warm_runner *self, int status)
 {
 	struct error err;
@@ -218,7 +221,10 @@ static void request_order(struct warm_runner *self)
 			  strlen(self->last_order));
 }
 
-/* Whatever else answers in the service's place would answer at once, and for ever. */
+/*
+ * Any other reply comes from something that is not the service, such as a proxy's error page. That
+ * would answer every request at once, so asking again would be a busy loop.
+ */
 static bool is_order(const char *text)
 {
 	return streq(text, LIVE_LEAVE) || after_prefix(text, LIVE_RUN) ||
@@ -263,7 +269,10 @@ static bool is_finished(const struct warm_runner *self)
 	       (self->leaving || loop->broken || has_failed_too_long(self, &self->orders));
 }
 
-/* How long until a courier has rested, or events have gathered, if they had not at `checked_at`. */
+/*
+ * Returns the milliseconds until the next retry or batch is due, and at most a second. A time
+ * before `checked_at` is ignored, since the caller has already acted on it.
+ */
 static int time_to_wait(const struct warm_runner *self, int64_t checked_at)
 {
 	const int64_t times[] = { self->call.retry_at, self->orders.retry_at, self->batch_due };

@@ -24,5 +24,5 @@ struct call {
 	size_t len;
 };
 
-/* The message is a stranger's. A NUL must follow it, and so follows the call's data too. */
+/* The message is not trusted. A NUL must follow it, and so follows the call's data too. */
 bool call_decode(const char *message, size_t len, struct call *call);

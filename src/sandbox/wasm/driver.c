@@ -14,7 +14,9 @@
 
 #define DEFAULT_MEMORY ((int64_t)512 << 20)
 
-/* Well short of 4 GiB, where the engine would run out of addresses before it asked for more. */
+/*
+ * This is well short of 4 GiB, where QuickJS would run out of addresses before it asked for more.
+ */
 #define MAX_MEMORY ((int64_t)2 << 30)
 
 static const char isolation[] = "sandbox wasm\n"
@@ -54,7 +56,10 @@ static void run_job(struct job *job, struct root *root)
 	channel_emit(channel, step_ending_event(&snippet.ending, 0));
 }
 
-/* `reason` gets a code if the job ends early. Even a refusal waits for the job to arrive. */
+/*
+ * `reason` gets a code if the job ends early. The job is read even if QuickJS cannot start, so that
+ * its sender's write does not fail.
+ */
 static void serve_job(struct root *root, struct error *reason)
 {
 	auto_job struct job job = { 0 };

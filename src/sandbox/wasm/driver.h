@@ -15,10 +15,10 @@ struct wasm_workspace {
 	const void *context;
 };
 
-/* Forks a driver, which starts its engine while it waits for the job. */
+/* Forks a driver, which starts QuickJS while it waits for the job. */
 int wasm_start(const struct sandbox_options *options, struct sandbox *sandbox, struct error *err);
 
-/* Starts the engine here, once, so that no driver that this process forks has to. */
+/* Starts QuickJS in this process, once, so that the drivers which it forks need not. */
 int wasm_warm(struct error *err);
 
 /*

@@ -22,7 +22,7 @@ __asm__(".pushsection .rodata.quickjs, \"a\"\n"
 extern const char quickjs_image[] __attribute__((visibility("hidden")));
 extern const char quickjs_image_end[] __attribute__((visibility("hidden")));
 
-/* Its socket, memory, time and randomness. */
+/* The guest may use only its socket, memory, clocks and randomness. */
 static const uint32_t guest_calls[] = {
 	SYS_read,       SYS_write,     SYS_writev,      SYS_brk,           SYS_mmap,
 	SYS_mremap,     SYS_mprotect,  SYS_madvise,     SYS_munmap,        SYS_clock_nanosleep,
@@ -55,12 +55,12 @@ static void on_out_of_memory(void)
 static void on_crash(void)
 {
 	TELL("stderr" NUL "0" NUL NUL
-	     "InternalError: the engine cannot go on; the snippet may have recursed too deeply\n");
+	     "InternalError: QuickJS cannot go on; the snippet may have recursed too deeply\n");
 	TELL("exit" NUL "1" NUL NUL);
 	_exit(1);
 }
 
-/* The hook fails only for want of stack, and then whoever is recursing hears of the rejection. */
+/* The hook fails only if the stack is full, and the code that is recursing then sees that error. */
 static void on_rejection(js_value promise, js_value reason, int handled)
 {
 	auto_value js_value flag = quickjs_new_number(handled);
@@ -102,7 +102,7 @@ void guest_main(int driver, const struct step *step)
 		_exit(1);
 	source = quickjs_sure(quickjs_new_buffer(step->input.data, step->input.len));
 	result = quickjs_sure(call_hook("start", &source, 1));
-	/* Some turn sends "exit", and the driver then kills us. */
+	/* The hook sends "exit" when the snippet is over, and the driver then kills us. */
 	for (;;) {
 		quickjs_release(&result);
 		quickjs_run_jobs();

@@ -5,8 +5,8 @@
 #include "wire/job.h"
 
 /*
- * Starts the engine in this process, if it has not been, for children to inherit untouched. Fails
- * with "no_wasm" if the program was built without one.
+ * Starts QuickJS in this process, if it has not been started, for children to inherit unused. Fails
+ * with "no_wasm" if the program was built without it.
  */
 int guest_prepare(struct error *err);
 

@@ -1,4 +1,4 @@
-/* A tool of the build: starts the engine, runs the prelude in it, and saves its memory. */
+/* A tool of the build: starts QuickJS, runs the prelude in it, and saves its memory. */
 #include <stdio.h>
 
 #include "base/io.h"

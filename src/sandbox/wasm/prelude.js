@@ -103,7 +103,7 @@
     attempt(next.callback, next.values);
   }
 
-  /** xorshift128. The engine's own generator was seeded by the build, alike for every run. */
+  /** xorshift128. QuickJS's own generator was seeded by the build, alike for every run. */
   let seed;
   Math.random = function random() {
     seed ??= new Uint32Array(host.seed());

@@ -39,7 +39,7 @@ typedef __typeof__(wasm_rt_grow_memory(NULL, 0)) page_count;
 #define WASI_EIO 29
 #define WASI_CLOCK_REALTIME 0
 
-/* The stack comes first. The engine gets half, so that deep recursion throws before it traps. */
+/* The stack comes first. QuickJS gets half, so that deep recursion throws before it traps. */
 #define STACK_END (1 << 20)
 
 #define FIRST_COLLECTION (256 << 10)
@@ -47,7 +47,7 @@ typedef __typeof__(wasm_rt_grow_memory(NULL, 0)) page_count;
 static const struct quickjs_host *host;
 static uint64_t max_pages = UINT64_MAX;
 static uint64_t began_ns;
-static uint32_t length_cell; /* where the engine puts a second result */
+static uint32_t length_cell; /* where QuickJS puts a second result */
 
 /* The translated module calls these in place of wabt's and libm's own. */
 page_count quickjs_grow_memory(wasm_rt_memory_t *memory, page_count more);
@@ -63,7 +63,7 @@ double quickjs_nearbyint(double x)
 	return fabs(x) < 0x1p52 ? copysign(fabs(x) + 0x1p52 - 0x1p52, x) : x;
 }
 
-/* A refusal that the snippet could catch would let it carry on, and perhaps pass. */
+/* Running out of memory ends the process. A snippet could catch an exception, and perhaps pass. */
 page_count quickjs_grow_memory(wasm_rt_memory_t *memory, page_count more)
 {
 	page_count before = memory->pages;
@@ -154,7 +154,7 @@ u32 WASI(random_get, u32 address, u32 len)
 	return getrandom(memory_at(address, len), len, 0) == (ssize_t)len ? 0 : WASI_EIO;
 }
 
-/* The engine has no descriptors, no modules and no time zone, and is stopped by being killed. */
+/* QuickJS has no descriptors, no modules and no time zone, and is stopped by being killed. */
 /* clang-format off */
 u32 WASI(fd_close, u32 fd) { return WASI_EBADF; }
 u32 WASI(fd_fdstat_get, u32 fd, u32 result) { return WASI_EBADF; }
@@ -190,7 +190,10 @@ static void instantiate(const struct quickjs_host *functions)
 {
 	struct sigaction segv, bus;
 
-	/* wabt takes these for good, but only a process that runs a snippet should lose them. */
+	/*
+	 * wasm_rt_init() installs handlers for these signals. Put ours back, since only a process
+	 * that runs a snippet should handle them.
+	 */
 	sigaction(SIGSEGV, NULL, &segv);
 	sigaction(SIGBUS, NULL, &bus);
 	wasm_rt_init();

@@ -32,13 +32,15 @@ struct quickjs_host {
 	void (*crashed)(void);
 };
 
-/* Starts the engine from nothing. Until quickjs_begin(), it has neither time nor randomness. */
+/* Starts QuickJS from nothing. Until quickjs_begin(), it has neither time nor randomness. */
 void quickjs_create(const struct quickjs_host *functions);
 
-/* Adds the engine's whole state to `image`, with `kept` as the way back to its values. */
+/* Adds QuickJS's whole state to `image`. quickjs_restore() will return the value `kept`. */
 void quickjs_save(js_value kept, struct buf *image);
 
-/* Starts the engine from an image, which must begin a page. Its pages are moved, and not copied. */
+/*
+ * Starts QuickJS from an image, which must be aligned to a page. Its pages are moved, not copied.
+ */
 int quickjs_restore(const struct quickjs_host *functions, const char *image, size_t len,
 		    js_value *kept, struct error *err);
 

@@ -7,7 +7,10 @@
 #include "base/io.h"
 #include "supervisor/walk.h"
 
-/* Our scratch directories have a parent of their own, as they have no cgroups to clear away. */
+/*
+ * These scratch directories have no cgroups, so they must not share a parent with supervisors'
+ * ones, whose cgroups a sweep from here would leave behind.
+ */
 #define SCRATCH_PARENT "snippets"
 
 static const struct cgroup_base no_cgroups;
@@ -77,7 +80,9 @@ static int64_t measure_room(const struct root *root)
 	return walk_fits(root->fd, ".", &room) ? room : 0;
 }
 
-/* Nothing is given back as files shrink or go. The tree is measured anew before any refusal. */
+/*
+ * `room` does not grow when files shrink or go, so the tree is measured again before any refusal.
+ */
 bool root_charge(struct root *root, int64_t bytes)
 {
 	if (bytes <= 0)

@@ -18,7 +18,7 @@ struct root {
 	struct identity owner; /* of the directory, and so of what is made in it */
 	int64_t room;          /* at least so much of the quota is left */
 	bool opened;
-	struct error failure; /* why it could not be, if it has a code */
+	struct error failure; /* why it could not be opened, if it has a code */
 	struct scratch scratch;
 };
 

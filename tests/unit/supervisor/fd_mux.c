@@ -13,7 +13,7 @@
 #include "supervisor/step_message.h"
 #include "supervisor/step_monitor.h"
 
-/* Returns the socket of notes that a new ferry carries over `stream`. */
+/* Returns the socket of step messages that a new multiplexer carries over `stream`. */
 static int start_mux(int stream, bool inner, pid_t *pid)
 {
 	auto_close int theirs = -1;
