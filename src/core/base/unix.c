@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -59,4 +60,15 @@ int unix_connect(const char *path, int *fd, struct error *err)
 int unix_try_connect(const char *path, int *fd, struct error *err)
 {
 	return connect_with(SOCK_NONBLOCK, path, fd, err);
+}
+
+void unix_remove_if_stale(const char *path)
+{
+	auto_close int probe = -1;
+	struct error ignored;
+	struct stat status;
+
+	if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode) &&
+	    unix_try_connect(path, &probe, &ignored) < 0 && errno == ECONNREFUSED)
+		unlink(path);
 }

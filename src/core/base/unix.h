@@ -13,3 +13,6 @@ int unix_connect(const char *path, int *fd, struct error *err);
  * listener's queue is full, and ECONNREFUSED if there is no listener.
  */
 int unix_try_connect(const char *path, int *fd, struct error *err);
+
+/* Removes `path` if it is a socket that nobody listens on. Never waits. */
+void unix_remove_if_stale(const char *path);

@@ -25,17 +25,6 @@ static int adopt_listener(int fd, struct error *err)
 	return fd;
 }
 
-static void remove_if_stale(const char *path)
-{
-	auto_close int probe = -1;
-	struct error ignored;
-	struct stat status;
-
-	if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode) &&
-	    unix_try_connect(path, &probe, &ignored) < 0 && errno == ECONNREFUSED)
-		unlink(path);
-}
-
 int listener_open(const struct runner_settings *settings, struct error *err)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
@@ -48,7 +37,7 @@ int listener_open(const struct runner_settings *settings, struct error *err)
 		return error_set(err, ERR_USAGE, "the socket's path '%s' is longer than %zu bytes",
 				 path, sizeof(address.sun_path) - 1);
 	memcpy(address.sun_path, path, strlen(path) + 1);
-	remove_if_stale(path);
+	unix_remove_if_stale(path);
 	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	/* A client of another uid has to be able to connect in order to be checked. */
 	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||

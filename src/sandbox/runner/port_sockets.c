@@ -1,7 +1,6 @@
 #include "runner/port_sockets.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,16 +21,13 @@ void port_sockets_sweep(const struct sandbox_options *options)
 	auto_free char *dir = port_sockets_dir(options);
 	DIR *entries = opendir(dir);
 	const struct dirent *entry;
-	struct error ignored;
 
 	if (!entries)
 		return;
 	while ((entry = readdir(entries))) {
 		auto_free char *path = xasprintf("%s/%s", dir, entry->d_name);
-		auto_close int fd = -1;
 
-		if (unix_connect(path, &fd, &ignored) < 0 && errno == ECONNREFUSED)
-			unlink(path);
+		unix_remove_if_stale(path);
 	}
 	closedir(entries);
 }
