@@ -41,7 +41,7 @@ async function run(trial, request) {
 
 /** A local job dies with its service or its runner, and cannot go on if its events are refused. */
 function passedLocally(trial, done, name) {
-  const excused = trial.struck && (trial.fault.victim || trial.fault.name === 'refused');
+  const excused = trial.faultInjected && (trial.fault.victim || trial.fault.name === 'refused');
   if (excused && done.ending === 'lost') return false;
   if (excused && done.ending === 'not_started') return Boolean(assert.equal(trial.executions[name], undefined));
   assertHas(done, { ending: 'exited', exit_code: 0, stdout: 'ran\n' });
@@ -80,7 +80,7 @@ const dispatch = {
     const check = await pullRequest(trial, world);
     const events = world.repo.workflowRuns().map((each) => each.event);
     // A dispatch that may have been sent is never sent again.
-    const unsent = trial.struck && events.length === 0;
+    const unsent = trial.faultInjected && events.length === 0;
     assertHas(check, unsent ? { conclusion: 'action_required', output: { summary: /no workflow run appeared/ } } : { conclusion: 'success' });
     assert.deepEqual(events, unsent ? [] : ['workflow_dispatch']);
     return !unsent;
