@@ -276,7 +276,7 @@ static void print_notes(struct printer *printer, const json_t *run)
 				    json_text_at(run, "reason.message"));
 }
 
-/* A step's own failure is in the table. What kept one from running is said in full. */
+/* The table shows failures. If a step could not run at all, the reason is printed in full. */
 static void print_verification(const struct printer *printer, const json_t *run,
 			       const struct verdicts *verdicts)
 {

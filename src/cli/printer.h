@@ -1,6 +1,6 @@
 /*
  * Shows a run at the command line. The command's bytes go to stdout and stderr untouched. Progress
- * is added only for a terminal; otherwise ranproof speaks only if the bytes leave something unsaid.
+ * is added only for a terminal; elsewhere, ranproof adds only what the output cannot show.
  */
 #pragma once
 
@@ -13,11 +13,11 @@
 struct printer {
 	bool json;                /* print nothing but the finished run */
 	bool verifies;            /* print verdicts, and none of the output */
-	bool several_tasks;       /* were asked for, so end with a summary even off a terminal */
+	bool several_tasks;       /* so end with a summary, even if not on a terminal */
 	bool interrupted;         /* the user asked to cancel */
-	bool mid_line;            /* of standard error */
-	bool started;             /* a step has */
-	int64_t written, dropped; /* by the command */
+	bool mid_line;            /* standard error is not at the start of a line */
+	bool started;             /* some step has started */
+	int64_t written, dropped; /* bytes of the command's output */
 	char *last_url;
 };
 

@@ -6,7 +6,7 @@
 
 #include "base/mem.h"
 
-/* Replaces the line. The text may be a stranger's. */
+/* Replaces the line. The text need not be trusted. */
 void progress_show(const char *format, ...) PRINTF(1, 2);
 
 /* Takes the line away, so that something else can be written. */

@@ -77,7 +77,7 @@ static bool is_within(const char *path, const char *dir)
 	return streq(dir, "/") || path_within(path, dir);
 }
 
-/* Whether `root`, which leads to `real`, can be a toolchain's alone, and keep its name inside. */
+/* Whether `root`, which resolves to `real`, is safe to mount in a sandbox under the same path. */
 static bool may_share(const struct search *search, const char *root, const char *real)
 {
 	auto_free char *slashed = xasprintf("%s/", root);
@@ -175,7 +175,7 @@ static bool add_entry(struct search *search, const char *entry)
 	return true;
 }
 
-/* rustup's programs only stand for the compilers, which are in a directory of their own. */
+/* rustup's programs are proxies. The compilers are in another directory, which is shared too. */
 static void add_rustup(struct search *search)
 {
 	auto_free char *usual = xasprintf("%s/.rustup", search->home);
@@ -196,7 +196,7 @@ static void add_asdf_version(struct search *search, const char *installs, const 
 			   version);
 }
 
-/* The file may be a stranger's, so it can only choose among the versions that are installed. */
+/* The file is not trusted, so it may only choose among the versions that are installed. */
 static void add_tool_versions(struct search *search, const char *installs, const char *dir,
 			      struct list *seen)
 {
@@ -234,7 +234,7 @@ static void add_asdf(struct search *search, const char *shims)
 	add_tool_versions(search, installs, search->home, &seen);
 }
 
-static void consider(struct search *search, const char *entry)
+static void add_path_directory(struct search *search, const char *entry)
 {
 	if (exists_in(entry, "rustup"))
 		add_rustup(search);
@@ -262,7 +262,7 @@ void toolchains_find(const char *dir, struct sandbox_config *sandbox)
 		while (ends_with(entry, "/"))
 			entry[strlen(entry) - 1] = '\0';
 		if (entry[0] == '/' && !list_has(&seen, entry))
-			consider(&search, entry);
+			add_path_directory(&search, entry);
 		list_add(&seen, entry);
 	}
 	list_release(&search.system);

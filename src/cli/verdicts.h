@@ -3,8 +3,8 @@
 
 #include "verify/verdict.h"
 
-/* A row for each, and under a bad one, why. */
+/* Prints a row for each verdict, and the reason under a bad one. */
 void verdicts_print(const struct verdicts *verdicts);
 
-/* The exit status: that of the worst. */
+/* The exit status for the worst of them. */
 int verdicts_status(const struct verdicts *verdicts);

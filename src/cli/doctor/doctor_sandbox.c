@@ -83,8 +83,8 @@ static int run_probes(const struct sandbox_options *options, struct result *resu
 	return 0;
 }
 
-static void judge(struct examination *examination, const struct probe *probe,
-		  const struct outcome *outcome, bool rlimits)
+static void report_probe(struct examination *examination, const struct probe *probe,
+			 const struct outcome *outcome, bool rlimits)
 {
 	if (probe->expected == ENDING_EXITED ? outcome_passed(outcome)
 					     : outcome->ending == probe->expected)
@@ -110,7 +110,7 @@ static int try_probes(struct examination *examination, const struct sandbox_opti
 	if (run_probes(options, &result, err) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(probes); i++)
-		judge(examination, &probes[i], &result.outcomes[i], options->allow_rlimits);
+		report_probe(examination, &probes[i], &result.outcomes[i], options->allow_rlimits);
 	if (result.isolation && strstr(result.isolation, "separate_user false"))
 		finding(examination, HEALTH_GAP,
 			"on the host, commands have this user's id; give the service's runner a user of its own, or run as root");

@@ -86,7 +86,7 @@ static int start_sandbox(const struct invocation *invocation, const struct confi
 	    user_state_dir(&state_dir, err) < 0)
 		return -1;
 	options.state_dir = state_dir;
-	if (invocation->request.js) /* which has no git */
+	if (invocation->request.js) /* a snippet cannot run git, so it needs no seed */
 		return wasm_start(&options, sandbox, err);
 	if (!seed_prepare(&seed, invocation->dir, state_dir, config->policy.limits.workspace_size,
 			  &why))

@@ -51,9 +51,10 @@ static int read_settings(const char *path, bool repository, json_t **json, struc
 	return 0;
 }
 
-static void report(enum style colour, const char *word, const char *format, ...) PRINTF(3, 4);
+static void print_outcome(enum style colour, const char *word, const char *format, ...)
+	PRINTF(3, 4);
 
-static void report(enum style colour, const char *word, const char *format, ...)
+static void print_outcome(enum style colour, const char *word, const char *format, ...)
 {
 	auto_buf struct buf plain = { 0 };
 	va_list args;
@@ -75,8 +76,9 @@ static void note_unreadable_keys(json_t *settings)
 		json_object_foreach(members, key, value)
 			if (ends_with(key, "_file") && json_is_string(value) &&
 			    access(json_string_value(value), R_OK) < 0)
-				report(STYLE_YELLOW, "note", "%s.%s: cannot read '%s': %s", group,
-				       key, json_string_value(value), strerror(errno));
+				print_outcome(STYLE_YELLOW, "note", "%s.%s: cannot read '%s': %s",
+					      group, key, json_string_value(value),
+					      strerror(errno));
 }
 
 static bool passes(const char *path, bool repository)
@@ -85,10 +87,11 @@ static bool passes(const char *path, bool repository)
 	struct error err;
 
 	if (read_settings(path, repository, &settings, &err) < 0) {
-		report(STYLE_RED, "FAIL", "%s", err.message);
+		print_outcome(STYLE_RED, "FAIL", "%s", err.message);
 		return false;
 	}
-	report(STYLE_GREEN, "ok  ", "%s", path ? path : "no operator's file: the defaults apply");
+	print_outcome(STYLE_GREEN, "ok  ", "%s",
+		      path ? path : "no operator's file: the defaults apply");
 	note_unreadable_keys(settings);
 	return true;
 }
@@ -100,20 +103,20 @@ static bool directory_passes(const char *dir, bool required)
 	struct error err;
 
 	if (project_read(dir, DEFAULT_YAML_SIZE, &path, &text, &err) < 0) {
-		report(STYLE_RED, "FAIL", "%s", err.message);
+		print_outcome(STYLE_RED, "FAIL", "%s", err.message);
 		return false;
 	}
 	if (!path) {
-		report(required ? STYLE_RED : STYLE_YELLOW, required ? "FAIL" : "note",
-		       "'%s' has no %s; `ranproof init` writes one", dir, project_files[0]);
+		print_outcome(required ? STYLE_RED : STYLE_YELLOW, required ? "FAIL" : "note",
+			      "'%s' has no %s; `ranproof init` writes one", dir, project_files[0]);
 		return !required;
 	}
 	if (ends_with(path, project_files[0])) {
 		auto_free char *other = xasprintf("%s/%s", dir, project_files[1]);
 
 		if (access(other, F_OK) == 0)
-			report(STYLE_YELLOW, "note", "%s is ignored, as there is also %s", other,
-			       path);
+			print_outcome(STYLE_YELLOW, "note", "%s is ignored, as there is also %s",
+				      other, path);
 	}
 	return passes(path, true);
 }

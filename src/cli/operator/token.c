@@ -121,7 +121,7 @@ static int choose(const struct tokens *tokens, const char *word, const struct to
 				   namesakes.len, word, hint);
 }
 
-/* Whoever finds a leaked token has only the token itself. */
+/* The secret itself is accepted too, since whoever finds a leaked one may know nothing else. */
 static int identify(struct db *db, const char *word, struct token *token, struct error *err)
 {
 	auto_tokens struct tokens tokens = { 0 };

@@ -53,7 +53,7 @@ static int print_page(char **before, struct error *err)
 	return (int)json_array_size(json_at(page, "approvals"));
 }
 
-/* A token that reaches only some repositories can be sent a page with nothing on it. */
+/* A page can be empty and yet not the last, if the token reaches only some repositories. */
 static int list_waiting(struct error *err)
 {
 	auto_free char *before = NULL;

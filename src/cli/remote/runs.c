@@ -159,7 +159,7 @@ int logs_command(int argc, char **argv, struct error *err)
 }
 
 /* A run's state, or how it ended. The caller frees it. */
-static char *standing(const json_t *run)
+static char *state_or_ending(const json_t *run)
 {
 	const char *ending = json_text_at(run, "ending");
 
@@ -177,7 +177,7 @@ int cancel_command(int argc, char **argv, struct error *err)
 	if (parse_run_id(argc, argv, (const struct flag[]){ { NULL } }, &words, err) < 0 ||
 	    send_cancel(words.items[0], "?wait=30", &run, err) < 0)
 		return -1;
-	text = standing(run);
+	text = state_or_ending(run);
 	printf("%s: %s\n", words.items[0], text);
 	return 0;
 }
@@ -211,7 +211,7 @@ int runs_command(int argc, char **argv, struct error *err)
 	}
 	printf(row, "RUN", "CREATED (UTC)", "PROVIDER", "RESULT", "COMMIT", "REPOSITORY");
 	json_array_foreach(json_at(page, "runs"), i, run) {
-		auto_free char *text = standing(run);
+		auto_free char *text = state_or_ending(run);
 
 		printf(row, or_dash(json_text_at(run, "id")),
 		       or_dash(json_text_at(run, "created_at")),

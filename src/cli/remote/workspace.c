@@ -75,7 +75,7 @@ static int discard(const struct call *call, struct error *err)
 	return discard_workspace(word(call, 1, ""), err);
 }
 
-/* A command chose these names. */
+/* The names are not trusted, since a command may have chosen them. */
 static void print_entry(const json_t *entry)
 {
 	const char *type = text_or(entry, "type", ""), *target = json_text_at(entry, "target");

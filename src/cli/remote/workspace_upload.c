@@ -18,7 +18,7 @@
 #include "launch/seed.h"
 #include "remote/client.h"
 
-/* The service has the last word on both. */
+/* These only bound our memory. The service applies its own limits. */
 #define MAX_CONFIG ((int64_t)1 << 20)
 #define MAX_PIPED ((size_t)1 << 30)
 

@@ -24,7 +24,7 @@ static int put_file(const char *dir, const char *name, const char *text, struct 
 	return 0;
 }
 
-/* Ours may be replaced, which is how it is updated. Someone else's of that name may not. */
+/* A workflow that ranproof wrote is replaced, to update it. Any other of that name is left. */
 static int check_workflow_is_ours(const char *dir, const char *ours, struct error *err)
 {
 	auto_free char *path = xasprintf("%s/" WORKFLOW_PATH, dir);

@@ -185,7 +185,7 @@ static int await_installation(struct setup *setup, struct error *err)
 		"the App was not installed within an hour; install it, then run `ranproof doctor`");
 }
 
-static int examine(const struct setup *setup, struct error *err)
+static int run_doctor(const struct setup *setup, struct error *err)
 {
 	auto_list struct list argv = { 0 };
 	int status;
@@ -220,5 +220,5 @@ int setup_command(int argc, char **argv, struct error *err)
 		printf("Then run: ranproof doctor --config %s\n", setup.file);
 		return 1;
 	}
-	return await_installation(&setup, err) < 0 ? -1 : examine(&setup, err);
+	return await_installation(&setup, err) < 0 ? -1 : run_doctor(&setup, err);
 }

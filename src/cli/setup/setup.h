@@ -31,7 +31,7 @@ char *setup_install_url(const struct setup *setup);
 /* setup_page.c. Serves the local page until GitHub sends the browser back, and redeems the code. */
 int setup_in_browser(struct setup *setup, struct error *err);
 
-/* setup_secrets.c. The first fails now for whatever it can foresee of the second failing. */
+/* setup_secrets.c. Fails early if it can tell that setup_keep_secret() would fail. */
 int setup_check_room(const struct setup *setup, struct error *err);
 
 /* Writes a new file at *path, or failing that somewhere else, which *path then names. */

@@ -76,7 +76,7 @@ static void add_setting(struct buf *text, const char *group, const char *key, co
 	buf_add(text, all.data, all.len);
 }
 
-/* Each goes to the top of its group, so they come last first. */
+/* Each is inserted at the top of its group, so they are added in reverse order. */
 static void add_settings(const struct setup *setup, struct buf *text)
 {
 	const struct config *old = &setup->config;

@@ -34,7 +34,7 @@ json_t *setup_manifest(const struct setup *setup, const char *redirect_url)
 	return manifest;
 }
 
-static int convert(struct setup *setup, const char *code, struct error *err)
+static int convert_code(struct setup *setup, const char *code, struct error *err)
 {
 	auto_free char *base = github_api_base(setup->api_url);
 	auto_free char *url = xasprintf("%s/app-manifests/%s/conversions", base, code);
@@ -66,9 +66,9 @@ static int convert(struct setup *setup, const char *code, struct error *err)
 	return 0;
 }
 
-static int convert_patiently(struct setup *setup, const char *code, struct error *err)
+static int convert_code_retrying(struct setup *setup, const char *code, struct error *err)
 {
-	for (int tries = 1; convert(setup, code, err) < 0; tries++) {
+	for (int tries = 1; convert_code(setup, code, err) < 0; tries++) {
 		if (!err->retry_ms)
 			return -1;
 		if (tries == TRIES)
@@ -81,7 +81,7 @@ static int convert_patiently(struct setup *setup, const char *code, struct error
 	return 0;
 }
 
-static int keep(struct setup *setup, struct error *err)
+static int save_app(struct setup *setup, struct error *err)
 {
 	const char *secret = json_text_at(setup->app, "webhook_secret"),
 		   *owner = json_text_at(setup->app, "owner.login");
@@ -111,7 +111,7 @@ int setup_redeem(struct setup *setup, const char *code, struct error *err)
 	/* GitHub gives the key out once, so Ctrl-C must wait until it is on the disk. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
-	status = convert_patiently(setup, code, err) < 0 ? -1 : keep(setup, err);
+	status = convert_code_retrying(setup, code, err) < 0 ? -1 : save_app(setup, err);
 	fflush(stdout);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return status;

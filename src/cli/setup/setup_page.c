@@ -43,8 +43,8 @@ static void add_escaped(struct buf *html, const char *text)
 			buf_putc(html, *text);
 }
 
-static enum MHD_Result answer(struct MHD_Connection *connection, unsigned status, const char *body,
-			      const char *location)
+static enum MHD_Result send_reply(struct MHD_Connection *connection, unsigned status,
+				  const char *body, const char *location)
 {
 	auto_free char *html = xasprintf("%s%s", setup_page_head, body);
 	struct MHD_Response *response =
@@ -96,7 +96,7 @@ static enum MHD_Result show_form(const struct page *page, struct MHD_Connection 
 		page->state);
 	add_escaped(&html, text);
 	buf_puts(&html, "\">\n<button autofocus>Continue to GitHub</button>\n</form>\n");
-	return answer(connection, MHD_HTTP_OK, html.data, NULL);
+	return send_reply(connection, MHD_HTTP_OK, html.data, NULL);
 }
 
 static enum MHD_Result take_code(struct page *page, struct MHD_Connection *connection,
@@ -107,11 +107,11 @@ static enum MHD_Result take_code(struct page *page, struct MHD_Connection *conne
 	page->used = true;
 	page->redeemer = connection;
 	if ((page->status = setup_redeem(page->setup, code, page->err)) < 0)
-		return answer(connection, MHD_HTTP_BAD_GATEWAY,
-			      "<p>That did not work. The terminal says why, and what to do.</p>",
-			      NULL);
+		return send_reply(
+			connection, MHD_HTTP_BAD_GATEWAY,
+			"<p>That did not work. The terminal says why, and what to do.</p>", NULL);
 	next = setup_install_url(page->setup);
-	return answer(connection, MHD_HTTP_SEE_OTHER, "<p>The App is registered.</p>", next);
+	return send_reply(connection, MHD_HTTP_SEE_OTHER, "<p>The App is registered.</p>", next);
 }
 
 static bool is_for_us(const struct page *page, struct MHD_Connection *connection)
@@ -136,8 +136,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	(void)version, (void)upload, (void)upload_len;
 	*request = page; /* or on_completed() would not be called */
 	if (page->used || !streq(method, "GET") || !is_for_us(page, connection))
-		return answer(connection, MHD_HTTP_FORBIDDEN,
-			      "<p>Open the whole address that the terminal shows.</p>", NULL);
+		return send_reply(connection, MHD_HTTP_FORBIDDEN,
+				  "<p>Open the whole address that the terminal shows.</p>", NULL);
 	if (streq(path, RETURN_PATH) && code)
 		return take_code(page, connection, code);
 	return show_form(page, connection);
@@ -172,7 +172,7 @@ static void open_browser(const char *url)
 	posix_spawn_file_actions_destroy(&actions);
 }
 
-static void invite(const struct page *page)
+static void announce_page(const struct page *page)
 {
 	auto_free char *url = xasprintf("%s/?state=%s", page->origin, page->state);
 	const char *port = strrchr(page->origin, ':') + 1;
@@ -204,7 +204,7 @@ int setup_in_browser(struct setup *setup, struct error *err)
 				  MHD_OPTION_NOTIFY_COMPLETED, on_completed, &page, MHD_OPTION_END);
 	if (!daemon)
 		return error_sys(err, "cannot serve the page");
-	invite(&page);
+	announce_page(&page);
 	while (!page.finished && monotonic_ms() < deadline)
 		MHD_run_wait(daemon, SECOND);
 	MHD_stop_daemon(daemon);

@@ -47,7 +47,7 @@ static void await_change(struct follower *follower)
 	follower->changed = false;
 }
 
-static void cancel(void *context)
+static void cancel_run(void *context)
 {
 	const struct follower *follower = context;
 	struct error err;
@@ -110,10 +110,10 @@ static int submit_and_follow(struct stack *stack, struct follower *follower,
 	interrupt_block_with_hangup();
 	if (run_submit(follower->service, &(struct submission){ follower->id, "cli", request },
 		       &run, err) < 0 ||
-	    stack_start(stack, err) < 0 || interrupt_catch(cancel, follower, err) < 0)
+	    stack_start(stack, err) < 0 || interrupt_catch(cancel_run, follower, err) < 0)
 		return -1;
 	if ((status = print_until_done(follower, printer, json, err)) < 0)
-		cancel(follower);
+		cancel_run(follower);
 	standalone_await_cleaning(follower->service->db, follower->id);
 	printer->interrupted = interrupt_finish();
 	return status;

@@ -8,7 +8,7 @@
 
 #define METRIC_MAX_LABELS 3
 
-/* Label values must come from a small, fixed set, and anyone may read them. */
+/* Label values must come from a small, fixed set, and must not be confidential. */
 struct metric {
 	const char *name, *type, *help;
 	const char *labels[METRIC_MAX_LABELS];

@@ -13,24 +13,25 @@
 #include "store/bus.h"
 #include "store/nodes.h"
 
-#define BEAT SECOND
+#define HEARTBEAT_INTERVAL SECOND
 #define RECONNECT_PAUSE 250
 
-/* Beyond this many, messages give way to one that says to look at everything. */
+/* Once this many messages are waiting, any more are replaced by one NEWS_ANY. */
 #define MAX_OUTBOX 1000
 
 struct replica {
 	struct db *db;
 	news_listener *listener;
 	void *context;
-	int bell; /* an eventfd, which wakes the thread */
+	int wake_fd; /* an eventfd, which wakes the thread */
 	pthread_t thread;
 	bool started;
 	atomic_bool draining, stopping;
 
-	/* The thread's own. */
+	/* Only the thread uses these. */
 	struct bus *bus;
-	int64_t last_beat, steady_since;
+	int64_t last_heartbeat;
+	int64_t steady_since; /* since when the store has been in reach without a gap */
 	bool failing;
 
 	pthread_mutex_t lock; /* guards the outbox */
@@ -45,19 +46,19 @@ struct replica *replica_new(struct db *db, const char *url, news_listener *liste
 		.db = db,
 		.listener = listener,
 		.context = context,
-		.bell = -1,
+		.wake_fd = -1,
 		.bus = bus_new(db, url),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	return replica;
 }
 
-static void hear(const struct replica *replica, const char *message)
+static void deliver_here(const struct replica *replica, const char *message)
 {
 	replica->listener(replica->context, (enum news)message[0], message + 1);
 }
 
-static void post(struct replica *replica, const char *message)
+static void add_to_outbox(struct replica *replica, const char *message)
 {
 	static const char any[] = { NEWS_ANY, '\0' };
 	LOCK(&replica->lock);
@@ -66,20 +67,20 @@ static void post(struct replica *replica, const char *message)
 		message = any;
 	if (!list_has(&replica->outbox, message))
 		list_add(&replica->outbox, message);
-	eventfd_write(replica->bell, 1);
+	eventfd_write(replica->wake_fd, 1);
 }
 
-static void spread(void *replica, const char *message)
+static void deliver_everywhere(void *replica, const char *message)
 {
-	hear(replica, message);
-	post(replica, message);
+	deliver_here(replica, message);
+	add_to_outbox(replica, message);
 }
 
 void replica_tell(struct replica *replica, enum news news, const char *subject)
 {
 	auto_free char *message = xasprintf("%c%.200s", news, subject);
 
-	db_after_transaction(replica->db, spread, replica, message);
+	db_after_transaction(replica->db, deliver_everywhere, replica, message);
 }
 
 static struct list take_outbox(struct replica *replica)
@@ -91,7 +92,7 @@ static struct list take_outbox(struct replica *replica)
 	return taken;
 }
 
-/* What could not be sent is dropped: the next connection starts by making up for that. */
+/* Messages that cannot be sent are dropped. The next connection makes up for them with NEWS_ANY. */
 static int exchange_news(struct replica *replica, struct error *err)
 {
 	auto_list struct list outgoing = { 0 }, incoming = { 0 };
@@ -108,12 +109,12 @@ static int exchange_news(struct replica *replica, struct error *err)
 	    bus_receive(replica->bus, &incoming, err) < 0)
 		return -1;
 	for (size_t i = 0; i < incoming.len; i++)
-		hear(replica, incoming.items[i]);
+		deliver_here(replica, incoming.items[i]);
 	return 0;
 }
 
-/* Silence means death only to one who was listening: after an outage, all have been silent. */
-static int bury_the_dead(struct replica *replica, struct error *err)
+/* After an outage of the store every replica has been silent, so they get time to show up first. */
+static int remove_dead_replicas(struct replica *replica, struct error *err)
 {
 	auto_list struct list dead = { 0 };
 
@@ -128,25 +129,26 @@ static int bury_the_dead(struct replica *replica, struct error *err)
 	return 0;
 }
 
-static int beat(struct replica *replica, struct error *err)
+static int send_heartbeat(struct replica *replica, struct error *err)
 {
 	if (node_heartbeat(replica->db, replica->draining, err) < 0)
 		return -1;
-	if (monotonic_ms() - replica->last_beat > NODE_SILENCE / 2)
+	if (monotonic_ms() - replica->last_heartbeat > NODE_SILENCE / 2)
 		replica->steady_since = monotonic_ms();
-	replica->last_beat = monotonic_ms();
-	if (bury_the_dead(replica, err) < 0 || nodes_free_work(replica->db, err) < 0)
+	replica->last_heartbeat = monotonic_ms();
+	if (remove_dead_replicas(replica, err) < 0 || nodes_free_work(replica->db, err) < 0)
 		return -1;
-	/* Also for a row that falls due while the replica that put it off has no worker free. */
+	/* This also picks up a row that falls due while the replica that deferred it is busy. */
 	replica->listener(replica->context, NEWS_WORK, "");
 	return 0;
 }
 
 /* Returns how long to wait, unless there is news. */
-static int64_t take_turn(struct replica *replica)
+static int64_t do_due_tasks(struct replica *replica)
 {
 	struct error err;
-	bool failing = (monotonic_ms() - replica->last_beat >= BEAT && beat(replica, &err) < 0) ||
+	bool failing = (monotonic_ms() - replica->last_heartbeat >= HEARTBEAT_INTERVAL &&
+			send_heartbeat(replica, &err) < 0) ||
 		       exchange_news(replica, &err) < 0;
 
 	if (failing && !replica->failing)
@@ -154,7 +156,8 @@ static int64_t take_turn(struct replica *replica)
 	if (!failing && replica->failing)
 		log_info("the store is back");
 	replica->failing = failing;
-	return failing ? RECONNECT_PAUSE : MAX(replica->last_beat + BEAT - monotonic_ms(), 0);
+	return failing ? RECONNECT_PAUSE
+		       : MAX(replica->last_heartbeat + HEARTBEAT_INTERVAL - monotonic_ms(), 0);
 }
 
 static void *run_replica(void *context)
@@ -162,22 +165,22 @@ static void *run_replica(void *context)
 	struct replica *replica = context;
 
 	while (!replica->stopping) {
-		int64_t wait_ms = take_turn(replica);
-		struct pollfd inputs[] = { { replica->bell, POLLIN },
+		int64_t wait_ms = do_due_tasks(replica);
+		struct pollfd inputs[] = { { replica->wake_fd, POLLIN },
 					   { bus_fd(replica->bus), POLLIN } };
-		eventfd_t rings;
+		eventfd_t wakes;
 
 		poll(inputs, replica->failing ? 0 : COUNT(inputs), (int)wait_ms);
-		eventfd_read(replica->bell, &rings);
+		eventfd_read(replica->wake_fd, &wakes);
 	}
 	return NULL;
 }
 
 int replica_start(struct replica *replica, struct error *err)
 {
-	if ((replica->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+	if ((replica->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
 		return error_sys(err, "cannot make an eventfd");
-	if (beat(replica, err) < 0 || exchange_news(replica, err) < 0)
+	if (send_heartbeat(replica, err) < 0 || exchange_news(replica, err) < 0)
 		return -1;
 	if ((errno = pthread_create(&replica->thread, NULL, run_replica, replica)) != 0)
 		return error_sys(err, "cannot start a thread");
@@ -188,7 +191,7 @@ int replica_start(struct replica *replica, struct error *err)
 
 void replica_drain(struct replica *replica)
 {
-	struct error ignored; /* the next beat says it again */
+	struct error ignored; /* the next heartbeat repeats it */
 
 	replica->draining = true;
 	if (replica->started)
@@ -203,7 +206,7 @@ void replica_stop(struct replica *replica)
 		return;
 	replica->started = false;
 	replica->stopping = true;
-	eventfd_write(replica->bell, 1);
+	eventfd_write(replica->wake_fd, 1);
 	pthread_join(replica->thread, NULL);
 	replica_tell(replica, NEWS_WORK, "");
 	if (node_leave(replica->db, &err) < 0 || nodes_free_work(replica->db, &err) < 0 ||
@@ -216,7 +219,7 @@ void replica_free(struct replica *replica)
 	if (!replica)
 		return;
 	bus_free(replica->bus);
-	close_fd(&replica->bell);
+	close_fd(&replica->wake_fd);
 	list_release(&replica->outbox);
 
 	free(replica);

@@ -1,6 +1,7 @@
 /*
- * What a service does because others share its store: it shows that it is alive, takes over from
- * those that are not, and passes on news. News is only ever a reason to look at the store again.
+ * The thread of a service that shares its store with others. It sends heartbeats, frees the work of
+ * replicas that have died, and exchanges news with the rest. News carries no data: it is only a
+ * reason to look at the store again.
  */
 #pragma once
 
@@ -8,7 +9,7 @@
 
 enum news {
 	NEWS_WORK = 'w',   /* a row of work may be due */
-	NEWS_CHANGE = 'c', /* of the subject */
+	NEWS_CHANGE = 'c', /* the subject has changed */
 	NEWS_ENDING = 'e', /* the subject is done */
 	NEWS_ANY = '*',    /* some news may have been missed */
 };

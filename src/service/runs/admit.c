@@ -31,7 +31,7 @@ int admit_open_repo(const struct service *service, const char *name, struct repo
 	*repo = (struct repo){ service->github, .name = xstrdup(name) };
 	if (admit_check_github(service, err) < 0 || repo_open(repo, err) < 0)
 		return -1;
-	/* A token's reach was judged by the name that was asked for. */
+	/* The token was checked against the name that was asked for, and GitHub follows renames. */
 	if (strncasecmp(repo->name, name, strcspn(name, "/") + 1) != 0)
 		return error_set(err, ERR_UNKNOWN_REPO,
 				 "'%s' has moved to another owner; ask for it by its new name",
@@ -64,7 +64,7 @@ static size_t total_length(const struct list *list)
 	return total;
 }
 
-/* Some of a request is copied into every step, which must not multiply it beyond reason. */
+/* Every step gets a copy of the input, variables and hosts, so their total has a limit too. */
 static int check_copies(const struct service *service, const struct request *request,
 			const struct project *project, struct error *err)
 {
@@ -95,8 +95,11 @@ static int check_privacy(const struct provider *provider, const struct request *
 	return 0;
 }
 
-/* A kept tree is tidied by the commit's own list of what to ignore, so no other may apply. */
-static void offer_to_keep(const char *workspace, const struct buf *patch, struct job *job)
+/*
+ * Lets a warm runner keep the workspace's ignored files, such as dependencies, for its next job. It
+ * tells which are ignored by the commit's .gitignore, so a patch that touches one rules this out.
+ */
+static void allow_kept_tree(const char *workspace, const struct buf *patch, struct job *job)
 {
 	auto_free char *name = sha256_hex(workspace, strlen(workspace));
 
@@ -146,7 +149,7 @@ static int plan_run(const struct service *service, struct run *run, const struct
 	if (patch && request->fixes.count == 0)
 		changes_plan_diff(&plan, plan.policy->limits.patch_size, &job);
 	if (patch && provider->keeps_trees && changes_are_collected(&job))
-		offer_to_keep(run->workspace, patch, &job);
+		allow_kept_tree(run->workspace, patch, &job);
 	job_encode(&job, job_text);
 	run->repo = repo ? repo_save(repo) : NULL;
 	run->repo_id = repo ? repo->id : 0;

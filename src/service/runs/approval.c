@@ -11,8 +11,8 @@
 #define MAX_SUBJECT ((size_t)64 << 10)
 
 /*
- * What a provider can reach is a fact, and what a command's text will do is a guess. Hosts add to
- * that reach, and tasks can have hosts of their own.
+ * A waiver goes by what the provider can reach, since a command's text does not show what it will
+ * do. It covers no request that adds hosts, and no task, since a task can name hosts of its own.
  */
 bool approval_is_waived(const struct config *config, const struct request *request)
 {
@@ -25,7 +25,7 @@ static char *token_label(const struct token *token)
 	return xasprintf("%s (%s)", token->name, token->id);
 }
 
-/* The job has the commit, the steps, any patches and the hosts. NULL if there is none yet. */
+/* The job holds the commit, steps, patches and hosts. *digest is NULL if there is no job yet. */
 static int digest_of(struct db *db, const char *id, struct buf *job, char **digest,
 		     struct error *err)
 {
@@ -35,7 +35,7 @@ static int digest_of(struct db *db, const char *id, struct buf *job, char **dige
 	return found < 0 ? -1 : 0;
 }
 
-/* `token` is NULL if nobody decided. Returns 1, or 0 if it was settled already. */
+/* `token` is NULL if nobody decided. Returns 1, or 0 if there was a decision already. */
 static int record_decision(struct db *db, const char *id, const char *decision,
 			   const struct token *token, struct error *err)
 {
@@ -85,7 +85,8 @@ int approval_check(struct db *db, const struct run *run, int64_t *wait_ms, struc
 				 record.decider);
 	if ((*wait_ms = record.expires_ms - now_ms()) > 0)
 		return 0;
-	/* If a decision got in first, it has woken us. */
+	/* If someone decided just before this, that has woken the run, and the next pass sees it.
+	 */
 	if (!record.decision && status > 0 &&
 	    (status = record_decision(db, run->id, "expired", NULL, err)) <= 0)
 		return status;

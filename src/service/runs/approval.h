@@ -1,4 +1,4 @@
-/* Runs that wait for consent. They are planned first, so what is approved is what runs. */
+/* Runs that wait for approval. They are planned first, so what is approved is what runs. */
 #pragma once
 
 #include "runs/service.h"
@@ -25,7 +25,7 @@ int approval_withdraw(struct db *db, const struct run *run, struct error *err);
 
 /*
  * `digest`, if not NULL, must be that of the job. Fails with "not_planned" for the moment before
- * there is one, and with "not_waiting" if it has been settled.
+ * there is one, and with "not_waiting" if it has been decided or has expired.
  */
 int approval_decide(struct service *service, const struct token *token, const struct run *run,
 		    bool approve, const char *digest, struct error *err);

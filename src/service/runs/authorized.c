@@ -46,7 +46,7 @@ int authorized_submit(struct service *service, const struct token *token, const 
 	for (size_t i = 0; i < request.fixes.count; i++)
 		if (check_workspace(service->db, token, request.fixes.items[i].workspace, err) < 0)
 			return -1;
-	if (fix_source_settle(service->db, &request, err) < 0 ||
+	if (fix_source_choose(service->db, &request, err) < 0 ||
 	    (request.repo && access_check_repo(token, request.repo, err) < 0))
 		return -1;
 	field = access_may_exec(token) ? NULL : request_beyond_tasks(&request);

@@ -54,7 +54,7 @@ int callback_check_url(const struct service *service, const char *url, struct er
 		host);
 }
 
-/* The run's id is the message's, so a receiver can tell a repeat. */
+/* The message's id is the run's, so that a receiver can recognize a repeat. */
 static void add_headers(const struct buf *key, const char *id, const char *body,
 			struct list *headers)
 {

@@ -6,7 +6,7 @@
 #include "store/workspaces.h"
 
 /* A workspace that is also the source would have its changes applied on top of themselves. */
-static int leave_own_workspace(struct db *db, struct request *request, struct error *err)
+static int drop_source_that_is_a_fix(struct db *db, struct request *request, struct error *err)
 {
 	auto_workspace struct workspace workspace = { 0 };
 	const struct fix *own = NULL;
@@ -61,11 +61,11 @@ static int take_source(const struct fix *fix, const struct workspace *workspace,
 	return 0;
 }
 
-int fix_source_settle(struct db *db, struct request *request, struct error *err)
+int fix_source_choose(struct db *db, struct request *request, struct error *err)
 {
 	bool named_repo = request->repo, named_ref = request->ref;
 
-	if (leave_own_workspace(db, request, err) < 0)
+	if (drop_source_that_is_a_fix(db, request, err) < 0)
 		return -1;
 	if (request->workspace || (named_repo && named_ref))
 		return 0;

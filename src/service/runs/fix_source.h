@@ -9,4 +9,4 @@
  * there is no one answer. Call it once the caller is known to own the workspaces, and before
  * anything else judges the request's source.
  */
-int fix_source_settle(struct db *db, struct request *request, struct error *err);
+int fix_source_choose(struct db *db, struct request *request, struct error *err);

@@ -55,7 +55,7 @@ static int load_one(struct db *db, const char *id, size_t step, bool whole,
 	return found;
 }
 
-/* One is stored ahead of its step's last events, and these may never have followed it. */
+/* An observation is stored before its step's last events, so it counts only if those were too. */
 static bool has_run(const struct outcome *outcome)
 {
 	return outcome->ended && outcome->ending >= ENDING_EXITED;

@@ -11,7 +11,7 @@ void observation_store(struct db *db, const char *id, size_t step,
 
 /*
  * Adds up the run's stored events, and loads the observation of each step that ran. One that was
- * never stored is made from the events. Release both in any case.
+ * never stored is made from the events. Release `result` and `observations` in any case.
  */
 int observations_load(struct db *db, const char *id, const struct job *job, struct result *result,
 		      struct observations *observations, struct error *err);

@@ -1,6 +1,6 @@
 /*
- * A preview's host name starts with its run's id and a signature of that. No run that has a preview
- * outlives its process, so the key is stored only if other replicas need it.
+ * A preview's host name starts with its run's id and a signature of that. A run that has a preview
+ * ends when the service does, so the key is stored only if other replicas need it.
  */
 #pragma once
 
@@ -14,12 +14,12 @@ struct preview_urls {
 };
 
 /* `url` is http:// or https:// and an authority. A NULL `key` means a new one. */
-void preview_urls_init(struct preview_urls *links, const char *url, const char *key);
+void preview_urls_init(struct preview_urls *urls, const char *url, const char *key);
 
 /* The caller frees it. */
-char *preview_url_make(const struct preview_urls *links, const char *run);
+char *preview_url_make(const struct preview_urls *urls, const char *run);
 
-/* The run that a Host field leads to, which the caller frees; or NULL if we made no such link. */
-char *preview_url_run(const struct preview_urls *links, const char *host);
+/* The run that a Host field leads to, which the caller frees; or NULL if we made no such URL. */
+char *preview_url_run(const struct preview_urls *urls, const char *host);
 
-void preview_urls_release(struct preview_urls *links);
+void preview_urls_release(struct preview_urls *urls);

@@ -16,9 +16,9 @@ int run_view_job(struct db *db, const char *id, struct job *job, struct error *e
 	return found <= 0 ? found : job_decode(&text, job, err);
 }
 
-/* Adds up the stored events, but for their files. Release `result` in any case. */
-static int run_view_result(struct db *db, const char *id, const struct job *job,
-			   struct result *result, struct error *err)
+/* Leaves out the files that the events carry. Release `result` in any case. */
+static int add_up_events(struct db *db, const char *id, const struct job *job,
+			 struct result *result, struct error *err)
 {
 	auto_cursor struct event_cursor cursor = { db, id };
 	struct event event;
@@ -41,7 +41,7 @@ int run_view_step(struct db *db, const char *id, const struct job *job, int64_t 
 	if (asked >= (int64_t)count)
 		return error_set(err, ERR_NOT_FOUND, "the run has %zu steps, numbered from 0",
 				 count);
-	if (asked < 0 && run_view_result(db, id, job, &result, err) < 0)
+	if (asked < 0 && add_up_events(db, id, job, &result, err) < 0)
 		return -1;
 	*step = asked < 0 ? result_main_step(&result) : (int)(first + (size_t)asked);
 	return 0;
@@ -62,7 +62,7 @@ static char *find_preview(const struct service *service, const struct run *run)
 	return NULL;
 }
 
-static bool is_live(const struct service *service, const struct run *run)
+static bool has_live_output(const struct service *service, const struct run *run)
 {
 	struct provider *provider;
 	struct error ignored;
@@ -73,7 +73,7 @@ static bool is_live(const struct service *service, const struct run *run)
 	return actions_output_is_live(run);
 }
 
-static json_t *describe(const struct service *service, const struct run *run, json_t *result)
+static json_t *view_with_facts(const struct service *service, const struct run *run, json_t *result)
 {
 	auto_free char *preview_url = find_preview(service, run);
 	struct run_facts facts = {
@@ -89,7 +89,7 @@ static json_t *describe(const struct service *service, const struct run *run, js
 		.metadata = run->metadata,
 		.created_ms = run->created_ms,
 		.finished_ms = run->finished_ms,
-		.live_output = is_live(service, run),
+		.live_output = has_live_output(service, run),
 	};
 
 	return view_run(&facts, result);
@@ -101,8 +101,7 @@ static int result_so_far(struct db *db, const char *id, json_t **json, struct er
 	auto_result struct result result = { 0 };
 	auto_observations struct observations observations = { 0 };
 
-	if (run_view_job(db, id, &job, err) < 0 ||
-	    run_view_result(db, id, &job, &result, err) < 0 ||
+	if (run_view_job(db, id, &job, err) < 0 || add_up_events(db, id, &job, &result, err) < 0 ||
 	    observations_load_reports(db, id, &result, &observations, err) < 0)
 		return -1;
 	/* An ending is shown only once it is durable, which is when the run is done. */
@@ -116,7 +115,7 @@ int run_view(const struct service *service, const struct run *run, json_t **json
 	auto_buf struct buf stored = { 0 };
 	auto_json json_t *result = NULL;
 	auto_approval struct approval approval = { 0 };
-	json_t *consent = NULL;
+	json_t *approval_json = NULL;
 
 	if (!run_is_done(run) && result_so_far(service->db, run->id, &result, err) < 0)
 		return -1;
@@ -124,10 +123,10 @@ int run_view(const struct service *service, const struct run *run, json_t **json
 			json_parse(buf_text(&stored), stored.len, &result, err) < 0))
 		return -1;
 	if (approval_load(service->db, run->id, &approval, err) < 0 ||
-	    (approval.run_id && approval_view(service->db, &approval, &consent, err) < 0))
+	    (approval.run_id && approval_view(service->db, &approval, &approval_json, err) < 0))
 		return -1;
-	*json = describe(service, run, result);
-	json_put(*json, "approval", consent);
+	*json = view_with_facts(service, run, result);
+	json_put(*json, "approval", approval_json);
 	return 0;
 }
 
@@ -135,7 +134,7 @@ json_t *run_view_summary(const struct service *service, const struct run *run)
 {
 	auto_json json_t *stored = json_restore(run->summary), *summary = view_summary(stored);
 
-	return describe(service, run, summary);
+	return view_with_facts(service, run, summary);
 }
 
 static char *patch_name(const char *fix)

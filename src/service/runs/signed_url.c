@@ -40,7 +40,7 @@ int signed_url_make(struct db *db, const char *public_url, const char *run, char
 	return 0;
 }
 
-static int refuse(const char *fault, struct error *err)
+static int refuse_link(const char *fault, struct error *err)
 {
 	return error_set(err, ERR_UNAUTHORIZED, "the link %s; sign in to see the run", fault);
 }
@@ -53,13 +53,13 @@ int signed_url_check(struct db *db, const char *key, char **run, struct error *e
 
 	list_split(&parts, key, ".");
 	if (parts.len != 3 || !parse_number(parts.items[1], INT64_MAX, &expiry))
-		return refuse("is not valid", err);
+		return refuse_link("is not valid", err);
 	if (write_key(db, parts.items[0], expiry, &expected, err) < 0)
 		return -1;
 	if (expected.len != strlen(key) || CRYPTO_memcmp(expected.data, key, expected.len) != 0)
-		return refuse("is not valid", err);
+		return refuse_link("is not valid", err);
 	if (expiry <= now_ms() / SECOND)
-		return refuse("has expired", err);
+		return refuse_link("has expired", err);
 	*run = xstrdup(parts.items[0]);
 	return 0;
 }

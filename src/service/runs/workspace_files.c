@@ -17,8 +17,8 @@ struct listing {
 	size_t count, text_len;
 };
 
-static int order(struct service *service, const struct token *token, const char *id,
-		 const char *action, const char *path, int64_t offset, struct error *err)
+static int send_file_order(struct service *service, const struct token *token, const char *id,
+			   const char *action, const char *path, int64_t offset, struct error *err)
 {
 	auto_workspace struct workspace workspace = { 0 };
 
@@ -34,7 +34,7 @@ int workspace_read(struct service *service, const struct token *token, const cha
 		   const char *path, int64_t offset, size_t max, struct buf *data, int64_t *size,
 		   struct error *err)
 {
-	auto_close int connection = order(service, token, id, "read", path, offset, err);
+	auto_close int connection = send_file_order(service, token, id, "read", path, offset, err);
 	auto_entry struct entry entry = { 0 };
 	size_t left;
 
@@ -56,12 +56,12 @@ int workspace_read(struct service *service, const struct token *token, const cha
 int workspace_read_into(struct service *service, const struct token *token, const char *id,
 			const char *path, int file, struct error *err)
 {
-	auto_close int connection = order(service, token, id, "read", path, 0, err);
+	auto_close int connection = send_file_order(service, token, id, "read", path, 0, err);
 	auto_entry struct entry entry = { 0 };
 
 	if (connection < 0 || entry_receive(connection, &entry, err) < 0)
 		return -1;
-	/* No step can make so large a file, but a runner can claim one. */
+	/* No step can make so large a file, but a faulty runner could say that there is one. */
 	if (entry.size > 2 * service->config->policy.limits.workspace_size)
 		return error_set(err, ERR_TOO_LARGE,
 				 "'%.200s' is more than twice limits.workspace_size", path);
@@ -78,7 +78,7 @@ static int announce_file(int connection, const char *path, int64_t size, struct 
 int workspace_write(struct service *service, const struct token *token, const char *id,
 		    const char *path, const struct buf *data, struct error *err)
 {
-	auto_close int connection = order(service, token, id, "write", path, 0, err);
+	auto_close int connection = send_file_order(service, token, id, "write", path, 0, err);
 	struct error fault;
 	bool sent;
 
@@ -92,7 +92,7 @@ int workspace_write(struct service *service, const struct token *token, const ch
 int workspace_write_from(struct service *service, const struct token *token, const char *id,
 			 const char *path, int file, struct error *err)
 {
-	auto_close int connection = order(service, token, id, "write", path, 0, err);
+	auto_close int connection = send_file_order(service, token, id, "write", path, 0, err);
 	struct error fault;
 	struct stat status;
 	bool sent;
@@ -109,7 +109,7 @@ int workspace_write_from(struct service *service, const struct token *token, con
 int workspace_remove(struct service *service, const struct token *token, const char *id,
 		     const char *path, struct error *err)
 {
-	auto_close int connection = order(service, token, id, "remove", path, 0, err);
+	auto_close int connection = send_file_order(service, token, id, "remove", path, 0, err);
 	auto_entry struct entry end = { 0 };
 
 	return connection < 0 || entry_receive(connection, &end, err) < 0 ? -1 : 0;
@@ -159,7 +159,7 @@ static json_t *view_entry(const struct entry *entry)
 int workspace_list_directory(struct service *service, const struct token *token, const char *id,
 			     const char *path, json_t **json, struct error *err)
 {
-	auto_close int connection = order(service, token, id, "list", path, 0, err);
+	auto_close int connection = send_file_order(service, token, id, "list", path, 0, err);
 	auto_with(listing_release) struct listing listing = { 0 };
 	auto_entry struct entry entry = { 0 };
 	json_t *entries;

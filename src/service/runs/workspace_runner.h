@@ -9,7 +9,7 @@
 int workspace_use(const struct service *service, const struct token *token, const char *id,
 		  struct workspace *workspace, struct error *err);
 
-/* Orders an action, and returns the connection, on which entries then pass. `path` may be NULL. */
+/* Sends an order, and returns the connection to exchange its entries on. `path` may be NULL. */
 int workspace_order(const struct service *service, const struct workspace *workspace,
 		    const char *action, const char *path, int64_t offset, struct error *err);
 
@@ -21,20 +21,20 @@ int workspace_make_dir(const struct service *service, const struct workspace *wo
 int workspace_remove_dir(const struct service *service, const struct workspace *workspace,
 			 struct error *err);
 
-/* Closes the entries of a "write", and waits for its answer. `fault`, if any, calls it off. */
+/* Ends the entries of a "write", and waits for its answer. With a `fault`, it aborts the write. */
 int workspace_end_write(int connection, const struct error *fault, struct error *err);
 
 /* Checks the workspace's commit out into it, and sets its `depth` and `lfs`. */
 int workspace_check_out(const struct service *service, struct workspace *workspace,
 			const struct project *project, struct error *err);
 
-/* Adds a patch of all that has changed since then. */
+/* Adds a patch of all that has changed since the workspace was made. */
 int workspace_changes(const struct service *service, const struct workspace *workspace,
 		      int64_t max_bytes, struct buf *patch, struct error *err);
 
 int workspace_apply(const struct service *service, const struct workspace *workspace,
 		    const struct buf *patch, struct error *err);
 
-/* workspace_changes() for a worker, of which no more than half may be waiting for one. */
+/* workspace_changes() for a worker. Fails with "workers_busy" if half of them are in it already. */
 int workspace_changes_for_run(const struct service *service, const struct workspace *workspace,
 			      struct buf *patch, struct error *err);

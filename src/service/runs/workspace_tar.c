@@ -9,7 +9,7 @@
 #include "runs/workspaces.h"
 #include "wire/entry.h"
 
-/* Beyond the files' own bytes, which a sound runner keeps to twice limits.workspace_size. */
+/* Room in an archive for headers. A runner keeps the files to twice limits.workspace_size. */
 #define HEADER_ROOM ((int64_t)1 << 30)
 
 static void free_archive(struct archive **archive)
@@ -129,7 +129,7 @@ static int unpack_all(int file, int connection, struct error *err)
 	    archive_read_support_filter_gzip(archive) < 0 ||
 	    archive_read_open_fd(archive, file, ENTRY_CHUNK) < 0)
 		return archive_fault(archive, ERR_INVALID_ARCHIVE, err);
-	/* The warning is that a name is not in our locale. It is then left as it is. */
+	/* ARCHIVE_WARN means that a name is not valid in our locale. It is then kept as it is. */
 	while ((status = archive_read_next_header(archive, &header)) == ARCHIVE_OK ||
 	       status == ARCHIVE_WARN)
 		if (unpack_entry(archive, header, connection, err) < 0)

@@ -26,7 +26,7 @@
 #define QUICK_TRIES 10
 
 /* Borrowed from the request. Any may be NULL. */
-struct wish {
+struct workspace_request {
 	const char *repo, *ref, *config;
 };
 
@@ -35,10 +35,10 @@ static const struct limits *limits_of(const struct service *service)
 	return &service->config->policy.limits;
 }
 
-static int read_wish(const json_t *request, struct wish *wish, struct error *err)
+static int read_request(const json_t *request, struct workspace_request *asked, struct error *err)
 {
 	static const char *const keys[] = { "repo", "ref", "config" };
-	const char **members[] = { &wish->repo, &wish->ref, &wish->config }, *key;
+	const char **members[] = { &asked->repo, &asked->ref, &asked->config }, *key;
 	json_t *value;
 
 	if (!json_is_object(request))
@@ -60,30 +60,30 @@ static int read_wish(const json_t *request, struct wish *wish, struct error *err
 	return 0;
 }
 
-static int check_wish(const struct service *service, const struct token *token,
-		      const struct wish *wish, struct error *err)
+static int check_request(const struct service *service, const struct token *token,
+			 const struct workspace_request *asked, struct error *err)
 {
-	if (wish->repo && !is_repo_name(wish->repo))
+	if (asked->repo && !is_repo_name(asked->repo))
 		return error_set(err, ERR_INVALID_REQUEST, "'%.200s' is not OWNER/NAME",
-				 wish->repo);
-	if (wish->ref && !wish->repo)
+				 asked->repo);
+	if (asked->ref && !asked->repo)
 		return error_set(err, ERR_INVALID_REQUEST, "'ref' needs 'repo'");
-	if (wish->ref && !is_ref_name(wish->ref))
+	if (asked->ref && !is_ref_name(asked->ref))
 		return error_set(err, ERR_INVALID_REQUEST,
-				 "'%.200s' is not a branch, tag or commit", wish->ref);
-	if (wish->config && wish->repo)
+				 "'%.200s' is not a branch, tag or commit", asked->ref);
+	if (asked->config && asked->repo)
 		return error_set(
 			err, ERR_INVALID_REQUEST,
 			"a repository's tasks are its own; give 'repo' or 'config', not both");
-	if (wish->config && !access_may_exec(token))
+	if (asked->config && !access_may_exec(token))
 		return error_set(
 			err, ERR_FORBIDDEN,
 			"uploading a directory with its tasks ('config') takes the scope 'exec'");
-	if (wish->config && (int64_t)strlen(wish->config) > limits_of(service)->yaml_size)
+	if (asked->config && (int64_t)strlen(asked->config) > limits_of(service)->yaml_size)
 		return error_set(err, ERR_LIMIT_EXCEEDED,
 				 "'config' is over the limit of %s (limits.yaml_size)",
 				 size_text(limits_of(service)->yaml_size).text);
-	return wish->repo ? access_check_repo(token, wish->repo, err) : 0;
+	return asked->repo ? access_check_repo(token, asked->repo, err) : 0;
 }
 
 static int check_count(const struct service *service, const char *owner, struct error *err)
@@ -101,8 +101,8 @@ static int check_count(const struct service *service, const char *owner, struct 
 }
 
 /*
- * The payload of a workspace's work, which starts before its row and outlasts it. Until
- * `spared_until`, to have no row means that it is still being made, and not that it is deleted.
+ * A workspace's work is added before the workspace is stored, and removes its files once it is not
+ * stored. So until `spared_until`, that work takes a missing workspace to be still in the making.
  */
 static char *write_payload(const char *runner, int64_t spared_until)
 {
@@ -114,15 +114,15 @@ static char *write_payload(const char *runner, int64_t spared_until)
 }
 
 /*
- * A service that starts makes all work due. A sole service is making no workspace at that moment,
- * but another replica may be.
+ * A service that starts makes all work due, and so would remove the files of a workspace that
+ * another replica is still making. Without replicas, nothing can be in the making at that moment.
  */
-static int64_t spare_until(const struct service *service)
+static int64_t creation_deadline(const struct service *service)
 {
 	return db_node(service->db) ? now_ms() + DAY : 0;
 }
 
-static int stop_sparing(const struct service *service, const struct workspace *workspace,
+static int end_creation(const struct service *service, const struct workspace *workspace,
 			struct error *err)
 {
 	auto_free char *payload = write_payload(workspace->runner, 0);
@@ -130,12 +130,12 @@ static int stop_sparing(const struct service *service, const struct workspace *w
 	return workspace_set_payload(service->db, workspace->id, payload, err);
 }
 
-/* The work comes before the files: if the workspace is never stored, that removes them. */
-static int place(struct service *service, struct workspace *workspace, struct error *err)
+/* The work is added first, so that the files are removed even if we crash before storing it. */
+static int place_on_runner(struct service *service, struct workspace *workspace, struct error *err)
 {
 	const char *runner;
 	auto_close int connection = fleet_connect_any(service->fleet, &runner, err);
-	auto_free char *payload = write_payload(runner, spare_until(service));
+	auto_free char *payload = write_payload(runner, creation_deadline(service));
 
 	if (connection < 0 ||
 	    service_add_work(service, WORKSPACE_WORK, workspace->id, NULL, payload, DAY, err) < 0)
@@ -152,7 +152,7 @@ static int make_files(struct service *service, struct workspace *workspace, cons
 
 	if (admit_open_workspace(service, workspace, &repo, &project, err) < 0 ||
 	    (repo.name && repo_resolve(&repo, ref, &workspace->commit, err) < 0) ||
-	    place(service, workspace, err) < 0)
+	    place_on_runner(service, workspace, err) < 0)
 		return -1;
 	if (!repo.name)
 		return 0;
@@ -160,7 +160,8 @@ static int make_files(struct service *service, struct workspace *workspace, cons
 	return workspace_check_out(service, workspace, &project, err);
 }
 
-static int store(const struct service *service, struct workspace *workspace, struct error *err)
+static int store_workspace(const struct service *service, struct workspace *workspace,
+			   struct error *err)
 {
 	auto_transaction struct transaction transaction = { 0 };
 
@@ -168,7 +169,7 @@ static int store(const struct service *service, struct workspace *workspace, str
 	if (transaction_begin(&transaction, service->db, DURABLE, err) < 0 ||
 	    check_count(service, workspace->owner, err) < 0 ||
 	    workspace_insert(service->db, workspace, err) < 0 ||
-	    stop_sparing(service, workspace, err) < 0)
+	    end_creation(service, workspace, err) < 0)
 		return -1;
 	return transaction_commit(&transaction, err);
 }
@@ -192,26 +193,26 @@ int workspace_create(struct service *service, const struct token *token, const j
 		     json_t **json, struct error *err)
 {
 	auto_workspace struct workspace workspace = { id_new("ws_"), xstrdup(token->id) };
-	struct wish wish = { 0 };
+	struct workspace_request asked = { 0 };
 	struct error ignored;
 	bool made;
 
-	if (access_check_tasks(token, err) < 0 || read_wish(request, &wish, err) < 0 ||
-	    check_wish(service, token, &wish, err) < 0 ||
+	if (access_check_tasks(token, err) < 0 || read_request(request, &asked, err) < 0 ||
+	    check_request(service, token, &asked, err) < 0 ||
 	    service_check_runner_shared(service, "workspaces", err) < 0 ||
 	    check_count(service, token->id, err) < 0)
 		return -1;
-	workspace.repo_name = xstrdup(wish.repo);
-	workspace.config = xstrdup(wish.config);
-	made = make_files(service, &workspace, wish.ref, err) == 0 &&
-	       store(service, &workspace, err) == 0;
+	workspace.repo_name = xstrdup(asked.repo);
+	workspace.config = xstrdup(asked.config);
+	made = make_files(service, &workspace, asked.ref, err) == 0 &&
+	       store_workspace(service, &workspace, err) == 0;
 	if (!made)
-		stop_sparing(service, &workspace, &ignored);
+		end_creation(service, &workspace, &ignored);
 	workers_wake(service->workers, workspace.id);
 	if (!made)
 		return -1;
-	log_info("workspace made", "workspace", workspace.id, "owner", token->id, "repo", wish.repo,
-		 "runner", workspace.runner);
+	log_info("workspace made", "workspace", workspace.id, "owner", token->id, "repo",
+		 asked.repo, "runner", workspace.runner);
 	*json = view_workspace(service, &workspace);
 	return 0;
 }
@@ -293,9 +294,9 @@ int workspace_diff(struct service *service, const struct token *token, const cha
 	return workspace_changes(service, &workspace, MAX_DIFF, patch, err);
 }
 
-/* A runner that hangs keeps whoever waits for it, so half of the workers are left for the rest. */
-static int remove_in_turn(const struct service *service, const struct workspace *workspace,
-			  struct error *err)
+/* A runner that hangs blocks each worker that waits for it, so at most half of them may. */
+static int remove_with_limit(const struct service *service, const struct workspace *workspace,
+			     struct error *err)
 {
 	static atomic_int inside;
 	int status;
@@ -315,13 +316,13 @@ static int remove_files(const struct service *service, const struct work *work, 
 	auto_workspace struct workspace gone = { .id = xstrdup(work->subject),
 						 .runner =
 							 xstrdup(json_text_at(payload, "runner")) };
-	int64_t spared = json_number_at(payload, "spared_until") - now_ms();
+	int64_t pending_ms = json_number_at(payload, "spared_until") - now_ms();
 
-	if (spared > 0) {
-		*wait_ms = spared;
+	if (pending_ms > 0) {
+		*wait_ms = pending_ms;
 		return 0;
 	}
-	if (remove_in_turn(service, &gone, err) == 0) {
+	if (remove_with_limit(service, &gone, err) == 0) {
 		log_info("workspace removed", "workspace", gone.id, "runner", gone.runner);
 		return 0;
 	}
@@ -350,7 +351,7 @@ int workspace_expire(void *context, const struct work *work, int64_t *wait_ms, s
 	if (found) {
 		int64_t left = workspace.used_ms + idle - now_ms();
 
-		/* Past its time, it has a run; and the end of that is a use. */
+		/* One that is overdue has a run under way, whose end will count as a use. */
 		*wait_ms = left >= 0 ? left + 1 : runs.len ? idle : 0;
 		return 0;
 	}
