@@ -140,6 +140,22 @@ test('a service with a public address', needsProgram('sqlite3'), async (t) => {
     assertHas(await service.call('GET', `/v1/runs/${id}`, undefined, by(old + signature)), { status: 401, json: { detail: /expired/ } });
   });
 
+  await t.test('lets the operator revoke every link and end every session', async () => {
+    const linkOf = ({ details_url: url }) => {
+      const [, id, key] = url.match(/runs\/(\w+)\?key=(.+)$/);
+      return () => status('GET', `/v1/runs/${id}`, { token: null, headers: { authorization: `Link ${key}` } });
+    };
+    const { token, headers } = await signIn(service, service.token, 'https://ci.example');
+    const statuses = async () => [await linkOf(check)(), await status('GET', '/v1/runs', { token, headers }), await status('GET', '/v1/runs')];
+    const web = (action) => cli(t, ['web', action, '--config', service.file]);
+    assert.deepEqual(await statuses(), [200, 200, 200]);
+    assertHas(await web('revoke-links'), { status: 0, stdout: 'revoked every link\n' });
+    assert.deepEqual(await statuses(), [401, 200, 200]);
+    assertHas(await web('end-sessions'), { status: 0, stdout: 'ended every session\n' });
+    assert.deepEqual(await statuses(), [401, 401, 200]);
+    assert.equal(await linkOf(await nextCheck(repo, repo.openPull({ user: 'writer', files: { c: 'c' } }), 1))(), 200);
+  });
+
   await t.test('serves the page, and only its files, under a strict policy', async () => {
     const { headers } = await service.fetch('/', { token: null });
     assert.match(headers.get('content-security-policy'), /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'.*trusted-types 'none'$/);

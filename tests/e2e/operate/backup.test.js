@@ -25,7 +25,7 @@ async function backUp(t, service) {
 }
 
 /** Moves the data aside, as if its disk had failed, and returns where to. */
-async function restoreInPlace(t, service, file) {
+async function restoreOver(t, service, file) {
   const aside = `${service.dataDir}.old`;
   await service.stop();
   fs.renameSync(service.dataDir, aside);
@@ -52,7 +52,7 @@ test('a backup of a busy service brings back what was done, and starts nothing a
   assertHas(await service.finish(queued), { stdout: 'once\n' });
   const later = await service.run({ command: 'true' });
 
-  const { aside, stderr } = await restoreInPlace(t, service, file);
+  const { aside, stderr } = await restoreOver(t, service, file);
   assert.match(stderr, /3 unfinished runs will end as lost/);
   assert.deepEqual(await service.finish(done), done);
   assert.deepEqual([...await service.bytes(done, 'stdout')], [0x61, 0xff]);
@@ -69,6 +69,20 @@ test('a backup of a busy service brings back what was done, and starts nothing a
   assert.equal((await service.fetch(kept)).status, 200);
 });
 
+test('`restore --in-place` does the same for a store that came back some other way', async (t) => {
+  const inPlace = (config, ...more) => cli(t, ['restore', '--in-place', '--config', config, ...more]);
+  const service = await startService(t, { limits: { local_jobs: 1 } });
+  await service.submit({ command: 'sleep 600' });
+  const queued = await service.submit({ command: 'echo once' });
+  assertHas(await inPlace(writeConfig(t)), { status: 125, stderr: /cannot open .*ranproof\.db/ });
+  assertHas(await inPlace(service.file, 'file'), { status: 125, stderr: /either FILE or --in-place/ });
+  assertHas(await inPlace(service.file), { status: 125, stderr: /another ranproof is serving/ });
+  await service.stop('SIGKILL');
+  assertHas(await inPlace(service.file), { status: 0, stderr: /2 unfinished runs will end as lost/ });
+  await service.start();
+  assertHas(await service.finish(queued), { ending: 'lost', reason: { code: 'restored' }, stdout: '' });
+});
+
 test('a restored run on Actions is not sent there again, even if it had not been planned', async (t) => {
   const { service } = await startApp(t);
   const { json: workspace } = await service.call('POST', '/v1/workspaces', { repo: 'owner/project' });
@@ -76,7 +90,7 @@ test('a restored run on Actions is not sent there again, even if it had not been
   const waiting = await service.submit({ workspace: workspace.id, provider: 'actions', command: 'true' });
   const file = await backUp(t, service);
   for (const { id } of [waiting, blocker]) await service.call('POST', `/v1/runs/${id}/cancel?wait=60`);
-  await restoreInPlace(t, service, file);
+  await restoreOver(t, service, file);
   assertHas(await service.finish(waiting), { ending: 'lost', reason: { code: 'restored' }, steps: [], html_url: null });
 });
 
@@ -86,7 +100,7 @@ test('a restored check asks for attention, and its job on Actions is cleared awa
   const pull = repo.openPull({ user: 'writer', files: { a: '1' } });
   await repo.waitForRun({ status: 'queued' });
   await service.watch((await service.call('GET', '/v1/runs')).json.runs[0], (run) => run.html_url);
-  await restoreInPlace(t, service, await backUp(t, service));
+  await restoreOver(t, service, await backUp(t, service));
   assertHas(await nextCheck(repo, pull, 1), { conclusion: 'action_required', output: { summary: /backup/ } });
   await branchesGone(repo);
   await repo.waitForRun({ conclusion: 'cancelled' });
@@ -115,7 +129,7 @@ test('a restore signs browsers out, cancels agents, and calls back about lost ru
   const browser = { headers: { cookie: headers.get('set-cookie').split(';')[0], authorization: `Session ${json.proof}` } };
   assertHas(await service.call('GET', '/v1/session', undefined, browser), { status: 200 });
 
-  await restoreInPlace(t, service, await backUp(t, service));
+  await restoreOver(t, service, await backUp(t, service));
   assertHas(await service.call('GET', '/v1/session', undefined, browser), { status: 401 });
   assertHas(await until(() => received['/done'][0], 'the callback'), { data: { id: asked.id, ending: 'lost' } });
   const { reason } = await until(async () => {
@@ -137,7 +151,7 @@ test('a delivery that was pending in the backup, and acted on since, is not acte
   await until(() => gh.callsTo('pulls/get').length > reads, 'a first try');
   const file = await backUp(t, service);
   await nextCheck(repo, pull, 2);
-  await restoreInPlace(t, service, file);
+  await restoreOver(t, service, file);
   await settle(service);
   assert.equal(gh.callsTo('reactions/create-for-issue-comment').length, 1);
 });

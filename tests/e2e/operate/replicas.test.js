@@ -1,11 +1,12 @@
 // Several services on one PostgreSQL. tests/e2e/operate/replicas-load.test.js has them fail under load.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
 import { assertHas, cli, needsPostgres, startService, startSimulator, tempDir, until, writeConfig } from '../../lib/harness.js';
-import { createDatabase, sql } from '../../lib/postgres.js';
+import { createDatabase, postgresProgram, sql } from '../../lib/postgres.js';
 import { startPostgres, startReplicas, startSharedRunner, startTap } from '../../lib/replicas.js';
 
 const local = (command, more) => ({ provider: 'namespace', command, ...more });
@@ -94,6 +95,27 @@ test('replicas', needsPostgres, async (t) => {
     // Only the commit that starts a run can lose it. Others come and go, so that one may be hit twice.
     const exited = endings.filter((ending) => ending === 'exited').length;
     assert.ok(exited > 3 && endings.every((ending) => /^(exited|lost)$/.test(ending)), String(endings));
+  });
+
+  await t.test('after pg_restore, `restore --in-place` keeps unfinished runs from starting again', async (t) => {
+    const config = { ...shared(), limits: { local_jobs: 1 } };
+    const service = await startService(t, config);
+    const running = await startSleeper(service);
+    const queued = await service.submit(local('echo once'));
+    const dump = execFileSync(postgresProgram('pg_dump'), ['--format=custom', config.database_url]);
+    assertHas(await cli(t, ['restore', '--in-place', '--config', service.file]), { status: 125, stderr: /stop every replica/ });
+    await service.call('POST', `/v1/runs/${running.id}/cancel`);
+    assertHas(await service.finish(queued), { stdout: 'once\n' });
+
+    const url = createDatabase(postgres.url);
+    execFileSync(postgresProgram('pg_restore'), ['--dbname', url], { input: dump });
+    const file = writeConfig(t, { ...config, database_url: url });
+    assertHas(await cli(t, ['restore', '--in-place', '--config', file]), { status: 0, stderr: /2 unfinished runs will end as lost/ });
+    const restored = await startService(t, {}, file);
+    for (const run of [running, queued]) {
+      assertHas(await restored.finish(run), { ending: 'lost', reason: { code: 'restored' } });
+      assert.equal(runner.starts(run), 1);
+    }
   });
 
   await t.test('`migrate` moves a store whole, and only into an empty database', async (t) => {
