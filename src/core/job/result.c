@@ -232,6 +232,21 @@ int result_main_step(const struct result *result)
 	return last;
 }
 
+struct outcome result_main_outcome(const struct result *result)
+{
+	struct outcome outcome = { .reason = result->reason, .ending = ENDING_NOT_STARTED };
+	int step = result_main_step(result);
+
+	if (step >= 0)
+		return result->outcomes[step];
+	if (code_is(result->reason.code, ERR_CANCELLED))
+		outcome.ending = ENDING_CANCELLED;
+	else if (code_is(result->reason.code, ERR_RESTORED) ||
+		 code_is(result->reason.code, ERR_STORE_DAMAGED))
+		outcome.ending = ENDING_LOST;
+	return outcome;
+}
+
 void result_release(struct result *result)
 {
 	for (size_t i = 0; result->outcomes && i < result->job->step_count; i++) {

@@ -98,15 +98,8 @@ json_t *view_result(const struct result *result)
 {
 	json_t *json = json_object(), *steps = json_array();
 	int main_step = result_main_step(result);
-	struct outcome whole = { .reason = result->reason, .ending = ENDING_NOT_STARTED };
+	struct outcome whole = result_main_outcome(result);
 
-	if (main_step >= 0)
-		whole = result->outcomes[main_step];
-	else if (code_is(result->reason.code, ERR_CANCELLED))
-		whole.ending = ENDING_CANCELLED;
-	else if (code_is(result->reason.code, ERR_RESTORED) ||
-		 code_is(result->reason.code, ERR_STORE_DAMAGED))
-		whole.ending = ENDING_LOST;
 	/* A run has no ending until it is over, even if one of its steps has already failed. */
 	whole.ended = result->ended;
 	put_ending(json, &whole);

@@ -147,6 +147,11 @@ static void add_reasons(struct buf *out, const struct result *result)
 {
 	auto_list struct list given = { 0 };
 
+	if (result->job->step_count == 0 && result->reason.code) {
+		buf_printf(out, "\n`%s`: ", result->reason.code);
+		markdown_inline(out, result->reason.message);
+		buf_putc(out, '\n');
+	}
 	for (size_t i = first_public_step(result->job); i < result->job->step_count; i++) {
 		const struct reason *reason = &result->outcomes[i].reason;
 
@@ -223,7 +228,7 @@ static void add_failures(struct buf *out, const struct result *result, const str
 static const char *conclusion_of_result(const struct result *result, const struct list *failed,
 					struct buf *title)
 {
-	const struct outcome *main_outcome = &result->outcomes[result_main_step(result)];
+	struct outcome main_outcome = result_main_outcome(result);
 	size_t count = result->job->step_count - first_public_step(result->job);
 	auto_free char *names = list_join(failed, ", ");
 
@@ -231,15 +236,15 @@ static const char *conclusion_of_result(const struct result *result, const struc
 		buf_printf(title, "%s failed", names);
 		return "failure";
 	}
-	if (outcome_passed(main_outcome)) {
+	if (outcome_passed(&main_outcome)) {
 		buf_printf(title, "%zu task%s passed", count, count == 1 ? "" : "s");
 		return "success";
 	}
-	if (main_outcome->ending == ENDING_CANCELLED) {
+	if (main_outcome.ending == ENDING_CANCELLED) {
 		buf_puts(title, "Cancelled");
 		return "cancelled";
 	}
-	buf_puts(title, main_outcome->ending == ENDING_LOST ? "The outcome is unknown" : "Not run");
+	buf_puts(title, main_outcome.ending == ENDING_LOST ? "The outcome is unknown" : "Not run");
 	return "action_required";
 }
 

@@ -39,7 +39,8 @@ test('the check of such a run is completed, and its branch deleted', needsSqlite
   await repo.waitForRun({ status: 'queued' });
   const run = await service.watch((await service.call('GET', '/v1/runs')).json.runs[0], (each) => each.html_url);
   await restartWith(service, damageJob(run));
-  assertHas(await nextCheck(repo, pull, 1), { conclusion: 'action_required', output: { summary: /cannot be read/ } });
+  const output = { title: 'The outcome is unknown', summary: /store_damaged.*cannot be read/ };
+  assertHas(await nextCheck(repo, pull, 1), { conclusion: 'action_required', output });
   assertHas(await service.finish(run), lost);
   await branchesGone(repo);
 });
