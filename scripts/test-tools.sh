@@ -78,7 +78,7 @@ install_test_tools() {
 		/bin/ip=iproute2 /usr/bin/unshare=util-linux /usr/bin/mount=mount
 		/usr/lib/systemd/systemd=systemd gawk=gawk mawk=mawk zsh=zsh fish=fish mandoc=mandoc
 		# What the sandboxes build real projects with. They see only the system's directories.
-		/usr/bin/git-lfs=git-lfs /usr/bin/cargo=cargo /usr/bin/go=golang-go /usr/bin/yarnpkg=yarnpkg
+		/usr/bin/git-lfs=git-lfs /usr/bin/cargo=cargo /usr/bin/go=golang-go
 		/usr/bin/pytest-3=python3-pytest '/usr/lib/python3.*/ensurepip=python3-venv'
 		/usr/bin/meson=meson /usr/bin/autoreconf=autoconf /usr/bin/automake=automake
 		/usr/bin/bundle=ruby-bundler /usr/bin/rake=rake

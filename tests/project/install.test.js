@@ -6,7 +6,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import {
-  SYSTEM_PATH, assertHas, build, needsProgram, readTree, root, start, tempDir, unless,
+  SYSTEM_PATH, assertHas, build, isRoot, needsProgram, readTree, root, start, tempDir, unless,
 } from '../lib/harness.js';
 
 const UNITS = ['ranproof.service', 'ranproof-runner.service', 'ranproof-runner.socket', 'ranproof-tunnel.service'];
@@ -78,7 +78,9 @@ test('the .deb', needsProgram('dpkg-shlibdeps'), async (t) => {
     assert.deepEqual(covered.filter((file) => !file.startsWith('/usr/local/')).sort(), packaged.sort());
   });
 
-  await t.test('has units that systemd accepts, and rates as hardened', needsProgram('systemd-analyze'), async () => {
+  // Debian 13's systemd-analyze makes /run/systemd if it is not there, as in a container.
+  const skip = needsProgram('systemd-analyze').skip || unless(isRoot || fs.existsSync('/run/systemd'), 'needs root, or /run/systemd');
+  await t.test('has units that systemd accepts, and rates as hardened', { skip }, async () => {
     // They are looked up under --root, so it needs the programs and targets that they name.
     for (const name of ['sh', 'systemd-tmpfiles']) fs.writeFileSync(`${files}/usr/bin/${name}`, '', { mode: 0o755 });
     fs.writeFileSync(`${files}/usr/lib/systemd/system/sysinit.target`, '[Unit]\n');

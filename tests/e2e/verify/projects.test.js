@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 
-import { assertHas, cli, needsInSandbox, tempDir } from '../../lib/harness.js';
+import { assertHas, cli, needsInSandbox, readTree, root, tempDir } from '../../lib/harness.js';
 import { startPackages } from '../../lib/package-server.js';
 
 const DEBIAN_PLUGINS = '/usr/share/maven-repo/org/apache/maven/plugins';
@@ -49,9 +49,10 @@ const projects = {
   },
 
   yarn: {
-    needs: ['node', 'npm', 'yarnpkg'],
+    needs: ['node', 'npm'],
     publish(packages) {
-      packages.npm({ name: 'yarn', version: '1.22.0', bin: { yarn: 'yarn' } }, { yarn: '#!/bin/sh\nNODE_PATH=/usr/share/nodejs exec yarnpkg "$@"\n' });
+      const yarn = readTree(`${root}/tests/node_modules/yarn`);
+      packages.npm(JSON.parse(yarn['package.json']), yarn);
       return publishToNpm(packages);
     },
     env: (url) => [`npm_config_registry=${url}`, `YARN_REGISTRY=${url}`, 'YARN_DISABLE_SELF_UPDATE_CHECK=true'],
