@@ -12,7 +12,7 @@ import { stopServer } from './servers.js';
 
 function runIn(cwd, script) {
   const env = { PATH: SYSTEM_PATH, GIT_CONFIG_GLOBAL: '/dev/null' };
-  return execFileSync('sh', ['-ec', script], { cwd, env, stdio: 'pipe' });
+  return execFileSync('sh', ['-ec', script], { cwd, env, stdio: 'pipe', maxBuffer: Infinity });
 }
 
 class Packages {
