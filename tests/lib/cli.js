@@ -1,5 +1,6 @@
 // Runs the ranproof command of the build under test.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 
 import { assertHas } from './assert.js';
@@ -33,4 +34,13 @@ export async function dispatchFiles(t, env) {
   const dir = tempDir(t);
   assertHas(await cli(t, ['init', '--dispatch', '--dir', dir], { env }), { status: 0 });
   return readTree(dir);
+}
+
+/** The path of a copy of ranproof, for a user or a user namespace that may be unable to reach the build. */
+export function copyOfCli(t) {
+  const dir = tempDir(t);
+  for (const name of ['ranproof', 'ranproof-service', 'ranproof-supervisor']) {
+    fs.copyFileSync(path.join(build, name), path.join(dir, name));
+  }
+  return path.join(dir, 'ranproof');
 }

@@ -13,8 +13,8 @@ export function writeFiles(dir, files) {
   return dir;
 }
 
-export function tempDir(t, files = {}) {
-  const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'ranproof-test-'));
+export function tempDir(t, files = {}, parent = os.tmpdir()) {
+  const dir = fs.mkdtempSync(path.join(parent, 'ranproof-test-'));
   fs.chmodSync(dir, 0o755);
   defer(t, () => fs.rmSync(dir, { recursive: true, force: true, maxRetries: 20 }));
   return writeFiles(dir, files);

@@ -7,8 +7,8 @@ import { describe, test } from 'node:test';
 
 import { childrenOf, isRoot, needs, processesWith, until, which } from '../lib/harness.js';
 import {
-  MiB, asUser, cgroupsOf, directory, encodeJob, hasCgroup, host, outputOf, probe, run, runStep, sanitized,
-  serve, start, withProbe,
+  MiB, asUser, cgroupsOf, copyOfSupervisor, directory, encodeJob, hasCgroup, host, outputOf, probe, run, runStep,
+  sanitized, serve, start, withProbe,
 } from './supervisor.js';
 
 const root = needs({ root: isRoot });
@@ -328,12 +328,12 @@ test('without namespaces it refuses, and names the remedy', needs({ unshare: whi
   const forbid = 'echo 1 > /proc/sys/user/max_user_namespaces; exec unshare --map-user=7 --map-group=7 "$@"';
   const under = ['unshare', '-Ur', 'sh', '-c', forbid, 'sh'];
   const dir = directory();
-  const { code, message, events } = await run(`touch ${dir}/ran`, { under });
+  const { code, message, events } = await run(`touch ${dir}/ran`, { under, program: copyOfSupervisor() });
   assert.deepEqual([code, events.length, fs.readdirSync(dir)], ['no_namespaces', 1, []]);
   assert.match(message, /^cannot create a user namespace: .*`.+`/);
 });
 
 test('root with no other uid to give refuses', needs({ unshare: which('unshare') }), async () => {
   host(['unshare', '-Ur', 'true']);
-  assert.equal((await run('true', { under: ['unshare', '-Ur'] })).code, 'no_sandbox_user');
+  assert.equal((await run('true', { under: ['unshare', '-Ur'], program: copyOfSupervisor() })).code, 'no_sandbox_user');
 });

@@ -5,7 +5,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { test } from 'node:test';
 
-import { childrenOf, needs } from '../lib/harness.js';
+import { childrenOf, needs, tempDir } from '../lib/harness.js';
 import {
   MiB, directory, encodeJob, hasCgroup, outputOf, run, runStep, start, supervisor, withProbe,
 } from './supervisor.js';
@@ -30,7 +30,7 @@ test('an exit code, a signal and a timeout are told apart', async () => {
   assert.deepEqual(results, ['exited 137', 'signaled 9', 'timed_out timed_out']);
 });
 
-test('running out of memory is an ending, even in a child that nobody misses', cgroup, async () => {
+test('running out of memory is an ending, even in a child that nobody misses', cgroup, async (t) => {
   const steps = [
     'exec probe allocate 512',
     'probe allocate 512; exit 0',
@@ -38,7 +38,8 @@ test('running out of memory is an ending, even in a child that nobody misses', c
     'head -c 512M /dev/zero > /tmp/big',
     'probe allocate 16; head -c 100M /dev/zero > on-disk',
   ].map((sh) => ({ sh, memory: 64 * MiB }));
-  const { results } = await run(steps, { flags: withProbe });
+  // Debian 13 keeps /tmp in memory, where the last step's file would count too.
+  const { results } = await run(steps, { flags: withProbe, scratch: tempDir(t, {}, '/var/tmp') });
   assert.deepEqual(results, [...Array(4).fill('out_of_memory out_of_memory'), 'exited 0']);
 });
 

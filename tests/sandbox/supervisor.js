@@ -180,13 +180,18 @@ export async function outputOf(step, options) {
   return stdout;
 }
 
+/** For a user or a user namespace that may be unable to reach the build. */
+export function copyOfSupervisor() {
+  const program = path.join(directory(), 'ranproof-supervisor');
+  fs.copyFileSync(supervisor, program);
+  return program;
+}
+
 /** For root: the options that run the supervisor as an ordinary user, who has no cgroup. */
 export function asUser(id = 54321) {
-  const program = path.join(directory(), 'ranproof-supervisor');
   const scratch = directory();
-  fs.copyFileSync(supervisor, program);
   fs.chownSync(scratch, id, id);
-  return { program, scratch, uid: id, gid: id };
+  return { program: copyOfSupervisor(), scratch, uid: id, gid: id };
 }
 
 /** An HTTP server on loopback that lasts as long as the test `t`, and keeps its requests. */

@@ -1,10 +1,9 @@
 // `ranproof doctor` says what works, and how to fix what does not.
 import assert from 'node:assert/strict';
-import path from 'node:path';
 import test from 'node:test';
 
 import {
-  assertHas, build, cli, isRoot, scratchBranches, start, startSimulator, tempDir, unless, writeConfig,
+  assertHas, cli, copyOfCli, isRoot, scratchBranches, start, startSimulator, tempDir, unless, writeConfig,
 } from '../../lib/harness.js';
 
 const needsRoot = { skip: unless(isRoot, 'needs root') };
@@ -20,7 +19,7 @@ test('with no GitHub account, it tries the sandbox', needsRoot, async (t) => {
 function deprived(t, flags, prepare) {
   const env = { PATH: process.env.PATH, HOME: tempDir(t) };
   const script = `${prepare} && exec "$0" doctor`;
-  return start('unshare', [...flags, 'sh', '-c', script, path.join(build, 'ranproof')], { env }).done;
+  return start('unshare', [...flags, 'sh', '-c', script, copyOfCli(t)], { env }).done;
 }
 
 test('without a cgroup, it says what is lost and how to get one', needsRoot, async (t) => {

@@ -9,7 +9,7 @@ import test from 'node:test';
 
 import { assertConforms, shellPlugin } from '../../lib/conform.js';
 import {
-  assertHas, build, cli, defer, isRoot, killBelow, start, startApp, startService, tempDir, unless, until,
+  assertHas, cli, copyOfCli, defer, isRoot, killBelow, start, startApp, startService, tempDir, unless, until,
   writeConfig,
 } from '../../lib/harness.js';
 import { needsEngine } from '../../lib/wasm.js';
@@ -133,12 +133,8 @@ test('the result contract on wasm', needsEngine, (t) =>
 test('conform works for a user who is not root', { skip: unless(isRoot, 'needs root, to become another user') }, async (t) => {
   const [home, nobody] = [tempDir(t, { 'config.yml': '' }), 65534];
   fs.chownSync(home, nobody, nobody);
-  // A copy, since that user may be unable to reach the build.
-  for (const name of ['ranproof', 'ranproof-service', 'ranproof-supervisor']) {
-    fs.copyFileSync(path.join(build, name), path.join(home, name));
-  }
   const args = ['conform', '--provider', 'namespace', '--config', path.join(home, 'config.yml')];
-  const { done } = start(path.join(home, 'ranproof'), args, { uid: nobody, gid: nobody, cwd: home, env: { HOME: home } });
+  const { done } = start(copyOfCli(t), args, { uid: nobody, gid: nobody, cwd: home, env: { HOME: home } });
   const { status, stdout, stderr } = await done;
   assert.match(stdout, /^skipped +the limit on processes is named\n +it has only rlimits/m, stdout + stderr);
   assert.match(stdout, /^12 of 14 passed, 0 failed$/m);

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 
 import {
-  SYSTEM_PATH, assertHas, build, cli, descendants, readTree, start, startCli, startService, tempDir,
+  SYSTEM_PATH, assertHas, build, cli, copyOfCli, descendants, readTree, start, startCli, startService, tempDir,
   unless, until, which,
 } from '../../lib/harness.js';
 import { needsEngine, valueOf } from '../../lib/wasm.js';
@@ -191,7 +191,7 @@ test('it needs no namespaces', { skip: needsEngine.skip || unless(which('unshare
   // In a user namespace of the test's own, where one more is allowed and that is used up.
   const forbid = 'echo 1 > /proc/sys/user/max_user_namespaces; exec unshare --map-user=7 --map-group=7 "$@"';
   const config = ['--config', `${dir}/config.yml`];
-  const service = start('unshare', ['-Ur', 'sh', '-c', forbid, 'sh', path.join(build, 'ranproof'), 'serve', ...config],
+  const service = start('unshare', ['-Ur', 'sh', '-c', forbid, 'sh', copyOfCli(t), 'serve', ...config],
     { env: { PATH: SYSTEM_PATH } });
   try {
     const [, url] = await until(() => service.output().stderr.match(/"url":\s*"([^"]+)"/), 'the service to listen');
