@@ -46,7 +46,7 @@ int actions_state_enter(struct actions_state *state, enum actions_phase phase, s
 {
 	if (!(phases[state->phase].next & 1U << phase))
 		return error_set(
-			err, ERR_SYSTEM,
+			err, ERR_INTERNAL_ERROR,
 			"a run on Actions cannot go from '%s' to '%s'; report this as a bug",
 			actions_phase_name(state->phase), actions_phase_name(phase));
 	switch (phase) {

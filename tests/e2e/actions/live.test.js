@@ -159,11 +159,11 @@ test("a runner's minutes count while its first job runs", withCurl, async (t) =>
   await service.watch(running, (now) => now.stdout && now.live_output);
 
   // The runner called five minutes ago, and is due to be charged.
+  await service.stop('SIGKILL');
   await service.sql('UPDATE runners SET created_ms = created_ms - 300000');
-  await until(async () => {
-    await service.sql("UPDATE work SET due_ms = 0 WHERE kind = 'runner'");
-    return await minutes() >= 6;
-  }, 'the charge');
+  await service.sql("UPDATE work SET due_ms = 0 WHERE kind = 'runner'");
+  await service.restart();
+  await until(async () => await minutes() >= 6, 'the charge');
   await service.call('POST', `/v1/runs/${running.id}/cancel`);
   await service.finish(running);
   assert.ok(await minutes() >= 6, 'storing the run lowered its minutes');
