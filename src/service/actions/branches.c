@@ -17,14 +17,13 @@ int actions_delete_branch(const struct repo *repo, const char *id, struct error 
 
 	if (rest_send(repo, "DELETE", path, NULL, NULL, err) == 0)
 		return 0;
-	/* GitHub says this, with a 422, of a branch that is gone. A 404 says nothing about the
-	 * branch. */
+	/* That is a 422. A 404 would not show that the branch is gone. */
 	return strstr(err->message, "does not exist") ? 0 : -1;
 }
 
 /*
  * Returns 1 if a branch has no owner any more, as when a CLI was killed. An owner would have
- * deleted it within moments of its run completing, or of giving up on a run appearing.
+ * deleted it within moments of its workflow run completing, or of giving up on one appearing.
  */
 static int is_orphan(const struct repo *repo, const json_t *ref, int64_t made, struct error *err)
 {
