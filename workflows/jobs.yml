@@ -86,7 +86,7 @@ jobs:
       # Root only builds the sandboxes. Commands run in them as another user, who sees nothing of
       # the runner but its toolchains. No step may follow this one.
       - name: Run
-@LIVE@        # The attendant streams events and takes more jobs. sudo keeps its tokens from supervisors.
+@LIVE@        # --attend streams events and takes more jobs. sudo keeps its tokens from each job's supervisor.
 @LIVE@        env:
 @LIVE@          TOKEN: ${{ github.token }}
         run: |

@@ -20,8 +20,7 @@ bool fleet_is_remote(const struct fleet *fleet);
 /* How many runners take new work, less any that failed when last tried; but at least 1. */
 int64_t fleet_available(struct fleet *fleet);
 
-/* Returns the connection. For this and fleet_connect_any(), `fleet` may be NULL if there is no
- * runner. */
+/* Returns the connection. Here and in fleet_connect_any(), a NULL `fleet` means no runners. */
 int fleet_connect(struct fleet *fleet, const char *runner, struct error *err);
 
 /* The same, to the least busy runner that answers. *runner lasts as long as the fleet. */

@@ -15,8 +15,7 @@ struct provider_host {
 	int (*store_events)(void *context, const char *id, const struct buf *events, int64_t last,
 			    struct error *err);
 
-	/* Stores what was observed of a step. It is called before the step's last events are
-	 * stored. */
+	/* Stores what was observed of a step, before that step's last events are stored. */
 	void (*store_observation)(void *context, const char *id, size_t step,
 				  const struct observation *observation);
 
