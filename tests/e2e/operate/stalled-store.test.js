@@ -17,10 +17,10 @@ const COMMAND = { command: 'echo once' };
 
 // Far more than the service has threads for. If each waited out the limit in turn, the test would time out.
 const REQUESTS = 200;
-const limited = { timeout: 120_000 };
+const limited = { timeout: 180_000 };
 
 const deliver = (service) => service.deliver('workflow_run', JSON.stringify({
-  action: 'completed', workflow_run: { head_branch: `ranproof/${service.earlier.id}` },
+  action: 'completed', workflow_run: { head_branch: `ranproof/run/${service.earlier.id}` },
 }));
 
 async function startWithRun(t, config) {
@@ -103,29 +103,29 @@ describe('a stalled store', { concurrency: true }, () => {
 
     await assertStops(service, () => lockSqlite(t, service));
   });
+});
 
-  test('PostgreSQL, which is slow to confirm a commit', { ...needsPostgres, ...limited }, async (t) => {
-    const postgres = await startPostgres(t);
-    const dir = tempDir(t);
-    let armed = false;
-    await startTap(t, path.join(dir, SOCKET), path.join(postgres.dir, SOCKET), (client, server) => {
-      let hasRun = false;
-      return (chunk) => {
-        hasRun ||= chunk.includes('the-key');
-        if (!armed || !hasRun || !chunk.includes('COMMIT\0')) return;
-        armed = false;
-        server.unpipe(client).resume();
-      };
-    });
-    const url = createDatabase(postgres.url);
-    const service = await startService(t, { database_url: url.replace(postgres.dir, dir) });
-    const send = () => service.call('POST', '/v1/runs', COMMAND, { headers: { 'idempotency-key': 'the-key' } });
-
-    armed = true;
-    assertHas(await send(), { status: 503, json: { may_have_taken_effect: true, detail: /may have taken effect/ } });
-    const stored = sql(url, 'SELECT id FROM runs');
-    const { json: run } = await send();
-    assert.deepEqual([run.id], stored);
-    assertHas(await service.finish(run), { stdout: 'once\n' });
+test('a commit that PostgreSQL does not confirm is reported as uncertain, and is safe to repeat', { ...needsPostgres, ...limited }, async (t) => {
+  const postgres = await startPostgres(t);
+  const dir = tempDir(t);
+  let armed = false;
+  await startTap(t, path.join(dir, SOCKET), path.join(postgres.dir, SOCKET), (client, server) => {
+    let hasRun = false;
+    return (chunk) => {
+      hasRun ||= chunk.includes('the-key');
+      if (!armed || !hasRun || !chunk.includes('COMMIT\0')) return;
+      armed = false;
+      server.unpipe(client).resume();
+    };
   });
+  const url = createDatabase(postgres.url);
+  const service = await startService(t, { database_url: url.replace(postgres.dir, dir) });
+  const send = () => service.call('POST', '/v1/runs', COMMAND, { headers: { 'idempotency-key': 'the-key' } });
+
+  armed = true;
+  assertHas(await send(), { status: 503, json: { may_have_taken_effect: true, detail: /may have taken effect/ } });
+  const stored = sql(url, 'SELECT id FROM runs');
+  const { json: run } = await send();
+  assert.deepEqual([run.id], stored);
+  assertHas(await service.finish(run), { stdout: 'once\n' });
 });

@@ -9,17 +9,9 @@
 #include "store/time_limits.h"
 
 #define SHORT_LIMIT 20
+#define ENDLESS                                                                                    \
+	"WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up) SELECT MAX(n) FROM up"
 #define INSERT "INSERT INTO secrets VALUES ('name', 'value')"
-
-/* A query that would outlast the test. */
-static int run_endless_query(struct db *db, struct error *err)
-{
-	return db_has_row(db,
-			  db_node(db) ? "SELECT pg_sleep(3600)"
-				      : "WITH RECURSIVE each(n) AS (SELECT 1 UNION ALL"
-					" SELECT n + 1 FROM each) SELECT MAX(n) FROM each",
-			  NULL, err);
-}
 
 static int64_t count_rows(struct db *db)
 {
@@ -30,16 +22,17 @@ static int64_t count_rows(struct db *db)
 	return count;
 }
 
+/* Always on SQLite: a PostgreSQL that other tests share would go on running the query. */
 TEST(a_slow_query_fails_and_its_transaction_is_undone)
 {
-	auto_store struct db *db = new_store();
+	auto_store struct db *db = store_at(NULL);
 	struct transaction transaction;
 	struct error err;
 
 	assert_ok(transaction_begin(&transaction, db, DURABLE, &err));
 	assert_ok(db_write(db, INSERT, NULL, &err));
 	db_thread_limit(SHORT_LIMIT);
-	assert_int_equal(run_endless_query(db, &err), -1);
+	assert_int_equal(db_has_row(db, ENDLESS, NULL, &err), -1);
 	transaction_release(&transaction);
 	assert_true(error_is(&err, ERR_STORE_FAILED) && err.retry_ms);
 	assert_true(db_thread_has_timed_out());
