@@ -50,8 +50,7 @@ export class Postgres {
   }
 
   async start() {
-    const settings = ['listen_addresses=', 'shared_buffers=16MB', 'fsync=off'];
-    const flags = ['-D', 'data', '-k', this.dir, ...settings.flatMap((each) => ['-c', each])];
+    const flags = ['-D', 'data', '-k', this.dir, '-c', 'listen_addresses=', '-c', 'shared_buffers=16MB'];
     this.child = spawn(postgresProgram('postgres'), flags, { ...this.#options, stdio: ['ignore', 'ignore', 'pipe'] });
     this.exited = once(this.child, 'exit');
     this.log = '';
