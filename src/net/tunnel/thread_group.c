@@ -35,8 +35,7 @@ static void *run_member(void *context)
 
 	free(context);
 	member.task(member.context);
-	/* OpenSSL would do this as the thread exits, which could race with its clean-up at exit().
-	 */
+	/* Left until the thread exits, this could race with the clean-up at exit(). */
 	OPENSSL_thread_stop();
 	remove_member(member.group);
 	return NULL;

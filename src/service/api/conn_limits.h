@@ -46,8 +46,7 @@ void conn_limits_begin(struct conn_usage *usage);
 int conn_limits_hold(struct conn_usage *usage, struct error *err);
 void conn_limits_unhold(struct conn_usage *usage);
 
-/* Counts the request, and its body so far, against `caller`. Fails with "busy", as do the others.
- */
+/* Counts the request, and its body so far, against `caller`. Fails with "busy". */
 int conn_limits_charge(struct conn_usage *usage, const char *caller, struct error *err);
 
 int conn_limits_add_body(struct conn_usage *usage, size_t len, struct error *err);

@@ -69,8 +69,7 @@ int credentials_load_run(const struct exchange *exchange, const char *id, struct
 
 json_t *credentials_redact(const struct exchange *exchange, json_t *run)
 {
-	/* A link may only read, and a preview's address would let its holder send requests to the
-	 * task. */
+	/* A link only reads, but a preview's address lets its holder send requests to the task. */
 	if (exchange->credential == BY_LINK)
 		json_put(run, "preview_url", NULL);
 	return run;

@@ -45,8 +45,7 @@ struct exchange {
 	int64_t spooled, received, max_body, body_deadline;
 	const char *limit_name; /* the setting that `max_body` comes from */
 
-	/* For api/dispatch.c, except that a handler may put another in its place before it sleeps.
-	 */
+	/* For api/dispatch.c. Before it sleeps, a handler may name another to carry on. */
 	handler *handler;
 	enum {
 		NEXT_RESUME,

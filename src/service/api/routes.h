@@ -17,8 +17,7 @@ struct route {
 /* Whether routes_match() has a credential to check for this path, and so must run on the pool. */
 bool routes_need_store_to_match(const char *path);
 
-/* Sets the exchange's route, parameters and limit on its body, and its credential if it takes one.
- */
+/* Sets the exchange's route, parameters and limit, and its credential if the route takes one. */
 int routes_match(struct exchange *exchange, struct error *err);
 
 /* runs.c */
@@ -60,6 +59,5 @@ handler start_agent, get_agent, cancel_agent, serve_mcp;
 /* warm_runners.c */
 handler greet_runner, give_order, give_job, take_events;
 
-/* Before the body of any of those: sets its limit, and checks the credential of all but a greeting.
- */
+/* Before the body of any of those: sets its limit, and authenticates all but a greeting. */
 int expect_runner(struct exchange *exchange, struct error *err);

@@ -1,5 +1,4 @@
-/* A body that may be too large for memory, in either direction, waits in an unlinked file in
- * `data_dir`. */
+/* A request or reply that may be too large for memory waits in an unlinked file in `data_dir`. */
 #pragma once
 
 #include "api/exchange.h"

@@ -15,8 +15,7 @@
 #define MAX_CONNECTIONS 1024
 #define MAX_UNAUTH 512
 
-/* Each connection has a thread. The extra few are for those that have been shut down but not ended.
- */
+/* Each connection has a thread. The extra few are for those that are being closed. */
 #define MAX_THREADS (MAX_CONNECTIONS + MAX_UNAUTH + 64)
 
 struct accepted {

@@ -52,8 +52,7 @@ struct db_wait {
 	int64_t began, deadline;
 };
 
-/* Every call that could block starts with this, so this is also what enforces db_thread_forbid().
- */
+/* Every call that could block starts with this, which also enforces db_thread_forbid(). */
 struct db_wait db_wait_begin(struct db *db);
 
 /* How many milliseconds to block for before asking again, or 0 if the time is up. */

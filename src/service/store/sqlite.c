@@ -10,8 +10,7 @@
 #include "base/text.h"
 #include "store/driver.h"
 
-/* How long any call waits for another process, such as `ranproof token create`, to finish writing.
- */
+/* How long a call waits for another process, such as `ranproof token create`, to commit. */
 #define BUSY_LIMIT (10 * SECOND)
 #define LONGEST_BUSY_PAUSE 25
 
