@@ -78,8 +78,8 @@ export async function checkReply(method, path, reply) {
   const response = findResponse(method === 'HEAD' ? 'GET' : method, path, reply.status);
   const { content } = at(response);
   if (!content) {
-    assert.equal(await reply.clone().text(), '', `${what} should have no body`);
-    return reply;
+    assert.equal(await reply.text(), '', `${what} should have no body`);
+    return new Response(null, reply);
   }
   const type = reply.headers.get('content-type')?.split(';')[0];
   assert.ok(content[type], `src/service/api/openapi.json has no ${type} for ${what}`);
@@ -87,9 +87,11 @@ export async function checkReply(method, path, reply) {
   const schema = `${response}/content/${escape(type)}/schema`;
   if (method === 'HEAD' || !content[type].schema) return reply;
   if (type === 'text/event-stream') return new Response(reply.body.pipeThrough(checkingEvents(schema, what)), reply);
-  const text = await reply.clone().text();
+  // Not reply.clone(): Debian 13's Node cancels the reply's body when it collects the clone.
+  const bytes = await reply.arrayBuffer();
+  const text = new TextDecoder().decode(bytes);
   assertConforms(type.endsWith('json') ? JSON.parse(text) : text, schema, what);
-  return reply;
+  return new Response(bytes, reply);
 }
 
 /** What the service has accepted, the description must allow. */
