@@ -5,6 +5,9 @@ import path from 'node:path';
 
 import { defer } from './cleanup.js';
 
+// Tests expect the modes that this gives. An ordinary user of Debian 13 or Ubuntu has 002.
+process.umask(0o022);
+
 export function writeFiles(dir, files) {
   for (const [name, content] of Object.entries(files)) {
     fs.mkdirSync(path.dirname(path.join(dir, name)), { recursive: true });
