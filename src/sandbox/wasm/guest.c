@@ -22,7 +22,10 @@ __asm__(".pushsection .rodata.quickjs, \"a\"\n"
 extern const char quickjs_image[] __attribute__((visibility("hidden")));
 extern const char quickjs_image_end[] __attribute__((visibility("hidden")));
 
-/* The guest may use only its socket, memory, clocks and randomness. */
+/*
+ * The guest may use only its socket, memory, clocks and randomness. It must ask for randomness with
+ * syscall(), since glibc 2.41's getrandom() blocks signals the first time that a process calls it.
+ */
 static const uint32_t guest_calls[] = {
 	SYS_read,       SYS_write,     SYS_writev,      SYS_brk,           SYS_mmap,
 	SYS_mremap,     SYS_mprotect,  SYS_madvise,     SYS_munmap,        SYS_clock_nanosleep,

@@ -1,7 +1,7 @@
 #include "wasm/host.h"
 
 #include <string.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -90,7 +90,7 @@ static js_value host_seed(const js_value *arguments)
 	char seed[16];
 
 	(void)arguments;
-	if (getrandom(seed, sizeof(seed), 0) != sizeof(seed))
+	if (syscall(SYS_getrandom, seed, sizeof(seed), 0) != sizeof(seed))
 		_exit(1);
 	return quickjs_new_buffer(seed, sizeof(seed));
 }

@@ -5,8 +5,9 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 /* wasm2c changed the names that it makes, and the width of a count of pages, after 1.0.32. */
 #ifdef WABT_OLD_NAMES
@@ -151,7 +152,8 @@ u32 WASI(random_get, u32 address, u32 len)
 {
 	if (!began_ns)
 		return WASI_EIO;
-	return getrandom(memory_at(address, len), len, 0) == (ssize_t)len ? 0 : WASI_EIO;
+	return syscall(SYS_getrandom, memory_at(address, len), (size_t)len, 0) == len ? 0
+										      : WASI_EIO;
 }
 
 /* QuickJS has no descriptors, no modules and no time zone, and is stopped by being killed. */
