@@ -1,4 +1,4 @@
-# An operator's configuration. Every key is optional; docs/reference/configuration.md lists them all.
+# An operator's configuration. Every key is optional; `ranproof config show` lists them all.
 
 # Plain HTTP. Put a reverse proxy in front of it for TLS.
 listen: 127.0.0.1:8080

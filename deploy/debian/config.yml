@@ -1,5 +1,5 @@
 # The configuration of ranproof.service. After a change: systemctl restart ranproof
-# /usr/share/doc/ranproof/docs/reference/configuration.md lists every key. What sandboxes may see is set in
+# /usr/share/ranproof/config.schema.json describes every key. What sandboxes may see is set in
 # /etc/default/ranproof-runner.
 
 # Plain HTTP. Put a reverse proxy in front of it for TLS.

@@ -9,7 +9,7 @@ import { startE2b } from '../simulators/e2b/index.js';
 import { shellPlugin } from '../lib/conform.js';
 import { checkAccepted } from '../lib/openapi.js';
 import {
-  assertHas, build, cli, defer, isRoot, needsProgram, readTree, root, start, startService, startSimulator,
+  assertHas, build, cli, defer, isRoot, needs, needsProgram, readTree, root, start, startService, startSimulator,
   SYSTEM_PATH, tempDir, unless, until, writeConfig, writeFiles,
 } from '../lib/harness.js';
 import { read, untilListening } from '../lib/preview.js';
@@ -92,6 +92,14 @@ async function startAcme(t, config) {
   return { repo, service: await startService(t, { gh, ...config }) };
 }
 
+/** The same, with the pull request 7 that the manual's requests name. */
+async function startAcmeWithPull(t) {
+  const { repo, service } = await startAcme(t);
+  let pull;
+  do pull = repo.openPull({ files: { README: 'A calculator.\n' }, draft: true }); while (pull.number < 7);
+  return { pull, service };
+}
+
 const aimedAt = (service, text) => text.replaceAll('http://127.0.0.1:8080', service.url);
 const inCheckout = Object.fromEntries(Object.entries(calc).map(([name, text]) => [`examples/calc/${name}`, text]));
 
@@ -165,11 +173,52 @@ test('getting-started.md: from nothing to a first check', async (t) => {
 });
 
 shows('api', 'TOKEN=', async (t, text) => {
-  const { repo, service } = await startAcme(t);
-  let pull;
-  do pull = repo.openPull({ files: { README: 'A calculator.\n' }, draft: true }); while (pull.number < 7);
+  const { pull, service } = await startAcmeWithPull(t);
   const run = JSON.parse(await reader(t, { config: service.file }).run(aimedAt(service, text)));
   assertHas(run, { provider: 'actions', commit: pull.headSha, exit_code: 0, stdout: PASSED });
+});
+
+const botSteps = ['TOKEN=', 'jq -n', '$ curl'].map((opening) => claim('verifying-fixes', opening));
+test('verifying-fixes.md: from a token to verdicts', needsProgram('jq'), async (t) => {
+  const { service } = await startAcmeWithPull(t);
+  const { command, output } = splitSession(botSteps[2]);
+  assert.equal(await reader(t, { config: service.file }).run(aimedAt(service, botSteps[0] + botSteps[1] + command)), output);
+});
+
+/** A reader whose repository has the sample of repositories.md that holds `marker`. */
+function readerWithSample(t, marker, files) {
+  const { text } = samples('yaml').find((block) => block.page.endsWith('/repositories.md') && block.text.includes(marker));
+  return reader(t, { files: { ...files, '.github/ranproof.yml': text } });
+}
+
+test('repositories.md: each task of a monorepo starts in its folder', async (t) => {
+  const makefile = 'test:\n\t@pwd\n';
+  const shell = readerWithSample(t, 'dir: api', { 'api/Makefile': makefile, 'web/Makefile': makefile });
+  assert.equal(await shell.run('ranproof run --task api --task web'), '/workspace/api\n/workspace/web\n');
+});
+
+test('repositories.md: a task starts its database', needs({ PostgreSQL: fs.existsSync('/usr/lib/postgresql') }), async (t) => {
+  const shell = readerWithSample(t, 'initdb', { Makefile: 'test:\n\t@psql $(DATABASE_URL) -Atc "select 6 * 7"\n' });
+  assert.match(await shell.run('ranproof run --task test'), /^42$/m);
+});
+
+shows('cli', 'ranproof run --task', async (t, text) => {
+  assert.equal((await reader(t).run(text)).match(new RegExp(PASSED, 'gm')).length, 2);
+});
+
+shows('sandbox', 'ranproof run --allow-host', async (t, text) => {
+  assert.match(await reader(t).run(text), /^http:\/\/127\.0\.0\.1:\d+\n$/);
+});
+
+shows('providers', 'ranproof conform', async (t, text) => {
+  assert.match(await reader(t).run(text), /\bpass\b/);
+});
+
+shows('operations', 'ranproof token revoke', async (t, text) => {
+  const service = await startService(t);
+  const shell = reader(t, { config: service.file });
+  const token = (await shell.run(`ranproof token create --name review-bot --scope tasks\n${text.trim()} >&2`)).trim();
+  assertHas(await service.fetch('/v1/runs', { token }), { status: 401 });
 });
 
 shows('web', 'ranproof token create', async (t, text) => {
@@ -250,7 +299,7 @@ shows('operations', 'ranproof backup', async (t, text) => {
 
 /** Asserts that a line such as `ranproof token create --name NAME` names a command and its options. */
 async function assertKnown(t, line) {
-  const [, command, action] = /^ranproof ([a-z]+)(?: ([a-z]+))?/.exec(line);
+  const [, command, action] = /^ranproof ([a-z]+)(?: ([a-z][a-z-]*))?/.exec(line);
   const help = async (...words) => {
     const result = await cli(t, [...words, '--help']);
     assert.equal(result.status, 0, `${line}: ${result.stderr}`);
@@ -258,14 +307,18 @@ async function assertKnown(t, line) {
   };
   let text = await help(command);
   if (action && text.includes('\nActions:\n')) text = await help(command, action);
-  for (const option of line.split(' -- ')[0].match(/--[a-z][a-z-]*/g) ?? []) {
+  // The help does not list --help, which has just been tried.
+  for (const option of line.split(' -- ')[0].match(/--(?!help\b)[a-z][a-z-]*/g) ?? []) {
     assert.match(text, new RegExp(`${option}(?![a-z-])`), `${line}: no ${option}`);
   }
 }
 
-shows('cli', 'ranproof run [', assertKnown);
-shows('cli', 'ranproof verify [', assertKnown);
-shows('providers', 'ranproof conform --provider NAME', assertKnown);
+test("cli.md's table has every command", async (t) => {
+  const commands = [...(await cli(t, ['--help'])).stdout.matchAll(/^ {2}([a-z]+) {2,}[A-Z]/gm)].map(([, name]) => name);
+  const { spans } = readPage('docs/reference/cli.md');
+  assert.ok(commands.length > 15);
+  assert.deepEqual(commands.filter((name) => !spans.includes(name)), []);
+});
 
 test('commands in the text exist, and take those options', async (t) => {
   const lines = new Set(pages.flatMap((page) => page.spans).filter((span) => /^ranproof [a-z]/.test(span)));
@@ -285,19 +338,15 @@ const notRun = [
   ['runners', 'sudo install', 'needs the installed package, under systemd'],
   ['runners', 'kubectl create', 'needs a cluster'],
   ['runners', 'service ─', 'a diagram'],
-  ['replicas', 'UPDATE runs SET restored', 'needs a restored PostgreSQL'],
   ['docker', 'RANPROOF_DOCKER_IMAGE', 'pulls a public image; docker.test.js runs one that it makes'],
-  ['wasm', 'npm pack', 'downloads a package and reconfigures the build'],
   ['docker', 'ranproof runner …', 'part of a command'],
-  ['sandbox', '--toolchain', 'part of a command'],
   ['install', 'RUNNER_FLAGS', 'a file for systemd'],
   ['install', 'ranproof.example {', 'a file for Caddy'],
+  ['concepts', 'GitHub ', 'a diagram'],
   ['architecture', 'GitHub ─', 'a diagram'],
-  ['wasm', 'runner or CLI ─', 'a diagram'],
   ['plugins', 'COMMAND ARGS', 'a format'],
   ['plugins', '1 job-ended', 'a format'],
   ['wire-format', 'ranproof: NUMBER', 'a format'],
-  ['toolchains', 'node 23 is not', "a message from one of GitHub's runners"],
 ];
 for (const [page, opening] of notRun) claim(page, opening);
 
@@ -342,6 +391,6 @@ test('every page that the code, a script or a sample file names exists', () => {
   const folders = ['cmake', 'config', 'deploy', 'examples', 'scripts', 'src', 'workflows'];
   const files = folders.flatMap((folder) => Object.entries(readTree(path.join(root, folder))));
   const mentions = files.flatMap(([name, text]) => [...String(text).matchAll(/\bdocs\/[\w/-]+\.md/g)].map(([page]) => [name, page]));
-  assert.ok(mentions.length > 20);
+  assert.ok(mentions.length > 10);
   assert.deepEqual(mentions.filter(([, page]) => !manual.includes(page)), []);
 });

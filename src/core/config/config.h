@@ -1,4 +1,4 @@
-/* The operator's configuration. docs/reference/configuration.md describes each setting. */
+/* The operator's configuration. config/config.schema.json describes each setting. */
 #pragma once
 
 #include "base/buf.h"

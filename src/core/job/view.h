@@ -1,4 +1,4 @@
-/* Runs and events as callers see them. docs/reference/api.md describes each field. */
+/* Runs and events as callers see them. The OpenAPI description lists each field. */
 #pragma once
 
 #include "job/project.h"

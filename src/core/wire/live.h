@@ -1,4 +1,4 @@
-/* What the service and a warm runner on Actions agree on. See docs/reference/live.md. */
+/* What the service and a warm runner on Actions agree on. See docs/internals/wire-format.md. */
 #pragma once
 
 #define LIVE_ROUTE "/runners"

@@ -1,4 +1,4 @@
-/* The supervisor's command line. The manual's page on the sandbox describes each flag. */
+/* The supervisor's command line. docs/internals/supervisor.md describes each flag. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* The HTTP server. docs/reference/api.md describes its routes. */
+/* The HTTP server. openapi.json describes its routes. */
 #pragma once
 
 #include <semaphore.h>

@@ -1,4 +1,4 @@
-// What the service sends, as far as the page uses it. docs/reference/api.md describes the fields.
+// What the service sends, as far as the page uses it. The OpenAPI description lists the fields.
 
 interface Reason { code: string; message: string }
 
