@@ -23,6 +23,7 @@ if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/sandbox/CMakeLists.txt)
 endif()
 add_subdirectory(crash)
 add_subdirectory(fuzz)
+add_subdirectory(releases)
 configure_file(lib/cached-gcc cached-gcc/gcc COPYONLY)
 
 # ranproof as a build without quickjs.wasm makes it: the linker finds absent.c before guest.c.

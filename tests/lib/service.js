@@ -180,9 +180,14 @@ export function writeConfig(t, { gh, actions, sandbox, ...config } = {}) {
   return path.join(tempDir(t, { 'config.yml': JSON.stringify(settings), ...secrets }), 'config.yml');
 }
 
+/** A service that is not yet started, and has no token, for the configuration in `file`. */
+export function openService(t, file, options) {
+  return new Service(t, file, options);
+}
+
 /** Starts a service, whose `token` is an admin's. `env` is for each of its processes, and `program` is another ranproof. */
 export async function startService(t, { env, program, ...config } = {}, file = writeConfig(t, config)) {
-  const service = await new Service(t, file, { gh: config.gh, env, program }).start();
+  const service = await openService(t, file, { gh: config.gh, env, program }).start();
   service.token = await service.createToken('admin');
   return service;
 }
