@@ -10,7 +10,7 @@ tasks:
     find src -name '*.[ch]' | xargs clang-format-19 --dry-run --Werror
     shellcheck scripts/*
   build: |
-    cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Debug -DRANPROOF_TESTS=ON -DRANPROOF_WERROR=ON
+    cmake -B build -G Ninja -DRANPROOF_TESTS=ON -DRANPROOF_WERROR=ON
     ninja -C build
   test:
     run: ctest --test-dir build --output-on-failure --no-tests=error

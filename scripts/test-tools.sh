@@ -70,7 +70,7 @@ without_postgres_cluster() {
 install_test_tools() {
 	local required=(
 		node=nodejs npm=npm lib:cmocka=libcmocka-dev /usr/bin/python3=python3 curl=curl gzip=gzip
-		readelf=binutils script=bsdutils /usr/bin/tsc=node-typescript sqlite3=sqlite3 jq=jq
+		xz=xz-utils readelf=binutils script=bsdutils /usr/bin/tsc=node-typescript sqlite3=sqlite3 jq=jq
 		/usr/sbin/sshd=openssh-server dpkg-shlibdeps=dpkg-dev file=file
 	)
 	local optional=(
@@ -102,6 +102,6 @@ lint_tools=(clang-format-19=clang-format-19 clang-tidy-19=clang-tidy-19 shellche
 
 # build_for_tests DIR [CMAKE OPTION...]: with relative paths, every clone shares ccache's results.
 build_for_tests() {
-	CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 build_in "$@" -DRANPROOF_TESTS=ON \
-		-DCMAKE_C_COMPILER_LAUNCHER=ccache
+	CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=locale \
+		build_in "$@" -DRANPROOF_TESTS=ON -DCMAKE_C_COMPILER_LAUNCHER=ccache
 }
