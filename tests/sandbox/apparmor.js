@@ -36,7 +36,9 @@ const AS_ROOT = `mkdir /dev/pts /guest/proc; mount -t devpts pts /dev/pts; mount
 mount -t proc proc /guest/proc; mount -t tmpfs -o mode=755 none /proc/sys/kernel
 echo 1 > ${SETTING_FILE}
 for dir in ${PACKAGE} '${CLONE}/build'; do mkdir -p "$dir"; ln /usr/bin/ranproof* "$dir"; done
-mv /usr/bin/setpriv /usr/bin/apparmor_parser /guest; chmod 4755 /guest/setpriv
+mv /usr/bin/setpriv /usr/bin/apparmor_parser /guest
+# The files belong to whoever runs the tests.
+chown 0:0 /guest/setpriv; chmod 4755 /guest/setpriv
 chmod +x /usr/sbin/* '${CLONE}'/scripts/*; chown user '${CLONE}/build'
 export PATH=/usr/bin:/usr/sbin
 as_user() { su user -c "echo changeprofile restricted > /proc/self/attr/apparmor/current; PATH=$PATH exec /usr/bin/bash /guest/user $*"; }
