@@ -34,4 +34,4 @@ bool feed_is_full(const struct feed *feed);
  */
 int feed_reply(struct exchange *exchange, handler *fill, const char *type);
 
-void feed_release(void *feed);
+void feed_release(void *state);

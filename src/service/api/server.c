@@ -145,16 +145,17 @@ static void on_head(struct exchange *exchange)
 
 	exchange->body_deadline = exchange->arrived + BODY_TIMEOUT;
 	conn_limits_begin(exchange->usage);
-	if (check_one_length(exchange, err) < 0)
+	if (check_one_length(exchange, err) < 0) {
 		exchange->failed = true;
-	else if (!routes_need_store_to_match(exchange->path))
+	} else if (!routes_need_store_to_match(exchange->path)) {
 		exchange->failed = check_head(exchange, err) < 0;
-	else if (may_check_after_body(exchange))
+	} else if (may_check_after_body(exchange)) {
 		exchange->max_body = SMALL_BODY;
-	else if (dispatch_to_pool(exchange, check_head, err) < 0)
+	} else {
+		if (dispatch_to_pool(exchange, check_head, err) >= 0)
+			return;
 		exchange->failed = true;
-	else
-		return;
+	}
 	after_head(exchange);
 }
 

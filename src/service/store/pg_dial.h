@@ -18,4 +18,4 @@ int pg_dial(struct pg_dial **dial, const char *url, const struct db_wait *wait, 
 	    struct error *err);
 
 /* Does not wait. The attempt, if there is one, cleans up after itself. */
-void pg_dial_abandon(struct pg_dial **dial);
+void pg_dial_abandon(struct pg_dial **slot);
