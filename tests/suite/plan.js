@@ -22,7 +22,10 @@ const EXCEPTIONS = [
   // They depend on how the programs are linked, and on limits that a sanitizer cannot live within.
   [[PLAIN, SANITIZED], ['sandbox/', 'e2e/cli/cli.', 'e2e/providers/wasm.']],
   // They put most of the store's statements to use. The tests of replicas start PostgreSQL themselves.
-  [[PLAIN_ON_POSTGRES, SANITIZED], ['e2e/providers/contract.']],
+  [[PLAIN_ON_POSTGRES, SANITIZED], [
+    'e2e/providers/contract.', 'e2e/actions/live-identity.', 'e2e/agents/agent.', 'e2e/api/approvals.',
+    'e2e/api/web-routes.', 'e2e/github-app/commands.',
+  ]],
 ];
 
 /** The runs of a file, each `{ build, postgres }`. `file` is its path from the project's root. */

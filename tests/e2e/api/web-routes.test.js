@@ -165,7 +165,7 @@ test('a service with a public address', needsProgram('sqlite3'), async (t) => {
 });
 
 test('runs from before there were filters are found by them', needsProgram('sqlite3'), async (t) => {
-  const file = writeConfig(t);
+  const file = writeConfig(t, { database_url: undefined });
   const dataDir = path.join(path.dirname(file), 'data');
   const row = (id, ending, code) => `INSERT INTO runs (id, owner, state, provider, summary, created_ms, finished_ms)
     VALUES ('${id}', 'app', 'done', 'namespace', '${JSON.stringify({ ending, exit_code: code, signal: null, reason: null, duration_ms: 1 })}', 1, ${Date.now()});`;
