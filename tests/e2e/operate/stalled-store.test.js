@@ -14,6 +14,7 @@ import { startPostgres, startTap } from '../../lib/replicas.js';
 
 const SOCKET = '.s.PGSQL.5432';
 const COMMAND = { command: 'echo once' };
+const REFUSAL = { status: 503, json: { code: 'store_failed', may_have_taken_effect: undefined } };
 
 // Far more than the service has threads for. If each waited out the limit in turn, the test would time out.
 const REQUESTS = 200;
@@ -36,13 +37,19 @@ async function assertRefused(service, calls) {
   for (const route of ['/healthz', '/openapi.json']) assertHas(await service.call('GET', route), { status: 200 });
   assert.ok(answered < calls.length, 'the health check waited for the store');
   for (const reply of await replies) {
-    assertHas(reply, { status: 503, json: { code: 'store_failed', may_have_taken_effect: undefined } });
+    assertHas(reply, REFUSAL);
   }
 }
 
 async function assertRecovers(service) {
   await until(async () => (await service.call('GET', '/v1/runs')).status === 200, 'the store to be back');
-  assertHas(await service.run(COMMAND), { stdout: 'once\n' });
+  // Reading and writing have connections of their own, which need not come back at the same moment.
+  const submitted = await until(async () => {
+    const reply = await service.call('POST', '/v1/runs', COMMAND);
+    return reply.status !== 503 && reply;
+  }, 'the store to take a run');
+  assertHas(submitted, { status: 201 });
+  assertHas(await service.finish(submitted.json), { stdout: 'once\n' });
   assertHas(await deliver(service), { status: 202 });
   assert.equal((await service.call('GET', '/v1/runs')).json.runs.length, 2, 'a refused run was stored');
 }
@@ -86,8 +93,9 @@ describe('a stalled store', { concurrency: true }, () => {
       service.call('POST', '/runners/orders', ''),
       deliver(service),
     ]);
-    // Those connections have been given up, so this one waits to make a new one.
-    await assertRefused(service, [service.call('GET', route)]);
+    // Those connections have been given up, so this one needs a new one. It is refused at once
+    // if another thread has just failed to connect, and otherwise after waiting.
+    assertHas(await service.call('GET', route), REFUSAL);
     postgres.resume();
     await assertRecovers(service);
 
