@@ -29,12 +29,17 @@ enter_nested_repositories() {
 
 # Whether the files have exactly the contents that the patch's "index" lines say it ends with.
 has_final_contents() {
-	sed -n 's/^index [0-9a-f]*\.\.\([0-9a-f]*\).*/\1/p' "$given" >/tmp/final
-	[ -s /tmp/final ] && apply --reverse --check 2>/dev/null || return
+	grep -q '^index ' "$given" && apply --reverse --check 2>/dev/null || return
 	apply --numstat -z | cut -z -f3- | xargs -0 git hash-object -- >/tmp/present 2>/dev/null || return
-	while read -r hash; do
-		grep -q "^$hash" /tmp/present || return
-	done </tmp/final
+	# Both lists are in the patch's order, but a change of mode alone has no "index" line.
+	sed -n 's/^diff --git .*/next/p; s/^index [0-9a-f]*\.\.\([0-9a-f]*\).*/\1/p' "$given" |
+		while read -r word; do
+			if [ "$word" = next ]; then
+				read -r present <&3
+			elif [ "${present#"$word"}" = "$present" ]; then
+				exit 1
+			fi
+		done 3</tmp/present
 }
 
 if [ "$1" = apply ]; then

@@ -81,3 +81,13 @@ test("a run's changes reach its workspace once, even if its result is refused at
   });
   assert.equal(await ws.get('a.txt'), 'edited since\n');
 });
+
+test('files that swap their contents are not taken to have been changed already', async (t) => {
+  // This patch also applies in reverse, and leaves the same two contents as it found.
+  const [nine, ten] = [9, 10].map((count) => 'same\n'.repeat(count));
+  const { service } = await startApp(t, { files: { 'a.txt': nine, 'b.txt': ten, 'a.sh': 'true\n' } });
+  const ws = await createWorkspace(service, { repo: 'owner/project' });
+  const run = await ws.submit({ provider: 'actions', command: 'chmod +x a.sh; echo same >>a.txt; sed -i 1d b.txt' });
+  assertHas(await service.finish(run), { exit_code: 0, changes: { applied: true } });
+  assert.deepEqual([await ws.get('a.txt'), await ws.get('b.txt')], [ten, nine]);
+});
