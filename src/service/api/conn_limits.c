@@ -88,6 +88,7 @@ int conn_limits_hold(struct conn_usage *usage, struct error *err)
 				   "too many requests are waiting to be checked; try again");
 	usage->held = true;
 	unauth_slots_remove(&usage->limits->unauth, &usage->slot);
+	unauth_slots_remove(&usage->limits->unauth_bodies, &usage->body_slot);
 	return 0;
 }
 

@@ -42,6 +42,7 @@ void conn_limits_begin(struct conn_usage *usage);
 /*
  * Closing a suspended connection frees nothing until it is resumed. So between these two calls, one
  * that has no caller yet is not closed, and counts against a share that all such have in common.
+ * That share is also all that limits the memory of their bodies, so these must be small.
  */
 int conn_limits_hold(struct conn_usage *usage, struct error *err);
 void conn_limits_unhold(struct conn_usage *usage);

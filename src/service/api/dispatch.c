@@ -3,18 +3,22 @@
 #include <unistd.h>
 
 #include "api/credentials.h"
+#include "api/routes.h"
 #include "base/clock.h"
 #include "store/time_limits.h"
 
 /* SQLite serves one at a time, and the PostgreSQL driver has this many connections for reading. */
 #define POOL_THREADS 4
 #define MAX_OWN_THREADS 256
+#define MAX_SCRAPES 32
 #define QUEUE_LIMIT (30 * SECOND)
 
 /* A connection has at most one task, so conn_limits is what bounds the pool's queue. */
 int dispatch_start(struct server *server, struct error *err)
 {
-	if (offload_init(&server->pool, POOL_THREADS, server->conn_limits.max_connections, err) < 0)
+	if (offload_init(&server->pool, POOL_THREADS, server->conn_limits.max_connections, err) <
+		    0 ||
+	    offload_init(&server->metrics_thread, 1, MAX_SCRAPES, err) < 0)
 		return -1;
 	return offload_init(&server->own_threads, MAX_OWN_THREADS, MAX_OWN_THREADS, err);
 }
@@ -89,11 +93,13 @@ static int check_time_in_queue(const struct exchange *exchange, struct error *er
 
 static void run_on_pool(void *context);
 
-static void wake_on_pool(void *context)
+static void enqueue_on_pool(void *context)
 {
 	struct exchange *exchange = context;
+	struct server *server = exchange->server;
+	bool is_scrape = exchange->route && exchange->route->thread == ON_METRICS_THREAD;
 
-	enqueue(exchange, &exchange->server->pool, run_on_pool);
+	enqueue(exchange, is_scrape ? &server->metrics_thread : &server->pool, run_on_pool);
 }
 
 static void run_on_pool(void *context)
@@ -117,7 +123,7 @@ static void run_on_pool(void *context)
 		enqueue(exchange, &server->own_threads, run_on_own_thread);
 	} else {
 		exchange_drop_body(exchange);
-		waiters_sleep(&server->waiters, &exchange->waiter, wake_on_pool, exchange);
+		waiters_sleep(&server->waiters, &exchange->waiter, enqueue_on_pool, exchange);
 	}
 }
 
@@ -130,7 +136,7 @@ int dispatch_to_pool(struct exchange *exchange, handler *step, struct error *err
 		return -1;
 	}
 	exchange->handler = step;
-	enqueue(exchange, &exchange->server->pool, run_on_pool);
+	enqueue_on_pool(exchange);
 	return 0;
 }
 
@@ -155,5 +161,6 @@ void dispatch_stop(struct server *server)
 	while (server->suspended)
 		usleep(2000);
 	offload_release(&server->pool);
+	offload_release(&server->metrics_thread);
 	offload_release(&server->own_threads);
 }

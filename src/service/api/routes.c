@@ -30,7 +30,7 @@ static int get_description(struct exchange *exchange, struct error *err)
 static const struct route routes[] = {
 	{ "POST", "/webhooks/github", receive_webhook, .thread = ON_LOOP },
 	{ "GET", "/healthz", get_health, .thread = ON_LOOP },
-	{ "GET", "/metrics", get_metrics },
+	{ "GET", "/metrics", get_metrics, .thread = ON_METRICS_THREAD },
 	{ "GET", "/openapi.json", get_description, .thread = ON_LOOP },
 	{ "POST", "/v1/runs", create_run },
 	{ "GET", "/v1/runs", list_runs, BY_SESSION },

@@ -11,6 +11,9 @@ struct route {
 		ON_POOL,       /* may use the store, but not the network */
 		ON_LOOP,       /* may use neither */
 		ON_OWN_THREAD, /* may also wait for GitHub or a runner */
+
+		/* Like ON_POOL, but apart from it, since the work is costly and anyone may ask. */
+		ON_METRICS_THREAD,
 	} thread;
 };
 

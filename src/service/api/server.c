@@ -60,7 +60,8 @@ static int64_t declared_length(const struct exchange *exchange)
 	const char *text = exchange_header(exchange, "content-length");
 	int64_t length = 0;
 
-	return text && parse_number(text, INT64_MAX, &length) ? length : 0;
+	/* libmicrohttpd has refused what is not a number, but takes larger ones than we can. */
+	return !text || parse_number(text, INT64_MAX, &length) ? length : INT64_MAX;
 }
 
 /* Whose share of the connections the request uses, or NULL if it has shown no credential. */
@@ -200,6 +201,9 @@ static void on_whole_request(struct exchange *exchange)
 		if (exchange->failed || exchange->response)
 			send_reply(exchange);
 	} else if (first) {
+		/* No GET uses a body, and one with no credential must not keep it in a queue. */
+		if (exchange->route && streq(exchange->route->method, "GET"))
+			exchange_drop_body(exchange);
 		/*
 		 * If it is suspended now, libmicrohttpd reads the socket on resuming, and hangs up
 		 * on a client that has closed its sending half. At the next call it has stopped

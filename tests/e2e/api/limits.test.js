@@ -59,6 +59,7 @@ test('the default limits', withPrlimit, async (t) => {
     for (const [route, limit, detail] of [['/webhooks/github', 25 * MIB, /25 MiB \(limits\.webhook_size\)/],
       ['/v1/runs', 16 * MIB, /16 MiB \(limits\.request_size\)/]]) {
       assertHas(await announce(service, 'POST', route, limit + 1), { status: 413, detail });
+      assertHas(await announce(service, 'POST', route, String(2n ** 63n)), { status: 413, detail });
       assertHas(await pour(service, route, limit + 1), { status: 413, detail });
     }
     assertHas(await announce(service, 'PUT', `/v1/workspaces/${workspace.id}/files/a`, 10 * 1024 * MIB + 1),

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import http from 'node:http';
+import net from 'node:net';
 import path from 'node:path';
 import test, { describe } from 'node:test';
 
@@ -75,6 +76,17 @@ async function lockSqlite(t, service) {
   return unlock;
 }
 
+/** Sends more unfinished deliveries than the service has memory for, so that it hangs up on the oldest body. */
+async function overfillWithBodies(t, service) {
+  const unfinished = Buffer.alloc(24 << 20);
+  unfinished.write(`POST /webhooks/github HTTP/1.1\r\nHost: ranproof\r\nContent-Length: ${unfinished.length}\r\n\r\n`);
+  for (let i = 0; i < 4; i++) {
+    const socket = net.connect(new URL(service.url).port, '127.0.0.1').on('error', () => {});
+    defer(t, () => socket.destroy());
+    await new Promise((resolve) => socket.write(unfinished, resolve));
+  }
+}
+
 const many = (call) => Array.from({ length: REQUESTS }, call);
 
 describe('a stalled store', { concurrency: true }, () => {
@@ -100,6 +112,20 @@ describe('a stalled store', { concurrency: true }, () => {
     await assertRecovers(service);
 
     await assertStops(service, () => postgres.pause());
+  });
+
+  test('PostgreSQL, paused, with callers who have no token', { ...needsPostgres, ...limited }, async (t) => {
+    const postgres = await startPostgres(t);
+    const service = await startWithRun(t, { database_url: createDatabase(postgres.url) });
+    defer(t, () => postgres.resume());
+    await postgres.pause();
+
+    // Requests for the metrics have a short queue of their own, and cannot fill the API's.
+    const scrapes = Promise.all(many(() => service.call('GET', '/metrics', undefined, { token: null })));
+    // A request that is queued is answered, although its body is the oldest that has not been checked.
+    const writes = assertRefused(service, many(() => service.call('POST', '/v1/runs', COMMAND)));
+    const [replies] = await Promise.all([scrapes, writes, overfillWithBodies(t, service)]);
+    assert.deepEqual(new Set(replies.map(({ json }) => json.code)), new Set(['busy', 'store_failed']));
   });
 
   test('SQLite, locked by another process', { ...needsProgram('sqlite3'), ...limited }, async (t) => {
