@@ -21,7 +21,6 @@ test('nothing that was accepted is lost, and no command runs twice', needsPostgr
     sandbox: { runner_socket: runner.socket },
     limits: { writes_per_minute: 1000, local_jobs: 50 },
   });
-  const [victim, ...survivors] = replicas;
   const runs = [], pulls = [];
 
   /** As a client behind a load balancer would: again with the same key, until a replica takes it. */
@@ -51,10 +50,13 @@ test('nothing that was accepted is lost, and no command runs twice', needsPostgr
   }
 
   const doomed = await submit(0, { provider: 'namespace', command: 'sleep 600' });
+  // Any replica may start a run. The one that started this is moved to the front, and is the one to be killed.
+  const holder = await until(() => replicas[0].sql(`SELECT node FROM work WHERE pinned = 1 AND subject = '${doomed.id}'`), 'a holder');
+  const holds = (replica) => replica.log().some((line) => line.replica === holder);
+  const [victim, ...survivors] = replicas.sort((a, b) => holds(b) - holds(a));
+  assert.ok(holds(victim));
   for (const to of [1, 2, 0]) await load(to);
-  const held = (await victim.sql(`SELECT subject FROM work WHERE pinned = 1 AND node = '${victim.log().find((line) => line.replica).replica}'`));
   await victim.stop('SIGKILL');
-  assert.ok(held.includes(doomed.id));
   const beforeKill = runs.length;
   await load(1);
   assertHas(await survivors[0].finish(doomed), { ending: 'lost' });
