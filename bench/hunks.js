@@ -7,7 +7,7 @@ import { build, tempDir, withCleanup } from '../tests/lib/harness.js';
 import { median, report } from './measure.js';
 import { seeded } from './verify-cases.js';
 
-const GIT_PATIENCE_MS = 20_000;
+const GIT_TIMEOUT_MS = 20_000;
 const SHIFT = 7;
 
 const numbers = (hunks, each = 10) => Array.from({ length: hunks * each }, (_, i) => `${i}`);
@@ -52,8 +52,8 @@ function timeOurs(t, cwd) {
 
 function timeGit(cwd) {
   const env = { PATH: process.env.PATH, GIT_DIR: '/dev/null' };
-  const { status, signal, ms } = timed('git', ['apply', '../patch'], { cwd: `${cwd}/tree`, env, timeout: GIT_PATIENCE_MS });
-  if (signal) return `over ${GIT_PATIENCE_MS / 1000} s`;
+  const { status, signal, ms } = timed('git', ['apply', '../patch'], { cwd: `${cwd}/tree`, env, timeout: GIT_TIMEOUT_MS });
+  if (signal) return `over ${GIT_TIMEOUT_MS / 1000} s`;
   return status ? 'refuses it' : `${Math.round(ms)} ms`;
 }
 

@@ -7,7 +7,7 @@ import { branchesGone, descendants, startApp, withCleanup } from '../tests/lib/h
 import { median, memoryOf, report } from './measure.js';
 
 const MINUTES = Number(process.env.MINUTES ?? 20);
-const PAUSE_MS = Number(process.env.PAUSE_MS ?? 20); // between scenes
+const PAUSE_MS = Number(process.env.PAUSE_MS ?? 20); // between scenarios
 const PULL_EVERY_MS = 60_000; // which keeps within limits.writes_per_hour
 const MAX_GROWTH_MB = 1;
 
@@ -21,7 +21,7 @@ async function expect(service, status, method, route, body, options) {
   return bytes;
 }
 
-const scenes = {
+const scenarios = {
   async command({ service }) {
     const run = await service.run({ command: 'seq 50000' });
     assert.equal((await service.bytes(run, 'stdout')).length, run.stdout_bytes);
@@ -88,7 +88,7 @@ async function checkPull({ service, repo }) {
   pull.close();
 }
 
-/** The processes that last: the service, and its keeper and runner. Sandboxes come and go. */
+/** The processes that last: the service, the runner and its monitor. Sandboxes come and go. */
 function sample(pids) {
   const sum = (measure) => pids.reduce((total, pid) => total + measure(pid), 0);
   const count = (folder) => sum((pid) => fs.readdirSync(`/proc/${pid}/${folder}`).length);
@@ -107,7 +107,7 @@ await withCleanup(async (scope) => {
   let [rounds, pulls] = [0, 0];
   for (let quarter = 0; quarter < 4; quarter = Math.floor(4 * (Date.now() - began) / (MINUTES * 60_000))) {
     for (; pulls * PULL_EVERY_MS <= Date.now() - began; pulls++) await checkPull(app);
-    for (const scene of Object.values(scenes)) await scene(app).then(() => sleep(PAUSE_MS));
+    for (const scenario of Object.values(scenarios)) await scenario(app).then(() => sleep(PAUSE_MS));
     quarters[quarter].push(sample(pids));
     rounds++;
   }
@@ -118,7 +118,7 @@ await withCleanup(async (scope) => {
     return [what, medians.map((value) => value.toFixed(digits)).join(', '), `+${allowed}`, medians[3] - medians[1] <= allowed];
   };
   report([
-    [`Rounds of ${Object.keys(scenes).length} scenes in ${MINUTES} minutes; pull requests`, `${rounds}; ${pulls}`],
+    [`Rounds of ${Object.keys(scenarios).length} scenarios in ${MINUTES} minutes; pull requests`, `${rounds}; ${pulls}`],
     row('Resident MB of the service and its runner, by quarter', 'memory', MAX_GROWTH_MB, 1),
     row('Their descriptors', 'descriptors', 3),
     row('Their threads', 'threads', 1),

@@ -149,8 +149,7 @@ static int start_job(struct run_pass *pass, struct error *err)
 	return pass->provider->advance(pass->provider, &pass->provider_run, err);
 }
 
-/* Returns 1 if the run can go straight on to its next stage, or 0 if this pass has done all it can.
- */
+/* Returns 1 if the run can go straight on to its next stage, or 0 if it must wait. */
 static int do_stage(struct run_pass *pass, struct error *err)
 {
 	int status = 0;
@@ -197,8 +196,7 @@ static int do_stages(struct run_pass *pass, struct error *err)
 	return status;
 }
 
-/* Ends the run if it has now failed too often in a row. A job that may be running gets more tries.
- */
+/* Ends a run that has failed too often in a row. A job that may be running gets more tries. */
 static void end_if_failing(struct run_pass *pass, const struct error *fault)
 {
 	struct provider_run *provider_run = &pass->provider_run;

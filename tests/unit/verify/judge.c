@@ -20,7 +20,7 @@ struct row {
 	const char *removes, *adds; /* the lines of the fix */
 };
 
-struct scene {
+struct scenario {
 	const struct row *row;
 	size_t attempts[2];
 };
@@ -62,15 +62,15 @@ static void write_report(const struct list *words, size_t serial, struct buf *re
 
 static void play(void *context, const struct step *step, struct played *played)
 {
-	struct scene *scene = context;
+	struct scenario *scenario = context;
 	bool with_fix = step_identity(step).fix;
 	auto_list struct list attempts = { 0 }, words = { 0 };
-	size_t number = scene->attempts[with_fix];
+	size_t number = scenario->attempts[with_fix];
 
 	if (!step_has_report(step))
 		return;
-	scene->attempts[with_fix]++;
-	list_split(&attempts, with_fix ? scene->row->now : scene->row->before, "|");
+	scenario->attempts[with_fix]++;
+	list_split(&attempts, with_fix ? scenario->row->now : scenario->row->before, "|");
 	list_split(&words, attempts.items[number < attempts.len ? number : attempts.len - 1], " ");
 	played->status = (int)strtol(words.items[0], NULL, 10);
 	played->signal = words.items[0][0] == 'K' ? 11 : 0;
@@ -80,7 +80,8 @@ static void play(void *context, const struct step *step, struct played *played)
 	if (list_has(&words, "noise"))
 		buf_puts(&played->report, "cc: no input files\n");
 	else if (!list_has(&words, "empty"))
-		write_report(&words, scene->attempts[0] + scene->attempts[1], &played->report);
+		write_report(&words, scenario->attempts[0] + scenario->attempts[1],
+			     &played->report);
 }
 
 static void judge(const struct row *row, struct verdicts *verdicts)
@@ -98,7 +99,7 @@ static void judge(const struct row *row, struct verdicts *verdicts)
 	else
 		buf_printf(&fix->patch, "--- a/%s\n+++ b/%s\n@@ -1 +1 @@\n-%s\n+%s\n", path, path,
 			   row->removes ? row->removes : "a", row->adds ? row->adds : "b");
-	play_verification((struct playback){ play, &(struct scene){ row }, row->old_supervisor },
+	play_verification((struct playback){ play, &(struct scenario){ row }, row->old_supervisor },
 			  &project, &request, verdicts);
 }
 
@@ -296,7 +297,7 @@ TEST(an_older_job_is_still_judged)
 		list_split(&step->conditions, steps[i][1], " ");
 		list_split(&step->labels, steps[i][2], " ");
 	}
-	play_job((struct playback){ play, &(struct scene){ &(struct row){ "1 -a", "0 +a" } } },
+	play_job((struct playback){ play, &(struct scenario){ &(struct row){ "1 -a", "0 +a" } } },
 		 &job, &verdicts);
 	assert_int_equal(verdicts.items->kind, VERDICT_FIXES);
 	assert_string_equal(verdicts.items->warnings.items[0], "touches_tests");
