@@ -1,4 +1,5 @@
-/* A sandbox gets a copy of everything in the project's directory, so some directories are refused.
+/*
+ * A sandbox gets a copy of everything in the project's directory, so some directories are refused.
  */
 #pragma once
 

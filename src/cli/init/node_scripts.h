@@ -41,7 +41,8 @@ void scripts_called(const struct package *package, const struct shell_command *c
 /* If the command only runs one script in every workspace, its name. Otherwise NULL. */
 const char *scripts_in_every_workspace(const struct shell_command *command);
 
-/* Adds the script and all that it leads to, unless they are in `reached`, and returns their traits.
+/*
+ * Adds the script and all that it leads to, unless they are in `reached`, and returns their traits.
  */
 unsigned scripts_reach(const struct node_project *project, const struct package *package,
 		       const char *name, struct list *reached);

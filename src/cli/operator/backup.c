@@ -235,7 +235,8 @@ static int restore_from_file(const char *file, const char *data_dir, int64_t *un
 	return 0;
 }
 
-/* For a store that other tools have restored. On a store in use, it would end runs that are sound.
+/*
+ * For a store that other tools have restored. On a store in use, it would end runs that are sound.
  */
 static int restore_in_place(const struct config *config, int64_t *unfinished, struct error *err)
 {

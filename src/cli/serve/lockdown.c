@@ -42,7 +42,8 @@ int lockdown(struct error *err)
 		REFUSE_IF(BPF_JEQ, SYS_execveat),
 		REFUSE_IF(BPF_JEQ, SYS_process_vm_writev),
 		REFUSE_IF(BPF_JEQ, MAY_TRACE ? SYS_execve : SYS_ptrace),
-		/* A filter cannot read the flags of clone3. libc uses clone if that seems absent.
+		/*
+		 * A filter cannot read the flags of clone3. libc uses clone if that seems absent.
 		 */
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone3, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),

@@ -105,7 +105,8 @@ static void add_work_handlers(struct stack *stack)
 	workers_handle_essential(workers, WORKSPACE_WORK, workspace_expire, service);
 	workers_handle_essential(workers, EXPIRY_WORK, retention_enforce, service);
 	workers_handle(workers, CALLBACK_WORK, callback_send, service);
-	/* Even with actions.live off, since warm runners may have called before it was turned off.
+	/*
+	 * Even with actions.live off, since warm runners may have called before it was turned off.
 	 */
 	if (stack->actions)
 		workers_handle_essential(workers, WARM_RUNNER_WORK, warm_runner_poll,

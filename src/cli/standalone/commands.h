@@ -7,6 +7,7 @@
 int conform_command(int argc, char **argv, struct error *err);
 int mcp_command(int argc, char **argv, struct error *err);
 
-/* `ranproof run` and `ranproof verify`, on a repository or on E2B. Returns the exit status, or -1.
+/*
+ * `ranproof run` and `ranproof verify`, on a repository or on E2B. Returns the exit status, or -1.
  */
 int run_standalone(struct invocation *invocation, struct error *err);

@@ -60,7 +60,8 @@ bool result_all_passed(const struct result *result);
 /* The step that stands for the whole run, or -1 if there are no steps. Never a baseline's. */
 int result_main_step(const struct result *result);
 
-/* That step's outcome, or without steps, one made from the run's reason. It borrows from `result`.
+/*
+ * That step's outcome, or without steps, one made from the run's reason. It borrows from `result`.
  */
 struct outcome result_main_outcome(const struct result *result);
 

@@ -27,7 +27,8 @@
 /* How long a warm runner gets to take a job, before the job gets a workflow run of its own. */
 #define OFFER_TIMEOUT (3 * SECOND)
 
-/* While events stream in, GitHub is asked this much less often, only to learn of a machine's death.
+/*
+ * While events stream in, GitHub is asked this much less often, only to learn of a machine's death.
  */
 #define STREAMING_POLL_FACTOR 10
 
@@ -176,7 +177,8 @@ static int choose_mode(struct actions_pass *pass, struct error *err)
 	return auth_require(repo, start_mode(pass)->permissions, err);
 }
 
-/* For a request that is not to be sent again. `id` is its workflow run's, or 0 if that is unknown.
+/*
+ * For a request that is not to be sent again. `id` is its workflow run's, or 0 if that is unknown.
  */
 static int await_workflow_run(struct actions_pass *pass, int64_t id, struct error *err)
 {

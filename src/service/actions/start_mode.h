@@ -7,7 +7,8 @@
 struct start_mode {
 	const char *permissions;
 
-	/* Makes the body of the request, and all that it refers to. Nothing can start the job yet.
+	/*
+	 * Makes the body of the request, and all that it refers to. Nothing can start the job yet.
 	 */
 	int (*prepare)(struct actions_pass *pass, json_t **body, struct error *err);
 

@@ -82,7 +82,8 @@ static int await_departure(const struct actions *actions, const struct warm_runn
 		return waited < CANCEL_AFTER ? 0
 					     : workflow_run_cancel(&repo, runner->github_run, err);
 	minutes = job.completed ? job.minutes : minutes_estimate(runner, runner->since_ms);
-	/* The row can be deleted only once its runs are done, so the figure after that is the last.
+	/*
+	 * The row can be deleted only once its runs are done, so the figure after that is the last.
 	 */
 	if ((deleted = warm_runner_delete(actions->db, runner, err)) < 0 ||
 	    minutes_charge_runner(actions, runner, minutes, deleted, err) < 0)

@@ -289,7 +289,8 @@ static int take_step(struct e2b *e2b, struct e2b_state *state, struct provider_r
 		state->failing_ms = 0;
 		return 0;
 	}
-	/* The job may be running, so we try again unless the fault is final or outlasts e2b.grace.
+	/*
+	 * The job may be running, so we try again unless the fault is final or outlasts e2b.grace.
 	 */
 	if (error_is(err, ERR_E2B_SANDBOX_GONE) || error_is(err, ERR_BAD_EVENTS) ||
 	    cancel_is_overdue(state, run) ||

@@ -223,7 +223,8 @@ int fleet_connect(struct fleet *fleet, const char *runner, struct error *err)
 	return fd;
 }
 
-/* Ties are broken at random, so that replicas do not all favour one. Some runner must be untried.
+/*
+ * Ties are broken at random, so that replicas do not all favour one. Some runner must be untried.
  */
 static struct remote_conn *conn_least_busy(struct fleet *fleet, bool *tried)
 {

@@ -96,7 +96,8 @@ static void *run_pump(void *context)
 	buf_wipe(&pump->outgoing);
 	copy_events(pump, &sink, &fault);
 	event_sink_store_ending(&sink, &fault);
-	/* If another replica took us for dead and ended the run, no worker will close the socket.
+	/*
+	 * If another replica took us for dead and ended the run, no worker will close the socket.
 	 */
 	if (!sink.result.ended)
 		shutdown(pump->fd, SHUT_RDWR);
@@ -180,7 +181,8 @@ static int connect_to_runner(struct local *local, struct provider_run *run, stru
 	if (!runner)
 		return fd;
 	local->provider.capacity = local->jobs_each * fleet_available(local->fleet);
-	/* The error is made final, since a run that waited would hold a slot that others could use.
+	/*
+	 * The error is made final, since a run that waited would hold a slot that others could use.
 	 */
 	if (fd < 0 && run->workspace)
 		return error_set(err, code_from_text(err->code),

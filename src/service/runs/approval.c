@@ -85,7 +85,8 @@ int approval_check(struct db *db, const struct run *run, int64_t *wait_ms, struc
 				 record.decider);
 	if ((*wait_ms = record.expires_ms - now_ms()) > 0)
 		return 0;
-	/* If someone decided just before this, that has woken the run, and the next pass sees it.
+	/*
+	 * If someone decided just before this, that has woken the run, and the next pass sees it.
 	 */
 	if (!record.decision && status > 0 &&
 	    (status = record_decision(db, run->id, "expired", NULL, err)) <= 0)

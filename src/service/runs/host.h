@@ -1,4 +1,5 @@
-/* The service's side of `struct provider_host`: what providers call to store and announce events.
+/*
+ * The service's side of `struct provider_host`: what providers call to store and announce events.
  */
 #pragma once
 

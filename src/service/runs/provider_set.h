@@ -16,7 +16,8 @@ void provider_set_add(struct provider_set *set, struct provider *provider);
 int provider_set_find(const struct provider_set *set, const char *name, struct provider **provider,
 		      struct error *err);
 
-/* Has each start no more jobs, and gives those that a restart would lose until `deadline` to end.
+/*
+ * Has each start no more jobs, and gives those that a restart would lose until `deadline` to end.
  */
 void provider_set_drain(const struct provider_set *set, int64_t deadline);
 

@@ -35,7 +35,8 @@ struct service {
 int service_add_work(struct service *service, const char *kind, const char *subject,
 		     const char *repo, const char *payload, int64_t wait_ms, struct error *err);
 
-/* Adds a row for each of `repos`, which are from repo_save(). Its subject is the repository's id.
+/*
+ * Adds a row for each of `repos`, which are from repo_save(). Its subject is the repository's id.
  */
 int service_add_repo_work(struct service *service, const char *kind, const struct list *repos,
 			  struct error *err);
@@ -43,6 +44,7 @@ int service_add_repo_work(struct service *service, const char *kind, const struc
 /* Makes all work about `subject` due now. */
 int service_wake(struct service *service, const char *subject, struct error *err);
 
-/* Fails if what stays on a runner, such as "workspaces", would be out of another replica's reach.
+/*
+ * Fails if what stays on a runner, such as "workspaces", would be out of another replica's reach.
  */
 int service_check_runner_shared(const struct service *service, const char *what, struct error *err);
