@@ -60,9 +60,13 @@ test('opening, pushing, drafts, commands and suggestions are each heard once, ac
   assert.equal(gh.writes().length, writes);
   assert.equal(repo.workflowRuns().length, 4);
 
+  // Repositories are listed less often than they are polled, and their list's ETag does not outlive a restart.
+  const listings = () => gh.callsTo('apps/list-repos-accessible-to-installation').length;
+  const listed = listings();
+  await until(() => listings() >= listed + 2, 'the repositories to be listed');
   const quiet = gh.calls.length;
   await polled();
-  assert.deepEqual([...new Set(gh.calls.slice(quiet).map(({ status }) => status ?? 304))], [304]);
+  assert.deepEqual(gh.calls.slice(quiet).filter(({ status }) => (status ?? 304) !== 304).map(({ operationId }) => operationId), []);
 });
 
 test("a stranger's commit runs only once a writer names it", async (t) => {
