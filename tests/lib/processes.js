@@ -22,7 +22,8 @@ export function start(program, args, { input, ...options } = {}) {
   return { child, done, output };
 }
 
-function readProc(pid, name) {
+/** A file under /proc/PID, or nothing once the process has gone. */
+export function readProc(pid, name) {
   try {
     return fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
   } catch {
@@ -43,7 +44,7 @@ export function processesWith(text) {
   return pids.filter((pid) => readProc(pid, 'cmdline').includes(text)).map(Number);
 }
 
-function threadsOf(pid) {
+export function threadsOf(pid) {
   try {
     return fs.readdirSync(`/proc/${pid}/task`);
   } catch {

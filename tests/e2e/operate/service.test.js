@@ -4,17 +4,18 @@ import fs from 'node:fs';
 import test from 'node:test';
 
 import {
-  assertHas, cli, descendants, isAlive, isRoot, killBelow, makePause, startService, unless, until,
-  writeConfig,
+  assertHas, cli, descendants, isAlive, isRoot, killBelow, makePause, readProc, startService, threadsOf,
+  unless, until, writeConfig,
 } from '../../lib/harness.js';
 
 const started = (service, run) => service.watch(run, ({ stdout }) => stdout, 'the command to start');
 
 test('every thread is under the filter that forbids exec', async (t) => {
   const service = await startService(t);
-  for (const thread of fs.readdirSync(`/proc/${service.pid}/task`)) {
-    assert.match(fs.readFileSync(`/proc/${service.pid}/task/${thread}/status`, 'utf8'), /^Seccomp:\t2$/m);
-  }
+  // A thread of the API's pool may end at any moment.
+  const statuses = threadsOf(service.pid).map((thread) => readProc(service.pid, `task/${thread}/status`)).filter(Boolean);
+  assert.ok(statuses.length > 1);
+  for (const status of statuses) assert.match(status, /^Seccomp:\t2$/m);
 });
 
 test("the runner has none of the service's environment", { skip: unless(isRoot, 'needs root') }, async (t) => {

@@ -5,8 +5,8 @@ import path from 'node:path';
 import { test } from 'node:test';
 
 import {
-  SYSTEM_PATH, assertHas, build, cli, copyOfCli, descendants, readTree, start, startCli, startService, tempDir,
-  unless, until, which,
+  SYSTEM_PATH, assertHas, build, cli, copyOfCli, descendants, isAlive, readProc, readTree, start, startCli,
+  startService, tempDir, unless, until, which,
 } from '../../lib/harness.js';
 import { needsEngine, valueOf } from '../../lib/wasm.js';
 
@@ -16,8 +16,6 @@ async function startSpinning(service) {
   const run = await service.submit({ js: SPIN });
   return service.watch(run, ({ stdout }) => stdout === 'spinning\n');
 }
-
-const statusOf = (pid) => fs.existsSync(`/proc/${pid}`) ? fs.readFileSync(`/proc/${pid}/status`, 'utf8') : '';
 
 test('what a snippet prints and returns', needsEngine, async (t) => {
   const service = await startService(t);
@@ -114,7 +112,7 @@ test('there is no network, and the guest holds only its socket', needsEngine, as
   const { child, output, done } = startCli(t, ['run', '--js', SPIN], { cwd: tempDir(t) });
   await until(() => output().stdout, 'the snippet to start');
   const [driver, guest] = descendants(child.pid);
-  const filtersOf = (pid) => Number(statusOf(pid).match(/^Seccomp_filters:\s*(\d+)/m)[1]);
+  const filtersOf = (pid) => Number(readProc(pid, 'status').match(/^Seccomp_filters:\s*(\d+)/m)[1]);
   assert.equal(filtersOf(guest), filtersOf(driver) + 1);
   if (process.getuid() === 0) assert.deepEqual(fs.readdirSync(`/proc/${guest}/fd`), ['0']);
   process.kill(guest, 'SIGKILL');
@@ -150,7 +148,7 @@ test('a runner that stops takes its snippets with it', needsEngine, async (t) =>
   await startSpinning(service);
   const family = descendants(service.pid);
   await service.stop('SIGKILL');
-  await until(() => family.every((pid) => !/^State:\s*[RS]/m.test(statusOf(pid))), 'every process to end');
+  await until(() => !family.some(isAlive), 'every process to end');
 });
 
 test('requests that make no sense are refused', async (t) => {
