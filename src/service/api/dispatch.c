@@ -47,7 +47,8 @@ void dispatch_resume(struct exchange *exchange)
 
 static void return_to_loop(struct exchange *exchange)
 {
-	exchange_drop_body(exchange);
+	if (exchange->failed || exchange->phase == PHASE_REPLY)
+		exchange_drop_body(exchange);
 	conn_limits_unhold(exchange->usage);
 	dispatch_resume(exchange);
 }

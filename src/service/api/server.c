@@ -6,6 +6,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "api/dispatch.h"
@@ -25,7 +26,10 @@
 #define STOP_GRACE (2 * SECOND)
 #define LAST_REPLIES_GRACE 100
 
-/* A body up to this size is read before its credential is checked, to save a trip to the pool. */
+/*
+ * A body up to this size is read before its credential is checked. That saves a trip to the pool,
+ * and serves a client that closes its sending half: see on_whole_request().
+ */
 #define SMALL_BODY 32768
 
 static enum MHD_Result count_lengths(void *count, enum MHD_ValueKind kind, const char *key,
@@ -82,7 +86,7 @@ static int check_head(struct exchange *exchange, struct error *err)
 
 	if (routes_match(exchange, err) < 0)
 		return -1;
-	if (declared_length(exchange) > exchange->max_body)
+	if (MAX(declared_length(exchange), exchange->received) > exchange->max_body)
 		return too_large(exchange, err);
 	caller = caller_of(exchange);
 	return caller ? conn_limits_charge(exchange->usage, caller, err) : 0;
@@ -105,7 +109,6 @@ static int call_route(struct exchange *exchange, struct error *err)
 static bool may_check_after_body(const struct exchange *exchange)
 {
 	return declared_length(exchange) <= SMALL_BODY && !streq(exchange->method, "PUT") &&
-	       !exchange_header(exchange, "transfer-encoding") &&
 	       !exchange_header(exchange, "expect");
 }
 
@@ -173,16 +176,30 @@ static int keep_body(struct exchange *exchange, const char *data, size_t len, st
 	return conn_limits_add_body(exchange->usage, len, err);
 }
 
-/* Returns false to hang up. */
-static bool on_body(struct exchange *exchange, const char *data, size_t len)
+/* Whether a body that did not declare its length has turned out too long to go unchecked. */
+static bool needs_check_first(const struct exchange *exchange, size_t len)
 {
+	return !exchange->route && !exchange->failed && exchange->body.len + len > SMALL_BODY;
+}
+
+/* Sets *len to 0, unless the piece is to be offered again. Returns false to hang up. */
+static bool on_body(struct exchange *exchange, const char *data, size_t *len)
+{
+	struct error *err = &exchange->error;
+
 	if (monotonic_ms() > exchange->body_deadline)
 		return false;
-	if (!exchange->failed && keep_body(exchange, data, len, &exchange->error) < 0) {
+	if (needs_check_first(exchange, *len)) {
+		if (dispatch_to_pool(exchange, check_head, err) >= 0)
+			return true;
+		exchange->failed = true;
+	}
+	if (exchange->failed || keep_body(exchange, data, *len, err) < 0) {
 		exchange->failed = true;
 		exchange_drop_body(exchange);
 	}
-	exchange->received += (int64_t)len;
+	exchange->received += (int64_t)*len;
+	*len = 0;
 	return !exchange->failed || exchange->received <= discard_limit(exchange);
 }
 
@@ -221,17 +238,15 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 				  size_t *len, void **state)
 {
 	struct exchange *exchange = *state;
-	size_t received = *len;
 
 	(void)version;
 	db_thread_forbid();
-	*len = 0;
 	if (!exchange)
 		on_head(*state = exchange_new(server, connection, method, path));
 	else if (exchange->phase == PHASE_HEAD)
 		after_head(exchange);
-	else if (received)
-		return on_body(exchange, data, received) ? MHD_YES : MHD_NO;
+	else if (*len)
+		return on_body(exchange, data, len) ? MHD_YES : MHD_NO;
 	else
 		on_whole_request(exchange);
 	return MHD_YES;
