@@ -40,16 +40,13 @@ export function timeCommand(command, { pauseMs = 0, runs = 60, ...options } = {}
   return result.median * 1000;
 }
 
-/** The processor time that a process has had so far, in milliseconds. Threads that have ended are not counted. */
+/**
+ * The processor time that a process has had so far, in milliseconds. /proc either leaves out threads that have
+ * ended or counts in ticks of 10 ms, so this asks the process's own clock, which Node cannot read.
+ */
 export function cpuOf(pid) {
-  const times = fs.readdirSync(`/proc/${pid}/task`).map((task) => {
-    try {
-      return parseInt(fs.readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8'), 10);
-    } catch {
-      return 0;
-    }
-  });
-  return times.reduce((sum, ns) => sum + ns) / 1e6;
+  const clock = ~pid << 3 | 2; // as from clock_getcpuclockid()
+  return 1000 * execFileSync('python3', ['-IS', '-c', `import time; print(time.clock_gettime(${clock}))`], { encoding: 'utf8' });
 }
 
 /** Runs SQL on a service's store, and returns what it prints. */

@@ -50,7 +50,7 @@ function prepare([before, after], secret, round) {
 
 async function deliver({ url, pid, status, settle }, requests) {
   const clients = await Promise.all(Array.from({ length: CONNECTIONS }, () => connect({ url })));
-  const [began, cpu, next, times] = [performance.now(), cpuOf(pid), requests.values(), []];
+  const [cpu, began, next, times] = [cpuOf(pid), performance.now(), requests.values(), []];
   await Promise.all(clients.map(async (client) => {
     for (const request of next) {
       const reply = await client.send(request);
