@@ -230,6 +230,25 @@ bool assertion_add(struct buf *out, struct passage failure)
 	return exception < failure.count;
 }
 
+/* pytest numbers the lines that lead up to the example, and ends with its place. */
+bool assertion_add_doctest(struct buf *out, struct passage failure)
+{
+	struct writer writer = { out };
+	size_t end = failure.count, start;
+
+	while (end > 0 && !line_fits(failure.lines[end - 1].text, "*:%: DocTestFailure"))
+		end--;
+	start = end;
+	while (start > 0 && !line_fits(failure.lines[start - 1].text, "% *>>> *"))
+		start--;
+	if (!start)
+		return false;
+	write_line(&writer, strstr(failure.lines[start - 1].text, ">>> "));
+	for (size_t i = start; i + 1 < end; i++)
+		write_line(&writer, failure.lines[i].text);
+	return true;
+}
+
 char *assertion_clip(const char *text, size_t max)
 {
 	auto_buf struct buf plain = { 0 }, valid = { 0 };

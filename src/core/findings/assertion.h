@@ -10,5 +10,8 @@
  */
 bool assertion_add(struct buf *out, struct passage failure);
 
+/* The same for an example in Python's documentation. False, adding nothing, for other failures. */
+bool assertion_add_doctest(struct buf *out, struct passage failure);
+
 /* At most `max` bytes of UTF-8 with no escapes, and "failed" for nothing. The caller frees it. */
 char *assertion_clip(const char *text, size_t max);

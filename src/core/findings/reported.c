@@ -156,7 +156,8 @@ struct location reported_explain(const struct step_output *step,
 	struct location location = trace_locate(&resolver, details, file ? file : "");
 	const struct diagnostic *printed;
 
-	add_assertion(message, brief, details);
+	if (!assertion_add_doctest(message, details))
+		add_assertion(message, brief, details);
 	if (!location.path)
 		location = trace_locate(&resolver, brief, file ? file : "");
 	if (!location.path && file && failure->line > 0)

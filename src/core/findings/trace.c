@@ -45,6 +45,13 @@ static bool failed_to_load(struct passage trace)
 	return false;
 }
 
+/* Unity starts every test's result with a place, whether or not the test failed. */
+static bool may_be_frame(const struct line *line)
+{
+	return line->kind != LINE_SOURCE && line->kind != LINE_WARNING &&
+	       !FITS(line->text, "*:%:*:PASS", "*:%:*:IGNORE", "*:%:*:IGNORE: *");
+}
+
 /* With `declared`, it takes only node's note of where the test starts; without, all but that. */
 static void collect(const struct resolver *resolver, struct passage trace, bool declared,
 		    struct frames *frames)
@@ -55,7 +62,7 @@ static void collect(const struct resolver *resolver, struct passage trace, bool 
 		const struct line *line = &trace.lines[backwards ? trace.count - 1 - i : i];
 		struct location location;
 
-		if (line->kind == LINE_SOURCE || line->kind == LINE_WARNING ||
+		if (!may_be_frame(line) ||
 		    declared != line_fits(skip_blanks(line->text), "location: *"))
 			continue;
 		location = resolve_line(resolver, line);

@@ -45,26 +45,36 @@ static int compare(const void *a, const void *b)
 			  (*(struct open_test *const *)b)->name);
 }
 
+/* What the panic in `output` says, with *place set to where it names its place; or NULL. */
+static char *panic_words(const char *output, const char **place)
+{
+	const char *text = strstr(output, " panicked at "), *end;
+
+	if (!text)
+		return NULL;
+	*place = text += strlen(" panicked at ");
+	if (*text != '\'')
+		return xstrdup(text + strcspn(text, "\n"));
+	/* Before Rust 1.73 the message came first, in quotes, and the place after it. */
+	end = strstr(++text, "', ");
+	*place = end ? end : "";
+	return end ? xstrndup(text, (size_t)(end - text)) : xstrdup(text);
+}
+
+/*
+ * A doc-test comes with its place. That of its panic is left out, since it has the source file's
+ * name but counts the lines of a program that rustdoc wrote.
+ */
 static void fill_failure(struct failure *failure, const char *output)
 {
-	const char *panic = strstr(output, " panicked at "), *text = output;
+	const char *place = NULL;
+	auto_free char *words = panic_words(output, &place);
+	bool is_doctest = failure->file != NULL;
 
-	if (panic) {
-		text = panic + strlen(" panicked at ");
-		/* Before Rust 1.73 the message came first, in quotes, and the place after it. */
-		if (*text == '\'') {
-			const char *end = strstr(++text, "', ");
-
-			if (end && !failure->file)
-				failure_find_place(failure, end);
-		} else {
-			if (!failure->file)
-				failure_find_place(failure, text);
-			text += strcspn(text, "\n");
-		}
-	}
-	failure->message = message_from(text);
-	failure->details = xstrdup(output);
+	if (words && !is_doctest)
+		failure_find_place(failure, place);
+	failure->message = message_from(words ? words : output);
+	failure->details = words && is_doctest ? steal(words) : xstrdup(output);
 }
 
 static void add_tests(struct cargo *self)

@@ -125,7 +125,9 @@ static void add_attempt(struct tally *tally, struct task_tally *task, struct tas
 
 struct code tally_unknown_code(const struct outcome *outcome)
 {
-	return outcome->reason.code ? code_from_text(outcome->reason.code) : ERR_STEP_FAILED;
+	if (outcome->reason.code)
+		return code_from_text(outcome->reason.code);
+	return outcome->ending == ENDING_CANCELLED ? ERR_CANCELLED : ERR_STEP_FAILED;
 }
 
 static void note_unknown(struct tally *tally, const char *title, const struct outcome *outcome)

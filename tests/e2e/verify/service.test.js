@@ -111,5 +111,7 @@ test('a request with bad fixes is refused, and a cancelled one is inconclusive',
   const run = await service.submit({ command: '[ ! -e a ] || { echo in; sleep 100; }', fixes: [fix, { id: 'b', patch: '' }] });
   assert.deepEqual((await service.watch(run, ({ stdout }) => stdout === 'in\n')).verdicts, []);
   await service.call('POST', `/v1/runs/${run.id}/cancel`);
-  assertVerdicts(await service.finish(run), { a: 'inconclusive', b: 'does_not_apply' });
+  const cancelled = await service.finish(run);
+  assertVerdicts(cancelled, { a: 'inconclusive', b: 'does_not_apply' });
+  assertHas(cancelled.verdicts[0].reason, { code: 'cancelled' });
 });

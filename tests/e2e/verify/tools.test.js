@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 
-import { assertHas, cli, needsProgram, tempDir } from '../../lib/harness.js';
+import { assertHas, cli, needsInSandbox, needsProgram, tempDir } from '../../lib/harness.js';
 import { assertVerdicts, diff, project, verify, verifyChanges } from '../../lib/verify.js';
 
 async function testsOf(t, files) {
@@ -152,4 +152,23 @@ test('bytecode does not outlive an edit of the same size in the same second', ne
     'value.py': 'n = 1\n',
   };
   assertVerdicts(await verifyChanges(t, files, { wrong: { 'value.py': 'n = 2\n' } }), { wrong: 'breaks' });
+});
+
+test("a Python doctest's failure is its example, and not the text before it", needsProgram('pytest-3'), async (t) => {
+  const calc = `def half(a):\n    """\n${'    Halves.\n'.repeat(12)}    >>> half(4)\n    2\n    """\n    return a // 2\n`;
+  const files = { ...project({ test: { run: 'pytest-3 --doctest-modules --junitxml=r.xml', report: 'r.xml' } }), 'calc.py': calc };
+  const run = await verifyChanges(t, files, { wrong: { 'calc.py': calc.replace('// 2', '// 3') } });
+  assertHas(run.of.wrong.failures[0], { path: 'calc.py', line: 15, message: '>>> half(4)\nExpected:\n    2\nGot:\n    1' });
+});
+
+test("a Rust doc-test's failure is at its own line", needsInSandbox('cargo', 'rustdoc', 'cc'), async (t) => {
+  const documented = (name, body) => `/// \`\`\`\n/// assert_eq!(app::${name}(), 2);\n/// \`\`\`\npub fn ${name}() -> i32 { ${body} }\n`;
+  const library = (first, second) => ({ 'src/lib.rs': `${'\n'.repeat(20)}${documented('first', first)}${documented('second', second)}` });
+  const run = await verifyChanges(t, {
+    ...project({ test: { run: 'cargo test --doc --offline --no-fail-fast 2>&1', report: 'stdout' } }),
+    'Cargo.toml': '[package]\nname = "app"\nversion = "1.0.0"\nedition = "2021"\n',
+    ...library(0, 0),
+  }, { wrong: library(1, 0), one: library(2, 'panic!("later")') });
+  assertVerdicts(run, { wrong: 'still_fails', one: 'fixes' });
+  assertHas(run.of.wrong.failures[0], { path: 'src/lib.rs', line: 21, message: /left: `?1/ });
 });

@@ -68,6 +68,12 @@ TEST(a_test_has_its_assertion_and_its_own_line)
 		{ "calc::adds", NULL, NULL,
 		  "✖ adds_more\n  Error: other\n✖ adds (1ms)\n  Error: mine\n      at t/a.js:6:1\n",
 		  "app/t/a.js:6 Error: mine" },
+		{ "calc.f", "002 \n003     >>> f(1)\n004     1",
+		  "002 \n003     >>> f(1)\n004     1\n005     >>> f(2)\nExpected:\n    5\nGot:\n    4\n\n"
+		  "/workspace/app/calc.py:5: DocTestFailure",
+		  "", "app/calc.py:5 >>> f(2)\nExpected:\n    5\nGot:\n    4" },
+		{ "unity", NULL, "t/a.cpp:9:a:PASS\nt/a.cpp:8:b:IGNORE\nt/a.cpp:3:c:FAIL: no\n", "",
+		  "app/t/a.cpp:3 t/a.cpp:9:a:PASS\nt/a.cpp:8:b:IGNORE\nt/a.cpp:3:c:FAIL: no" },
 		{ "a", "\033[31mred\033[m \xff", NULL, "", ":0 red \xef\xbf\xbd" },
 	};
 
