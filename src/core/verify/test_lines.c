@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "verify/warnings.h"
 
@@ -20,7 +21,12 @@ static const char *const skip_marks[] = {
 };
 
 /* Other code has these words too, so they count only in a file of tests. */
-static const char *const skip_words[] = { "skip", "omit", "pending", "pend", NULL };
+static const char *const skip_words[] = { "skip", "omit", "pending", "pend", "xit", "xtest",
+					  "xdescribe", NULL };
+
+/* JavaScript's frameworks have these as methods, of an object that may have any name. */
+static const char *const test_methods[] = { "test(", NULL };
+static const char *const skip_methods[] = { "skip(", "todo(", "only(", "skipIf(", "skip.each", NULL };
 /* clang-format on */
 
 /* What follows the first of `starts` that the line has, or NULL. */
@@ -33,14 +39,33 @@ static const char *after_any(const char *line, const char *const *starts)
 	return rest;
 }
 
+/* What follows the object in a line such as "await t.test(", or else "". */
+static const char *method_of(const char *text)
+{
+	size_t len;
+
+	take_prefix(&text, "await ");
+	len = strspn(text, ALPHANUMERIC "_$");
+	return len && text[len] == '.' ? text + len + 1 : "";
+}
+
+/* As in test('name', { skip: true }, run). */
+static bool has_skip_option(const char *text)
+{
+	auto_free char *line = xstrndup(text, strcspn(text, "\n"));
+
+	return strstr(line, "skip: ") || strstr(line, "todo: ");
+}
+
 /* 1 if the line starts a test, -1 if it skips one, and otherwise 0. */
 static int tests_in(const char *line, bool in_test_file)
 {
 	const char *text = line + strspn(line, " \t"), *rest = after_any(text, skip_words);
+	const char *method = in_test_file ? method_of(text) : "";
 
-	if (after_any(text, test_starts))
-		return 1;
-	if (after_any(text, skip_marks))
+	if (after_any(text, test_starts) || after_any(method, test_methods))
+		return has_skip_option(text) ? 0 : 1;
+	if (after_any(text, skip_marks) || after_any(method, skip_methods))
 		return -1;
 	return in_test_file && rest && !strspn(rest, ALPHANUMERIC "_:") ? -1 : 0;
 }
