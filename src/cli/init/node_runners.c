@@ -15,17 +15,21 @@
 static const struct runner {
 	const char *programs, *flags, *report;
 	const char *switches, *options; /* that clash with those flags; an option has a value */
+	const char *other_commands;     /* its subcommands that run no tests */
 } runners[] = {
 	{ "mocha _mocha", "--reporter=tap --no-bail", REPORT_IN_OUTPUT, "--bail -b",
-	  "--reporter -R" },
-	{ "ava", "--tap --no-fail-fast", REPORT_IN_OUTPUT, "--fail-fast --tap -t", "" },
-	{ "tape", "", REPORT_IN_OUTPUT, "", "" },
+	  "--reporter -R", "init" },
+	{ "ava", "--tap --no-fail-fast", REPORT_IN_OUTPUT, "--fail-fast --tap -t", "", "" },
+	{ "tape", "", REPORT_IN_OUTPUT, "", "", "" },
 	/* Not named .json, which a formatter's check would find fault with. */
 	{ "jest", "--ci --bail=0 --json --outputFile=jest.report", "jest.report", "--json --ci",
-	  "--outputFile --bail -b" },
+	  "--outputFile --bail -b", "" },
 	{ "vitest",
 	  "--run --bail=0 --reporter=default --reporter=junit --outputFile.junit=junit.xml",
-	  "junit.xml", "--run", "--reporter --outputFile --outputFile.junit --bail" },
+	  "junit.xml", "--run", "--reporter --outputFile --outputFile.junit --bail",
+	  "bench init list" },
+	{ "tap", "--reporter=tap --no-bail", REPORT_IN_OUTPUT, "--bail -b", "--reporter -R",
+	  "build config list plugin report" },
 };
 
 static const struct runner built_in = { "node tsx", NODE_FLAGS, "tests.tap", "",
@@ -35,7 +39,7 @@ static const struct runner *find_runner(const struct shell_command *command, int
 {
 	for (size_t i = 0; i < COUNT(runners); i++)
 		if ((*at = shell_find(command, runners[i].programs)) >= 0 &&
-		    !word_in(shell_word(command, *at + 1), "bench init list"))
+		    !word_in(shell_word(command, *at + 1), runners[i].other_commands))
 			return &runners[i];
 	*at = shell_find(command, built_in.programs);
 	return *at >= 0 && shell_has(command, "--test") ? &built_in : NULL;

@@ -252,7 +252,7 @@ static void note_unknown_runner(const struct node_project *project, const struct
 {
 	draft_no_report(
 		project->draft, task,
-		"it is no plain command of mocha, ava, tape, Jest, Vitest or `node --test`; have it write JUnit XML or TAP, and name that in `report`");
+		"it is no plain command of mocha, ava, tap, tape, Jest, Vitest or `node --test`; have it write JUnit XML or TAP, and name that in `report`");
 }
 
 /* If the part runs a script in every workspace, adds tasks for each of them. */

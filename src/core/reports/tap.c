@@ -11,6 +11,7 @@
 
 #define MAX_DEPTH 32
 #define INDENT 4
+#define SEPARATOR " > "
 #define AVA_SEPARATOR " › "
 
 /* The results at one indentation, since the last one above them. */
@@ -100,13 +101,22 @@ static bool is_error_or_bats_hook(const struct tap_point *point, const char *tex
 	       name_index(text, hooks, COUNT(hooks)) >= 0;
 }
 
+/* node-tap writes this inside a test that ran out of time, or in place of its file's result. */
+static bool is_timeout(const struct tap_point *point)
+{
+	return point->status == TEST_FAILED && streq(buf_text(&point->description), "timeout!");
+}
+
 /* Recognises the results that runners invent. The caller frees the scope and the file. */
 static void mark_stand_in(const struct tap *self, struct test *test)
 {
 	const char *text = test->name + self->own_name, *hook;
 
 	test->stands_in = true;
-	if (self->is_parent || streq(tap_point_value(&self->point, TAP_TYPE), "suite")) {
+	if (is_timeout(&self->point)) {
+		if (self->own_name)
+			test->scope = xstrndup(test->name, self->own_name - strlen(SEPARATOR));
+	} else if (self->is_parent || streq(tap_point_value(&self->point, TAP_TYPE), "suite")) {
 		test->scope = xstrdup(test->name);
 	} else if (after_prefix(text, SANDBOX_WORKSPACE "/") ||
 		   self->point.values[TAP_EXIT_CODE].len) {
@@ -136,8 +146,8 @@ static bool counts(const struct tap *self)
 	if (!self->is_parent)
 		return point->status != TEST_PASSED ||
 		       !streq(tap_point_value(point, TAP_TYPE), "suite");
-	return point->status == TEST_FAILED &&
-	       (!self->child_failed || (*kind && !streq(kind, "subtestsFailed")));
+	return point->status == TEST_FAILED && (!self->child_failed || is_timeout(point) ||
+						(*kind && !streq(kind, "subtestsFailed")));
 }
 
 /*
@@ -267,7 +277,7 @@ static void add_prefix(struct buf *name, const struct buf *prefix)
 	if (prefix->len == 0)
 		return;
 	buf_add(name, prefix->data, MIN(prefix->len, MAX_SUITE_NAME));
-	buf_puts(name, " > ");
+	buf_puts(name, SEPARATOR);
 }
 
 static void name_test(struct tap *self, size_t depth)
@@ -278,6 +288,8 @@ static void name_test(struct tap *self, size_t depth)
 		add_prefix(&self->name, &self->heading);
 	for (size_t i = 0; i < depth; i++)
 		add_prefix(&self->name, &self->levels[i].subtest);
+	if (is_timeout(&self->point))
+		add_prefix(&self->name, &self->levels[depth].subtest);
 	self->own_name = self->name.len;
 	drop_duration(self);
 	if (self->point.description.len)

@@ -72,6 +72,8 @@ const cases = {
   'a call inside a wrapper': [node({ test: 'c8 npm run unit -- a.js', unit: 'A=1 mocha -R dot' }), {
     tasks: { test: { run: /\nc8 env A=1 mocha a\.js --reporter=tap --no-bail\n$/ } },
   }],
+  'node-tap': [node({ test: 'tap -b -R terse test/*.js' }), { tasks: { test: { run: /\ntap test\/\*\.js --reporter=tap --no-bail\n$/, report: 'stdout' } } }],
+  'a command of node-tap that runs no test': [node({ test: 'tap report' }), { tasks: { test: { report: undefined } } }, /'test' has no report/],
   'a script that cannot be split': [node({ test: 'cd test && mocha' }), { tasks: { test: { run: 'npm run test', report: undefined } } }, /'test' has no report/],
   'scripts that run one another': [node({ test: 'npm run a', a: 'npm test && mocha' }), { tasks: { test: {} } }],
   'tests in each workspace': [{

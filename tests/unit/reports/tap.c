@@ -117,6 +117,23 @@ TEST(ava_leaves_its_stand_ins_out_of_the_plan)
 	      "-TypeError: no{,}|-b.js exited with a non-zero exit code: 1{,b.js}|-a › before hook{a,}|-a › runs the before hook|");
 }
 
+TEST(a_timeout_of_node_tap_stands_in_for_its_file_or_test)
+{
+	check("TAP version 14\n"
+	      "1..2\n"
+	      "# Subtest: a.js\n"
+	      "    not ok 1 - wrong\n"
+	      "not ok 1 - timeout!\n"
+	      "# Subtest: b.js\n"
+	      "    # Subtest: slow\n"
+	      "        not ok 1 - timeout!\n"
+	      "        1..1\n"
+	      "    not ok 1 - slow\n"
+	      "    1..1\n"
+	      "not ok 2 - b.js\n",
+	      "-a.js > wrong|-a.js > timeout!{a.js,}|-b.js > slow > timeout!{b.js > slow,}|");
+}
+
 TEST(node_shows_a_failed_hook_beside_a_failed_test)
 {
 	static const char suite[] = "TAP version 13\n"
@@ -173,6 +190,7 @@ int main(void)
 		cmocka_unit_test(tape_names_its_tests_in_comments),
 		cmocka_unit_test(mocha_is_read_among_what_its_tests_print),
 		cmocka_unit_test(ava_leaves_its_stand_ins_out_of_the_plan),
+		cmocka_unit_test(a_timeout_of_node_tap_stands_in_for_its_file_or_test),
 		cmocka_unit_test(node_shows_a_failed_hook_beside_a_failed_test),
 	};
 
