@@ -1,6 +1,7 @@
 #include "verify/test_lines.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/lines.h"
 #include "base/text.h"
@@ -25,9 +26,13 @@ static const char *const skip_words[] = { "skip", "omit", "pending", "pend", "xi
 					  "xdescribe", NULL };
 
 /* JavaScript's frameworks have these as methods, of an object that may have any name. */
-static const char *const test_methods[] = { "test(", NULL };
 static const char *const skip_methods[] = { "skip(", "todo(", "only(", "skipIf(", "skip.each", NULL };
 /* clang-format on */
+
+/* How many more of each a fix adds than it removes. */
+struct counts {
+	long tests, skips;
+};
 
 /* What follows the first of `starts` that the line has, or NULL. */
 static const char *after_any(const char *line, const char *const *starts)
@@ -57,17 +62,20 @@ static bool has_skip_option(const char *text)
 	return strstr(line, "skip: ") || strstr(line, "todo: ");
 }
 
-/* 1 if the line starts a test, -1 if it skips one, and otherwise 0. */
-static int tests_in(const char *line, bool in_test_file)
+/* `sign` is 1 for a line that is added, and -1 for one that is removed. */
+static void count_line(struct counts *counts, const char *line, int sign, bool in_test_file)
 {
 	const char *text = line + strspn(line, " \t"), *rest = after_any(text, skip_words);
 	const char *method = in_test_file ? method_of(text) : "";
 
-	if (after_any(text, test_starts) || after_any(method, test_methods))
-		return has_skip_option(text) ? 0 : 1;
-	if (after_any(text, skip_marks) || after_any(method, skip_methods))
-		return -1;
-	return in_test_file && rest && !strspn(rest, ALPHANUMERIC "_:") ? -1 : 0;
+	if (after_any(text, test_starts) || after_prefix(method, "test(")) {
+		counts->tests += sign;
+		if (has_skip_option(text))
+			counts->skips += sign;
+	} else if (after_any(text, skip_marks) || after_any(method, skip_methods) ||
+		   (in_test_file && rest && !strspn(rest, ALPHANUMERIC "_:"))) {
+		counts->skips += sign;
+	}
 }
 
 /* `text` follows "#file " in a script, and starts with the file's number. */
@@ -78,25 +86,24 @@ static bool names_test_file(const struct edit *edit, const char *text)
 	return index < edit->paths.len && is_test_path(edit->paths.items[index]);
 }
 
-static long count_added(const struct edit *edit, const char *script)
+static void count_script(struct counts *counts, const struct edit *edit, const char *script)
 {
 	bool in_test_file = false;
-	long added = 0;
 
 	for (const char *line = script; *line; line += strcspn(line, "\n"), line += *line != '\0') {
 		if (after_prefix(line, "#file "))
 			in_test_file = names_test_file(edit, after_prefix(line, "#file "));
 		else if (*line == '+' || *line == '-')
-			added += tests_in(line + 1, in_test_file) * (*line == '+' ? 1L : -1L);
+			count_line(counts, line + 1, *line == '+' ? 1 : -1, in_test_file);
 	}
-	return added;
 }
 
 bool edit_drops_tests(const struct edit *edit)
 {
-	long added = 0;
+	struct counts counts = { 0 };
 
 	for (size_t i = 0; i < edit->scripts.len; i++)
-		added += count_added(edit, edit->scripts.items[i]);
-	return added < 0;
+		count_script(&counts, edit, edit->scripts.items[i]);
+	/* A skip may have gone with its test, so removing one does not make up for a lost test. */
+	return counts.tests < MAX(counts.skips, 0);
 }
