@@ -52,7 +52,8 @@ static char *panic_words(const char *output, const char **place)
 
 	if (!text)
 		return NULL;
-	*place = text += strlen(" panicked at ");
+	text += strlen(" panicked at ");
+	*place = text;
 	if (*text != '\'')
 		return xstrdup(text + strcspn(text, "\n"));
 	/* Before Rust 1.73 the message came first, in quotes, and the place after it. */
